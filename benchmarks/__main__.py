@@ -1,0 +1,21 @@
+"""`python -m benchmarks [WORD...]` runs the cases whose names hold all the words, and prints a Markdown table."""
+
+import sys
+
+from benchmarks import graphs
+from benchmarks.measure import measure
+
+CASES = graphs.CASES
+
+
+def main():
+    names = [name for name in CASES if all(word in name for word in sys.argv[1:])]
+    for index, name in enumerate(names):
+        row = {"case": name, **measure(CASES[name]())}
+        if index == 0:
+            print("|", " | ".join(row), "|\n|" + ":--|" * len(row))
+        print("|", " | ".join(row.values()), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""SMRF trees against a forest that sees every ordered pair of objects."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.measure import THREADS, Case
+from smrf_cli import SMRFTreeClassifier
+from smrf_cli.data.scene_generator import COLUMNS, CONCEPTS, generate_scenes
+
+
+class PairForest:
+    """Each pair is labelled as its graph, and a graph scores as its best pair."""
+
+    def __init__(self, threads):
+        self.forest = ExtraTreesClassifier(100, min_samples_leaf=3, n_jobs=threads, random_state=0)
+
+    @staticmethod
+    def pairs(graphs):
+        objects = np.stack([graph.to_numpy() for graph in graphs])
+        first, second = (objects[:, side] for side in np.nonzero(1 - np.eye(objects.shape[1])))
+        differences = first - second
+        distances = [np.linalg.norm(part, axis=2, keepdims=True) for part in np.split(differences, [2], axis=2)]
+        return np.concatenate([first, second, differences, *distances], axis=2)
+
+    def fit(self, graphs, labels):
+        pairs = self.pairs(graphs)
+        self.forest.fit(np.concatenate(pairs), np.repeat(labels, pairs.shape[1]))
+        return self
+
+    def predict_proba(self, graphs):
+        best = self.forest.predict_proba(np.concatenate(self.pairs(graphs)))[:, 1].reshape(len(graphs), -1).max(axis=1)
+        return np.column_stack([1 - best, best])
+
+
+def scenes(distractors, each, seed):
+    groups = generate_scenes(CONCEPTS["red_above_green"], distractors, each, each, seed).groupby("graph", sort=False)
+    return [graph[COLUMNS] for _, graph in groups], groups["label"].first().to_numpy()
+
+
+def fit_tree(distractors, threads=THREADS):
+    training, (graphs, labels) = scenes(distractors, 90, 101), scenes(distractors, 200, 102)
+    return Case(
+        "pair forest",
+        lambda: SMRFTreeClassifier(n_jobs=threads, random_state=0).fit(*training),
+        lambda: PairForest(threads).fit(*training),
+        lambda model: f"AUC {roc_auc_score(labels, model.predict_proba(graphs)[:, 1]):.3f}",
+    )
+
+
+CASES = {
+    "fit smrf_tree, 5 distractors": partial(fit_tree, 5),
+    "fit smrf_tree, 5 distractors, 1 thread": partial(fit_tree, 5, 1),
+    "fit smrf_tree, 20 distractors": partial(fit_tree, 20),
+}

@@ -1,0 +1,21 @@
+# A red object above a green one, among 5 distractors: a row of Table I in Bodenhamer et al.
+seed: 0
+data:
+  red_above_green_5d:
+    generate: {concept: red_above_green, distractors: 5, positives: 100, negatives: 100}
+    published: {auc: [0.89, 0.09], questions: [3.6, 0.91], trisc: [1.7, 0.23]}
+models:
+  smrf: {kind: smrf_tree}
+  paper:
+    kind: smrf_tree
+    learner: paper
+    # As published:
+    mappings: [value, difference, distance]
+    sigmas: 4
+    alpha: 0.05
+    # Left open by the paper:
+    candidate_leaves: 3
+    mapping_samples: 12
+    restarts: 10
+    tolerance: 0.01
+evaluation: {folds: 10}

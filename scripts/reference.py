@@ -1,0 +1,48 @@
+"""Compare runs' headline figures with results/reference/, or store them there."""
+
+import sys
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from smrf_cli.experiment.results import read_scores
+
+RESULTS = Path("results")
+KEYS = ["dataset", "model", "trees", "metric"]
+# One seed gives one result on one machine. These allow for a processor or a library that rounds
+# differently, and so takes another turn in a search.
+TOLERANCES = {"auc": 0.015, "accuracy": 0.03, "questions": 0.6, "trisc": 0.15}
+
+
+def headline(name: str) -> pd.DataFrame:
+    scores = read_scores(RESULTS / name / "scores.csv")
+    return scores[scores["fold"] == "all"]
+
+
+def departures(scores: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """The figures that moved too far, or that only one side has."""
+    both = scores.merge(reference, "outer", KEYS, suffixes=("", "_reference"))
+    both = both[both["metric"].isin(TOLERANCES)]
+    close = (both["value"] - both["value_reference"]).abs() <= both["metric"].map(TOLERANCES)
+    return both.loc[~close, [*KEYS, "value", "value_reference"]]
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["check", "update"]))
+@click.argument("names", nargs=-1, required=True)
+def main(action: str, names: tuple[str, ...]) -> None:
+    failed = False
+    for name in names:
+        path = RESULTS / "reference" / f"{name}.csv"
+        if action == "update":
+            headline(name).to_csv(path, index=False, float_format="%.5g")
+            continue
+        moved = departures(headline(name), read_scores(path))
+        click.echo(f"{name}: agrees with {path}" if moved.empty else f"{name} has moved:\n{moved.to_string()}")
+        failed |= not moved.empty
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

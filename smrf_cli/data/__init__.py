@@ -1,0 +1,1 @@
+"""Containers for data, their readers, and generators."""

@@ -1,0 +1,149 @@
+"""CSV files as people save them: any common separator, titles above the header, empty rows."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from smrf_cli.data.sheet import MISSING_WORDS, Sheet
+from smrf_cli.data.text_files import read_text
+from smrf_cli.errors import InputError
+
+SEPARATORS = "\t;,|"
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+class Row(NamedTuple):
+    line: int  # where it starts, from 1
+    end: int  # its last line
+    cells: list[str]
+
+
+class Layout(NamedTuple):
+    fit: tuple[bool, float]
+    separator: str
+    header: Row
+
+
+def read_delimited(path: Path) -> Sheet:
+    content = read_text(path).encode()
+    _, separator, header = _find_layout(path, content)
+    names = [name or f"Unnamed: {position}" for position, name in enumerate(header.cells)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
+    body = content.split(b"\n", header.end)[header.end]
+
+    def rows() -> Iterator[Row]:
+        return _rows(path, body, separator, header.end)
+
+    def parse(**options: object) -> pd.DataFrame:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            return pd.read_csv(
+                io.BytesIO(body), sep=separator, names=names, header=None, index_col=False, low_memory=False,
+                skip_blank_lines=False, skipinitialspace=True, keep_default_na=False, **options,
+            )  # fmt: skip
+
+    try:
+        frame = parse(na_values=MISSING_WORDS)
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        _check_widths(path, rows(), names)
+        raise InputError(f"{path}: {str(error).strip()}. Check the file's quotes and separators.") from error
+    # pandas pads short rows, and reads a row of NAs like an empty one; both show as a gap in the last column.
+    if frame[names[-1]].isna().any():
+        frame = frame.iloc[_check_widths(path, rows(), names)]
+    positions = frame.index
+    unused = [name for name, cell in zip(names, header.cells, strict=True) if not cell and frame[name].isna().all()]
+
+    @cache
+    def typed_columns(wanted: tuple[str, ...]) -> pd.DataFrame:
+        return parse(usecols=wanted, dtype=str, na_filter=False).loc[positions].reset_index(drop=True)
+
+    # Each reading costs a pass over the file, so the first columns (ids, labels) and the text share one.
+    usual = tuple(name for position, name in enumerate(names) if position < 3 or frame[name].dtype.kind not in "fiu")
+    sheet = Sheet(
+        path,
+        frame.drop(columns=unused).reset_index(drop=True),
+        as_typed=lambda name: typed_columns(usual if name in usual else tuple(names))[name],
+        place=lambda row: f"line {next(islice(rows(), positions[row], None)).line}",
+    )
+    sheet.refuse_grouped_thousands()
+    return sheet
+
+
+def _rows(path: Path, content: bytes, separator: str, lines_before: int = 0) -> Iterator[Row]:
+    reader = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8"), delimiter=separator, skipinitialspace=True)
+    end = lines_before
+    try:
+        for cells in reader:
+            start, end = end + 1, lines_before + reader.line_num
+            yield Row(start, end, cells)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {end + 1}: a cell runs on and on. Close its quote.") from error
+
+
+def _is_blank(row: Row) -> bool:
+    return not any(cell.strip() for cell in row.cells)
+
+
+def _check_widths(path: Path, rows: Iterator[Row], names: list[str]) -> list[int]:
+    """The positions of the rows that hold anything, each of which must be as wide as the header."""
+    filled = []
+    for position, row in enumerate(rows):
+        if _is_blank(row):
+            continue
+        if len(row.cells) < len(names) or any(row.cells[len(names) :]) or len(row.cells) > len(names) + 1:
+            raise InputError(
+                f"{path}, line {row.line}: the row has {len(row.cells)} cells, but the header has {len(names)}. "
+                "Give each column one cell, quote cells that hold the separator, and remove notes below the table."
+            )
+        filled.append(position)
+    return filled
+
+
+def _find_layout(path: Path, content: bytes) -> Layout:
+    layouts: list[Layout] = []
+    for separator in SEPARATORS:
+        try:
+            rows = list(islice((row for row in _rows(path, content, separator) if not _is_blank(row)), 60))
+        except InputError:
+            if separator != ",":
+                continue  # under the wrong separator, a long row is one endless cell
+            if layouts and max(layouts).fit[0]:
+                continue
+            raise
+        if len(rows) < 2:
+            raise InputError(f"{path}: the file has no data. It needs a header and at least one row below it.")
+        layouts.append(_layout(separator, [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]))
+    layout = max(layouts, key=lambda each: each.fit)
+    numbers = [cell for cell in layout.header.cells if _NUMBER.fullmatch(cell)]
+    if len(numbers) == len(layout.header.cells) and not all(cell.isdigit() for cell in numbers):
+        raise InputError(f"{path}, line {layout.header.line}: the header holds only numbers. Add a row of names.")
+    return layout
+
+
+def _layout(separator: str, rows: list[Row]) -> Layout:
+    """The header is the first row that is as wide as the table and names its columns; titles do neither."""
+    widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
+    width = max(widths, key=lambda each: (widths[each], each))
+    table = [row for row in rows if len(row.cells) >= width]
+    fullest = max(sum(map(bool, row.cells)) for row in table)
+    # One name may be lacking, above an index.
+    header = next(row for row in table if sum(map(bool, row.cells)) >= max(fullest - 1, min(fullest, 2)))
+    above = [row for row in rows if row.line < header.line]
+    numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in header.cells)
+    if above and numeric and sum(map(bool, above[-1].cells)) > width / 2:
+        header = above[-1]  # that was data, under a header that does not fit it
+    below = [row for row in rows if row.line > header.line]
+    if not below:
+        return Layout((False, 0.0), separator, rows[0])
+    agreement = sum(len(row.cells) == len(header.cells) for row in below) / len(below)
+    return Layout((width > 1 and len(header.cells) > 1, round(agreement * 2) / 2), separator, header)

@@ -1,0 +1,159 @@
+"""Named columns from a file, turned into numbers or categories with errors that point at the cell."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.errors import InputError, suggest
+
+MISSING_WORDS = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
+TRUE_WORDS, FALSE_WORDS = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
+_COMMA_NUMBER = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
+_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+def find_name(name: str, names: Iterable[str]) -> str | None:
+    """The name as given, or else the only one that differs from it in letter case alone."""
+    matches = [each for each in names if each.casefold() == name.casefold()]
+    return name if name in matches else matches[0] if len(matches) == 1 else None
+
+
+def select_names(patterns: Iterable[str], names: list[str], place: object, key: str) -> list[str]:
+    """The columns that names or patterns (`bod*`) stand for, in the patterns' order."""
+    chosen: list[str] = []
+    known = set(names)
+    for pattern in patterns:
+        exact = pattern if pattern in known else find_name(pattern, names)
+        matches = [exact] if exact else [name for name in names if fnmatchcase(name.casefold(), pattern.casefold())]
+        if not matches:
+            raise InputError(f"{place}: no column matches '{pattern}' ({key}). {suggest(pattern, names)}")
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+@dataclass
+class Sheet:
+    path: Path
+    frame: pd.DataFrame  # as parsed, without empty rows
+    as_typed: Callable[[str], pd.Series]  # a column's cells as text, before any parsing
+    place: Callable[[int], str]  # "line 7", for a position in `frame`
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, path: Path) -> "Sheet":
+        """For data that comes typed, not as text."""
+        return cls(path, frame, lambda name: frame[name].astype("string"), lambda row: f"row {row + 1}")
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def require(self, name: str, remedy: str) -> str:
+        found = name if name in self.frame.columns else find_name(name, self.names)
+        if found is None:
+            raise InputError(f"{self.path}: there is no column '{name}'. {suggest(name, self.names)} {remedy}".strip())
+        return found
+
+    def declared(self, types: Mapping[str, str]) -> dict[str, str]:
+        """`types:` with its patterns resolved."""
+        return {
+            name: kind for key, kind in types.items() for name in select_names([key], self.names, self.path, "types")
+        }
+
+    def error(self, row: int, name: str, message: str) -> InputError:
+        return InputError(f"{self.path}, {self.place(row)}, column '{name}': {message}")
+
+    def text(self, name: str) -> pd.Series:
+        """Cells without surrounding spaces; only empty ones are missing."""
+        cells = self.as_typed(name).str.strip()
+        return cells.mask(cells == "")
+
+    def columns(self, kinds: Mapping[str, str | None]) -> pd.DataFrame:
+        """Some columns, under the names asked for."""
+        remedy = "The training data has it, so add it here."
+        columns = {name: self.column(self.require(name, remedy), kind) for name, kind in kinds.items()}
+        return pd.DataFrame(columns, self.frame.index)
+
+    def column(self, name: str, kind: str | None = None) -> pd.Series:
+        """Floats for a numeric column, text for a nominal one. Without a `kind`, the majority of cells decide."""
+        cells = self.frame[name]
+        if kind == "nominal" or (kind is None and isinstance(cells.dtype, pd.CategoricalDtype)):
+            return self._words(name)
+        if cells.dtype.kind not in "fiu":
+            words = self._words(name)
+            cells = self._parse(name, words)
+            stray = (cells.isna() & words.notna()).to_numpy()
+            if stray.any() and kind is None and stray.sum() > cells.notna().sum():
+                return self._in_one_case(name, words)
+            if stray.any():
+                row = int(stray.argmax())
+                raise self.error(
+                    row, name,
+                    f"'{words.iloc[row]}' is not a number. Correct it or leave the cell empty; if the column "
+                    f"holds categories, add `types: {{{name}: nominal}}` to the spec.",
+                )  # fmt: skip
+        numbers = cells.astype(np.float64)
+        if (endless := np.isinf(numbers.to_numpy())).any():
+            raise self.error(int(endless.argmax()), name, "the value is infinite. Correct it or leave the cell empty.")
+        return numbers
+
+    def _words(self, name: str) -> pd.Series:
+        words = self.text(name)
+        return words.mask(words.isin(MISSING_WORDS))
+
+    def _in_one_case(self, name: str, words: pd.Series) -> pd.Series:
+        """`Red` and `red` are probably one category, but `Co` and `CO` are two."""
+        spellings = words.dropna().unique()
+        counts = Counter(word.casefold() for word in spellings)
+        if counts.keys() <= {*TRUE_WORDS, *FALSE_WORDS}:
+            return words.str.casefold() if len(counts) < len(spellings) else words
+        for folded, count in counts.items():
+            if count > 1 and len(spellings) < len(words):
+                first, second = [word for word in spellings if word.casefold() == folded][:2]
+                raise self.error(
+                    int((words == second).to_numpy().argmax()), name,
+                    f"'{second}' and '{first}' differ only in letter case. Spell them alike; if they are two "
+                    f"categories, add `types: {{{name}: nominal}}` to the spec.",
+                )  # fmt: skip
+        return words
+
+    def _parse(self, name: str, words: pd.Series) -> pd.Series:
+        words = words.str.replace("\N{MINUS SIGN}", "-")
+        with_comma = words.str.fullmatch(_COMMA_NUMBER, na=False).to_numpy()
+        if with_comma.any():
+            if not self._has_decimal_commas or words.str.fullmatch(r"[+-]?\d*\.\d+", na=False).any():
+                row = int(with_comma.argmax())
+                raise self.error(
+                    row, name,
+                    f"the comma in '{words.iloc[row]}' could mark decimals or thousands. Save the file with "
+                    "decimal points and no thousands separators.",
+                )  # fmt: skip
+            words = words.str.replace(",", ".")
+        readable = pd.to_numeric(words, errors="coerce").notna()
+        return words.where(readable).astype(object).astype(np.float64)
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Whether some number's comma cannot be a thousands separator."""
+        decimal = re.compile(f"(?!{_THOUSANDS}$){_COMMA_NUMBER}")
+        columns = (self.frame[name].dropna() for name in self.names if self.frame[name].dtype.kind == "O")
+        return any(decimal.fullmatch(str(cell).strip()) for column in columns for cell in column)
+
+    def refuse_grouped_thousands(self) -> None:
+        """Beside decimal commas, 1.234 may well mean 1234."""
+        if self._has_decimal_commas:
+            for name in self.names:
+                if self.frame[name].dtype.kind == "f" and (self.frame[name].dropna() % 1).any():
+                    dotted = self.text(name).str.contains(".", regex=False, na=False)
+                    if self.text(name)[dotted].str.fullmatch(_THOUSANDS).all():
+                        raise self.error(
+                            int(dotted.to_numpy().argmax()), name,
+                            "the point could mark decimals or thousands, since other columns have decimal commas. "
+                            "Save the file with decimal points and no thousands separators.",
+                        )  # fmt: skip

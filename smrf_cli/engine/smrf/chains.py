@@ -1,0 +1,187 @@
+"""The default learner's search for a chain of questions to put in place of one leaf."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.candidates import NEAR_TIE, Candidate, Pool, Task, question_cost
+from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
+from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
+from smrf_cli.engine.threads import Threads
+
+POLISHED = 2  # how many of the search's chains
+MOST_WALKED = 20_000_000  # bindings that one expansion may visit
+OBJECT_COST = 1.0  # nats for each object bound
+LEAST_COST = 4.0  # no question is cheaper
+
+
+class Chain(NamedTuple):
+    steps: Path
+    gain: float
+    cost: float
+
+    @property
+    def profit(self) -> float:
+        return self.gain - self.cost
+
+
+@dataclass(frozen=True)
+class ChainSearch:
+    """A beam search that follows real and decoy gains, then a local search on the real gain alone."""
+
+    task: Task
+    functions: Collection[str]
+    beam_width: int
+    max_objects: int
+    max_questions: int
+    thorough: bool  # also try the costly expansions
+    random: np.random.Generator
+    threads: Threads
+
+    def best_chain(self) -> Chain:
+        beam = [self._rescored(())]
+        seen = list(beam)
+        for _ in range(self.max_questions):
+            beam = self._extend(beam)
+            seen += beam
+            if not beam or max(chain.gain for chain in beam) > self.task.perfect_gain - LEAST_COST:
+                break
+        seen.sort(key=lambda chain: -chain.profit)
+        polished: list[Chain] = []
+        for chain in [chain for chain in seen if chain.steps][:POLISHED]:
+            polished.append(self._polish(chain))
+            if polished[-1].gain > self.task.perfect_gain - LEAST_COST:
+                break
+        best = max(polished, key=lambda chain: chain.profit, default=seen[0])
+        return self._cheap_first(self._unfold(best))._replace(cost=best.cost)
+
+    def _chain(self, steps: Path, gain: float) -> Chain:
+        objects = {variable for step in steps for variable in step.question.mapping.variables}
+        new_objects = len(objects - set(range(variable_count(self.task.prefix))))
+        cost = sum(question_cost(step.question) for step in steps) + OBJECT_COST * new_objects
+        return Chain(steps, gain, self.task.price * cost)
+
+    def _extend(self, beam: list[Chain]) -> list[Chain]:
+        """The best extensions, one for each mapping: its shapes would fill the beam with one idea."""
+        ranked = []
+        for parent in beam:
+            for pool, mappings in self._expansions(parent.steps):
+                binding_cost = OBJECT_COST * (pool.variables - variable_count(self.task.prefix + parent.steps))
+                for found in self._fit(pool, mappings):
+                    costs = [self.task.price * (question_cost(each.step.question) + binding_cost) for each in found]
+                    options = [
+                        (each.score - parent.cost - cost, each.step) for each, cost in zip(found, costs, strict=True)
+                    ]
+                    if (promise := max(profit for profit, _ in options)) > parent.profit:
+                        ranked.append((promise, parent, found, options))
+        ranked.sort(key=lambda entry: -entry[0])
+        children = []
+        for _, parent, found, options in ranked[: self.beam_width]:
+            candidate = found[self.task.choose(options)]
+            children.append(self._chain((*parent.steps, candidate.step), candidate.gain))
+        return children
+
+    def _fit(self, pool: Pool, mappings: list[Mapping], start: Question | None = None) -> list[list[Candidate]]:
+        # Handing a small pool to another thread takes longer than fitting it.
+        threads = self.threads if len(pool.bindings) > 2000 else Threads()
+        return [found for found in threads.map(lambda mapping: pool.candidates(mapping, start), mappings) if found]
+
+    def _expansions(self, steps: Path) -> Iterator[tuple[Pool, list[Mapping]]]:
+        """The three forms of Section IV-B: a question on 0, 1 or 2 new objects."""
+        scenes, path = self.task.scenes, self.task.prefix + steps
+        bound = variable_count(path)
+        walked = bindings.count(scenes, path, self.task.graphs) if bound else np.ones(len(self.task.graphs))
+        for new in range(min(2, self.max_objects - bound, scenes.sizes.max() - bound) + 1):
+            if new:
+                walked = walked * np.maximum(scenes.sizes[self.task.graphs] - (bound + new - 1), 0)
+            costly = (new == 2 and bound > 0 and not self.thorough) or (new and walked.sum() > MOST_WALKED)
+            if not costly and (mappings := self._mappings(bound, new)):
+                yield Pool(self.task, steps, bound + new, self.random, decoys=True), mappings
+
+    def _mappings(self, bound: int, new: int) -> list[Mapping]:
+        functions = [name for name in self.functions if self.thorough or not FUNCTIONS[name].thorough]
+        return list(list_mappings(self.task.scenes.attributes, functions, bound, new))
+
+    def _polish(self, chain: Chain) -> Chain:
+        """Drop, refit or replace each question given the others, until that stops paying."""
+        for sweep in range(4):
+            before = chain.profit
+            for index in reversed(range(len(chain.steps))):
+                chain = self._reconsider(chain, index)
+            if sweep and chain.profit <= before + 1e-9:
+                break
+        return chain
+
+    def _reconsider(self, chain: Chain, index: int) -> Chain:
+        head, current, tail = chain.steps[:index], chain.steps[index], chain.steps[index + 1 :]
+        variables = variable_count(self.task.prefix + chain.steps)
+        pool = Pool(self.task, head + tail, variables, self.random, decoys=False)
+        found = [each for some in self._fit(pool, self._mappings(variables, 0), current.question) for each in some]
+        # The present step comes last: at equal profit a refit wins, having seen the right bindings.
+        steps = [*(each.step for each in found), current]
+        options = [*(self._chain((*head, each.step, *tail), each.gain) for each in found), chain]
+        without = self._rescored(self._compact(head + tail))
+        if without.profit >= max(option.profit for option in options):
+            return without
+        chosen = self.task.choose([(option.profit, step) for option, step in zip(options, steps, strict=True)])
+        return self._rescored(self._compact(options[chosen].steps))  # the pool may have been a sample
+
+    def _rescored(self, steps: Path) -> Chain:
+        return self._chain(steps, self.task.gain(*self.task.hits(steps)))
+
+    def _unfold(self, chain: Chain) -> Chain:
+        """Replace a question on two objects by one on each, if that is tighter and explains as much.
+
+        "A's colour less B's is (0.6, -0.6, 0)" is cheaper than "A is red and B is green", but it only
+        shadows it: it reads worse, binds every pair, and admits magenta above cyan.
+        """
+        variables = variable_count(self.task.prefix + chain.steps)
+        for folded in reversed(chain.steps):
+            mapping = folded.question.mapping
+            if mapping.function not in ("difference", "distance") or "value" not in self.functions:
+                continue
+            ends = [Mapping("value", mapping.attribute, (variable,)) for variable in mapping.variables]
+            rest = tuple(step for step in chain.steps if step is not folded and step.question.mapping not in ends)
+            fitted: dict[Mapping, Step] = {}
+            for end in ends * 2:
+                # Until the other end has a question, the old one stands in for it and picks out the bindings.
+                others = tuple(step for each, step in fitted.items() if each != end) or (folded,)
+                found = Pool(self.task, rest + others, variables, self.random, decoys=others == (folded,)).candidates(
+                    end
+                )
+                if not found:
+                    break
+                fitted[end] = found[self.task.choose([(each.score, each.step) for each in found])].step
+            else:
+                unfolded = self._rescored((*rest, *fitted.values()))
+                if (
+                    unfolded.gain >= chain.gain - NEAR_TIE
+                    and len(unfolded.steps) <= self.max_questions
+                    and self.task.chance(*fitted.values()) < 1.25 * self.task.chance(folded)
+                ):
+                    chain = unfolded
+        return chain
+
+    def _compact(self, steps: Path, order: list[int] | None = None) -> Path:
+        """Rename the chain's own variables in `order`, leaving no unused one between them."""
+        bound = variable_count(self.task.prefix)
+        order = order or sorted({each for step in steps for each in step.question.mapping.variables if each >= bound})
+        names = {old: new for new, old in enumerate(order, bound) if old != new}
+        return tuple(step._replace(question=step.question.renamed(names)) for step in steps) if names else steps
+
+    def _cheap_first(self, chain: Chain) -> Chain:
+        """Bind the rarest object first, and ask about each object before binding the next: fewer bindings."""
+        scenes, graphs = self.task.scenes, self.task.graphs
+
+        def passing(variable: int) -> int:
+            own = [step for step in chain.steps if step.question.mapping.variables == (variable,)]
+            alone = tuple(step._replace(question=step.question.renamed({variable: 0})) for step in own)
+            return int(bindings.count(scenes, alone, graphs).sum())
+
+        own_variables = range(variable_count(self.task.prefix), variable_count(chain.steps))
+        steps = self._compact(chain.steps, sorted(own_variables, key=passing))
+        ordered = sorted(steps, key=lambda step: (step.question.last_variable, len(step.question.mapping.variables)))
+        return chain._replace(steps=tuple(ordered))

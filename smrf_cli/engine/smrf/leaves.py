@@ -1,0 +1,90 @@
+"""Leaf probabilities when graphs are scored, not bindings; and a graph's probability from its leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.candidates import log_likelihood
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.tree import Address, Leaf, Tree
+from smrf_cli.engine.threads import Threads
+
+LEVEL_COST = 4.0  # nats that a leaf must gain to have a probability of its own
+SHARPNESS = 20.0  # a binding 10% inside a boundary has 89% of its leaf's lift
+
+
+class Ranking(NamedTuple):
+    tree: Tree  # with its leaves filled in
+    reached: dict[Address, np.ndarray]  # by which graphs
+    accepting: list[Address]  # the leaves above the lowest probability, best first
+    log_likelihood: float
+
+
+def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree) -> Ranking:
+    """Give leaves probabilities such that each graph counts once, at the most probable leaf it reaches.
+
+    The purest leaf claims its graphs first, then the purest among the rest, while that is significant.
+    The other leaves, those that no training graph reaches too, share the rate of the unclaimed graphs.
+    """
+    graphs = np.arange(len(scenes))
+    reached = {leaf: bindings.reaches(scenes, tree.path(leaf), graphs) for leaf in tree.leaf_addresses()}
+
+    def tally(members: np.ndarray) -> np.ndarray:
+        positives = np.count_nonzero(members & labels)
+        return np.array([positives, np.count_nonzero(members) - positives])
+
+    unclaimed = np.ones(len(scenes), bool)
+    levels: list[tuple[list[Address], np.ndarray]] = []
+    while True:
+        total = tally(unclaimed)
+        claims = {leaf: tally(members & unclaimed) for leaf, members in reached.items()}
+        worthy = [leaf for leaf, claim in claims.items() if _stands_out(claim, total)]
+        if not worthy:
+            break
+        leaf = max(worthy, key=lambda each: _rate(claims[each]))
+        unclaimed &= ~reached[leaf]
+        levels.append(([leaf], claims[leaf]))
+        while len(levels) > 1 and _rate(levels[-1][1]) > _rate(levels[-2][1]):  # pool adjacent violators
+            (later, later_claim), (earlier, earlier_claim) = levels.pop(), levels.pop()
+            levels.append((earlier + later, earlier_claim + later_claim))
+
+    rates = {leaf: _rate(claim) for members, claim in levels for leaf in members}
+    leaves = {leaf: Leaf(rates.get(leaf, _rate(total)), *tally(members).tolist()) for leaf, members in reached.items()}
+    likelihood = log_likelihood(*total) + sum(log_likelihood(*claim) for _, claim in levels)
+    return Ranking(Tree(tree.questions, leaves), reached, list(rates), likelihood)
+
+
+def _rate(tally: np.ndarray) -> float:
+    return float((tally[0] + 0.5) / (tally.sum() + 1.0))  # Jeffreys' prior keeps it off 0 and 1
+
+
+def _stands_out(claim: np.ndarray, total: np.ndarray) -> bool:
+    rest = total - claim
+    gain = log_likelihood(*claim) + log_likelihood(*rest) - log_likelihood(*total)
+    return _rate(claim) > _rate(rest) and gain > LEVEL_COST
+
+
+def probabilities(scenes: Scenes, tree: Tree, graded: bool, threads: Threads) -> np.ndarray:
+    """Each graph's probability, from its best binding (Section III, "Graph Evaluation").
+
+    Graded, a leaf's lift above the lowest leaf fades as a logistic function of the binding's log ratio,
+    so that near misses rank above far ones.
+    """
+    floor = min(leaf.probability for leaf in tree.leaves.values())
+
+    def score(graphs: np.ndarray) -> np.ndarray:
+        lifts = np.zeros(len(graphs))
+        for address, leaf in tree.leaves.items():
+            if leaf.probability == floor:
+                continue
+            if graded:
+                ratios = np.minimum(bindings.best(scenes, tree.path(address), graphs)[1], 1e10)
+                shares = 1.0 / (1.0 + ratios**SHARPNESS)
+            else:
+                shares = bindings.reaches(scenes, tree.path(address), graphs)
+            lifts = np.maximum(lifts, (leaf.probability - floor) * shares)
+        return floor + lifts
+
+    blocks = min(threads.count, 1 + len(scenes.values) // 2000)
+    return np.concatenate(threads.map(score, np.array_split(np.arange(len(scenes)), blocks)))

@@ -1,0 +1,1 @@
+"""Estimators, their settings, model files and readable forms of trees."""

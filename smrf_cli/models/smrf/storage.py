@@ -1,0 +1,65 @@
+"""SMRF trees as JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from smrf_cli.engine.smrf import routing
+from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
+from smrf_cli.engine.smrf.tree import Address, Leaf, Question, Tree
+from smrf_cli.models.base import require
+from smrf_cli.models.smrf.encoding import GraphSchema
+
+SHAPES = {
+    "ellipsoid": routing.ELLIPSOID,
+    "half_space": routing.HALF_SPACE,
+    "categories": routing.CATEGORIES,
+    "anywhere": routing.ANYWHERE,
+}
+MOST_VARIABLES = 8
+
+
+def export_tree(tree: Tree, address: Address = ()) -> dict[str, Any]:
+    question = tree.questions.get(address)
+    if question is None:
+        return tree.leaves[address]._asdict()
+    return {
+        "function": question.mapping.function,
+        "attribute": question.mapping.attribute.name,
+        "variables": question.mapping.variables,
+        "shape": next(name for name, code in SHAPES.items() if code == question.shape),
+        "parameters": question.parameters,
+        "branches": [export_tree(tree, (*address, answer)) for answer in range(3)],
+    }
+
+
+def restore_tree(root: dict[str, Any], schema: GraphSchema) -> Tree:
+    tree, pending = Tree(), [((), root)]
+    while pending:
+        address, node = pending.pop()
+        if "branches" in node:
+            require(len(node["branches"]) == 3, "a question has three branches")
+            tree.questions[address] = _restore_question(node, schema)
+            pending += [((*address, answer), branch) for answer, branch in enumerate(node["branches"])]  # type: ignore[misc]
+        else:
+            tree.leaves[address] = Leaf(float(node["probability"]), int(node["positives"]), int(node["negatives"]))
+            require(0 <= tree.leaves[address].probability <= 1, "a probability is out of range")
+    return tree
+
+
+def _restore_question(node: dict[str, Any], schema: GraphSchema) -> Question:
+    attribute = {attribute.name: attribute for attribute in schema.layout}[node["attribute"]]
+    mapping = Mapping(node["function"], attribute, tuple(map(int, node["variables"])))
+    function, width = FUNCTIONS[mapping.function], mapping.width
+    require(attribute.kind in function.kinds and width, "a mapping does not suit its attribute")
+    require(len(set(mapping.variables)) == len(mapping.variables) == function.arity, "wrong number of variables")
+    require(all(0 <= variable < MOST_VARIABLES for variable in mapping.variables), "a variable is out of range")
+    shape, parameters = SHAPES[node["shape"]], np.array(node["parameters"], np.float64)
+    require(parameters.ndim == 1 and np.isfinite(parameters).all(), "a parameter is not a number")
+    if shape == routing.CATEGORIES:
+        require(parameters[0] == len(parameters) - 1, "wrong number of categories")
+        require(np.isin(parameters[1:], range(len(schema[attribute.name].categories))).all(), "unknown category")
+    else:
+        sizes = {routing.ELLIPSOID: width * (width + 1), routing.HALF_SPACE: width + 1, routing.ANYWHERE: 0}
+        require(len(parameters) == sizes[shape], "wrong number of parameters")
+    return Question(mapping, shape, parameters)

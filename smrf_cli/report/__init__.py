@@ -1,0 +1,1 @@
+"""Tables, plots and HTML, made from stored results. Nothing here trains a model."""
