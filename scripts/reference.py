@@ -6,18 +6,22 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from smrf_cli.experiment.results import read_scores
+from smrf_cli.evaluation.metrics import METRICS
 
 RESULTS = Path("results")
 KEYS = ["dataset", "model", "trees", "metric"]
 # One seed gives one result on one machine. These allow for a processor or a library that rounds
 # differently, and so takes another turn in a search.
-TOLERANCES = {"auc": 0.015, "accuracy": 0.03, "questions": 0.6, "trisc": 0.15}
+TOLERANCES = {"auc": 0.015, "accuracy": 0.03, "questions": 0.6, "trisc": 0.15, "rrmse": 0.01, "pooled_ap": 0.01}
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    scores = pd.read_csv(path, dtype={"fold": str, "trees": "Int64"})
+    return scores[(scores["fold"] == "all") & scores["metric"].isin(METRICS)]
 
 
 def headline(name: str) -> pd.DataFrame:
-    scores = read_scores(RESULTS / name / "scores.csv")
-    return scores[scores["fold"] == "all"]
+    return read_scores(RESULTS / name / "scores.csv")
 
 
 def departures(scores: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:

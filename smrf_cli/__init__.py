@@ -1,26 +1,25 @@
 """Interpretable trees on structured data."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 __version__ = "0.1.0"
 
 # Public names load on first use, so that the command line starts without numba or scikit-learn.
-_HOMES = {
-    "InputError": "errors",
-    "SMRFTreeClassifier": "models.smrf.tree",
-    "load_model": "models.model_file",
-    "read_graphs": "data.graph_csv",
-    "save_model": "models.model_file",
+_EXPORTS = {
+    "data.graph_csv": ["read_graphs"],
+    "data.hierarchy": ["Hierarchy"],
+    "data.table_files": ["read_table"],
+    "errors": ["InputError"],
+    "models.model_file": ["load_model", "save_model"],
+    "models.pct.auto": ["AutoForest", "AutoForestClassifier", "AutoForestRegressor"],
+    "models.pct.beam": ["Beam", "BeamClassifier", "BeamRegressor"],
+    "models.pct.forest": ["PCTForest", "PCTForestClassifier", "PCTForestRegressor"],
+    "models.pct.tree": ["PCT", "PCTClassifier", "PCTRegressor", "Baseline", "BaselineClassifier", "BaselineRegressor"],
+    "models.smrf.tree": ["SMRFTreeClassifier"],
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)
-
-if TYPE_CHECKING:
-    from smrf_cli.data.graph_csv import read_graphs as read_graphs
-    from smrf_cli.errors import InputError as InputError
-    from smrf_cli.models.model_file import load_model as load_model
-    from smrf_cli.models.model_file import save_model as save_model
-    from smrf_cli.models.smrf.tree import SMRFTreeClassifier as SMRFTreeClassifier
 
 
 def __getattr__(name: str) -> Any:

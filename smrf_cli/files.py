@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and never over a file that is not ours."""
 
+import csv
 import os
 import re
 from collections.abc import Iterator
@@ -41,11 +42,27 @@ def as_cell(value: object) -> object:
 
 
 def write_csv(frame: "pd.DataFrame", file: IO[bytes]) -> None:
-    safe = frame.copy(deep=False)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
-            safe.isetitem(position, frame.iloc[:, position].map(as_cell))
-    safe.to_csv(file, index=False, header=[str(as_cell(name)) for name in frame.columns], lineterminator="\n")
+    from pydantic_core import to_json
+
+    kinds = "".join(dtype.kind for dtype in frame.dtypes)
+    # pandas takes a microsecond a float, and a hierarchy has millions of scores. JSON spells them alike.
+    split = len(kinds.rstrip("f")) if kinds.endswith("f" * 8) else len(kinds)
+    leading, scores = frame.iloc[:, :split].copy(), frame.iloc[:, split:].to_numpy()
+    for position in (position for position, kind in enumerate(kinds[:split]) if kind == "O"):
+        leading.isetitem(position, leading.iloc[:, position].map(as_cell))
+    lines = _Lines()
+    csv.writer(lines, lineterminator="\n").writerow(map(as_cell, frame.columns))
+    file.write(lines.pop().encode())
+    if split == len(kinds):
+        leading.to_csv(file, index=False, header=False, lineterminator="\n")
+        return
+    csv.writer(lines, lineterminator="\n").writerows([*row, ""] for row in leading.astype(object).fillna("").to_numpy())
+    for start, row in zip(lines, scores, strict=True):
+        file.write((start[:-1].encode() if split else b"") + to_json(row.tolist())[1:-1].replace(b"NaN", b"") + b"\n")
+
+
+class _Lines(list[str]):
+    write = list.append
 
 
 class OutputFolder:

@@ -3,7 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from smrf_cli import read_table
+from smrf_cli.data.arff.file import Arff
+from smrf_cli.data.catalogue import catalogue
 from smrf_cli.data.scene_generator import COLUMNS, CONCEPTS, generate_scenes
+from smrf_cli.data.sheet import Sheet
+from smrf_cli.data.table_files import TableReader
+from smrf_cli.data.table_generator import generate_table
+from smrf_cli.data.table_options import ColumnOptions
 
 ROOT = Path(__file__).parent.parent
 
@@ -19,3 +26,16 @@ def outside_data(relative):
     if not path.exists():
         pytest.skip(f"{relative} is not in SMRF_DATA")
     return path
+
+
+def table(task="regression", rows=300, features=6, targets=4, seed=0, noise=0.5):
+    """Features as a DataFrame, and targets in the form that the estimators take from `read_table`."""
+    frame, options = generate_table(task, rows, features, 3, targets, noise, seed)
+    read = TableReader([Sheet.of(frame, Path("made"))], ColumnOptions(**options), Path).read()
+    return frame[read.features.names], read.targets
+
+
+def public(name):
+    entry = catalogue()[name]
+    paths = [outside_data(file.name) for file in entry.train]
+    return read_table(*paths, targets=Arff(paths[0]).names[-entry.last_targets :] if entry.last_targets else [])

@@ -1,5 +1,4 @@
-from scripts.reference import departures
-from smrf_cli.experiment.results import read_scores
+from scripts.reference import departures, read_scores
 from tests.helpers import ROOT
 
 

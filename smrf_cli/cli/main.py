@@ -1,6 +1,7 @@
 """The `smrf` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,7 @@ from smrf_cli.errors import InputError
 from smrf_cli.files import OutputFolder, atomic_write, write_csv
 
 if TYPE_CHECKING:
-    from smrf_cli.experiment.dataset import Dataset
-    from smrf_cli.experiment.spec_file import SpecFile
+    from smrf_cli.experiment.runner import Runner
 
 FILE, FOLDER = click.Path(path_type=Path), click.Path(path_type=Path, file_okay=False)
 
@@ -48,50 +48,52 @@ def generate(spec: Path, out: Path, overrides: tuple[str, ...]) -> None:
     if not recipes:
         raise file.error(("data",), "no data set is generated. Add one with `generate:`.")
 
-    from smrf_cli.experiment.generation import generate_objects
-    from smrf_cli.report.examples import draw_scenes
-    from smrf_cli.report.figure import Picture, house_style
+    from smrf_cli.experiment.generation import generate_objects, generate_rows
+    from smrf_cli.experiment.spec import TableRecipe
+    from smrf_cli.report.examples import draw_rows, draw_scenes
+    from smrf_cli.report.figure import Picture
 
     folder = OutputFolder(out)
     for name, recipe in recipes.items():
-        objects = generate_objects(recipe, file.spec.seed)
-        click.echo(folder.write_csv(f"{name}.csv", objects))
-        with house_style():
-            click.echo(folder.write(f"{name}.png", Picture(name, name, draw_scenes(objects)).png))
+        draw: Callable[[Any], Any]
+        if isinstance(recipe, TableRecipe):
+            (rows, options), draw = generate_rows(recipe, file.spec.seed), draw_rows
+        else:
+            rows, options, draw = generate_objects(recipe, file.spec.seed), {}, draw_scenes
+        click.echo(f"{folder.write_csv(f'{name}.csv', rows)}" + (f"  (read it with {options})" if options else ""))
+        click.echo(folder.write(f"{name}.png", Picture(name, name, partial(draw, rows)).render("png")[0]))
 
 
 @main.command()
 @run_options
 def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> None:
     """Fit each model on all training data, save it and print it."""
-    file, datasets, folder = _prepare(spec, out, overrides)
-
-    from smrf_cli.experiment import runner
-    from smrf_cli.experiment.results import read_run
-    from smrf_cli.report.build import write_plots
-
-    for name, model in runner.train(file, datasets, folder, _count(jobs)):
-        click.echo(f"\n{folder.root / name}\n{model}")
-    write_plots(read_run(folder.root, "train"), folder)
+    runner = _prepare(spec, out, jobs, overrides)
+    for name, fitted in runner.train():
+        chosen = f"Tuning chose {fitted.variant.label}\n" if fitted.tuned else ""
+        click.echo(f"\n{runner.out.root / name}\n{chosen}{fitted.model}")
+    _conclude(runner, "train")
 
 
 @main.command()
 @run_options
-def cv(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> None:
-    """Cross-validate each model, or score it on `test:`."""
-    file, datasets, folder = _prepare(spec, out, overrides)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the fits on the Dask cluster with this scheduler.")
+def cv(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...], scheduler: str | None) -> None:
+    """Cross-validate each model, or score it on `test:`. A rerun does only what is missing."""
+    runner = _prepare(spec, out, jobs, overrides)
+    runner.cross_validate(scheduler)
+    _conclude(runner, "cv")
 
-    from smrf_cli.experiment import runner
-    from smrf_cli.experiment.results import read_run
-    from smrf_cli.report.build import write_plots
-    from smrf_cli.report.summary import summary_tables
 
-    runner.cross_validate(file, datasets, folder, _count(jobs))
-    run = read_run(folder.root, "cv")
-    for table in summary_tables([run]):
-        click.echo(f"\n{table.text()}")
-    write_plots(run, folder)
-    click.echo(f"\nScores, predictions and plots are in {folder.root}")
+@main.command()
+def datasets() -> None:
+    """List the public data sets that a spec can name with `public:`."""
+    from smrf_cli.data.catalogue import catalogue, data_folder
+
+    for name, entry in catalogue().items():
+        present = all((data_folder() / file.name).exists() for file in (*entry.train, *entry.test, *entry.beside))
+        click.echo(f"{name:15}{entry.task:25}{'on disk' if present else '':9}{entry.credit}")
+    click.echo(f"\nFiles are kept in {data_folder()}; set SMRF_DATA for another folder.")
 
 
 @main.command()
@@ -122,19 +124,32 @@ def predict(model: Path, data: Path, out: Path, jobs: int | None) -> None:
     click.echo(f"{len(predictions):,} predictions are in {out}", err=not out.is_file())
 
 
-def _prepare(
-    spec: Path, out: Path | None, overrides: tuple[str, ...]
-) -> tuple["SpecFile", dict[str, "Dataset"], OutputFolder]:
+def _prepare(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> "Runner":
     from smrf_cli.experiment.spec_file import load_spec
 
     file = load_spec(spec, overrides)
 
-    from smrf_cli.experiment.plan import load_datasets
+    from smrf_cli.experiment.runner import Runner
+    from smrf_cli.experiment.sources import load_datasets
 
-    datasets = load_datasets(file)
-    for name, dataset in datasets.items():
-        click.echo(f"{name}: {dataset.summary()}")
-    return file, datasets, OutputFolder(out or Path("results", spec.stem))
+    runner = Runner(file, load_datasets(file), OutputFolder(out or Path("results", spec.stem)), _count(jobs))
+    for name, dataset in runner.record.datasets.items():
+        click.echo(f"{name}: {dataset.summary}")
+    return runner
+
+
+def _conclude(runner: "Runner", command: str) -> None:
+    from smrf_cli.experiment.results import Run
+    from smrf_cli.report.build import write_plots
+    from smrf_cli.report.summary import absences, summary_tables
+
+    run = Run(runner.out.root.name, command, runner.record)
+    for table in (*summary_tables([run]), *absences([run])):
+        click.echo(f"\n{table.text()}")
+    write_plots(run, runner.out)
+    if runner.failures:
+        raise SystemExit(2 if all(failure.bad_input for failure in runner.failures) else 1)
+    click.echo(f"\nThe results are in {runner.out.root}; `smrf report` makes a page of them.")
 
 
 def _count(jobs: int | None) -> int:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from smrf_cli.data.identifiers import is_identifier
-from smrf_cli.data.sheet import select_names
+from smrf_cli.data.names import select_names
 from smrf_cli.errors import InputError, abridge
 
 _COMPONENT = re.compile(r"(?:(.+)_)?([xyz]|[rgb]|\d+)", re.IGNORECASE)

@@ -73,7 +73,7 @@ def read_delimited(path: Path) -> Sheet:
         path,
         frame.drop(columns=unused).reset_index(drop=True),
         as_typed=lambda name: typed_columns(usual if name in usual else tuple(names))[name],
-        place=lambda row: f"line {next(islice(rows(), positions[row], None)).line}",
+        locate=lambda row: f"line {next(islice(rows(), positions[row], None)).line}",
     )
     sheet.refuse_grouped_thousands()
     return sheet

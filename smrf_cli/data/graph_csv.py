@@ -9,7 +9,8 @@ import pandas as pd
 from smrf_cli.data.delimited import read_delimited
 from smrf_cli.data.graphs import Graphs
 from smrf_cli.data.labels import tidy_labels
-from smrf_cli.data.sheet import MISSING_WORDS, Sheet, select_names
+from smrf_cli.data.names import select_names
+from smrf_cli.data.sheet import MISSING_WORDS, Sheet
 
 
 def read_graphs(

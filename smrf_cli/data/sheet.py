@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from smrf_cli.errors import InputError, suggest
+from smrf_cli.data.columns import Columns
+from smrf_cli.data.table import Table
 
 MISSING_WORDS = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 TRUE_WORDS, FALSE_WORDS = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
@@ -19,60 +19,39 @@ _COMMA_NUMBER = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
 _THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 
-def find_name(name: str, names: Iterable[str]) -> str | None:
-    """The name as given, or else the only one that differs from it in letter case alone."""
-    matches = [each for each in names if each.casefold() == name.casefold()]
-    return name if name in matches else matches[0] if len(matches) == 1 else None
-
-
-def select_names(patterns: Iterable[str], names: list[str], place: object, key: str) -> list[str]:
-    """The columns that names or patterns (`bod*`) stand for, in the patterns' order."""
-    chosen: list[str] = []
-    known = set(names)
-    for pattern in patterns:
-        exact = pattern if pattern in known else find_name(pattern, names)
-        matches = [exact] if exact else [name for name in names if fnmatchcase(name.casefold(), pattern.casefold())]
-        if not matches:
-            raise InputError(f"{place}: no column matches '{pattern}' ({key}). {suggest(pattern, names)}")
-        chosen += matches
-    return list(dict.fromkeys(chosen))
-
-
 @dataclass
-class Sheet:
+class Sheet(Columns):
     path: Path
     frame: pd.DataFrame  # as parsed, without empty rows
     as_typed: Callable[[str], pd.Series]  # a column's cells as text, before any parsing
-    place: Callable[[int], str]  # "line 7", for a position in `frame`
+    locate: Callable[[int], str]
+
+    def __post_init__(self) -> None:
+        self.names = list(self.frame.columns)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, path: Path) -> "Sheet":
         """For data that comes typed, not as text."""
         return cls(path, frame, lambda name: frame[name].astype("string"), lambda row: f"row {row + 1}")
 
-    @cached_property
-    def names(self) -> list[str]:
-        return list(self.frame.columns)
+    def __len__(self) -> int:
+        return len(self.frame)
 
-    def require(self, name: str, remedy: str) -> str:
-        found = name if name in self.frame.columns else find_name(name, self.names)
-        if found is None:
-            raise InputError(f"{self.path}: there is no column '{name}'. {suggest(name, self.names)} {remedy}".strip())
-        return found
-
-    def declared(self, types: Mapping[str, str]) -> dict[str, str]:
-        """`types:` with its patterns resolved."""
-        return {
-            name: kind for key, kind in types.items() for name in select_names([key], self.names, self.path, "types")
-        }
-
-    def error(self, row: int, name: str, message: str) -> InputError:
-        return InputError(f"{self.path}, {self.place(row)}, column '{name}': {message}")
+    def place(self, row: int) -> str:
+        return self.locate(row)
 
     def text(self, name: str) -> pd.Series:
-        """Cells without surrounding spaces; only empty ones are missing."""
         cells = self.as_typed(name).str.strip()
         return cells.mask(cells == "")
+
+    def _table(self, kinds: Mapping[str, str | None]) -> Table:
+        dtypes = dict(zip(self.names, self.frame.dtypes, strict=True))
+        plain = [name for name, kind in kinds.items() if kind != "nominal" and dtypes[name].kind in "fiu"]
+        table = Table.of(self.frame[plain])
+        if np.isinf(table.values).any():
+            return Table.of(self.columns(kinds))  # which names the cell
+        others = {name: kind for name, kind in kinds.items() if name not in table.positions}
+        return table.beside(Table.of(self.columns(others))).select(list(kinds)) if others else table
 
     def columns(self, kinds: Mapping[str, str | None]) -> pd.DataFrame:
         """Some columns, under the names asked for."""
@@ -136,7 +115,7 @@ class Sheet:
                 )  # fmt: skip
             words = words.str.replace(",", ".")
         readable = pd.to_numeric(words, errors="coerce").notna()
-        return words.where(readable).astype(object).astype(np.float64)
+        return words.astype(object).where(readable, np.nan).astype(np.float64)
 
     @cached_property
     def _has_decimal_commas(self) -> bool:

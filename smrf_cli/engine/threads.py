@@ -1,8 +1,12 @@
 """Running kernels side by side."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Self, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,3 +31,23 @@ class Threads:
     def __exit__(self, *error: object) -> None:
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
+
+
+_algebra_lock = threading.Lock()
+_algebra_limits: list[threadpool_limits | None] = []
+
+
+@contextmanager
+def serial_algebra() -> Iterator[None]:
+    """Keep BLAS to one thread: ours are the whole budget, and its rounding then never depends on the cores.
+
+    The limit is the process's, so the first to enter sets it and the last to leave lifts it.
+    """
+    with _algebra_lock:
+        _algebra_limits.append(None if _algebra_limits else threadpool_limits(1, "blas"))
+    try:
+        yield
+    finally:
+        with _algebra_lock:
+            if limit := _algebra_limits.pop():
+                limit.restore_original_limits()

@@ -12,9 +12,33 @@ class Metric(NamedTuple):
 # The metrics of summary tables, in the order of their columns. `scores.csv` may hold more.
 METRICS = {
     "auc": Metric("AUC", 1),
-    "accuracy": Metric("Accuracy", 1),
+    "distance": Metric("Distance", -1, ".4g"),
+    "rrmse": Metric("RRMSE", -1),
+    "rmse": Metric("RMSE", -1, ".4g"),
+    "correlation": Metric("Correlation", 1),
+    "pooled_ap": Metric("Pooled AP", 1),
+    "pooled_auprc": Metric("Pooled AUPRC", 1),
+    "average_auprc": Metric("Mean AUPRC", 1),
+    "accuracy": Metric("Accuracy", 1, ".4f"),
+    "planted_found": Metric("Planted found", 1, ".2f"),
+    "diversity": Metric("Diversity", 0),
     "questions": Metric("Questions", 0, ".1f"),
     "trisc": Metric("TRISC", 0, ".2f"),
     "nodes": Metric("Nodes", 0, ",.0f"),
     "fit_seconds": Metric("Fit (s)", 0, ".3f"),
 }
+_LOWER_IS_BETTER = ("mae", "hamming_loss", "ranking_loss", "coverage", "one_error")
+_HIGHER_IS_BETTER = (
+    "r2", "weighted_auprc", "subset_accuracy", "micro_precision", "micro_recall", "micro_f1", "macro_f1", "example_f1",
+    "jaccard", "ranking_ap",
+)  # fmt: skip
+# The metrics that models can be tuned for and compared by.
+DIRECTIONS = {
+    **{name: metric.direction for name, metric in METRICS.items() if metric.direction},
+    **dict.fromkeys(_LOWER_IS_BETTER, -1),
+    **dict.fromkeys(_HIGHER_IS_BETTER, 1),
+}
+
+
+def title_of(metric: str) -> str:
+    return METRICS[metric].title if metric in METRICS else metric

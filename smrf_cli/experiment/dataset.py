@@ -1,7 +1,7 @@
 """What the runner needs of a data set, whichever family of models it suits."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -9,9 +9,16 @@ from typing import Any, ClassVar, NamedTuple
 import joblib
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import ModelSettings
+
+
+class Assessment(NamedTuple):
+    metrics: dict[str, float]
+    by_target: pd.DataFrame | None = None
+    curves: Mapping[str, dict[str, np.ndarray]] = {}  # name to its `x`, `y` and perhaps `sd`
 
 
 class Predicted(NamedTuple):
@@ -19,6 +26,10 @@ class Predicted(NamedTuple):
 
     rows: np.ndarray
     scores: np.ndarray
+
+    @staticmethod
+    def pool(folds: Sequence["Predicted"]) -> "Predicted":
+        return folds[0] if len(folds) == 1 else Predicted(*map(np.concatenate, zip(*folds, strict=True)))
 
 
 @dataclass(kw_only=True)
@@ -28,6 +39,8 @@ class Dataset(ABC):
     pools_folds: ClassVar[bool]  # headline figures pool all predictions, instead of averaging over folds
 
     training_size: int  # the examples after these are a fixed test set
+    groups: np.ndarray | None = None
+    given_folds: np.ndarray | None = None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -37,7 +50,7 @@ class Dataset(ABC):
         """What the columns were taken for."""
 
     @abstractmethod
-    def strata(self) -> np.ndarray:
+    def strata(self) -> np.ndarray | sparse.csr_array:
         """What folds should balance."""
 
     @abstractmethod
@@ -50,11 +63,16 @@ class Dataset(ABC):
     def inputs(self, rows: np.ndarray) -> Any: ...
 
     @abstractmethod
-    def metrics(self, predicted: Predicted) -> dict[str, float]: ...
+    def assess(self, folds: Sequence[Predicted]) -> Assessment:
+        """The folds' predictions, taken together."""
 
+    @property
     @abstractmethod
-    def curves(self, folds: Sequence[Predicted]) -> dict[str, dict[str, np.ndarray]]:
-        """Curve name to its `x`, `y` and perhaps `sd`."""
+    def main_metric(self) -> str: ...
+
+    def check(self, model: Model) -> dict[str, float]:
+        """Metrics of a model against what is known of how the data was made."""
+        return {}
 
     @abstractmethod
     def predictions(self, predicted: Predicted) -> pd.DataFrame: ...
@@ -65,7 +83,7 @@ class Dataset(ABC):
 
     @cached_property
     def digest(self) -> str:
-        return str(joblib.hash(self._content(), "sha1"))
+        return str(joblib.hash((self._content(), None if self.groups is None else repr(self.groups.tolist())), "sha1"))
 
 
 def frame_content(frame: pd.DataFrame) -> tuple[str, np.ndarray]:

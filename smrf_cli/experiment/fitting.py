@@ -1,33 +1,95 @@
 """One fit: train a model on a split, and keep what scores and reports need of it."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from smrf_cli.engine.compiled import compiler_clock
-from smrf_cli.experiment.dataset import Dataset
-from smrf_cli.experiment.plan import Fit
+from smrf_cli.errors import InputError, suggest
+from smrf_cli.evaluation.folds import assign_folds
+from smrf_cli.evaluation.metrics import DIRECTIONS
+from smrf_cli.experiment.dataset import Dataset, Predicted
+from smrf_cli.experiment.plan import Split, Trial
+from smrf_cli.experiment.results import Finding
+from smrf_cli.experiment.spec_file import Variant
 from smrf_cli.models.base import Model
+from smrf_cli.models.settings import Tuning
 
 
 @dataclass
 class Outcome:
-    scores: np.ndarray  # for the split's test rows
-    statistics: dict[str, float]
-    trees: dict[str, Any]  # title to description
+    scores: list[np.ndarray]  # for the split's test rows, at each size of the model
+    statistics: list[dict[str, float]]  # likewise
+    trees: dict[str, Any]  # title to description; only for a trial's first split
+    findings: dict[str, Any]  # name to table
+    chosen: str  # by tuning
 
 
-def train(dataset: Dataset, fit: Fit, jobs: int) -> tuple[Model, float]:
-    """The fitted model, and the seconds that fitting took without compilation."""
-    model = dataset.estimator(fit.settings).set_params(n_jobs=jobs, random_state=fit.split.seed)
+@dataclass
+class Fitted:
+    model: Model
+    variant: Variant
+    tuned: bool
+    seconds: float  # without compilation
+
+
+def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
     compiled, started = compiler_clock.seconds(), time.perf_counter()
-    dataset.fit(model, fit.split.train)
-    return model, max(time.perf_counter() - started - (compiler_clock.seconds() - compiled), 0.0)
+    variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
+    model = _fit(dataset, variant, split, jobs)
+    return Fitted(
+        model,
+        variant,
+        bool(trial.tuning),
+        max(time.perf_counter() - started - (compiler_clock.seconds() - compiled), 0.0),
+    )
 
 
-def evaluate(dataset: Dataset, fit: Fit, jobs: int) -> Outcome:
-    model, seconds = train(dataset, fit, jobs)
-    trees = {title: root.model_dump(exclude_defaults=True) for title, root in model.describe().items()}
-    return Outcome(model.scores(dataset.inputs(fit.split.test)), {**model.statistics(), "fit_seconds": seconds}, trees)
+def _fit(dataset: Dataset, variant: Variant, split: Split, jobs: int) -> Model:
+    model = dataset.estimator(variant.settings).set_params(n_jobs=jobs, random_state=split.seed)
+    dataset.fit(model, split.train)
+    return model
+
+
+def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Split, jobs: int) -> Variant:
+    """Only the split's training rows take part."""
+    rows, metric = split.train, tuning.metric or dataset.main_metric
+    groups = None if dataset.groups is None else dataset.groups[rows]
+    folds = assign_folds(dataset.strata()[rows], tuning.folds, np.random.default_rng(split.seed), groups)
+    inner = [replace(split, train=rows[folds != fold], test=rows[folds == fold]) for fold in np.unique(folds)]
+
+    def merit(variant: Variant) -> float:
+        predicted = [
+            Predicted(each.test, _fit(dataset, variant, each, jobs).scores(dataset.inputs(each.test))) for each in inner
+        ]
+        metrics = dataset.assess(predicted).metrics
+        if metric not in metrics:
+            raise InputError(f"tune: this data has no metric '{metric}'. {suggest(metric, metrics, 30)}")
+        return float(np.nan_to_num(DIRECTIONS[metric] * metrics[metric], nan=-np.inf))
+
+    return max(variants, key=merit)
+
+
+def sizes_of(trial: Trial) -> list[int | None]:
+    """Where the grid varies the number of trees, tuning decides it fold by fold."""
+    sizes = trial.variants[0].settings.sizes
+    return sizes if all(variant.settings.sizes == sizes for variant in trial.variants) else [None]
+
+
+def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome:
+    fitted, sizes, inputs = train(dataset, trial, split, jobs), sizes_of(trial), dataset.inputs(split.test)
+    model, checks = fitted.model, dataset.check(fitted.model)
+    # The first trees of an ensemble are charged their share of its time.
+    seconds = [fitted.seconds * (size or 1) / (sizes[-1] or 1) for size in sizes]
+    described = model.describe() if split is trial.splits[0] else {}
+    return Outcome(
+        scores=[model.scores(inputs, size) for size in sizes],
+        statistics=[
+            {**checks, **model.statistics(size), "fit_seconds": own} for size, own in zip(sizes, seconds, strict=True)
+        ],
+        trees={title: root.model_dump(exclude_defaults=True) for title, root in described.items()},
+        findings={name: Finding.of(table).model_dump() for name, table in model.findings().items()},
+        chosen=fitted.variant.label if fitted.tuned else "",
+    )

@@ -12,11 +12,13 @@ from smrf_cli.data.delimited import read_delimited
 from smrf_cli.data.graph_csv import labelled_graphs
 from smrf_cli.data.graphs import Graphs
 from smrf_cli.data.labels import obvious_positive, tidy_labels
-from smrf_cli.data.sheet import Sheet, find_name
+from smrf_cli.data.names import find_name
+from smrf_cli.data.sheet import Sheet
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
-from smrf_cli.experiment.dataset import Dataset, Predicted, frame_content
+from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted, frame_content
 from smrf_cli.experiment.generation import generate_objects
+from smrf_cli.experiment.spec import SceneRecipe
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import ModelSettings
@@ -29,6 +31,7 @@ ESTIMATORS = {"smrf_tree": SMRFTreeClassifier}
 class GraphDataset(Dataset):
     holds = examples = "graphs"
     pools_folds = False
+    main_metric = "auc"
 
     graphs: Graphs
     labels: np.ndarray
@@ -76,13 +79,11 @@ class GraphDataset(Dataset):
     def _chosen(self, predicted: Predicted) -> np.ndarray:
         return np.array(self.classes)[predicted.scores.argmax(axis=1)]
 
-    def metrics(self, predicted: Predicted) -> dict[str, float]:
-        accuracy = np.mean(self._chosen(predicted) == self.labels[predicted.rows])
-        return {"auc": auc(*self._binary(predicted)), "accuracy": float(accuracy)}
-
-    def curves(self, folds: Sequence[Predicted]) -> dict[str, dict[str, np.ndarray]]:
-        roc = mean_roc(map(self._binary, folds))
-        return {"roc": {"x": FALSE_POSITIVE_RATES, "y": roc[0], "sd": roc[1]}} if roc else {}
+    def assess(self, folds: Sequence[Predicted]) -> Assessment:
+        pooled, roc = Predicted.pool(folds), mean_roc(map(self._binary, folds))
+        accuracy = np.mean(self._chosen(pooled) == self.labels[pooled.rows])
+        curves = {"roc": {"x": FALSE_POSITIVE_RATES, "y": roc[0], "sd": roc[1]}} if roc else {}
+        return Assessment({"auc": auc(*self._binary(pooled)), "accuracy": float(accuracy)}, curves=curves)
 
     def predictions(self, predicted: Predicted) -> pd.DataFrame:
         rows, scores = predicted
@@ -90,14 +91,14 @@ class GraphDataset(Dataset):
         return pd.DataFrame({**columns, "probability": scores[:, self.positive], "prediction": self._chosen(predicted)})
 
     def _content(self) -> Any:
-        described = repr((self.attributes, self.labels.tolist(), self.positive))
+        described = repr((self.graphs.names.tolist(), self.attributes, self.labels.tolist(), self.positive))
         return frame_content(self.graphs.objects), self.graphs.starts, described
 
 
 def load_graphs(file: SpecFile, name: str) -> GraphDataset:
     source = file.spec.data[name]
     parts: list[tuple[Graphs, np.ndarray]] = []
-    if source.generate:
+    if isinstance(source.generate, SceneRecipe):
         sheet = Sheet.of(generate_objects(source.generate, file.spec.seed), file.path)
         parts.append(labelled_graphs(sheet, "graph", "label", source.ignore, source.types))
     for path in map(file.locate, source.path + source.test):

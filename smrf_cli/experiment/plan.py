@@ -1,14 +1,16 @@
 """From a spec to the list of fits that it asks for. Bad input stops here, before any work is done."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from smrf_cli.evaluation.folds import deal_folds
+from smrf_cli.errors import suggest
+from smrf_cli.evaluation.folds import assign_folds
+from smrf_cli.evaluation.metrics import DIRECTIONS
 from smrf_cli.experiment.dataset import Dataset
-from smrf_cli.experiment.graph_dataset import load_graphs
-from smrf_cli.experiment.spec_file import SpecFile
-from smrf_cli.models.settings import KINDS, ModelSettings
+from smrf_cli.experiment.spec_file import SpecFile, Variant
+from smrf_cli.models.settings import KINDS, Tuning
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,57 +22,95 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Trial:
+    """One model on one data set: a fit for each split."""
+
     dataset: str
     model: str
-    settings: ModelSettings
-    split: Split
+    family: str  # the model's name in the spec, before its grid was expanded
+    variants: list[Variant]  # several only if they are to be tuned
+    tuning: Tuning | None
+    splits: list[Split]
 
 
-def load_datasets(file: SpecFile) -> dict[str, Dataset]:
-    return {name: load_graphs(file, name) for name in file.spec.data}
+def plan_training(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
+    splits = {
+        name: [Split("all", np.arange(each.training_size), np.arange(0), file.spec.seed)]
+        for name, each in datasets.items()
+    }
+    return list(_plan(file, datasets, splits))
 
 
-def plan_training(file: SpecFile, datasets: dict[str, Dataset]) -> list[Fit]:
-    def splits(dataset: Dataset) -> list[Split]:
-        return [Split("all", np.arange(dataset.training_size), np.arange(0), file.spec.seed)]
-
-    return _plan(file, datasets, {name: splits(dataset) for name, dataset in datasets.items()})
+def plan_evaluation(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
+    return list(_plan(file, datasets, {name: list(_splits(file, name, dataset)) for name, dataset in datasets.items()}))
 
 
-def plan_evaluation(file: SpecFile, datasets: dict[str, Dataset]) -> list[Fit]:
-    return _plan(file, datasets, {name: _splits(file, name, dataset) for name, dataset in datasets.items()})
-
-
-def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[Split]]) -> list[Fit]:
+def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[Split]]) -> Iterator[Trial]:
     if not file.spec.models:
         raise file.error(("models",), "the spec has no models. Add one, such as `models: {tree: {kind: smrf_tree}}`.")
-    fits = []
+    _check_metric(file, ("evaluation", "metric"), file.spec.evaluation.metric)
     for name, dataset in datasets.items():
+        taken: set[str] = set()
         for model, settings in file.spec.models.items():
+            if strangers := [each for each in settings.skip if each not in datasets]:
+                raise file.error(
+                    ("models", model, "skip", strangers[0]), f"there is no such data. {suggest(strangers[0], datasets)}"
+                )
+            if name in settings.skip:
+                continue
             if settings.reads != dataset.holds:
                 suitable = ", ".join(kind for kind, each in KINDS.items() if each.reads == dataset.holds)
                 raise file.error(
                     ("models", model),
-                    f"{settings.kind} learns from {settings.reads}, but '{name}' holds {dataset.holds}. "
-                    f"Use one of: {suitable}.",
+                    f"{settings.kind} learns from {settings.reads}, but '{name}' holds {dataset.holds}. A CSV is a "
+                    f"table only if it has `targets:`. For {dataset.holds}, use one of: {suitable}.",
                 )
-            fits += [Fit(name, model, settings, split) for split in splits[name]]
-    return fits
+            _check_metric(file, ("models", model, "tune"), settings.tune.metric if settings.tune else None)
+            variants = file.variants(model)
+            for some in [variants] if settings.tune else [[variant] for variant in variants]:
+                title = f"{model} ({some[0].label})" if settings.grid and not settings.tune else model
+                if title.casefold() in taken:
+                    raise file.error(("models", model), f"two models would be named '{title}'. Remove the repeat.")
+                taken.add(title.casefold())
+                yield Trial(name, title, model, some, settings.tune, splits[name])
 
 
-def _splits(file: SpecFile, name: str, dataset: Dataset) -> list[Split]:
-    seed, rows, folds = file.spec.seed, np.arange(len(dataset)), file.spec.evaluation.folds
+def _check_metric(file: SpecFile, keys: tuple[str, ...], metric: str | None) -> None:
+    if metric and metric not in DIRECTIONS:
+        raise file.error(keys, f"there is no metric '{metric}' to compare by. {suggest(metric, DIRECTIONS, 30)}")
+
+
+def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
+    seed, rows, evaluation = file.spec.seed, np.arange(len(dataset)), file.spec.evaluation
     if dataset.training_size < len(dataset):
-        return [Split("test", rows[: dataset.training_size], rows[dataset.training_size :], seed)]
-    if folds > len(dataset):
-        raise file.error(
-            ("evaluation", "folds"),
-            f"{folds} folds are more than the {len(dataset)} {dataset.examples} of '{name}'. Use fewer folds.",
+        yield Split("test", rows[: dataset.training_size], rows[dataset.training_size :], seed)
+        return
+    if dataset.given_folds is not None:
+        assignments = [dataset.given_folds]
+        if len(set(dataset.given_folds)) < 2:
+            raise file.error(("data", name, "fold"), "the column holds one fold only. Give it at least two.")
+        if dataset.groups is not None and len(set(zip(dataset.groups, dataset.given_folds, strict=True))) > len(
+            set(dataset.groups)
+        ):
+            raise file.error(
+                ("data", name, "fold"), "these folds split a group. Correct them, or remove `group` or `fold`."
+            )
+    else:
+        count, what = (
+            (len(dataset), dataset.examples) if dataset.groups is None else (len(set(dataset.groups)), "groups")
         )
-    strata = dataset.strata()
-    if dataset.holds == "graphs" and np.unique(strata, return_counts=True)[1].min() < 2:
-        raise file.error(("data", name), "a class has one graph, so one fold could not learn it. Add more graphs.")
-    assignment = deal_folds(strata, folds, np.random.default_rng(seed))
-    seeds = np.random.SeedSequence(seed).generate_state(folds).tolist()
-    return [Split(str(fold), rows[assignment != fold], rows[assignment == fold], seeds[fold]) for fold in range(folds)]
+        if evaluation.folds > count:
+            message = f"{evaluation.folds} folds are more than the {count} {what} of '{name}'. Use fewer folds."
+            raise file.error(("evaluation", "folds"), message)
+        if dataset.holds == "graphs" and np.unique(dataset.strata(), return_counts=True)[1].min() < 2:
+            raise file.error(("data", name), "a class has one graph, so one fold could not learn it. Add more graphs.")
+        strata, random = dataset.strata() if evaluation.stratify else np.zeros(len(rows)), np.random.default_rng(seed)
+        assignments = [
+            assign_folds(strata, evaluation.folds, random, dataset.groups) for _ in range(evaluation.repeats)
+        ]
+    tests = [(repeat, fold, each == fold) for repeat, each in enumerate(assignments) for fold in np.unique(each)]
+    for (repeat, fold, held), own_seed in zip(
+        tests, np.random.SeedSequence(seed).generate_state(len(tests)), strict=True
+    ):
+        title = f"{repeat}-{fold}" if len(assignments) > 1 else "fold all" if fold == "all" else str(fold)
+        yield Split(title, rows[~held], rows[held], int(own_seed))

@@ -1,8 +1,10 @@
-"""A results folder, as `train` and `cv` write it and `report` reads it. docs/formats.md describes it."""
+"""The record of a run, as `train` and `cv` write it and `report` reads it. docs/formats.md describes it."""
 
+import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import BaseModel
@@ -14,32 +16,80 @@ FORMAT = 1
 SCORE_COLUMNS = ["dataset", "model", "trees", "fold", "metric", "value", "sd"]
 
 
+class Score(BaseModel):
+    trees: int | None
+    metric: str
+    value: float | None
+    sd: float | None
+
+
 class Curve(BaseModel):
     x: list[float]
     y: list[float]
     sd: list[float] = []
 
 
+class Finding(BaseModel):
+    """A table."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        cells = table.to_numpy(object)
+        cells[pd.isna(cells)] = None
+        return cls.model_construct(columns=[str(name) for name in table.columns], rows=cells.tolist())
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows, columns=self.columns)
+
+
 class ModelRecord(BaseModel):
-    trees: dict[str, Node] = {}  # by title; after cross-validation, those of the first fold
+    family: str  # the model's name in the spec
+    grid: dict[str, str] = {}  # what it took from that model's grid
+    settings: dict[str, Any]
+    scores: list[Score] = []  # the headline figures
     curves: dict[str, Curve] = {}
+    trees: dict[str, Node] = {}  # by title; after cross-validation, those of the first fold
+    findings: dict[str, Finding] = {}
 
 
 class DatasetRecord(BaseModel):
     summary: str
     digest: str
+    metric: str  # what models are compared by
     published: dict[str, list[float]] = {}
     models: dict[str, ModelRecord] = {}
+    absent: dict[str, str] = {}  # model to the reason: skipped or failed
 
 
-class Record(BaseModel):
+class _Header(BaseModel):
+    format: int = FORMAT
+
+
+class Record(_Header):
     """What `cv.json` or `train.json` holds."""
 
-    format: int = FORMAT
     spec_name: str
     spec: dict[str, Any]
+    note: str = ""
+    compare_at: int | None = None
     versions: dict[str, str]
     datasets: dict[str, DatasetRecord]
+
+    def headline(self) -> pd.DataFrame:
+        rows = [
+            (name, model, score.trees, "all", score.metric, score.value, score.sd)
+            for name, dataset in self.datasets.items()
+            for model, record in dataset.models.items()
+            for score in record.scores
+        ]
+        return score_table(rows)
+
+
+def score_table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=SCORE_COLUMNS).astype({"trees": "Int64", "value": float, "sd": float})
 
 
 @dataclass
@@ -47,38 +97,33 @@ class Run:
     name: str
     command: str
     record: Record
-    scores: pd.DataFrame  # empty after `train`
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.record.model_dump_json().encode()).hexdigest()
+
+    def models_to_show(self) -> Iterator[tuple[str, str, ModelRecord]]:
+        """Data set, model and record. A cross-validated grid is shown by its first model only."""
+        for name, dataset in self.record.datasets.items():
+            families = set()
+            for model, record in dataset.models.items():
+                if record.family not in families or self.command == "train":
+                    yield name, model, record
+                families.add(record.family)
 
 
 def read_runs(folder: Path) -> list[Run]:
     """The folder's cross-validation and its training run, whichever it holds."""
-    commands = [command for command in ("cv", "train") if (folder / f"{command}.json").is_file()]
-    if not commands:
-        raise InputError(f"{folder}: there are no results here. Name a folder that `smrf cv` or `smrf train` wrote.")
-    return [read_run(folder, command) for command in commands]
+    paths = [path for command in ("cv", "train") if (path := folder / f"{command}.json").is_file()]
+    if not paths:
+        raise InputError(f"{folder}: there are no results here. Name a folder that `smrf cv` or `smrf train` finished.")
+    return [Run(folder.resolve().name, path.stem, _read_record(path)) for path in paths]
 
 
-class _Header(BaseModel):
-    format: int
-
-
-def read_run(folder: Path, command: str) -> Run:
-    path = folder / f"{command}.json"
+def _read_record(path: Path) -> Record:
+    content = path.read_bytes()
     try:
-        content = path.read_bytes()
         if _Header.model_validate_json(content).format <= FORMAT:
-            record = Record.model_validate_json(content)
-            path = folder / "scores.csv"
-            scores = read_scores(path) if command == "cv" else pd.DataFrame(columns=SCORE_COLUMNS)
-            return Run(folder.resolve().name, command, record, scores)
-    except (ValueError, KeyError, FileNotFoundError) as error:
-        raise InputError(f"{path}: the file is missing or damaged. Run `smrf {command}` again.") from error
+            return Record.model_validate_json(content)
+    except ValueError as error:
+        raise InputError(f"{path}: the file is damaged. Run `smrf {path.stem}` again.") from error
     raise InputError(f"{path}: these results come from a newer smrf. Upgrade smrf to open them.")
-
-
-def read_scores(path: Path) -> pd.DataFrame:
-    numbers = {"trees": "Int64", "value": float, "sd": float}
-    types = dict.fromkeys(SCORE_COLUMNS, str) | numbers
-    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values={name: [""] for name in numbers})[
-        SCORE_COLUMNS
-    ]

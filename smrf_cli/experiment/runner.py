@@ -1,94 +1,186 @@
-"""Carrying out a plan, and storing its results."""
+"""Carrying out a plan, and writing its results."""
 
 import platform
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
-from itertools import groupby
-from typing import TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-import smrf_cli
-from smrf_cli.experiment import fitting
-from smrf_cli.experiment.dataset import Dataset, Predicted
-from smrf_cli.experiment.plan import Fit, plan_evaluation, plan_training
-from smrf_cli.experiment.results import SCORE_COLUMNS, Curve, DatasetRecord, ModelRecord, Record
-from smrf_cli.experiment.scoring import pool, score_rows
+from smrf_cli.engine.threads import Threads
+from smrf_cli.errors import InputError
+from smrf_cli.experiment import fitting, scoring, workers
+from smrf_cli.experiment.dataset import Dataset
+from smrf_cli.experiment.plan import Trial, plan_evaluation, plan_training
+from smrf_cli.experiment.results import DatasetRecord, Finding, ModelRecord, Record, score_table
 from smrf_cli.experiment.spec_file import SpecFile
+from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.files import OutputFolder
-from smrf_cli.models.base import Model
 from smrf_cli.models.model_file import write_model
 
-Result = TypeVar("Result")
+
+@dataclass
+class Runner:
+    file: SpecFile
+    datasets: dict[str, Dataset]
+    out: OutputFolder
+    jobs: int
+    failures: list[workers.Failure] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.record, self._store = self._new_record(), Store(self.out.root / "fits")
+        threadpool_limits(1)  # `jobs` is the whole budget, and linear algebra rounds alike on any machine
+
+    def train(self) -> Iterator[tuple[str, fitting.Fitted]]:
+        """Fit each model on all training data, and yield it with the name of its file."""
+        trials = plan_training(self.file, self.datasets)
+        names = {trial: f"models/{trial.dataset}/{trial.model}.smrf" for trial in trials}
+        for name in ["train.json", *names.values()]:
+            self.out.check(name)
+        for trial in _progress(trials):
+            variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
+            try:
+                fitted = fitting.train(
+                    self.datasets[trial.dataset], replace(trial, variants=variants), trial.splits[0], self.jobs
+                )
+            except InputError as error:
+                self._fail(trial, workers.Failure(str(error), True))
+                continue
+            with self.out.open(names[trial]) as model_file:
+                write_model(fitted.model, model_file)
+            findings = {name: Finding.of(table) for name, table in fitted.model.findings().items()}
+            self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "findings")
+            with tqdm.external_write_mode():
+                yield names[trial], fitted
+        self.out.write("train.json", self.record.model_dump_json())
+
+    def cross_validate(self, scheduler: str | None = None) -> None:
+        trials = plan_evaluation(self.file, self.datasets)
+        for name in ("cv.json", "scores.csv", "target_scores.csv", *map(_predictions_file, trials)):
+            self.out.check(name)
+        keys = {
+            trial: [fit_key(self.datasets[trial.dataset], trial, split) for split in trial.splits] for trial in trials
+        }
+        scored = {trial: self._recall(trial, keys[trial]) for trial in trials}
+        unscored = [trial for trial in trials if scored[trial] is None]
+        failed = self._fit_missing({trial: keys[trial] for trial in unscored}, scheduler)
+        ready = [trial for trial in unscored if failed.isdisjoint(keys[trial])]
+        with Threads(self.jobs) as threads:
+            scored.update(zip(ready, threads.map(lambda trial: self._score(trial, keys[trial]), ready), strict=True))
+        self._write_scores({trial: each for trial, each in scored.items() if each})
+
+    def _fit_missing(self, keys: dict[Trial, list[str]], scheduler: str | None) -> set[str]:
+        """Returns the keys of the fits that failed."""
+        every = {
+            key: (trial, split) for trial, own in keys.items() for key, split in zip(own, trial.splits, strict=True)
+        }
+        jobs, failed = {key: job for key, job in every.items() if self._store.get(key) is None}, set()
+        if not jobs:
+            return set()
+        finished = (
+            workers.run_on_dask(self.datasets, jobs, scheduler)
+            if scheduler
+            else workers.run_locally(self.datasets, jobs, self.jobs)
+        )
+        with _progress(total=len(jobs)) as bar:
+            for news in finished:
+                if news:
+                    key, result = news
+                    bar.set_description(f"{jobs[key][0].dataset}, {jobs[key][0].model}", refresh=False)
+                    if isinstance(result, workers.Failure):
+                        failed.add(key)
+                        for trial in (trial for trial, own in keys.items() if key in own):
+                            self._fail(trial, result)
+                    else:
+                        self._store.put_outcome(key, result)
+                bar.update(bool(news))
+        return failed
+
+    def _fail(self, trial: Trial, failure: workers.Failure) -> None:
+        absent = self.record.datasets[trial.dataset].absent
+        if trial.model not in absent:  # the other folds would say the same
+            absent[trial.model] = f"failed: {failure.message}"
+            self.failures.append(failure)
+            tqdm.write(f"Error: {trial.dataset}, {trial.model}: {failure.message}", sys.stderr)
+
+    def _score(self, trial: Trial, keys: list[str]) -> scoring.Scored:
+        dataset, outcomes = (
+            self.datasets[trial.dataset],
+            [each for key in keys if (each := self._store.get_outcome(key))],
+        )
+        scored = scoring.score(dataset, trial, outcomes)
+        self.out.write_csv(_predictions_file(trial), scoring.predictions(dataset, trial, outcomes))
+        self._store.put(self._score_key(trial, keys), {"scored": scored.model_dump_json(), "stamp": self._stamp(trial)})
+        return scored
+
+    def _recall(self, trial: Trial, keys: list[str]) -> scoring.Scored | None:
+        """An earlier run's scoring, if the predictions that it wrote are still in place."""
+        entry = self._store.get(self._score_key(trial, keys))
+        return (
+            scoring.Scored.model_validate_json(entry[0]["scored"])
+            if entry and entry[0]["stamp"] == self._stamp(trial)
+            else None
+        )
+
+    @staticmethod
+    def _score_key(trial: Trial, keys: list[str]) -> str:
+        return digest(keys, trial.dataset, trial.model, trial.family, [split.name for split in trial.splits])
+
+    def _stamp(self, trial: Trial) -> list[int]:
+        path = self.out.root / _predictions_file(trial)
+        return [path.stat().st_size, path.stat().st_mtime_ns] if path.exists() else []
+
+    def _write_scores(self, scored: dict[Trial, scoring.Scored]) -> None:
+        by_fold: list[tuple[Any, ...]] = []
+        by_target = []
+        for trial, each in scored.items():
+            self._enter(trial, each.record, "fold_findings")
+            by_fold += [(trial.dataset, trial.model, *row, None) for row in each.by_fold]
+            if each.by_target:
+                names = pd.DataFrame({"dataset": trial.dataset, "model": trial.model}, range(len(each.by_target.rows)))
+                by_target.append(pd.concat([names, each.by_target.frame()], axis=1))
+        self.out.write_csv("scores.csv", pd.concat([self.record.headline(), score_table(by_fold)]))
+        if by_target:
+            self.out.write_csv("target_scores.csv", pd.concat(by_target))
+        self.out.write("cv.json", self.record.model_dump_json())
+
+    def _enter(self, trial: Trial, record: ModelRecord, folder: str) -> None:
+        for name, finding in record.findings.items():
+            self.out.write_csv(f"{folder}/{trial.dataset}/{trial.model}.{name}.csv", finding.frame())
+        record.findings.pop("ranking_by_target", None)  # too wide for a report
+        self.record.datasets[trial.dataset].models[trial.model] = record
+
+    def _new_record(self) -> Record:
+        spec = self.file.spec
+        datasets = {
+            name: DatasetRecord(
+                summary=("synthetic; " if spec.data[name].generate else "") + dataset.summary(),
+                digest=dataset.digest,
+                metric=spec.evaluation.metric or dataset.main_metric,
+                published=spec.data[name].published,
+                absent={
+                    model: f"left out: {each.skip[name]}" for model, each in spec.models.items() if name in each.skip
+                },
+            )
+            for name, dataset in self.datasets.items()
+        }
+        return Record(
+            spec_name=self.file.path.name,
+            spec=spec.model_dump(mode="json"),
+            note=spec.note,
+            compare_at=spec.evaluation.compare_at,
+            versions={**code_versions(), "python": platform.python_version()},
+            datasets=datasets,
+        )
 
 
-def train(file: SpecFile, datasets: dict[str, Dataset], out: OutputFolder, jobs: int) -> Iterator[tuple[str, Model]]:
-    """Fit each model on all training data, and yield it with the name of its file."""
-    fits, record = plan_training(file, datasets), _new_record(file, datasets)
-    names = {fit: f"models/{fit.dataset}/{fit.model}.smrf" for fit in fits}
-    for name in ["train.json", *names.values()]:
-        out.check(name)
-    for fit in _progress(fits):
-        model, _ = fitting.train(datasets[fit.dataset], fit, jobs)
-        with out.open(names[fit]) as model_file:
-            write_model(model, model_file)
-        record.datasets[fit.dataset].models[fit.model] = ModelRecord(trees=model.describe())
-        with tqdm.external_write_mode():
-            yield names[fit], model
-    out.write("train.json", record.model_dump_json())
+def _predictions_file(trial: Trial) -> str:
+    return f"predictions/{trial.dataset}/{trial.model}.csv"
 
 
-def cross_validate(file: SpecFile, datasets: dict[str, Dataset], out: OutputFolder, jobs: int) -> None:
-    fits, record = plan_evaluation(file, datasets), _new_record(file, datasets)
-    for name in ("cv.json", "scores.csv"):
-        out.check(name)
-    outcomes = _run(fits, lambda fit, threads: fitting.evaluate(datasets[fit.dataset], fit, threads), jobs)
-    scores = []
-    for (name, model), group in groupby(outcomes, lambda pair: (pair[0].dataset, pair[0].model)):
-        dataset, done = datasets[name], list(group)
-        fold_names = [fit.split.name for fit, _ in done]
-        folds = [Predicted(fit.split.test, outcome.scores) for fit, outcome in done]
-        rows = score_rows(dataset, fold_names, folds, [outcome.statistics for _, outcome in done])
-        scores.append(rows.assign(dataset=name, model=model, trees=None))
-        curves = {curve: Curve.model_validate(points) for curve, points in dataset.curves(folds).items()}
-        record.datasets[name].models[model] = ModelRecord(trees=done[0][1].trees, curves=curves)
-        pooled = pool(folds)
-        predictions = dataset.predictions(pooled)
-        predictions.insert(0, "fold", np.repeat(fold_names, [len(fold.rows) for fold in folds]), allow_duplicates=True)
-        out.write_csv(f"predictions/{name}/{model}.csv", predictions.iloc[np.argsort(pooled.rows, kind="stable")])
-    out.write_csv("scores.csv", pd.concat(scores)[SCORE_COLUMNS])
-    out.write("cv.json", record.model_dump_json())
-
-
-def _run(fits: list[Fit], work: Callable[[Fit, int], Result], jobs: int) -> Iterator[tuple[Fit, Result]]:
-    """One budget of threads: for separate fits where there are enough of them, and otherwise within each."""
-    workers = jobs if len(fits) >= 2 * jobs else 1
-    pool = ThreadPoolExecutor(workers)
-    try:
-        yield from zip(_progress(fits), pool.map(lambda fit: work(fit, jobs // workers), fits), strict=True)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _progress(fits: list[Fit]) -> Iterator[Fit]:
-    with tqdm(fits, unit="fit", leave=False, delay=0.5, mininterval=0.2 if sys.stderr.isatty() else 10) as bar:
-        for fit in bar:
-            bar.set_description(f"{fit.dataset}, {fit.model}", refresh=False)
-            yield fit
-
-
-def _new_record(file: SpecFile, datasets: dict[str, Dataset]) -> Record:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "pandas", "scikit-learn")}
-    return Record(
-        spec_name=file.path.name,
-        spec=file.spec.model_dump(mode="json"),
-        versions={"smrf": smrf_cli.__version__, "python": platform.python_version(), **libraries},
-        datasets={
-            name: DatasetRecord(summary=each.summary(), digest=each.digest, published=file.spec.data[name].published)
-            for name, each in datasets.items()
-        },
-    )
+def _progress(items: Any = None, total: int | None = None) -> Any:
+    interval = 0.2 if sys.stderr.isatty() else 10
+    return tqdm(items, total=total, unit="fit", leave=False, delay=1, mininterval=interval, miniters=0)

@@ -1,31 +1,85 @@
-"""From one model's outcomes on one data set to its rows of `scores.csv`."""
+"""From a trial's outcomes to its scores, curves and predictions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from smrf_cli.experiment.dataset import Dataset, Predicted
+from smrf_cli.experiment.fitting import Outcome, sizes_of
+from smrf_cli.experiment.plan import Trial
+from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
 
 
-def pool(folds: Sequence[Predicted]) -> Predicted:
-    return Predicted(*map(np.concatenate, zip(*folds, strict=True)))
+class Scored(BaseModel):
+    record: ModelRecord
+    by_fold: list[tuple[int | None, str, str, float | None]]  # trees, fold, metric, value
+    by_target: Finding | None
 
 
-def score_rows(
-    dataset: Dataset, names: Sequence[str], folds: Sequence[Predicted], statistics: Sequence[dict[str, float]]
-) -> pd.DataFrame:
-    """Columns fold, metric, value and sd: the headline figures, then each fold's."""
-    by_fold = pd.DataFrame(
-        [{**dataset.metrics(fold), **own} for fold, own in zip(folds, statistics, strict=True)],
-        names,
-        dtype=float,
-    )
-    headline = pd.DataFrame({"fold": "all", "value": by_fold.mean(), "sd": by_fold.std()})
-    if len(folds) > 1:
-        for metric, value in dataset.metrics(pool(folds)).items():
+def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> Scored:
+    names, headline, by_fold = [split.name for split in trial.splits], [], []
+    for index, size in enumerate(sizes_of(trial)):
+        folds = [
+            Predicted(split.test, outcome.scores[index]) for split, outcome in zip(trial.splits, outcomes, strict=True)
+        ]
+        whole = dataset.assess(folds)
+        metrics = [dataset.assess([fold]).metrics for fold in folds] if len(folds) > 1 else [whole.metrics]
+        each = pd.DataFrame(
+            [own | outcome.statistics[index] for own, outcome in zip(metrics, outcomes, strict=True)],
+            names,
+            dtype=float,
+        )
+        means, sds = each.mean(), each.std()
+        for metric, values in each.items():
             # With one example a fold, no fold has an AUC of its own.
-            if dataset.pools_folds or by_fold[metric].isna().all():
-                headline.loc[metric, ["value", "sd"]] = value, np.nan
-    each = by_fold.rename_axis("fold").reset_index().melt("fold", var_name="metric")
-    return pd.concat([headline.rename_axis("metric").reset_index(), each])[["fold", "metric", "value", "sd"]]
+            pooled = metric in whole.metrics and (dataset.pools_folds or np.isnan(means[metric]))
+            value, sd = (whole.metrics[metric], np.nan) if pooled else (means[metric], sds[metric])
+            headline.append(Score(trees=size, metric=metric, value=_defined(value), sd=_defined(sd)))
+            by_fold += [(size, name, metric, _defined(value)) for name, value in values.items()]
+    record = describe(trial, outcomes[0].trees, _merge_findings(trial, outcomes))
+    record.scores, record.curves = (
+        headline,
+        {name: Curve.model_validate(points) for name, points in whole.curves.items()},
+    )
+    by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
+    return Scored(record=record, by_fold=by_fold, by_target=by_target)
+
+
+def describe(trial: Trial, trees: dict[str, Any], findings: dict[str, Any]) -> ModelRecord:
+    variant = trial.variants[0]
+    grid = {} if trial.tuning else {key: str(value) for key, value in variant.chosen.items()}
+    settings = variant.settings.model_dump(mode="json", exclude={"grid", "skip"})
+    return ModelRecord(family=trial.family, grid=grid, settings=settings, trees=trees, findings=findings)
+
+
+def _defined(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def _merge_findings(trial: Trial, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Rankings are averaged over the folds. Other findings describe one fit, so the first stands for all."""
+    findings = dict(outcomes[0].findings)
+    for name in findings.keys() & {"ranking", "ranking_by_target"}:
+        tables = pd.concat([Finding(**each.findings[name]).frame() for each in outcomes if name in each.findings])
+        means = tables.iloc[:, 1:].astype(float).groupby(tables.iloc[:, 0], sort=False).mean()
+        means = means.sort_values(means.columns[0], ascending=False, kind="stable") if name == "ranking" else means
+        findings[name] = Finding.of(means.reset_index(allow_duplicates=True))
+    if trial.tuning:
+        chosen = {"fold": [split.name for split in trial.splits], "chosen": [outcome.chosen for outcome in outcomes]}
+        findings["tuning"] = Finding.of(pd.DataFrame(chosen))
+    return findings
+
+
+def predictions(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Of the whole model, in the data's order."""
+    pooled = Predicted.pool(
+        [Predicted(split.test, each.scores[-1]) for split, each in zip(trial.splits, outcomes, strict=True)]
+    )
+    order = np.argsort(pooled.rows, kind="stable")
+    frame = dataset.predictions(Predicted(pooled.rows[order], pooled.scores[order]))
+    names = np.repeat([split.name for split in trial.splits], [len(split.test) for split in trial.splits])
+    frame.insert(0, "fold", names[order], allow_duplicates=True)
+    return frame

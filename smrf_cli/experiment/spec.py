@@ -1,14 +1,15 @@
 """The schema of a spec."""
 
 import re
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, PositiveInt, Tag, model_validator
 
-from smrf_cli.models.settings import AnyModelSettings, AsList, Section
+from smrf_cli.data.table_options import ColumnOptions
+from smrf_cli.models.settings import AnyModelSettings
+from smrf_cli.sections import AsList, Names, Section
 
 Value = TypeVar("Value")
-Names = Annotated[list[str], AsList]
 _FILE_NAME = re.compile(r"\w[\w .,+=@()\[\]-]{0,99}")
 
 
@@ -32,14 +33,37 @@ class SceneRecipe(Section):
     seed: NonNegativeInt | None = Field(None, description="The spec's seed, if not given.")
 
 
-class Source(Section):
+class TableRecipe(Section):
+    """A generated table."""
+
+    task: Literal["regression", "classification", "multilabel", "mixed", "tree", "dag", "series"] = Field(
+        description="The kind of target."
+    )
+    rows: int = Field(1000, ge=2, le=10**7, description="Rows.")
+    features: int = Field(20, ge=1, le=10**5, description="Numeric features.")
+    informative: PositiveInt = Field(5, description="How many of them the targets depend on.")
+    targets: int = Field(8, ge=1, le=10**5, description="Targets, classes of a hierarchy, or points of a series.")
+    noise: float = Field(0.5, ge=0, description="Its standard deviation, as a share of the signal's.")
+    seed: NonNegativeInt | None = Field(None, description="The spec's seed, if not given.")
+
+
+def _recipe_type(given: Any) -> str:
+    return "a table" if isinstance(given, TableRecipe) or (isinstance(given, dict) and "task" in given) else "graphs"
+
+
+Recipe = Annotated[
+    Annotated[SceneRecipe, Tag("graphs")] | Annotated[TableRecipe, Tag("a table")], Discriminator(_recipe_type)
+]
+
+
+class Source(ColumnOptions):
     """One data set."""
 
     path: Names = Field([], description="A file, or several to join; relative to the spec.")
-    generate: SceneRecipe | None = Field(None, description="Synthetic data, in place of `path`.")
+    public: str | None = Field(None, description="A set that `smrf datasets` lists, in place of `path`.")
+    generate: Recipe | None = Field(None, description="Synthetic data, in place of `path`.")
     test: Names = Field([], description="Files to score on, in place of cross-validation.")
-    ignore: Names = Field([], description="Columns to leave out; `*` matches any text.")
-    types: dict[str, Literal["numeric", "nominal"]] = Field({}, description="Column to type, where the guess is wrong.")
+    planted: Names = Field([], description="Tables: the features known to matter, to check a ranking against.")
     graph: str = Field("graph", description="Graphs: the column that names each object's graph.")
     label: str = Field("label", description="Graphs: the column of labels.")
     positive: str | None = Field(None, description="Graphs: the label of the concept, unless it is 1, true or yes.")
@@ -52,8 +76,10 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if bool(self.path) + bool(self.generate) != 1:
-            raise ValueError("give exactly one of `path` and `generate`")
+        if bool(self.path) + bool(self.public) + bool(self.generate) != 1:
+            raise ValueError("give exactly one of `path`, `public` and `generate`")
+        if self.series and self.targets:
+            raise ValueError("a series is the only target. Give `series` or `targets`, not both")
         return self
 
 
@@ -61,11 +87,20 @@ class Evaluation(Section):
     """How `smrf cv` splits data that has no `test`."""
 
     folds: int = Field(10, ge=2, description="Folds of cross-validation, shared by all models.")
+    repeats: int = Field(1, ge=1, le=1000, description="How often to cross-validate, with new folds each time.")
+    stratify: bool = Field(True, description="Balance classes and labels over the folds.")
+    metric: str | None = Field(
+        None, description="What rank tests and curves compare; by default the first in the table."
+    )
+    compare_at: PositiveInt | None = Field(
+        None, description="The number of trees in rank tests; by default the largest."
+    )
 
 
 class Spec(Section):
     """An experiment: every model on every data set."""
 
+    note: str = Field("", description="Shown at the top of the report.")
     seed: int = Field(0, ge=0, lt=2**32, description="Decides generated data, folds and fits.")
     data: Annotated[dict[str, Source], AfterValidator(_check_names)] = Field(
         min_length=1, description="Name to data set."

@@ -1,9 +1,12 @@
 """Loading a spec, with errors that name the line and the remedy."""
 
+import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -11,9 +14,11 @@ from pydantic_core import ErrorDetails
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.spec import Spec
 from smrf_cli.experiment.spec_text import Keys, SpecText
-from smrf_cli.models.settings import KINDS
+from smrf_cli.models.settings import KINDS, ModelSettings
 
+MOST_VARIANTS = 1000
 _EXPECTED = {
+    "tuple": "a list, such as [a, b]",
     "int": "a whole number",
     "float": "a number",
     "bool": "true or false",
@@ -22,6 +27,16 @@ _EXPECTED = {
     "dict": "keys and values, such as {key: value}",
     "model": "keys and values, such as {key: value}",
 }
+
+
+class Variant(NamedTuple):
+    chosen: dict[str, Any]  # from the grid
+    settings: ModelSettings
+
+    @property
+    def label(self) -> str:
+        text = ", ".join(f"{key}={value}" for key, value in self.chosen.items())
+        return re.sub(r"[^\w .,+=@()\[\]-]", "", text)
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,26 @@ class SpecFile:
     def locate(self, name: str) -> Path:
         return self.path.parent / Path(name).expanduser()
 
+    def variants(self, model: str) -> list[Variant]:
+        """The settings that a model's `grid` expands into."""
+        settings = self.spec.models[model]
+        if settings.tune and not settings.grid:
+            raise self.error(("models", model, "tune"), "there is nothing to choose from. Add a `grid:` of settings.")
+        if math.prod(map(len, settings.grid.values())) > MOST_VARIANTS:
+            raise self.error(
+                ("models", model, "grid"), f"this is past the limit of {MOST_VARIANTS} models. List fewer values."
+            )
+        given = settings.model_dump(exclude_unset=True, exclude={"grid", "tune", "skip"})
+        variants = []
+        for values in product(*settings.grid.values()):
+            chosen = dict(zip(settings.grid, values, strict=True))
+            try:
+                variants.append(Variant(chosen, type(settings).model_validate(given | chosen)))
+            except ValidationError as error:
+                extra, message = _explain(fault := error.errors()[0])
+                raise self.error(("models", model, "grid", *fault["loc"][:1], *extra), message) from None
+        return variants
+
     def error(self, keys: Keys, message: str) -> InputError:
         return InputError(f"{self.text.place(keys)}: {message}")
 
@@ -43,12 +78,15 @@ class SpecFile:
 def load_spec(path: Path, overrides: Iterable[str] = ()) -> SpecFile:
     text = SpecText.read(path, overrides)
     try:
-        return SpecFile(Spec.model_validate(text.content), text)
+        file = SpecFile(Spec.model_validate(text.content), text)
     except ValidationError as error:
         fault = error.errors()[0]
         keys = _given_keys(text.content, fault["loc"])
         extra, message = _explain(fault)
         raise InputError(f"{text.place(keys + extra)}: {message}") from None
+    for model in file.spec.models:
+        file.variants(model)  # raises on a bad grid
+    return file
 
 
 def _given_keys(content: Any, location: Keys) -> Keys:

@@ -1,6 +1,7 @@
 """What the runner and model files need of every estimator."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -21,25 +22,32 @@ Settings = TypeVar("Settings", bound=ModelSettings)
 State = tuple[dict[str, Any], dict[str, np.ndarray]]  # JSON, and arrays by name
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Model(BaseEstimator, ABC):
+    """Estimators are dataclasses, whose fields are their parameters."""
+
     settings_type: ClassVar[type[ModelSettings]]
-    n_jobs: int | None
-    random_state: Any
+    n_jobs: int | None = None
+    random_state: Any = None
 
     @abstractmethod
     def fit(self, X: Any, y: Any) -> "Model": ...
 
     @abstractmethod
-    def scores(self, X: Any) -> np.ndarray:
-        """Predictions as one matrix of numbers, (examples, outputs), from which all other forms derive."""
+    def scores(self, X: Any, trees: int | None = None) -> np.ndarray:
+        """Predictions as one matrix, (examples, outputs); of an ensemble, from its first `trees` if given."""
 
     @abstractmethod
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, trees: int | None = None) -> dict[str, float]:
         """Metrics of the fitted model itself, such as its size."""
 
     @abstractmethod
     def describe(self) -> dict[str, Node]:
         """The model's readable trees, by title."""
+
+    def findings(self) -> dict[str, pd.DataFrame]:
+        """Tables that fitting produced, such as a ranking of features, by name."""
+        return {}
 
     @abstractmethod
     def predict_file(self, path: Path) -> pd.DataFrame:
@@ -56,8 +64,14 @@ class Model(BaseEstimator, ABC):
     def __str__(self) -> str:
         if not any(name.endswith("_") for name in vars(self)):
             return repr(self)
-        trees = [f"{title}\n{root}".strip() for title, root in self.describe().items()]
-        return "\n\n".join(trees) or repr(self)
+        parts = [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [repr(self)]
+        for name, table in self.findings().items():
+            if name != "ranking_by_target":
+                shown = table.head(10).to_string(index=False, float_format="{:.3g}".format, max_cols=14)
+                parts.append(
+                    f"{name.capitalize().replace('_', ' ')}{' (the first 10)' if len(table) > 10 else ''}\n{shown}"
+                )
+        return "\n\n".join(parts)
 
     def _settings(self, settings_type: type[Settings]) -> Settings:
         parameters = self.get_params(deep=False)
@@ -67,7 +81,9 @@ class Model(BaseEstimator, ABC):
         except ValidationError as error:
             fault = error.errors()[0]
             name = names[str(fault["loc"][0])]
-            raise InputError(f"{type(self).__name__}({name}={parameters[name]!r}): {fault['msg']}.") from None
+            raise InputError(
+                f"{type(self).__name__}({name}={parameters[name]!r}): {fault['msg'].removeprefix('Value error, ')}."
+            ) from None
 
     def _threads(self) -> Threads:
         return Threads(effective_n_jobs(self.n_jobs))

@@ -11,6 +11,7 @@ class Node(BaseModel):
     detail: str = ""
     answer: str = ""  # that leads here from the parent
     shade: float | None = None  # a leaf's probability, where it has one
+    series: list[list[float | None]] = []  # a leaf's prototype, then some of its members
     children: list["Node"] = []
 
     def __str__(self) -> str:

@@ -1,8 +1,9 @@
 """Putting a report's tables and pictures into files, and into one page."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import yaml
 from jinja2 import Environment, PackageLoader
@@ -10,42 +11,60 @@ from jinja2 import Environment, PackageLoader
 from smrf_cli.errors import abridge
 from smrf_cli.experiment.results import Run
 from smrf_cli.files import OutputFolder
-from smrf_cli.report.curves import curve_pictures, curve_points
-from smrf_cli.report.figure import Picture, house_style
-from smrf_cli.report.summary import disambiguate, summary_tables
+from smrf_cli.report.comparison import comparisons
+from smrf_cli.report.curves import curve_pictures
+from smrf_cli.report.figure import Picture
+from smrf_cli.report.findings import findings
+from smrf_cli.report.ratios import ratios
+from smrf_cli.report.summary import absences, disambiguate, summary_tables
 from smrf_cli.report.table import Table
 from smrf_cli.report.tree_picture import tree_pictures
+from smrf_cli.report.trends import grid_curves, saturation_curves
 
 
-def _sections(runs: Sequence[Run]) -> dict[str, Iterator[Table | Picture]]:
-    return {"Scores": summary_tables(runs), "Curves": curve_pictures(runs), "Trees": tree_pictures(runs)}
+def _sections(runs: list[Run]) -> dict[str, list[Table | Picture]]:
+    scored = [run for run in runs if run.command == "cv"]
+    sections: dict[str, Any] = {
+        "Scores": chain(summary_tables(scored), absences(runs)),
+        "Rank tests": comparisons(scored) if scored else (),
+        "Curves": chain(saturation_curves(scored), grid_curves(scored), curve_pictures(scored)),
+        "Size and time": ratios(scored),
+        "Findings": findings(runs),
+        "Trees": tree_pictures(runs),
+    }
+    return {heading: listed for heading, items in sections.items() if (listed := list(items))}
 
 
 def write_plots(run: Run, out: OutputFolder) -> None:
-    """The pictures of one run, as PNG."""
-    with house_style():
-        for items in _sections([run]).values():
-            for item in items:
-                if isinstance(item, Picture):
-                    out.write(f"plots/{item.name}.png", item.png)
+    """The pictures of one run as PNG, unless the very same run has drawn them already."""
+    stamp, stamp_file = run.digest(), out.root / f"plots/.{run.command}"
+    drawn = stamp_file.read_text("utf-8").splitlines() if stamp_file.exists() else [""]
+    if drawn[0] == stamp and all((out.root / name).exists() for name in drawn[1:]):
+        return
+    stamp_file.unlink(missing_ok=True)
+    pictures = {
+        f"plots/{item.name}.png": item for item in chain(*_sections([run]).values()) if isinstance(item, Picture)
+    }
+    for name, picture in pictures.items():
+        out.write(name, picture.render("png")[0])
+    out.write(f"plots/.{run.command}", "\n".join([stamp, *pictures]))
 
 
-def write_report(runs: Sequence[Run], out: OutputFolder) -> Path:
+def write_report(runs: list[Run], out: OutputFolder) -> Path:
     out.check("report.html")
     runs = disambiguate(runs)
-    with house_style():
-        sections = {title: [_store(item, out) for item in items] for title, items in _sections(runs).items()}
-    for name, points in curve_points(runs):
-        out.write_csv(f"plots/{name}.csv", points)
+    for command in ("cv", "train"):  # their plots are about to be replaced
+        (out.root / f"plots/.{command}").unlink(missing_ok=True)
+    sections = {heading: [_store(item, out) for item in items] for heading, items in _sections(runs).items()}
     environment = Environment(loader=PackageLoader("smrf_cli.report", "."), autoescape=True, trim_blocks=True)
-    environment.filters["yaml"] = lambda content: yaml.safe_dump(
-        content, sort_keys=False, allow_unicode=True, default_flow_style=None
+    environment.filters["yaml"] = lambda spec: yaml.safe_dump(
+        spec, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
-    title = abridge(dict.fromkeys(run.name for run in runs), 3)
-    shown = {heading: items for heading, items in sections.items() if items}
-    return out.write(
-        "report.html", environment.get_template("page.html").render(title=title, sections=shown, runs=runs)
+    title, notes = abridge(dict.fromkeys(run.name for run in runs), 3), dict.fromkeys(run.record.note for run in runs)
+    page = environment.get_template("page.html").render(
+        title=title, notes=filter(None, notes), sections=sections, runs=runs
     )
+    return out.write("report.html", page)
 
 
 def _store(item: Table | Picture, out: OutputFolder) -> Table | dict[str, object]:
@@ -55,10 +74,10 @@ def _store(item: Table | Picture, out: OutputFolder) -> Table | dict[str, object
         out.write(f"tables/{item.name}.md", item.markdown())
         out.write(f"tables/{item.name}.tex", item.latex())
         return item
-    out.write(f"plots/{item.name}.png", item.png)
-    out.write(f"plots/{item.name}.pdf", item.render("pdf"))
-    return {
-        "title": item.title,
-        "png": b64encode(item.png).decode(),
-        "width": round(100 * item.figure.get_figwidth()),
-    }
+    png, pdf = item.render("png", "pdf")
+    out.write(f"plots/{item.name}.png", png)
+    out.write(f"plots/{item.name}.pdf", pdf)
+    if item.points is not None:
+        out.write_csv(f"plots/{item.name}.csv", item.points)
+    pixels = int.from_bytes(png[16:20])  # the width, in a PNG's header
+    return {"title": item.title, "note": item.note, "png": b64encode(png).decode(), "width": pixels * 2 // 3}

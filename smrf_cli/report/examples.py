@@ -3,6 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from smrf_cli.report.figure import COLORS, MARKERS, panels
+
 SHOWN = 5  # of each label
 
 
@@ -17,4 +19,24 @@ def draw_scenes(objects: pd.DataFrame) -> Figure:
             axes.scatter(scene["position_x"], scene["position_y"], 110, colors, edgecolors="0.2", linewidths=0.5)
             axes.set(title=f"{name}: {word}", xlim=(-0.06, 1.06), ylim=(-0.06, 1.06), xticks=[], yticks=[])
             axes.spines[:].set_visible(True)
+    return figure
+
+
+def draw_rows(rows: pd.DataFrame) -> Figure:
+    """The first target against the first two features that matter; for series, a few of them."""
+    figure, (axes,) = panels(1, 5.5, 4)
+    rows, signals = rows.head(1000), sorted(rows.filter(like="signal_"))
+    if "t0" in rows:
+        axes.plot(rows.filter(regex=r"^t\d").head(12).to_numpy().T, linewidth=1)
+        axes.set(xlabel="Time step", title="The first series")
+        return figure
+    target = rows["y1"] if "y1" in rows else rows["classes"].str.contains(r"\bc1\b").rename("class c1")
+    x, y = (rows[name] for name in [*signals, *signals][:2])
+    if target.dtype.kind == "f":
+        figure.colorbar(axes.scatter(x, y, 12, target), label=target.name)
+    else:
+        for index, (level, members) in enumerate(target.groupby(target)):
+            axes.scatter(x[members.index], y[members.index], 12, COLORS[index], marker=MARKERS[index], label=str(level))
+        figure.legend(title=target.name, loc="outside right upper")
+    axes.set(xlabel=x.name, ylabel=y.name)
     return figure

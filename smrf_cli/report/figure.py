@@ -3,13 +3,12 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -29,21 +28,15 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-@contextmanager
-def house_style() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
-
-
-def series_style(index: int) -> dict[str, Any]:
-    return {"color": COLORS[index % len(COLORS)], "linestyle": LINES[index % len(LINES)]}
+def series_style(index: int, marked: bool = False, **changes: Any) -> dict[str, Any]:
+    style = {"color": COLORS[index % len(COLORS)], "linestyle": LINES[index % len(LINES)], "linewidth": 1.2}
+    return {**style, "marker": MARKERS[index % len(MARKERS)] if marked else None, "markersize": 3.5, **changes}
 
 
 def panels(count: int, width: float = 3.3, height: float = 3.0, most_columns: int = 3) -> tuple[Figure, list[Axes]]:
     columns = min(count, most_columns)
     rows = -(-count // columns)
-    figure = Figure(figsize=(max(width * columns, 4.5), max(height * rows + 0.4, 3.8)), layout="constrained")
+    figure = Figure(figsize=(max(width * columns, 4.5), max(height * rows + 0.5, 3.2)), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
@@ -56,15 +49,18 @@ def file_stem(*parts: str) -> str:
 class Picture:
     name: str  # of its files
     title: str
-    figure: Figure
+    draw: Callable[[], Figure]
+    note: str = ""
+    points: pd.DataFrame | None = None  # what it shows, for CSV
 
-    @cached_property
-    def png(self) -> bytes:
-        return self.render("png")
-
-    def render(self, file_format: str) -> bytes:
-        buffer = io.BytesIO()
-        dpi = min(150, 6000 / max(self.figure.get_size_inches()))
-        options: dict[str, Any] = {"metadata": {"CreationDate": None}} if file_format == "pdf" else {}
-        self.figure.savefig(buffer, format=file_format, dpi=dpi, **options)
-        return buffer.getvalue()
+    def render(self, *formats: str) -> list[bytes]:
+        with mpl.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            figure, files = self.draw(), []
+            for file_format in formats:
+                options: dict[str, Any] = {"metadata": {"CreationDate": None}} if file_format == "pdf" else {}
+                dpi = min(150, 6000 / max(figure.get_size_inches()))
+                figure.savefig(buffer := io.BytesIO(), format=file_format, dpi=dpi, **options)
+                figure.set_layout_engine("none")  # the layout is found once
+                files.append(buffer.getvalue())
+            return files

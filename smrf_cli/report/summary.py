@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.evaluation.metrics import METRICS
-from smrf_cli.experiment.results import SCORE_COLUMNS, Run
+from smrf_cli.experiment.results import Record, Run
 from smrf_cli.report.table import Table
 
 PUBLISHED = "(published)"  # no model can have this name
+MOST_ROWS = 60
 
 
 def disambiguate(runs: Sequence[Run]) -> list[Run]:
@@ -23,27 +24,36 @@ def disambiguate(runs: Sequence[Run]) -> list[Run]:
         new_names = {name: f"{prefix}: {name}" if name in others else name for name in run.record.datasets}
         datasets = {new_names[name]: dataset for name, dataset in run.record.datasets.items()}
         record = run.record.model_copy(update={"datasets": datasets})
-        renamed.append(
-            replace(run, record=record, scores=run.scores.assign(dataset=run.scores["dataset"].map(new_names)))
-        )
+        renamed.append(replace(run, record=record))
     return renamed
 
 
-def headline(runs: Sequence[Run]) -> pd.DataFrame:
-    scores = [run.scores[run.scores["fold"] == "all"] for run in runs if len(run.scores)]
-    return pd.concat(scores, ignore_index=True) if scores else pd.DataFrame(columns=SCORE_COLUMNS)
+def at_size(record: Record, trees: int | None) -> pd.DataFrame:
+    """Each model's headline figures at this number of trees, or else at its largest."""
+    scores = record.headline()
+    preference = scores["trees"].astype(float).fillna(0).replace(trees or -1, np.inf)
+    return scores[preference == preference.groupby([scores["dataset"], scores["model"]]).transform("max")]
+
+
+def absences(runs: Sequence[Run]) -> Iterator[Table]:
+    rows = [(name, *pair) for run in runs for name, each in run.record.datasets.items() for pair in each.absent.items()]
+    if rows:
+        yield Table.of("absent", "Models without scores", pd.DataFrame(rows, columns=["dataset", "model", "reason"]), 3)
 
 
 def summary_tables(runs: Sequence[Run]) -> Iterator[Table]:
-    """One row for each data set, model and ensemble size; one table for each set of metrics."""
-    scores = headline(runs)
+    """One row for each data set and model, and for each size unless that runs long. One table a kind of target."""
+    if not runs:
+        return
+    scores = pd.concat([run.record.headline() for run in runs])
+    if len(scores.drop_duplicates(["dataset", "model", "trees"])) > MOST_ROWS:
+        scores = pd.concat([at_size(run.record, run.record.compare_at) for run in runs])
     published = {
         name: each.published for run in runs if run.command == "cv" for name, each in run.record.datasets.items()
     }
     groups: dict[tuple[str, ...], list[dict]] = {}
     for dataset, own in scores.groupby("dataset", sort=False):
-        present = set(own["metric"])
-        rows = groups.setdefault(tuple(metric for metric in METRICS if metric in present), [])
+        rows = groups.setdefault(tuple(metric for metric in METRICS if metric in set(own["metric"])), [])
         figures: dict[tuple[str, object], dict] = {}
         for row in own.itertuples():
             figures.setdefault((row.model, row.trees), {}).update({row.metric: row.value, f"{row.metric}_sd": row.sd})
@@ -58,8 +68,12 @@ def summary_tables(runs: Sequence[Run]) -> Iterator[Table]:
 
 def _table(name: str, metrics: Sequence[str], rows: pd.DataFrame) -> Table:
     labels = ["dataset", "model", *(["trees"] if rows["trees"].notna().any() else [])]
+    rows["trees"] = rows["trees"].astype("Int64")
     numbers = rows.reindex(columns=[*labels, *(column for metric in metrics for column in (metric, f"{metric}_sd"))])
-    cells = [numbers[label].map(lambda value: "" if pd.isna(value) else str(value)).tolist() for label in labels]
+    cells = [
+        numbers[label].astype(object).map(lambda value: "" if pd.isna(value) else str(value)).tolist()
+        for label in labels
+    ]
     best = set()
     for column, metric in enumerate(metrics, len(labels)):
         _, direction, style = METRICS[metric]
@@ -71,7 +85,12 @@ def _table(name: str, metrics: Sequence[str], rows: pd.DataFrame) -> Table:
             leaders = (merit == by_dataset.transform("max")) & (by_dataset.transform("count") > 1)
             best |= {(row, column) for row in np.flatnonzero(leaders).tolist()}
     header = [label.capitalize() for label in labels] + [METRICS[metric].title for metric in metrics]
-    note = "± is the standard deviation over folds. The best of our models on each data set is bold."
+    note = "The best of our models on each data set is bold."
+    note += (
+        " ± is the standard deviation over folds."
+        if any("±" in cell for column in cells[2:] for cell in column)
+        else ""
+    )
     return Table(name, "Scores", header, [list(row) for row in zip(*cells, strict=True)], 2, numbers, best, note)
 
 

@@ -31,6 +31,15 @@ class Table:
     best: set[tuple[int, int]] = field(default_factory=set)  # row and column
     note: str = ""
 
+    @classmethod
+    def of(cls, name: str, title: str, numbers: pd.DataFrame, label_columns: int = 1, note: str = "") -> "Table":
+        header = [str(column).replace("_", " ").capitalize() for column in numbers.columns]
+        rows = [
+            ["" if pd.isna(cell) else _number(cell) if isinstance(cell, float) else str(cell) for cell in row]
+            for row in numbers.to_numpy(object)
+        ]
+        return cls(name, title, header, rows, label_columns, numbers, note=note)
+
     def text(self) -> str:
         lines = [self.header, *self.rows]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -64,6 +73,10 @@ class Table:
             yield [
                 (bold if (row, column) in self.best else "{}").format(escape(cell)) for column, cell in enumerate(cells)
             ]
+
+
+def _number(value: float) -> str:
+    return f"{value:.3g}" if abs(value) < 999 else f"{value:,.0f}"
 
 
 def _escape_latex(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 from matplotlib import colormaps
@@ -15,7 +16,7 @@ from smrf_cli.models.description import Node
 from smrf_cli.report.figure import Picture, file_stem
 
 CHARACTER, LINE, GAP = 0.072, 0.15, 0.5  # inches
-MOST_LEAVES = 26
+MOST_LEAVES = 20
 FILLS = {"root": "#FFFFFF", "instantiation": "#FFF3D1", "question": "#EEEEEE", "leaf": "#DCEBF5"}
 
 
@@ -42,11 +43,10 @@ def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
         folder, fitted_on = (
             ("trees", "all training data") if run.command == "train" else ("fold_trees", "the first split")
         )
-        for name, dataset in run.record.datasets.items():
-            for model, record in dataset.models.items():
-                for title, root in list(record.trees.items())[:3]:
-                    caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
-                    yield Picture(file_stem(folder, name, f"{model} {title}".strip()), caption, draw_tree(root))
+        for name, model, record in run.models_to_show():
+            for title, root in list(record.trees.items())[:1] if record.settings["kind"] != "baseline" else ():
+                caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
+                yield Picture(file_stem(folder, name, model), caption, partial(draw_tree, root))
 
 
 def draw_tree(root: Node) -> Figure:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.compiled import kernel, subkernel
+from smrf_cli.engine.compiled import allocating_kernel, kernel, subkernel, unsigned
 
 POSITIVE, NEGATIVE, DECOY = range(3)
 BINS = 48
@@ -123,7 +123,7 @@ def _settle(bags: Bags, keys: np.ndarray, cut: float, outcome: np.ndarray) -> No
 def _nearest(bags: Bags, distances: np.ndarray, keys: np.ndarray, squared: bool) -> None:
     for bag in range(bags.ends[3]):
         least = np.float32(math.inf)
-        for binding in range(np.uint64(bags.starts[bag]), np.uint64(bags.starts[bag + 1])):
+        for binding in range(unsigned(bags.starts[bag]), unsigned(bags.starts[bag + 1])):
             least = distances[binding] if distances[binding] < least else least
         keys[bag] = math.sqrt(least) if squared else least
 
@@ -241,7 +241,7 @@ def _refine(points: np.ndarray, bags: Bags, work: Workspace, best: np.ndarray, o
         _fit_gaussian(points, count, min(1.0, 0.05 + 2.0 * len(points) / (count + len(points))), work)
 
 
-@kernel
+@allocating_kernel
 def fit_volume(
     points: np.ndarray, bags: Bags, seeds: np.ndarray, work: Workspace, best: np.ndarray, outcome: np.ndarray
 ) -> None:
@@ -281,7 +281,7 @@ def fit_bound(points: np.ndarray, bags: Bags, work: Workspace, normal: np.ndarra
                     normal[i] = sign if i == dimension else 0.0
 
 
-@kernel
+@allocating_kernel
 def fit_categories(
     codes: np.ndarray, bags: Bags, chosen: np.ndarray, most: int, cost: float, outcome: np.ndarray
 ) -> None:
@@ -416,7 +416,7 @@ def _weigh_leaves(h: np.ndarray, answers: np.ndarray, mass: np.ndarray, sizes: n
         rates[leaf] = mass[leaf] / max(sizes[leaf], 1.0)
 
 
-@kernel
+@allocating_kernel
 def optimise_question(
     points: np.ndarray, anchor: int, sigmas: float, tolerance: float, expansion: Expansion,
     work: Workspace, best: np.ndarray, best_mass: np.ndarray,

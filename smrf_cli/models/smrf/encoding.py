@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from smrf_cli.data.attributes import group_columns
+from smrf_cli.data.categories import category_codes, list_categories, warn_of_unseen
 from smrf_cli.data.graphs import Graphs
-from smrf_cli.data.sheet import find_name
+from smrf_cli.data.names import find_name
 from smrf_cli.engine.smrf.scenes import Attribute, AttributeKind, Scenes
 from smrf_cli.errors import InputError, suggest
-from smrf_cli.models.categories import category_codes, list_categories, warn_of_unseen
 
 
 class AttributeSchema(BaseModel):

@@ -1,6 +1,7 @@
 """The SMRF tree as a scikit-learn classifier."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,6 +28,7 @@ from smrf_cli.models.smrf.storage import export_tree, restore_tree
 from smrf_cli.models.smrf.words import describe_tree
 
 
+@dataclass(repr=False, eq=False)
 class SMRFTreeClassifier(ClassifierMixin, Model):
     """Learns which objects, attributes and relations make a graph positive.
 
@@ -38,42 +40,21 @@ class SMRFTreeClassifier(ClassifierMixin, Model):
 
     settings_type = SMRFTreeSettings
 
-    def __init__(
-        self,
-        learner: str = "default",
-        *,
-        mappings: Sequence[str] | None = None,
-        max_objects: int = 4,
-        max_questions: int = 12,
-        beam_width: int = 4,
-        graded: bool = True,
-        candidate_leaves: int = 3,
-        mapping_samples: int = 12,
-        restarts: int = 10,
-        sigmas: float = 4.0,
-        alpha: float = 0.05,
-        tolerance: float = 0.01,
-        attributes: Mapping[str, Sequence[str]] | None = None,
-        positive: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.learner = learner
-        self.mappings = mappings
-        self.max_objects = max_objects
-        self.max_questions = max_questions
-        self.beam_width = beam_width
-        self.graded = graded
-        self.candidate_leaves = candidate_leaves
-        self.mapping_samples = mapping_samples
-        self.restarts = restarts
-        self.sigmas = sigmas
-        self.alpha = alpha
-        self.tolerance = tolerance
-        self.attributes = attributes
-        self.positive = positive
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    learner: str = "default"
+    _: KW_ONLY
+    mappings: Sequence[str] | None = None
+    max_objects: int = 4
+    max_questions: int = 12
+    beam_width: int = 4
+    graded: bool = True
+    candidate_leaves: int = 3
+    mapping_samples: int = 12
+    restarts: int = 10
+    sigmas: float = 4.0
+    alpha: float = 0.05
+    tolerance: float = 0.01
+    attributes: Mapping[str, Sequence[str]] | None = None
+    positive: Any = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -123,7 +104,8 @@ class SMRFTreeClassifier(ClassifierMixin, Model):
             positive = leaves.probabilities(scenes, self.tree_, self.graded and self.learner != "paper", threads)
         return np.column_stack([1 - positive, positive] if self.positive_index_ else [positive, 1 - positive])
 
-    scores = predict_proba
+    def scores(self, X: Iterable[pd.DataFrame], trees: int | None = None) -> np.ndarray:
+        return self.predict_proba(X)
 
     def predict(self, X: Iterable[pd.DataFrame]) -> np.ndarray:
         probabilities = self.predict_proba(X)
@@ -145,7 +127,7 @@ class SMRFTreeClassifier(ClassifierMixin, Model):
             }
         )
 
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, trees: int | None = None) -> dict[str, float]:
         return {"questions": len(self.tree_.questions), "trisc": self.trisc_, "nodes": self.tree_.node_count}
 
     def describe(self) -> dict[str, Node]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.sheet import find_name
+from smrf_cli.data.names import find_name
 from smrf_cli.errors import abridge
 
 

@@ -1,0 +1,1 @@
+"""ARFF, as Weka, Mulan, MEKA and Clus write it."""

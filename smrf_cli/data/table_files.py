@@ -1,0 +1,257 @@
+"""Dividing the columns of tabular files into features and targets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from smrf_cli.data import hierarchy_files
+from smrf_cli.data.arff.file import Arff
+from smrf_cli.data.columns import Columns
+from smrf_cli.data.formats import read_columns
+from smrf_cli.data.hierarchy import Hierarchy
+from smrf_cli.data.identifiers import find_identifiers
+from smrf_cli.data.names import select_names
+from smrf_cli.data.sheet import FALSE_WORDS, TRUE_WORDS
+from smrf_cli.data.table import Table
+from smrf_cli.data.table_options import ColumnOptions, HierarchyOptions
+from smrf_cli.data.targets import Targets
+from smrf_cli.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What it takes, beyond names and types, to read new data as the training data was read."""
+
+    sparse_index: int = 0
+    class_column: str | None = None  # a hierarchical column whose classes are features
+    hierarchy: Hierarchy | None = None
+    separator: str = "/"
+
+    def class_features(self, columns: Columns) -> Table:
+        assert self.hierarchy and self.class_column
+        name = columns.require(self.class_column, "The training data has it, so add it here.")
+        vocabulary = hierarchy_files.Vocabulary(self.hierarchy)
+        labels = hierarchy_files.split_labels(columns, name)
+        closed, unlabelled = hierarchy_files.resolve_labels(columns, name, labels, vocabulary, self.separator)
+        values = closed.astype(float)
+        if unlabelled.any():
+            values = np.where(unlabelled[:, None], np.nan, values.toarray())
+        names = [f"{self.class_column} {each}" for each in self.hierarchy.names]
+        return Table(values, names, {name: ["no", "yes"] for name in names})
+
+    def features(self, path: Path, kinds: dict[str, str]) -> Table:
+        columns = read_columns(path, self.sparse_index)
+        if self.class_column is None:
+            return columns.table(kinds)
+        classes = self.class_features(columns)
+        return columns.table({name: kind for name, kind in kinds.items() if name not in classes.positions}).beside(
+            classes
+        )
+
+
+@dataclass
+class LabelledTable:
+    features: Table
+    targets: Targets
+    weights: np.ndarray | None = None
+    reading: Reading = field(default_factory=Reading)
+    left_out: list[str] = field(default_factory=list)  # as ids
+    unscored: list[str] = field(default_factory=list)
+    release: str = ""  # of an ontology
+
+
+def read_table(*paths: str | Path, **options: Any) -> tuple[Table, Targets]:
+    """Read CSV, Parquet or ARFF files as one `X` and `y` for the estimators. `options` are a spec's data keys."""
+    settings = ColumnOptions.model_validate(options)
+    table = TableReader([read_columns(Path(path), settings.sparse_index) for path in paths], settings, Path).read()
+    return table.features, table.targets
+
+
+@dataclass
+class TableReader:
+    """The first file decides the columns and their types, and the others follow it."""
+
+    parts: Sequence[Columns]
+    options: ColumnOptions
+    locate: Callable[[str], Path]
+
+    def __post_init__(self) -> None:
+        self.first, self.nesting = self.parts[0], self.options.hierarchy or HierarchyOptions.model_validate({})
+        self.types = self.first.declared(self.options.types)
+
+    def read(self) -> LabelledTable:
+        options, first = self.options, self.first
+        named = self._select(options.targets, "targets") or self._select(options.series, "series")
+        class_column = self._class_column(named)
+        if not named and not class_column:
+            named = self._declared_targets()
+        result = self._targets([name for name in named if name != class_column], class_column)
+        roles = {"weight": options.weight, "group": options.group, "fold": options.fold}
+        taken = {first.require(name, f"`{key}:` names it.") for key, name in roles.items() if name}
+        taken |= {*named, class_column or "", *self._select(options.ignore, "ignore")}
+        chosen = self._select(options.features, "features")
+        unusable = set(self._of_kind("string", "date", "timeseries", "hierarchical", "relational")) - self.types.keys()
+        features = self._joined([name for name in chosen or first.names if name not in taken | unusable])
+        explicit = {*self.types, *options.features}
+        identifiers = [name for name in find_identifiers(features) if name not in explicit]
+        result.left_out = [name for name in first.names if name in identifiers or name in unusable - taken]
+        features = features.select([name for name in features.names if name not in identifiers])
+        if result.reading.hierarchy and (not chosen or class_column in chosen):
+            classes = Table.join([result.reading.class_features(part) for part in self.parts])
+            shallow = result.reading.hierarchy.depths <= self.nesting.feature_depth
+            features = features.beside(classes.select(np.array(classes.names)[shallow].tolist()))
+        if not features.names:
+            raise InputError(f"{first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
+        result.features, result.weights = features, self._weights()
+        return result
+
+    def _select(self, patterns: list[str], key: str) -> list[str]:
+        return select_names(patterns, self.first.names, self.first.path, key)
+
+    def _of_kind(self, *kinds: str) -> list[str]:
+        return self.first.of_kind(*kinds) if isinstance(self.first, Arff) else []
+
+    def _class_column(self, named: list[str]) -> str | None:
+        if self.nesting.column:
+            return self.first.require(self.nesting.column, "`hierarchy:` names it.")
+        if declared := self._of_kind("hierarchical"):
+            return next((name for name in declared if name in named), declared[-1])
+        if self.options.hierarchy and len(named) != 1:
+            raise InputError(f"{self.first.path}: name the column of classes, as in `hierarchy: {{column: class}}`.")
+        return named[0] if self.options.hierarchy else None
+
+    def _declared_targets(self) -> list[str]:
+        if isinstance(self.first, Arff):
+            xml = self.locate(self.options.xml) if self.options.xml else None
+            if declared := self.first.declared_labels(xml) or self._of_kind("timeseries")[-1:]:
+                return declared
+        raise InputError(f"{self.first.path}: nothing says which columns to predict. List them under `targets:`.")
+
+    def _joined(self, names: list[str]) -> Table:
+        first = self.first.table({name: {"label": None}.get(kind := self.types.get(name), kind) for name in names})  # type: ignore[arg-type]
+        kinds = {name: "nominal" if name in first.levels else "numeric" for name in names}
+        return Table.join([first, *(part.table(kinds) for part in self.parts[1:])])
+
+    def _targets(self, names: list[str], class_column: str | None) -> LabelledTable:
+        nothing, reading = Table(np.empty((0, 0)), []), Reading(self.options.sparse_index)
+        if class_column:
+            labels = [self._labels(part, class_column) for part in self.parts]
+            vocabulary = self._vocabulary(class_column, [row for some in labels for row in some])
+            hierarchy, separator = vocabulary.hierarchy, self.nesting.separator
+            if not names:
+                closed, unlabelled = zip(
+                    *(
+                        hierarchy_files.resolve_labels(part, class_column, some, vocabulary, separator)
+                        for part, some in zip(self.parts, labels, strict=True)
+                    ),
+                    strict=True,
+                )
+                targets = Targets.of_hierarchy(
+                    hierarchy, sparse.csr_array(sparse.vstack(closed)), np.concatenate(unlabelled)
+                )
+                unscored = select_names(self.nesting.leave_out, hierarchy.names, self.first.path, "leave_out")
+                unscored += [
+                    name for name in hierarchy.names if name in hierarchy_files.GO_TOP_TERMS and name not in unscored
+                ]
+                return LabelledTable(nothing, targets, reading=reading, unscored=unscored, release=vocabulary.release)
+            if class_column in self._select(self.options.targets, "targets"):
+                raise InputError(
+                    f"{self.first.path}: the hierarchy '{class_column}' must be the only target. Drop the others."
+                )
+            if class_column not in self._select(self.options.ignore, "ignore"):
+                reading = Reading(self.options.sparse_index, class_column, hierarchy, separator)
+        targets = (
+            self._series(names)
+            if self.options.series or set(names) & set(self._of_kind("timeseries"))
+            else self._flat(names)
+        )
+        return LabelledTable(nothing, targets, reading=reading)
+
+    def _labels(self, part: Columns, column: str) -> list[list[str]]:
+        own = part.require(column, "The training data has it, so add it here.")
+        if self.nesting.annotations:
+            return hierarchy_files.from_annotations(self.locate(self.nesting.annotations), part.text(own).fillna(""))
+        return hierarchy_files.split_labels(part, own)
+
+    def _vocabulary(self, column: str, labels: list[list[str]]) -> hierarchy_files.Vocabulary:
+        nesting = self.nesting
+        if nesting.obo:
+            return hierarchy_files.from_obo(self.locate(nesting.obo), labels)
+        if nesting.edges:
+            return hierarchy_files.from_edge_list(self.locate(nesting.edges))
+        if (
+            isinstance(self.first, Arff)
+            and column in self._of_kind("hierarchical")
+            and self.first.attributes[column].items
+        ):
+            return hierarchy_files.from_declaration(
+                self.first.path, self.first.attributes[column], nesting.form, nesting.separator
+            )
+        return hierarchy_files.from_paths(labels, nesting.form, nesting.separator)
+
+    def _flat(self, names: list[str]) -> Targets:
+        table = self._joined(names)
+        numbers = table.select([name for name in names if name not in table.levels])
+        binary = (np.isin(numbers.dense(), (0, 1)) | np.isnan(numbers.dense())).all(axis=0)
+        ones = {name for name, levels in table.levels.items() if set(levels) <= {"0", "1"}}
+        words = {
+            name
+            for name, levels in table.levels.items()
+            if {each.casefold() for each in levels} <= {*TRUE_WORDS, *FALSE_WORDS}
+        }
+        zero_one = {name for name, is_binary in zip(numbers.names, binary, strict=True) if is_binary}
+        for name in names:
+            if self.types.get(name) == "label" and name not in words | zero_one:
+                raise InputError(
+                    f"{self.first.path}: the label '{name}' holds more than 0 and 1. Make it nominal or numeric."
+                )
+        # ARFF declares its numbers; and beside other kinds of target, yes and no are better left as words.
+        guessed = ones | (zero_one - set(self._of_kind("numeric")))
+        if len(names) > 1 and guessed | words == set(names):
+            guessed |= words
+        return Targets.of(
+            table, {name for name in names if self.types.get(name, "label" if name in guessed else "") == "label"}
+        )
+
+    def _series(self, names: list[str]) -> Targets:
+        if not set(names) & set(self._of_kind("timeseries")):
+            table = Table.join([part.table(dict.fromkeys(names, "numeric")) for part in self.parts])
+            return Targets.of_numbers(table.dense(), names, series=True)
+        if len(names) > 1:
+            raise InputError(f"{self.first.path}: a time series must be the only target. Name one.")
+        series = [
+            _parse_series(part, names[0], row, cell)
+            for part in self.parts
+            for row, cell in enumerate(part.text(names[0]).fillna(""))
+        ]
+        if self.options.distance != "dtw" and len({len(each) for each in series if each}) > 1:
+            raise InputError(f"{self.first.path}: the series of '{names[0]}' differ in length. Use `distance: dtw`.")
+        return Targets.of_series(series, f"{names[0]}_")
+
+    def _weights(self) -> np.ndarray | None:
+        if not self.options.weight:
+            given = [part.weights if isinstance(part, Arff) else None for part in self.parts]
+            if all(each is None for each in given):
+                return None
+            return np.concatenate(
+                [np.ones(len(part)) if each is None else each for part, each in zip(self.parts, given, strict=True)]
+            )
+        weights = [part.table({self.options.weight: "numeric"}).dense()[:, 0] for part in self.parts]
+        for part, some in zip(self.parts, weights, strict=True):
+            if not (some >= 0).all():
+                raise part.error(int((some >= 0).argmin()), self.options.weight, "give a weight from 0 up.")
+        return np.concatenate(weights)
+
+
+def _parse_series(columns: Columns, name: str, row: int, cell: str) -> list[float]:
+    try:
+        points = [np.nan if each.strip() == "?" else float(each) for each in cell.strip("[] ").split(",") if each]
+    except ValueError:
+        points = [np.inf]
+    if np.isinf(points).any():
+        raise columns.error(row, name, f"'{cell[:40]}' is no series of numbers. Write it like [1,2.5,4].")
+    return points

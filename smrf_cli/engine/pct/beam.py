@@ -1,0 +1,217 @@
+"""Beam search over trees, with the slides' two similarity constraints. docs/pct-method.md reads the formulas."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.pct.grower import Grower, Grown
+from smrf_cli.engine.pct.kernels.layout import EXTENT, LEAF, NODE, Channels, Limits
+from smrf_cli.engine.pct.training import Training, make_channels, sparse_part
+
+LEAST_TESTS = 16  # features tried in each leaf; without a similarity constraint, the beam's width is enough
+
+
+@dataclass(eq=False)
+class Cluster:
+    """The rows that some tests lead to. Trees share clusters, and with them the search for their tests."""
+
+    rows: np.ndarray
+    depth: int
+    prototype: np.ndarray  # in channel space, so over probability distributions for classes
+    explained: float  # weight times the prototype's squared length
+    splits: dict[bytes, "Split"] = field(default_factory=dict)  # by test
+    best: list["Split"] | None = None  # each feature's, while the channels stay as they are
+
+
+class Split(NamedTuple):
+    test: np.ndarray  # one NODE
+    subset: np.ndarray
+    left: Cluster
+    right: Cluster
+
+
+@dataclass(eq=False)
+class Candidate:
+    splits: dict[Cluster, Split]
+    leaves: list[Cluster]
+    heuristic: float  # h: the share of the variance left, plus alpha for each node
+
+    @cached_property
+    def prototypes(self) -> np.ndarray:
+        return np.array([leaf.prototype for leaf in self.leaves])
+
+    @cached_property
+    def assignment(self) -> np.ndarray:
+        """Each usable row's leaf, in the rows' order."""
+        sizes = [len(leaf.rows) for leaf in self.leaves]
+        rows = np.concatenate([leaf.rows for leaf in self.leaves])
+        leaves = np.full(rows.max() + 1, -1)
+        leaves[rows] = np.repeat(np.arange(len(sizes)), sizes)
+        return leaves[leaves >= 0]
+
+
+class Found(NamedTuple):
+    trees: list[Grown]  # best first
+    heuristics: list[float]
+    distances: np.ndarray  # between the trees' predictions on the training rows, in standard deviations
+
+
+@dataclass
+class BeamSearcher:
+    training: Training
+    limits: Limits
+    width: int
+    alpha: float
+    max_nodes: int
+    similarity: str  # take_one or take_two
+    beta: float
+
+    def __post_init__(self) -> None:
+        channels, weights = self.training.channels, self.training.weights
+        labels = sparse_part(self.training.outputs, self.training.width)
+        self._labels = (labels * np.sqrt(channels.label_weights)).tocsr()
+        self._root = self._cluster(np.flatnonzero(weights), None)
+        total = weights @ (np.nansum(channels.dense**2, axis=1) + self._labels.power(2).sum(axis=1))
+        self._squares = max(total - self._root.explained, 1e-300)
+        self._row_weights = weights[self._root.rows]
+        self._use(channels)
+
+    def search(self) -> Found:
+        stump = Candidate({}, [self._root], 1 + self.alpha)
+        beam, fresh, seen = [stump], [stump], set()
+        greedy: Candidate | None = None if self.beta else stump
+        self._distances = np.zeros((1, 1))
+        while fresh:
+            if self.beta and self.similarity == "take_two":
+                self._use(self._contrary_channels(beam))
+                for cluster in {leaf for tree in fresh for leaf in tree.leaves}:
+                    cluster.best = None
+            proposals = []
+            for tree in (each for parent in fresh for each in self._refinements(parent)):
+                if (key := frozenset(split.left for split in tree.splits.values())) not in seen:
+                    seen.add(key)
+                    proposals.append(tree)
+            for tree in sorted(proposals, key=lambda each: each.heuristic):
+                self._offer(beam, tree)
+            fresh = [tree for tree in beam if tree in proposals]
+            # The best-first tree is refined even from outside the beam, so the beam never ends up behind it.
+            if greedy := greedy and min(self._refinements(greedy), key=lambda each: each.heuristic, default=None):
+                fresh += [greedy] if greedy.heuristic < 1 + self.alpha else []
+        beam.sort(key=lambda tree: tree.heuristic)
+        distances = np.zeros((len(beam), len(beam)))
+        for first, second in combinations(range(len(beam)), 2):
+            distances[first, second] = distances[second, first] = (
+                self._squared_distance(beam[first], beam[second]) ** 0.5
+            )
+        return Found([self._as_grown(tree) for tree in beam], [tree.heuristic for tree in beam], distances)
+
+    def _use(self, channels: Channels) -> None:
+        self._grower = Grower(self.training.ranks, channels, self.limits._replace(max_depth=1))
+
+    def _cluster(self, rows: np.ndarray, parent: Cluster | None) -> Cluster:
+        weights, dense = self.training.weights[rows], self.training.channels.dense[rows]
+        known = np.concatenate([weights @ ~np.isnan(dense), np.full(self._labels.shape[1], weights.sum())])
+        sums = np.concatenate(
+            [weights @ np.nan_to_num(dense), weights @ self._labels[rows] if self._labels.shape[1] else []]
+        )
+        prototype = np.divide(
+            sums, known, out=parent.prototype.copy() if parent else np.zeros(len(sums)), where=known > 0
+        )
+        return Cluster(rows, parent.depth + 1 if parent else 0, prototype, float(sums @ prototype))
+
+    def _refinements(self, tree: Candidate) -> Iterator[Candidate]:
+        if 2 * len(tree.splits) + 3 > self.max_nodes:
+            return
+        for leaf in tree.leaves:
+            others = [each for each in tree.leaves if each is not leaf]
+            for split in self._best_splits(leaf) if leaf.depth < self.limits.max_depth else ():
+                gain = (split.left.explained + split.right.explained - leaf.explained) / self._squares
+                heuristic = tree.heuristic - gain + 2 * self.alpha
+                yield Candidate({**tree.splits, leaf: split}, [*others, split.left, split.right], heuristic)
+
+    def _best_splits(self, cluster: Cluster) -> list[Split]:
+        """The best test on each of the most promising features."""
+        if cluster.best is None:
+            weights = np.zeros(len(self.training.weights))
+            weights[cluster.rows] = self.training.weights[cluster.rows]
+            gains, cluster.best = self._grower.root_gains(weights), []
+            count = min(np.count_nonzero(gains), max(self.width, LEAST_TESTS * bool(self.beta)))
+            for feature in np.argsort(-gains, kind="stable")[:count]:
+                stump = self._grower.grow(weights, allowed=np.arange(len(gains)) == feature)
+                key = np.array([feature, *stump.nodes[0][["threshold", "missing_left"]], *stump.subsets]).tobytes()
+                if key not in cluster.splits:
+                    children = (self._cluster(stump.rows_of(child), cluster) for child in (1, 2))
+                    cluster.splits[key] = Split(stump.nodes[0], stump.subsets, *children)
+                cluster.best.append(cluster.splits[key])
+        return cluster.best
+
+    def _offer(self, beam: list[Candidate], tree: Candidate) -> None:
+        """Add the tree; if that overfills the beam, drop whichever tree has the worst score against the others."""
+        beam.append(tree)
+        scores = np.array([each.heuristic for each in beam])
+        if self.beta:
+            power = 0.5 if self.similarity == "take_one" else 1.0
+            distances = np.pad(self._distances, (0, 1))
+            distances[-1, :-1] = distances[:-1, -1] = [
+                self._squared_distance(tree, other) ** power for other in beam[:-1]
+            ]
+            self._distances = distances
+            scores -= self.beta * distances.sum(axis=1) / self.width
+        if len(beam) > self.width:
+            worst = len(beam) - 1 - int(scores[::-1].argmax())
+            del beam[worst]
+            if self.beta:
+                self._distances = np.delete(np.delete(self._distances, worst, 0), worst, 1)
+
+    def _squared_distance(self, first: Candidate, second: Candidate) -> float:
+        """Between two trees' predictions, as a share of the targets' variance."""
+        pairs = first.assignment * len(second.leaves) + second.assignment
+        overlaps = np.bincount(pairs, self._row_weights)
+        used = overlaps.nonzero()[0]
+        differences = first.prototypes[used // len(second.leaves)] - second.prototypes[used % len(second.leaves)]
+        return float(np.einsum("i,ij,ij->", overlaps[used], differences, differences) / self._squares)
+
+    def _contrary_channels(self, beam: list[Candidate]) -> Channels:
+        """Channels whose sum of squares is take two's score.
+
+        With t the beam's mean prediction, a leaf scores -((1 + beta) |Y|^2 - 2 beta Y.T) / n plus a constant, for
+        sums Y and T over its rows; and -2 Y.T = (|Y - T|^2 - |Y + T|^2) / 2. Labels enter that cross term only
+        through the few directions that the beam's prototypes span, so they stay sparse.
+        """
+        channels, rows = self.training.channels, self._root.rows
+        width = channels.dense.shape[1]
+        spanning = np.concatenate([tree.prototypes[:, width:] for tree in beam])
+        basis = np.linalg.qr(spanning.T)[0] if spanning.size else np.zeros((0, 0))
+        truth = np.hstack([channels.dense, self._labels @ basis])
+        predicted = np.zeros_like(truth)
+        for tree in beam:
+            prototypes = np.hstack([tree.prototypes[:, :width], tree.prototypes[:, width:] @ basis])
+            predicted[rows] += prototypes[tree.assignment] / len(beam)
+        half = (self.beta / 2) ** 0.5
+        dense = np.hstack(
+            [(1 + self.beta) ** 0.5 * channels.dense, half * (truth - predicted), half * (truth + predicted)]
+        )
+        return make_channels(dense, self.training.outputs, (1 + self.beta) * channels.label_weights, truth.shape[1])
+
+    def _as_grown(self, tree: Candidate) -> Grown:
+        nodes, extents = np.zeros(2 * len(tree.splits) + 1, NODE), np.zeros(2 * len(tree.splits) + 1, EXTENT)
+        rows, subsets = np.empty(len(self._root.rows), np.uint32), [np.zeros(0, np.int32)]
+        queue, leaf_count = [(self._root, 0)], 0
+        for index, (cluster, start) in enumerate(queue):
+            extents[index] = start, start + len(cluster.rows), self.training.weights[cluster.rows].sum(), 0
+            if split := tree.splits.get(cluster):
+                nodes[index] = split.test
+                nodes["child"][index] = len(queue)
+                nodes["gain"][index] = split.left.explained + split.right.explained - cluster.explained
+                nodes["threshold"][index] += sum(map(len, subsets)) * split.test["nominal"]
+                subsets.append(split.subset)
+                queue += [(split.left, start), (split.right, start + len(split.left.rows))]
+            else:
+                nodes["feature"][index], nodes["child"][index] = LEAF, leaf_count
+                rows[start : start + len(cluster.rows)] = cluster.rows
+                leaf_count += 1
+        return Grown(nodes, np.concatenate(subsets), extents, rows, self.training.weights)

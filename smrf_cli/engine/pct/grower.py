@@ -1,0 +1,183 @@
+"""The one tree grower, with the scratch memory that it reuses from tree to tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.pct.kernels import growing, layout, ordering, prototypes
+from smrf_cli.engine.pct.kernels.lanes import LANES
+from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, Limits, Outputs, Ranks
+from smrf_cli.engine.pct.kernels.routing import Structure
+from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE
+
+
+class Grown(NamedTuple):
+    """A tree's tests, and where its training rows went."""
+
+    nodes: np.ndarray
+    subsets: np.ndarray
+    extents: np.ndarray
+    rows: np.ndarray
+    weights: np.ndarray  # of all rows; 0 out of the bag
+
+    @staticmethod
+    def stump(weights: np.ndarray) -> "Grown":
+        rows, nodes = np.flatnonzero(weights).astype(np.uint32), np.zeros(1, layout.NODE)
+        nodes["feature"] = LEAF
+        return Grown(
+            nodes, np.zeros(0, np.int32), np.array([(0, len(rows), weights.sum(), 0)], layout.EXTENT), rows, weights
+        )
+
+    @property
+    def leaf_count(self) -> int:
+        return (len(self.nodes) + 1) // 2
+
+    @property
+    def structure(self) -> Structure:
+        return Structure(
+            self.nodes, self.subsets, np.array([[0] * 3, [len(self.nodes), len(self.subsets), self.leaf_count]])
+        )
+
+    def leaf_nodes(self) -> np.ndarray:
+        """The leaves' places among the nodes, in the order of their numbers."""
+        places = np.flatnonzero(self.nodes["feature"] == LEAF)
+        return places[np.argsort(self.nodes["child"][places])]
+
+    def leaf_weights(self) -> np.ndarray:
+        weights, leaves = np.empty(self.leaf_count, np.float32), self.nodes["feature"] == LEAF
+        weights[self.nodes["child"][leaves]] = self.extents["weight"][leaves]
+        return weights
+
+    def rows_of(self, node: int) -> np.ndarray:
+        return self.rows[self.extents["start"][node] : self.extents["end"][node]]
+
+    def cut_back(self, splits: np.ndarray) -> "Grown":
+        """The tree with a leaf in place of each node whose split is not marked, and nothing below it."""
+        splits = splits & (self.nodes["feature"] != LEAF)
+        kept, level = np.zeros(len(self.nodes), bool), np.array([0])
+        while len(level):
+            kept[level] = True
+            left = self.nodes["child"][level[splits[level]]]
+            level = np.concatenate([left, left + 1])
+        nodes, inner = self.nodes[kept], splits[kept]
+        nodes["child"][inner] = (np.cumsum(kept) - 1)[nodes["child"][inner]]
+        nodes[~inner] = (0.0, LEAF, 0, 0.0, False, False)
+        nodes["child"][~inner] = np.arange(np.count_nonzero(~inner))
+        return self._replace(nodes=nodes, extents=self.extents[kept])
+
+    def average(self, outputs: Outputs, sparse_width: int) -> Outputs:
+        """Each leaf's mean output."""
+        room = len(outputs.columns) + 1
+        dense, starts = np.empty((self.leaf_count, outputs.dense.shape[1])), np.empty(self.leaf_count + 1, np.int64)
+        leaves = Outputs(dense, starts, np.empty(room, np.uint32), np.empty(room, np.float32))
+        tree = self.nodes, self.extents, self.rows, self.weights
+        prototypes.average_leaves(*tree, outputs, leaves, np.zeros(sparse_width + 1))
+        if dense.size and np.isnan(dense.min()):
+            prototypes.inherit_means(*tree, outputs.dense, dense)
+        return Outputs(dense, starts, leaves.columns[: starts[-1]].copy(), leaves.values[: starts[-1]].copy())
+
+
+class Grower:
+    """For one thread."""
+
+    def __init__(self, ranks: Ranks, channels: Channels, limits: Limits) -> None:
+        # The slack lets weights that sum to the limit pass it in spite of rounding.
+        self.ranks, self.channels, self.limits = ranks, channels, limits._replace(min_leaf=limits.min_leaf * (1 - 1e-9))
+        rows, features, labels = len(channels.dense), len(ranks.nominal), len(channels.label_weights) + 1
+        copies, numeric = 1 if channels.plain else 2, channels.dense.shape[1] + 2 * LANES
+        columns = copies * (numeric + labels) + LANES
+        cells = copies * (rows * numeric + min(rows * labels, DENSE_SHARE * len(channels.labels)))
+        levels = int(np.diff(ranks.value_starts)[ranks.nominal].max(initial=0)) + 2
+        self._everything = np.ones(features, bool)
+        self._subsets = np.empty(4 * (rows + levels) if ranks.nominal.any() else 0, np.int32)
+        self._node = layout.NodeScratch(
+            weights=np.empty(rows),
+            block=np.empty(cells, np.float32),
+            means=np.empty(columns),
+            known=np.empty(columns),
+            entropy=np.empty(columns),
+            blank=np.empty(columns, np.float32),
+            tallies=np.zeros(labels, np.int32),
+            totals=np.zeros(labels),
+            present=np.empty(labels, np.uint32),
+            places=np.empty(labels, np.int32),
+            rare_starts=np.empty(rows + 1, np.uint32),
+            rare_labels=np.empty(len(channels.labels), np.uint32),
+            rare_weights=np.empty(labels),
+            rare_totals=np.empty(labels),
+            self_products=np.empty(rows),
+            cross_products=np.empty(rows),
+            lone_products=np.empty(rows),
+            moved=np.empty(columns, np.float32),
+            moved_rare=np.empty(labels),
+        )
+        self._feature = layout.FeatureScratch(
+            candidates=np.empty(features + 1, np.uint32),
+            entries=np.empty(rows + 1, np.int64),
+            ordered=np.empty(rows + 2, np.int64),
+            small_keys=np.zeros(2 * ordering.SMALL, np.int32),
+            digits=np.empty(1 << ordering.DIGIT_BITS, np.uint32),
+            bucket_starts=np.empty(features, np.int64),
+            bucket_ends=np.empty(features, np.int64),
+            buckets=np.empty(len(ranks.sparse), np.int64),
+        )
+        self._levels = layout.LevelScratch(
+            slots=np.full(levels, -1, np.int32),
+            ranks=np.empty(levels, np.int32),
+            weights=np.empty(levels),
+            lone=np.empty(levels),
+            sums=np.empty(levels * columns, np.float32),
+            direction=np.empty((2, columns)),
+            left=np.empty(levels, bool),
+            best_left=np.empty(levels, bool),
+        )
+        self._tree = layout.Growth(
+            rows=np.empty(rows + 1, np.uint32),
+            spare_rows=np.empty(rows + 1, np.uint32),
+            nodes=np.zeros(2 * rows + 1, layout.NODE),
+            extents=np.empty(2 * rows + 1, layout.EXTENT),
+            pending=np.empty((rows + 1, 3), np.int32),
+            root_gains=np.empty(0),
+            random=np.empty(1, np.uint64),
+        )
+
+    def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown:
+        tree = self._tree
+        node_count, cells = self._run(tree, weights, seed, self._everything if allowed is None else allowed)
+        nodes, extents = _copy(tree.nodes[:node_count]), _copy(tree.extents[:node_count])
+        return Grown(nodes, self._subsets[:cells].copy(), extents, tree.rows[: extents[0]["end"]].copy(), weights)
+
+    def root_gains(self, weights: np.ndarray) -> np.ndarray:
+        """The gain of each feature's best test on these rows; 0 where it has none."""
+        gains = np.zeros(len(self._everything))
+        self._run(self._tree._replace(root_gains=gains), weights, 0, self._everything)
+        return gains
+
+    def _run(self, tree: layout.Growth, weights: np.ndarray, seed: int, allowed: np.ndarray) -> tuple[int, int]:
+        while True:
+            tree.random[0] = seed
+            scratch = self._node, self._feature, self._levels, self._subsets
+            node_count, cells = growing.grow(self.ranks, self.channels, weights, self.limits, allowed, tree, *scratch)
+            if cells >= 0:
+                return node_count, cells
+            self._subsets = np.empty(2 * len(self._subsets), np.int32)
+
+
+def _copy(records: np.ndarray) -> np.ndarray:
+    """numpy copies padded records field by field, which takes several times as long."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
+def join_structures(parts: list[Structure]) -> Structure:
+    nodes = np.concatenate([part.nodes.view(np.uint8) for part in parts]).view(layout.NODE)
+    sizes = np.concatenate([np.zeros((1, 3), np.int64), *(part.starts[1:] - part.starts[:-1] for part in parts)])
+    return Structure(nodes, np.concatenate([part.subsets for part in parts]), np.cumsum(sizes, axis=0))
+
+
+def join_outputs(parts: list[Outputs]) -> Outputs:
+    dense, starts, columns, values = zip(*parts, strict=True)
+    offsets = np.cumsum([0, *map(len, columns)])
+    joined = np.concatenate(
+        [*(each[:-1] + offset for each, offset in zip(starts, offsets, strict=False)), offsets[-1:]]
+    )
+    return Outputs(np.concatenate(dense), joined, np.concatenate(columns), np.concatenate(values))

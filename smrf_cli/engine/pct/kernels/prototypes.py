@@ -1,0 +1,125 @@
+"""What leaves predict."""
+
+import math
+
+import numpy as np
+
+from smrf_cli.engine.compiled import allocating_kernel, kernel, unsigned
+from smrf_cli.engine.pct.kernels.layout import LEAF, Outputs
+
+
+@allocating_kernel
+def average_leaves(
+    nodes: np.ndarray, extents: np.ndarray, rows: np.ndarray, weights: np.ndarray, outputs: Outputs,
+    leaves: Outputs, totals: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill `leaves` with each leaf's weighted mean. `totals` has a zero for each sparse column, and one more.
+
+    A dense column that no row of the leaf has stays NaN.
+    """
+    runs = np.empty((len(leaves.dense), 2), np.int64)
+    for index in range(len(nodes)):
+        if nodes[index]["feature"] == LEAF:
+            runs[nodes[index]["child"], 0], runs[nodes[index]["child"], 1] = (
+                extents[index]["start"],
+                extents[index]["end"],
+            )
+    width, filled = outputs.dense.shape[1], 0
+    known = np.empty(width)
+    for leaf in range(len(runs)):
+        mean, weight = leaves.dense[leaf], 0.0
+        leaves.starts[leaf] = filled
+        for column in range(width):
+            mean[column] = known[column] = 0.0
+        for row in rows[runs[leaf, 0] : runs[leaf, 1]]:
+            weight += weights[row]
+            for column in range(width):
+                present = not math.isnan(outputs.dense[row, column])
+                mean[column] += weights[row] * outputs.dense[row, column] if present else 0.0
+                known[column] += weights[row] if present else 0.0
+            for at in range(unsigned(outputs.starts[row]), unsigned(outputs.starts[row + 1])):
+                label = outputs.columns[at]
+                leaves.columns[unsigned(filled)] = label
+                filled += totals[label] == 0.0
+                totals[label] += weights[row]
+        for column in range(width):
+            mean[column] /= known[column]
+        for at in range(leaves.starts[leaf], filled):
+            leaves.values[at] = totals[leaves.columns[at]] / weight
+            totals[leaves.columns[at]] = 0.0
+    leaves.starts[len(runs)] = filled
+
+
+@allocating_kernel
+def inherit_means(
+    nodes: np.ndarray, extents: np.ndarray, rows: np.ndarray, weights: np.ndarray, dense: np.ndarray, means: np.ndarray
+) -> None:
+    """Give each leaf's missing means the value of its nearest ancestor that has one."""
+    sums, known = np.empty(len(nodes)), np.empty(len(nodes))
+    for column in range(dense.shape[1]):
+        for index in range(len(nodes) - 1, -1, -1):  # children follow their parents
+            child = nodes[index]["child"]
+            if nodes[index]["feature"] != LEAF:
+                sums[index], known[index] = sums[child] + sums[child + 1], known[child] + known[child + 1]
+                continue
+            sums[index] = known[index] = 0.0
+            for row in rows[extents[index]["start"] : extents[index]["end"]]:
+                if not math.isnan(dense[row, column]):
+                    sums[index] += weights[row] * dense[row, column]
+                    known[index] += weights[row]
+        for index in range(len(nodes)):
+            child = nodes[index]["child"]
+            if nodes[index]["feature"] == LEAF:
+                means[child, column] = sums[index] / known[index]
+                continue
+            for each in range(child, child + 2):
+                if known[each] == 0.0:
+                    sums[each], known[each] = sums[index], known[index]
+
+
+@kernel
+def average_prototypes(reached: np.ndarray, leaves: Outputs, sums: np.ndarray) -> None:
+    """Write to each zeroed row of `sums` the mean prototype of the leaves that it reached.
+
+    `reached` is (trees, rows), with -1 where a tree does not vote.
+    """
+    width = leaves.dense.shape[1]
+    for tree in range(len(reached) if width else 0):
+        for row in range(reached.shape[1]):
+            if reached[tree, row] >= 0:
+                total, prototype = sums[row], leaves.dense[reached[tree, row]]
+                for column in range(unsigned(width)):
+                    total[column] += prototype[column]
+    for row in range(reached.shape[1]):
+        total, votes = sums[row][width:], 0
+        for tree in range(len(reached)):
+            leaf = reached[tree, row]
+            votes += leaf >= 0
+            if leaf >= 0 and len(total):
+                for at in range(unsigned(leaves.starts[leaf]), unsigned(leaves.starts[leaf + 1])):
+                    total[leaves.columns[at]] += leaves.values[at]
+        for column in range(sums.shape[1]):
+            sums[row, column] /= votes
+
+
+@allocating_kernel
+def add_errors(
+    leaves: Outputs, outputs: Outputs, reached: np.ndarray, rows: np.ndarray, groups: np.ndarray,
+    weights: np.ndarray, errors: np.ndarray,
+) -> None:  # fmt: skip
+    """Add the squared error of leaf `reached[i]` on row `rows[i]`, times `weights[i]`, to `errors[groups[i]]`."""
+    width = leaves.dense.shape[1]
+    holds = np.empty(errors.shape[1] - width, np.int64)
+    for label in range(len(holds)):
+        holds[label] = -1
+    for index in range(len(rows)):
+        leaf, row, error, weight = reached[index], rows[index], errors[groups[index]], weights[index]
+        for column in range(width):
+            if not math.isnan(outputs.dense[row, column]):
+                error[column] += weight * (leaves.dense[leaf, column] - outputs.dense[row, column]) ** 2
+        for at in range(outputs.starts[row], outputs.starts[row + 1]):
+            holds[outputs.columns[at]] = index
+            error[width + outputs.columns[at]] += weight
+        for at in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
+            label, score = leaves.columns[at], leaves.values[at]
+            error[width + label] += weight * score * (score - 2.0 * (holds[label] == index))

@@ -1,0 +1,143 @@
+"""The best subset of a nominal feature's levels. Being missing is one more level."""
+
+import math
+
+import numpy as np
+
+from smrf_cli.engine.compiled import inlined, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import add_and_square, padded
+from smrf_cli.engine.pct.kernels.layout import FeatureScratch, LevelScratch, NodeScratch, Summary
+from smrf_cli.engine.pct.kernels.ordering import PLACE, sort_entries
+from smrf_cli.engine.pct.kernels.sampling import uniform
+from smrf_cli.engine.pct.kernels.statistics import general_gain
+
+MOST_EXHAUSTED = 10  # levels in a node whose subsets are all tried
+POWER_STEPS = 8
+
+
+@subkernel
+def best_subset(
+    node: NodeScratch, summary: Summary, scratch: FeatureScratch, levels: LevelScratch,
+    min_leaf: float, best: float, random_test: bool, random: np.ndarray,
+) -> float:  # fmt: skip
+    """The best gain, if it is above `best`; `levels.best_left` then holds the test. Otherwise 0."""
+    width = summary.stride + padded(summary.rare)
+    count = _sum_levels(node, summary, scratch.entries, levels, width)
+    # Each plan is a list of levels to move across in turn. Moving one a second time brings it back.
+    plan, exhaustive = scratch.ordered[1:], count <= MOST_EXHAUSTED and not random_test
+    if random_test:
+        steps = _plan_at_random(plan, count, random)
+    elif exhaustive:
+        steps = (1 << (count - 1)) - 1
+    else:
+        steps = _plan_along_spread(summary, scratch, levels, count, width)
+    for column in range(width):
+        node.moved[column] = 0.0
+    moved, lone, best_step = 0.0, 0.0, -1
+    for step in range(steps):
+        slot = _gray_step(step) if exhaustive else plan[step] & PLACE
+        levels.left[slot] = not levels.left[slot]
+        sign, line = 1.0 if levels.left[slot] else -1.0, levels.sums[slot * width :]
+        moved += sign * levels.weights[slot]
+        lone += sign * levels.lone[slot]
+        squares = add_and_square(node.moved, line, 0, 0, summary.positive_width)
+        squares -= add_and_square(node.moved, line, 0, summary.positive_width, summary.stride)
+        rare = add_and_square(node.moved, line, 0, summary.stride, width)
+        for column in range(unsigned(width)):
+            line[column] = -line[column]
+        staying, share = summary.weight - moved, moved / summary.weight
+        if min(moved, staying) < min_leaf or (random_test and step < steps - 1):
+            continue
+        rare += (1.0 - share) ** 2 * lone + share**2 * (summary.lone_squares - lone)
+        factor = summary.weight / (moved * staying)
+        gain = rare * factor + (squares * factor if summary.stride == summary.width else general_gain(node, summary))
+        if gain > best:
+            best, best_step = gain, step
+    if best_step < 0:
+        return 0.0
+    for slot in range(count):
+        levels.best_left[levels.ranks[slot]] = False
+    for step in range(best_step + 1):
+        levels.best_left[levels.ranks[_gray_step(step) if exhaustive else plan[step] & PLACE]] ^= True
+    return best
+
+
+@inlined
+def _gray_step(step: int) -> int:
+    """The bit that changes at this step of the Gray code, which visits every subset."""
+    bit = 0
+    while step >> bit & 1:
+        bit += 1
+    return bit
+
+
+@inlined
+def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels: LevelScratch, width: int) -> int:
+    """Each level's residual sums: the block's columns, then the rare labels. Returns the number of levels."""
+    count = 0
+    for place in range(summary.rows):
+        rank = entries[place] >> 32
+        if levels.slots[rank] < 0:
+            levels.slots[rank], levels.ranks[count], levels.left[count] = count, rank, False
+            levels.weights[count] = levels.lone[count] = 0.0
+            for column in range(unsigned(count * width), unsigned((count + 1) * width)):
+                levels.sums[column] = 0.0
+            count += 1
+        slot = levels.slots[rank]
+        line = levels.sums[slot * width :]
+        levels.weights[slot] += node.weights[place]
+        add_and_square(line, node.block, place * summary.stride, 0, summary.stride)
+        if summary.rare_squares != 0.0:
+            levels.lone[slot] += node.lone_products[place]
+            for at in range(node.rare_starts[place], node.rare_starts[place + 1]):
+                line[summary.stride + node.rare_labels[at]] += node.weights[place]
+    for slot in range(count):
+        levels.slots[levels.ranks[slot]] = -1
+        line, share = levels.sums[slot * width + summary.stride :], levels.weights[slot] / summary.weight
+        for label in range(unsigned(summary.rare)):
+            line[label] = math.sqrt(node.rare_weights[label]) * (line[label] - share * node.rare_totals[label])
+    return count
+
+
+@inlined
+def _plan_at_random(plan: np.ndarray, count: int, random: np.ndarray) -> int:
+    steps = 0
+    while steps == 0 or steps == count:
+        steps = 0
+        for slot in range(count):
+            plan[steps] = slot
+            steps += uniform(random) < 0.5
+    return steps
+
+
+@subkernel
+def _plan_along_spread(summary: Summary, scratch: FeatureScratch, levels: LevelScratch, count: int, width: int) -> int:
+    """Order the levels along the first principal component of their means (Coppersmith, Hong and Hosking, 1999).
+
+    For one numeric target or two classes, the best subset is a run of this order.
+    """
+    direction, following = levels.direction[0], levels.direction[1]
+    for column in range(width):
+        counts = column < summary.positive_width or column >= summary.stride
+        direction[column] = math.sin(1.0 + column) if counts else 0.0
+    reach = 0.0
+    for step in range(POWER_STEPS + 1):
+        for column in range(width):
+            following[column] = 0.0
+        previous_reach, reach, length = reach, 1e-300, 1e-300
+        for slot in range(count):
+            line, position = levels.sums[slot * width :], 0.0
+            for column in range(width):
+                position += direction[column] * line[column] / levels.weights[slot]
+            reach = max(reach, abs(position))
+            scratch.entries[slot] = (
+                int(min(max(position / (previous_reach + 1e-300), -1.9), 1.9) * 2**20 + 2**21) << 32 | slot
+            )
+            for column in range(width):
+                following[column] += position * line[column] * (direction[column] != 0.0)
+        for column in range(width):
+            length += following[column] ** 2
+        for column in range(width if step < POWER_STEPS - 1 else 0):  # the last step only needs `reach` to be current
+            direction[column] = following[column] / math.sqrt(length)
+    sort_entries(scratch, count, 0, 2**22 - 1)
+    return count - 1

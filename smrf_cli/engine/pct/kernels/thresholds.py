@@ -1,0 +1,168 @@
+"""The best threshold on a numeric feature."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, two_vectors
+from smrf_cli.engine.pct.kernels.layout import FeatureScratch, NodeScratch, Ranks, Summary
+from smrf_cli.engine.pct.kernels.ordering import PLACE, missing_rank, sort_entries
+from smrf_cli.engine.pct.kernels.sampling import uniform
+from smrf_cli.engine.pct.kernels.statistics import general_gain
+
+
+class Cut(NamedTuple):
+    gain: float
+    below: int  # the greatest rank that goes left; -1 if nothing beat the gain asked for
+    threshold: float
+    missing_left: bool
+
+
+@inlined
+def _scan(
+    node: NodeScratch, summary: Summary, ordered: np.ndarray, begin: int, end: int, min_leaf: float, best: float
+) -> tuple[float, int]:
+    """Move the rows from entry `begin` up to `end` across one by one, trying a split wherever the rank changes.
+
+    Returns the best gain above `best`, and the index of the lower of the entries on either side of it.
+    """
+    if summary.rare_squares == 0.0 and summary.stride == summary.positive_width and 0 < summary.stride <= 2 * LANES:
+        return _scan_narrow(
+            node.block, node.weights, ordered, summary.columns, summary.weight, begin, end, min_leaf, best
+        )
+    for column in range(unsigned(summary.stride)):
+        node.moved[column] = 0.0
+    for label in range(unsigned(summary.rare)):
+        node.moved_rare[label] = 0.0
+    step, plain, found = 1 if end > begin else -1, summary.stride == summary.width, -1
+    moved = self_products = cross_products = 0.0
+    per_weight = 1.0 / summary.weight
+    bar = best * per_weight  # gains are compared by cross-multiplying
+    for index in range(begin, end, step):
+        entry = ordered[unsigned(index)]
+        place = unsigned(entry & PLACE)
+        weight = node.weights[place]
+        moved += weight
+        staying = summary.weight - moved
+        if staying < min_leaf:
+            break
+        offset = signed(place) * summary.stride
+        squares = add_and_square(node.moved, node.block, offset, 0, summary.positive_width)
+        if summary.stride > summary.positive_width:
+            squares -= add_and_square(node.moved, node.block, offset, summary.positive_width, summary.stride)
+            if not plain:
+                changes = (entry ^ ordered[index + step]) >> 32
+                squares = general_gain(node, summary) * moved * staying * per_weight if changes else 0.0
+        if summary.rare_squares != 0.0:
+            overlap = 0.0
+            for at in range(node.rare_starts[place], node.rare_starts[place + unsigned(1)]):
+                label = node.rare_labels[unsigned(at)]
+                overlap += node.moved_rare[label]
+                node.moved_rare[label] += weight * node.rare_weights[label]
+            self_products += 2.0 * weight * overlap + node.self_products[place]
+            cross_products += node.cross_products[place]
+            share = moved * per_weight
+            squares += self_products - share * (2.0 * cross_products - share * summary.rare_squares)
+        if (
+            (squares > bar * moved * staying)
+            & (moved >= min_leaf)
+            & ((entry ^ ordered[unsigned(index + step)]) >> 32 != 0)
+        ):
+            bar, found = squares / (moved * staying), min(index, index + step)
+    return bar * summary.weight, found
+
+
+@subkernel
+def _scan_narrow(
+    block: np.ndarray, weights: np.ndarray, ordered: np.ndarray, columns: int, total: float,
+    begin: int, end: int, min_leaf: float, best: float,
+) -> tuple[float, int]:  # fmt: skip
+    """`_scan` for up to two vectors of plain columns. Each call below compiles to a loop for its width."""
+    if columns == 1:
+        return _scan_columns(block, weights, ordered, 1, total, begin, end, min_leaf, best)
+    if columns <= LANES:
+        return _scan_columns(block, weights, ordered, LANES, total, begin, end, min_leaf, best)
+    return _scan_columns(block, weights, ordered, 2 * LANES, total, begin, end, min_leaf, best)
+
+
+@inlined
+def _scan_columns(
+    block: np.ndarray, weights: np.ndarray, ordered: np.ndarray, width: int, total: float,
+    begin: int, end: int, min_leaf: float, best: float,
+) -> tuple[float, int]:  # fmt: skip
+    sums, single, moved, bar = two_vectors(), 0.0, 0.0, best / total
+    index, step, found = begin, 1 if end > begin else -1, -1
+    while index != end:
+        entry = ordered[unsigned(index)]
+        moved += weights[unsigned(entry & PLACE)]
+        if width == 1:
+            single += block[unsigned((entry & PLACE) * LANES)]
+            squares = single * single
+        else:
+            squares = add_and_square(sums, block, (entry & PLACE) * width, 0, width)
+        index += step
+        if squares > bar * moved * (total - moved):
+            if total - moved < min_leaf:
+                break
+            if moved >= min_leaf and (entry ^ ordered[unsigned(index)]) >> 32:
+                bar, found = squares / (moved * (total - moved)), min(index, index - step)
+    return bar * total, found
+
+
+@inlined
+def best_cut(
+    ranks: Ranks, feature: int, node: NodeScratch, summary: Summary, scratch: FeatureScratch,
+    count: int, low: int, high: int, min_leaf: float, best: float,
+) -> Cut:  # fmt: skip
+    sort_entries(scratch, count, low, high)
+    ordered, missing = scratch.ordered, missing_rank(ranks, feature)
+    ordered[0] = low << 32  # stands for the zeros that a sparse feature leaves out
+    known = count
+    while ordered[known] >> 32 == missing:
+        known -= 1
+    found, missing_left = -1, False
+    # Upwards, missing values stay on the right. Downwards they stay on the left, as do omitted zeros.
+    for downwards in range(count < summary.rows, 1 + (known < summary.rows)):
+        begin, end = (known, int(count == summary.rows)) if downwards else (1, min(known + 1, count))
+        gain, index = _scan(node, summary, ordered, begin, end, min_leaf, best)
+        if index >= 0:
+            best, found, missing_left = gain, index, downwards == 1
+    if found < 0:
+        return Cut(best, -1, 0.0, False)
+    below, above, values = ordered[found] >> 32, ordered[found + 1] >> 32, ranks.values[ranks.value_starts[feature] :]
+    if above == missing:
+        return Cut(best, below, np.inf, False)
+    middle = values[below] / 2 + values[above] / 2
+    return Cut(best, below, middle if middle < values[above] else values[below], missing_left)
+
+
+@subkernel
+def random_cut(
+    ranks: Ranks, feature: int, node: NodeScratch, summary: Summary, scratch: FeatureScratch,
+    count: int, low: int, high: int, min_leaf: float, best: float, random: np.ndarray,
+) -> Cut:  # fmt: skip
+    """A threshold drawn uniformly from the node's range, and a random side for missing values."""
+    values, missing, missing_left = ranks.values[ranks.value_starts[feature] :], missing_rank(ranks, feature), False
+    if high == missing:
+        high = low
+        for index in range(count):
+            if scratch.entries[index] >> 32 < missing:
+                high = max(high, scratch.entries[index] >> 32)
+        missing_left = high > low and uniform(random) < 0.5
+    share = uniform(random)
+    threshold = max(values[low] * (1.0 - share) + values[high] * share, values[low]) if high > low else np.inf
+    below, above = low, high
+    while above - below > 1:
+        middle = (below + above) // 2
+        below, above = (middle, above) if values[middle] <= threshold else (below, middle)
+    if above > below and threshold >= values[above]:
+        threshold = values[below]
+    right = 0
+    for index in range(unsigned(count)):
+        rank = scratch.entries[index] >> 32
+        scratch.ordered[unsigned(right)] = scratch.entries[index] & PLACE
+        right += (rank > below) & ((rank != missing) | (not missing_left))
+    scratch.ordered[right] = 1 << 32  # the only change of rank
+    gain, index = _scan(node, summary, scratch.ordered, 0, right, min_leaf, best)
+    return Cut(gain, below if index >= 0 else -1, threshold, missing_left)

@@ -1,0 +1,73 @@
+"""Trees for targets known only by their distances.
+
+A node's impurity, sum over pairs of w_i w_j d(i, j) / W, is the sum of squares of any points whose squared
+distances are d. Classical scaling finds such points, with negative channels where d is not Euclidean.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
+from smrf_cli.engine.pct.kernels.medoids import find_medoids
+from smrf_cli.engine.pct.training import make_channels, make_outputs
+
+EXACT_ROWS = 128  # up to which every direction is kept
+DIRECTIONS = 64  # beyond that; each row's remainder counts as a direction of its own
+
+
+def embed(distances: np.ndarray, usable: np.ndarray) -> tuple[Channels, Outputs]:
+    """The channels, and their positive part as outputs, on which errors can be measured."""
+    places = np.maximum(np.cumsum(usable) - 1, 0)  # the other rows weigh nothing, so any point will do
+    distances = distances if usable.all() else distances[np.ix_(usable, usable)]
+    count = len(distances)
+    means = distances.mean(axis=1)
+    gram = distances - means
+    gram -= (means - means.mean())[:, None]
+    gram *= -0.5 / (means.mean() or 1.0)
+    basis = np.eye(count) if count <= EXACT_ROWS else np.random.default_rng(0).normal(size=(count, DIRECTIONS))
+    for _ in range(0 if count <= EXACT_ROWS else 3):  # subspace iteration
+        basis = np.linalg.qr(gram @ basis)[0]
+    eigenvalues, vectors = np.linalg.eigh(basis.T @ gram @ basis)
+    kept = np.flatnonzero(np.abs(eigenvalues) > 1e-9 * np.abs(eigenvalues).max())[::-1]
+    signs, points = np.sign(eigenvalues[kept]), basis @ vectors[:, kept] * np.sqrt(np.abs(eigenvalues[kept]))
+    # Equal targets get equal points, to the bit, so that a node of them counts as pure.
+    twins = (distances == 0).argmax(axis=1)
+    points = points[twins]
+    own = ((gram.diagonal() - points**2 @ signs) * (np.bincount(twins)[twins] == 1))[places]
+    outputs = make_outputs(points[places][:, signs > 0])
+    channels = make_channels(points[places], outputs, np.zeros(0), int((signs < 0).sum()))
+    return channels._replace(own=own) if count > EXACT_ROWS else channels, outputs
+
+
+def leaf_medoids(tree: Grown, distances: np.ndarray) -> Outputs:
+    """Each leaf's medoid, as its row's number."""
+    extents, medoids = tree.extents[tree.leaf_nodes()], np.empty(tree.leaf_count, np.int64)
+    runs = np.column_stack([extents["start"], extents["end"]]).astype(np.int64)
+    find_medoids(distances, tree.rows.astype(np.int64), runs, tree.weights, medoids)
+    return make_outputs(medoids[:, None])
+
+
+@dataclass(eq=False)
+class MedoidForest(Forest):
+    """Predicts a training row's number: the medoid of its trees' medoids."""
+
+    measure: Callable[[], np.ndarray]  # the distances between training rows, asked for when first needed
+
+    @cached_property
+    def _distances(self) -> np.ndarray:
+        return self.measure()
+
+    def combine(self, reached: np.ndarray, out: np.ndarray) -> None:
+        votes, counts = self.leaves.dense[reached.T[reached.T >= 0], 0].astype(np.int64), (reached >= 0).sum(axis=0)
+        if len(reached) > 1:
+            runs, members = np.column_stack([np.cumsum(counts) - counts, np.cumsum(counts)]), votes
+            votes = np.empty(len(out), np.int64)
+            find_medoids(self._distances, members, runs, np.ones(len(self._distances)), votes)
+            votes = votes[counts > 0]
+        out[:, 0] = np.nan
+        out[counts > 0, 0] = votes

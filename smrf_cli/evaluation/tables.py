@@ -1,0 +1,142 @@
+"""Metrics for tables' targets, overall and per target. Gaps in the truth are left out."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.data.targets import Targets
+from smrf_cli.engine.pct.distances import paired
+from smrf_cli.evaluation.precision_recall import Ranked, rank_cells
+
+
+class Metrics(NamedTuple):
+    overall: dict[str, float]
+    by_target: pd.DataFrame  # a row for each target, a column for each metric and for n
+    pr_curve: np.ndarray | None
+
+
+def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", unscored: Collection[str] = ()) -> Metrics:
+    schema, overall, curve = truth.schema, {}, None
+    tables = []
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if schema.series:
+            known = truth.informative
+            overall["distance"] = _mean(paired(distance, truth.numbers[known], scores[known]))
+        if schema.numeric_count:
+            tables.append(
+                _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
+            )
+            overall |= {name: _mean(tables[0][name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
+        if schema.levels:
+            tables.append(_nominal(truth, scores))
+        if labels := [name for name in schema.of_kind("label") if name not in unscored]:
+            pooled, table, curve = _labels(truth, scores, labels)
+            overall |= pooled
+            tables.append(table)
+    by_target = pd.concat(tables) if tables else pd.DataFrame()
+    if "accuracy" in by_target:
+        overall["accuracy"] = _mean(by_target["accuracy"])
+    return Metrics(overall, by_target, curve)
+
+
+def _mean(values: np.ndarray | pd.Series) -> float:
+    """Of the values that are defined."""
+    values = np.asarray(values, float)
+    return float(values[np.isfinite(values)].mean()) if np.isfinite(values).any() else np.nan
+
+
+def _numeric(truth: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
+    """RRMSE is relative to the evaluated rows' own mean, as in Clus."""
+    known = ~np.isnan(truth + predicted)
+    count = known.sum(axis=0)
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        values = np.where(known, values - np.fmax.reduce(values, axis=0, initial=-np.inf), 0)  # a constant is exactly 0
+        return known * (values - values.sum(axis=0) / count)
+
+    errors, truth, predicted = np.where(known, predicted - truth, 0), centred(truth), centred(predicted)
+    squares, spread = (errors**2).sum(axis=0), (truth**2).sum(axis=0)
+    relative = np.where(spread > 0, squares / spread, np.nan)
+    correlation = (truth * predicted).sum(axis=0) / np.sqrt(spread * (predicted**2).sum(axis=0))
+    sizes = {"rmse": np.sqrt(squares / count), "mae": np.abs(errors).sum(axis=0) / count}
+    return pd.DataFrame(
+        {"n": count, "rrmse": np.sqrt(relative), **sizes, "correlation": correlation, "r2": 1 - relative}
+    )
+
+
+def _nominal(truth: Targets, scores: np.ndarray) -> pd.DataFrame:
+    rows = {}
+    for name in truth.schema.levels:
+        classes = truth.only(name).classes.toarray()
+        right = classes[np.arange(len(classes)), scores[:, truth.schema.columns[name]].argmax(axis=1)]
+        rows[name] = {"n": classes.sum(), "accuracy": right.sum() / classes.sum()}
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _labels(
+    targets: Targets, scores: np.ndarray, names: list[str]
+) -> tuple[dict[str, float], pd.DataFrame, np.ndarray | None]:
+    columns = np.array([targets.schema.columns[name].start for name in names])
+    own = columns - targets.schema.numeric_count
+    rows = np.flatnonzero(~targets.unclassed)
+    truth = targets.classes[rows][:, own].T.toarray(
+        order="C"
+    )  # (labels, rows), so that each label's scores are adjacent
+    scores = np.ascontiguousarray((scores if len(rows) == len(scores) else scores[rows]).T[columns])
+    gaps = targets.unknown[rows][:, own]
+    scores[gaps.nonzero()[::-1]] = np.nan
+    counts, positives = len(rows) - gaps.sum(axis=0), truth.sum(axis=1)
+    present, areas = positives > 0, np.full(len(names), np.nan)
+    ascending = np.sort(scores[present], axis=1)
+    for label, ordered in zip(np.flatnonzero(present), ascending, strict=True):
+        areas[label] = Ranked.of(scores[label, truth[label]], ordered[: counts[label]]).area()
+    # Clus drops the classes without positives, even from the pooled curve; scikit-learn keeps them.
+    as_clus = rank_cells(truth[present], scores[present])
+    chosen = scores > 0.5
+    hit = chosen & truth
+    hits, picks = hit.sum(axis=1), chosen.sum(axis=1)
+    mistakes, f1 = picks + positives - 2 * hits, 2 * hits / (picks + positives)
+    row_hits, row_sizes = hit.sum(axis=0), chosen.sum(axis=0) + truth.sum(axis=0)
+    overall = {
+        "pooled_auprc": as_clus.area(),
+        "pooled_ap": (as_clus if present.all() else rank_cells(truth, scores)).average_precision(),
+        "average_auprc": _mean(areas),
+        "weighted_auprc": np.nansum(areas * positives) / positives.sum(),
+        "labels_without_positives": np.count_nonzero(~present),
+        "hamming_loss": mistakes.sum() / counts.sum(),
+        "subset_accuracy": _mean(row_sizes == 2 * row_hits),
+        "micro_precision": hits.sum() / picks.sum(),
+        "micro_recall": hits.sum() / positives.sum(),
+        "micro_f1": 2 * hits.sum() / (picks.sum() + positives.sum()),
+        "macro_f1": _mean(f1),
+        "example_f1": _mean(np.where(row_sizes > 0, 2 * row_hits / row_sizes, 1)),
+        "jaccard": _mean(np.where(row_sizes > 0, row_hits / (row_sizes - row_hits), 1)),
+    }
+    if not targets.schema.hierarchy:
+        overall |= _row_rankings(truth.T, scores.T)
+    by_label = {"n": counts, "positives": positives, "auprc": areas, "accuracy": 1 - mistakes / counts, "f1": f1}
+    return overall, pd.DataFrame(by_label, names), as_clus.curve() if present.any() else None
+
+
+def _row_rankings(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+    """How well each row's labels are ranked, in the rows that have one. Ties count against the model."""
+    rows, labels = truth.nonzero()
+    true_counts, known_counts = truth.sum(axis=1), (~np.isnan(scores)).sum(axis=1)
+    ranks, true_ranks = np.empty((2, len(rows)))
+    step = max(2**22 // truth.shape[1], 1)
+    for some in (slice(first, first + step) for first in range(0, len(rows), step)):
+        ahead = scores[rows[some]] >= scores[rows[some], labels[some], None]
+        ranks[some], true_ranks[some] = ahead.sum(axis=1), (ahead & truth[rows[some]]).sum(axis=1)
+    coverage = np.zeros(len(truth))
+    np.maximum.at(coverage, rows, ranks)
+    labelled = true_counts > 0
+    return {
+        "ranking_loss": _mean(
+            np.bincount(rows, ranks - true_ranks, len(truth)) / (true_counts * (known_counts - true_counts))
+        ),
+        "ranking_ap": _mean(np.bincount(rows, true_ranks / ranks, len(truth)) / true_counts),
+        "coverage": _mean(coverage[labelled]),
+        "one_error": _mean(~truth[np.arange(len(truth)), np.nan_to_num(scores, nan=-1).argmax(axis=1)][labelled]),
+    }

@@ -1,0 +1,89 @@
+"""Where fits run: on this machine's threads, or on a Dask cluster."""
+
+import pickle
+from collections.abc import Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from smrf_cli.errors import InputError
+from smrf_cli.experiment.dataset import Dataset
+from smrf_cli.experiment.fitting import Outcome, evaluate
+from smrf_cli.experiment.plan import Split, Trial
+from smrf_cli.experiment.store import code_versions
+
+Jobs = Mapping[str, tuple[Trial, Split]]  # by key
+
+
+@dataclass
+class Failure:
+    message: str
+    bad_input: bool
+
+
+# A key and what came of it; or None, now and then, to let the caller show that time is passing.
+Finished = tuple[str, Outcome | Failure] | None
+
+
+def attempt(dataset: Dataset, job: tuple[Trial, Split], threads: int) -> Outcome | Failure:
+    try:
+        return evaluate(dataset, *job, threads)
+    except InputError as error:
+        return Failure(str(error), True)
+    except Exception as error:  # one fit's fault must not cost the others
+        return Failure(f"{type(error).__name__}: {error}", False)
+
+
+def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> Iterator[Finished]:
+    """One budget of threads: for separate fits where there are enough of them, and otherwise within each."""
+    workers = threads if len(jobs) >= 4 * threads else 1
+    pool, waiting = ThreadPoolExecutor(workers), list(jobs)[::-1]
+    running: dict[Future[Outcome | Failure], str] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < 2 * workers:
+                job = jobs[key := waiting.pop()]
+                running[pool.submit(attempt, datasets[job[0].dataset], job, threads // workers)] = key
+            done, _ = wait(running, 1, FIRST_COMPLETED)
+            yield None
+            yield from ((running.pop(future), future.result()) for future in done)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_on_dask(datasets: Mapping[str, Dataset], jobs: Jobs, address: str) -> Iterator[Finished]:
+    """Data and results travel over the connection, so workers need no shared disk."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask. Run: pip install distributed") from error
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: no scheduler answers. Start one with `dask scheduler`.") from error
+    with client:
+        # A task, unlike scattered data, is kept by the scheduler and outlives the worker that held its result.
+        needed = {trial.dataset for trial, _ in jobs.values()}
+        remote = {name: client.submit(pickle.loads, pickle.dumps(datasets[name]), pure=False) for name in needed}
+        futures = {
+            client.submit(
+                _attempt_remotely, remote[job[0].dataset], pickle.dumps(job), code_versions(), pure=False
+            ): key
+            for key, job in jobs.items()
+        }
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                result = future.result()
+            except Exception as error:  # the cluster gave up on it
+                result = Failure(f"{type(error).__name__}: {error}", False)
+            yield futures.pop(future), result
+
+
+def _attempt_remotely(dataset: Dataset, job: bytes, versions: dict[str, str]) -> Outcome | Failure:
+    if differing := [name for name, version in versions.items() if code_versions()[name] != version]:
+        return Failure(
+            f"a worker has another version of {', '.join(differing)}. Install the same on all machines.", False
+        )
+    threadpool_limits(1)
+    return attempt(dataset, pickle.loads(job), 1)

@@ -1,0 +1,117 @@
+"""The forest that tunes itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.data.targets import TargetSchema
+from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
+from smrf_cli.engine.pct.blend import Blend, Vote
+from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.projections import Projection
+from smrf_cli.engine.threads import serial_algebra
+from smrf_cli.evaluation.folds import assign_folds
+from smrf_cli.models.base import require
+from smrf_cli.models.pct import storage
+from smrf_cli.models.pct.base import Member, Problem, WeightedModel
+from smrf_cli.models.pct.interfaces import Classifier, Regressor
+from smrf_cli.models.settings import AutoForestSettings
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class AutoForest(WeightedModel):
+    """A blend of tree styles, chosen on held-out training rows, for any targets but series. `choices_` lists it."""
+
+    settings_type = AutoForestSettings
+    takes_structures = False
+
+    n_estimators: int = 600
+
+    def _learn(self, problem: Problem) -> Member:
+        folds = assign_folds(
+            np.zeros(len(problem.training.weights)), FOLDS, np.random.default_rng(problem.seed), problem.groups
+        )
+        with serial_algebra():
+            blend, choices = learn_blend(
+                problem.training,
+                problem.schema.numeric_count,
+                int(self.n_estimators),
+                folds,
+                problem.seed,
+                problem.threads,
+            )
+        extras = {
+            **{f"projection/{name}": array for name, array in blend.projection._asdict().items()},
+            **storage.export_outputs(blend.outputs, "outputs"),
+            **storage.export_outputs(blend.residuals, "residuals"),
+            "means": blend.means,
+            "units": blend.units,
+            "shares": np.array([vote.shares for vote in blend.votes]),
+            "votes": np.array(
+                [(vote.trees.start, vote.trees.stop, vote.power, vote.on_trend) for vote in blend.votes], float
+            ),
+        }
+        return Member(blend.forest, {"choices": [list(choice) for choice in choices]}, extras)
+
+    def _predictor(self, member: Member) -> Any:
+        return _blend(member.forest, member.extras)
+
+    @property
+    def choices_(self) -> pd.DataFrame:
+        """Each style of tree and sharpening power in use, its share, and its own error against a random forest's."""
+        tables = [pd.DataFrame(member.facts["choices"], columns=list(Choice._fields)) for member in self.members_]
+        if self.per_target:
+            return pd.concat(dict(zip(self.targets_.columns, tables, strict=True)), names=["target"]).reset_index(0)
+        return tables[0].sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def findings(self) -> dict[str, pd.DataFrame]:
+        return {"choices": self.choices_}
+
+    def _titles(self, member: Member) -> list[str]:
+        return []
+
+    def _restore_forest(
+        self, arrays: dict[str, np.ndarray], prefix: str, schema: TargetSchema, extras: dict[str, np.ndarray]
+    ) -> Forest:
+        width = len(schema.owners)
+        outputs, residuals = (storage.restore_outputs(extras, name, width) for name in ("outputs", "residuals"))
+        projection, rows = _projection(extras), len(outputs.dense)
+        extra_features = projection.apply(np.zeros((1, self.n_features_in_))).shape[1]
+        forest = storage.restore_forest(arrays, prefix, self.n_features_in_ + extra_features, rows)
+        require(
+            forest.leaves.dense.shape[1] == 0 and (forest.leaves.values >= 0).all(), "a leaf's weights are negative"
+        )
+        require(storage.typed(extras, "means", np.float64).shape == outputs.dense.shape[1:], "sizes disagree")
+        require(
+            storage.typed(extras, "shares", np.float64, 2).shape[1] == width and len(extras["votes"]), "sizes disagree"
+        )
+        for vote in _blend(forest, extras).votes:
+            require(0 <= vote.trees.start < vote.trees.stop <= len(forest), "a vote's trees are out of range")
+            fits = residuals.dense.shape == outputs.dense.shape and len(extras["units"]) == width <= extra_features
+            require(fits or not vote.on_trend, "sizes disagree")
+        return forest
+
+
+def _projection(extras: dict[str, np.ndarray]) -> Projection:
+    return Projection(*(extras[f"projection/{name}"] for name in Projection._fields))
+
+
+def _blend(forest: Forest, extras: dict[str, np.ndarray]) -> Blend:
+    outputs, residuals = (storage.outputs_in(extras, name) for name in ("outputs", "residuals"))
+    rows = zip(extras["votes"].tolist(), extras["shares"], strict=True)
+    votes = [
+        Vote(range(int(first), int(end)), power, bool(on_trend), shares)
+        for (first, end, power, on_trend), shares in rows
+    ]
+    return Blend(forest, _projection(extras), outputs, extras["means"], residuals, extras["units"], votes)
+
+
+class AutoForestRegressor(Regressor, AutoForest):
+    """`AutoForest` as a regressor."""
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class AutoForestClassifier(Classifier, AutoForest):
+    """`AutoForest` as a classifier."""

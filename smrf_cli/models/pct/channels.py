@@ -1,0 +1,94 @@
+"""From targets to what the split search sees: the place where each kind of target gets its impurity."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from smrf_cli.data.names import select_names
+from smrf_cli.data.targets import Targets, TargetSchema
+from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
+from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means
+from smrf_cli.errors import InputError
+
+
+def target_weights(schema: TargetSchema, given: Mapping[str, float] | None, w0: float, parents: str) -> np.ndarray:
+    weights = schema.hierarchy.weights(w0, parents) if schema.hierarchy else np.ones(len(schema.names))
+    for pattern, weight in (given or {}).items():
+        weights[
+            np.isin(schema.names, select_names([pattern], schema.names, "target_weights", "among the targets"))
+        ] *= weight
+    return weights
+
+
+def require_values(targets: Targets, rows: np.ndarray) -> None:
+    usable = targets.take(np.flatnonzero(rows)) if targets.unknown.nnz or np.isnan(targets.numbers).any() else None
+    if not rows.any():
+        raise InputError(
+            "No training row has both a target value and a weight above zero. Check the targets and weights."
+        )
+    if usable is not None:
+        classed = np.count_nonzero(~usable.unclassed)
+        empty = np.concatenate([np.isnan(usable.numbers).all(axis=0), usable.unknown.sum(axis=0) == classed])
+        if empty.any():
+            name = targets.schema.names[targets.schema.owners[empty.argmax()]]
+            raise InputError(f"The target '{name}' has no value in the training rows. Leave it out.")
+
+
+def encode(
+    targets: Targets, weights: np.ndarray, rows: np.ndarray, entropy: bool
+) -> tuple[Channels, Outputs, np.ndarray]:
+    """The channels, the outputs, and what each output's squared error counts, for target and row weights.
+
+    A numeric target is divided by its training variance. So is the impurity of a nominal target or label
+    beside numeric ones; by themselves they add up as they are, as in the slides.
+    """
+    schema, first = targets.schema, targets.schema.numeric_count
+    owners, is_label = schema.owners, np.array(schema.kinds)[schema.owners] == "label"
+    outputs = make_outputs(targets.dense()) if targets.class_gaps else make_outputs(targets.numbers, targets.classes)
+    width = outputs.dense.shape[1]
+    means = np.concatenate(
+        [weighted_means(outputs.dense, rows), rows @ targets.classes / rows.sum() if width == first else []]
+    )
+    residuals = outputs.dense - means[:width]
+    variances = np.concatenate([weighted_means(residuals**2, rows), means[width:] * (1 - means[width:])])
+    variances[variances <= (1e-14 * means) ** 2] = 0  # all that rounding leaves of a constant
+
+    def scaled(impurities: np.ndarray) -> np.ndarray:
+        roots = np.bincount(owners, impurities) if first else np.ones(len(weights))
+        return np.divide(weights, roots, out=np.zeros(len(weights)), where=roots > 0)[owners]
+
+    # A label is one column, but its Gini index counts both outcomes; that matters only beside nominal targets.
+    factors = np.where(is_label, 2.0 if schema.levels else 1.0, 1.0)
+    column_weights = factors * scaled(factors * variances)
+    dense = residuals * np.sqrt(column_weights[:width])
+    if not (entropy and targets.classes.shape[1]):
+        dense[rows == 0] = 0  # rows without any target must not count as gaps
+        return make_channels(dense, outputs, column_weights[width:]), outputs, column_weights
+    shares = np.clip([means, 1 - means], 1e-300, 1)
+    bits = -(shares * np.log2(shares))
+    class_weights, classes = scaled(bits[0] + is_label * bits[1])[first:], targets.dense()[:, first:]
+    dense = np.hstack([dense[:, :first], classes, 1 - classes[:, is_label[first:]]])
+    counts = np.concatenate([np.zeros(first), class_weights, class_weights[is_label[first:]]])
+    used = (counts > 0) | (np.arange(len(counts)) < first)
+    return (
+        make_channels(dense[:, used], make_outputs(dense), np.zeros(0), entropy=counts[used]),
+        outputs,
+        column_weights,
+    )
+
+
+def as_votes(leaves: Outputs, schema: TargetSchema) -> Outputs:
+    """Leaves that give their whole vote to their likeliest class."""
+    width, dense, values = leaves.dense.shape[1], leaves.dense.copy(), leaves.values.copy()
+    leaf_of = np.repeat(np.arange(len(dense)), np.diff(leaves.starts))
+    is_label = np.array(schema.kinds)[schema.owners] == "label"
+    dense[:, is_label[:width]] = dense[:, is_label[:width]] > 0.5
+    for name in schema.levels:
+        if (span := schema.columns[name]).start < width:
+            dense[:, span] = np.eye(span.stop - span.start)[dense[:, span].argmax(axis=1)]
+    columns = width + leaves.columns.astype(np.int64)
+    groups = leaf_of * len(schema.names) + schema.owners[columns]
+    order = np.lexsort((columns, -values, groups))
+    winners = np.zeros(len(values), bool)
+    winners[order[np.diff(groups[order], prepend=-1) > 0]] = True
+    return leaves._replace(dense=dense, values=np.where(is_label[columns], values > 0.5, winners).astype(np.float32))

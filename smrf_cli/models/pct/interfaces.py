@@ -1,0 +1,113 @@
+"""scikit-learn's regressor and classifier interfaces, for any learner of tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array
+
+from smrf_cli.data.hierarchy import Hierarchy
+from smrf_cli.data.table import Table
+from smrf_cli.data.targets import Targets
+from smrf_cli.errors import InputError
+from smrf_cli.models.pct.base import TableModel
+from smrf_cli.models.pct.inputs import target_names
+
+
+class Regressor(RegressorMixin, TableModel):
+    """`y` is one numeric target or a matrix of them; with `distance`, its rows are time series."""
+
+    def _read_plain_targets(self, y: Any) -> Targets:
+        numbers = check_array(y, ensure_2d=False, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y")
+        self._flat = numbers.ndim == 1
+        numbers = numbers.reshape(len(numbers), -1)
+        return Targets.of_numbers(numbers, target_names(y, numbers.shape[1]))
+
+    def _predictions(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, 0] if self._flat else scores
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Classifier(ClassifierMixin, TableModel):
+    """`y` is one nominal target, a matrix of them, or a 0/1 matrix of labels, dense or sparse.
+
+    `hierarchy` arranges the labels: a `Hierarchy` in the order of their columns, or a list of (parent, child)
+    pairs of column names or positions.
+    """
+
+    hierarchy: Any = None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _read_plain_targets(self, y: Any) -> Targets:
+        if sparse.issparse(y):
+            cells = sparse.csr_array(y, dtype=np.float64, copy=True)
+            cells.sum_duplicates()
+            if not _is_binary(cells.data):
+                raise InputError("A sparse y must hold only 0 and 1.")
+            return self._labels(cells, target_names(y, y.shape[1]))
+        cells = np.asarray(y)
+        self._flat, cells = cells.ndim == 1, cells.reshape(len(cells), -1)
+        names = target_names(y, cells.shape[1])
+        if not self._flat and _is_binary(cells):
+            return self._labels(np.where(pd.isna(cells), np.nan, cells).astype(np.float64), names)
+        codes, self._classes = np.full(cells.shape, np.nan), []
+        for column, own in zip(cells.T, codes.T, strict=True):
+            known = ~pd.isna(column)
+            values = pd.Series(column[known]).infer_objects().to_numpy() if column.dtype == object else column[known]
+            check_classification_targets(values)
+            classes, own[known] = np.unique(values, return_inverse=True)
+            self._classes.append(classes)
+        levels = {name: [str(each) for each in classes] for name, classes in zip(names, self._classes, strict=True)}
+        return Targets.of(Table(codes, names, levels), ())
+
+    def _labels(self, cells: np.ndarray | sparse.csr_array, names: list[str]) -> Targets:
+        targets = Targets.of(Table(cells, names), set(names))
+        if self.hierarchy is None:
+            return targets
+        hierarchy = self.hierarchy
+        if not isinstance(hierarchy, Hierarchy):
+            pairs = [[each if isinstance(each, str) else names[each] for each in pair] for pair in hierarchy]
+            hierarchy = Hierarchy.from_edges([(parent, child) for parent, child in pairs], names)
+        if len(hierarchy.names) != len(names) or targets.unknown.nnz:
+            raise InputError("y needs one column for each class of the hierarchy, and rows that are whole or all NaN.")
+        return Targets.of_hierarchy(hierarchy, hierarchy.close(targets.classes), targets.unclassed)
+
+    @property
+    def classes_(self) -> Any:
+        """A nominal target's classes, a list of them for several, or the labels' positions."""
+        if not self.targets_.levels:
+            return np.arange(len(self.targets_.names))
+        return self._each_classes()[0] if self._flat else self._each_classes()
+
+    def _each_classes(self) -> list[np.ndarray]:
+        return self._classes or [np.array(self.targets_.levels[name], object) for name in self.targets_.names]
+
+    def predict_proba(self, X: Any) -> Any:
+        """(rows, classes) for one nominal target and a list of those for several; (rows, labels) for labels."""
+        scores = self.scores(X)
+        if self._flat or not self.targets_.levels:
+            return scores
+        return [scores[:, self.targets_.columns[name]] for name in self.targets_.names]
+
+    def _predictions(self, scores: np.ndarray) -> np.ndarray:
+        if not self.targets_.levels:
+            return (scores > 0.5).astype(int)
+        spans = [self.targets_.columns[name] for name in self.targets_.names]
+        chosen = [
+            classes[scores[:, span].argmax(axis=1)] for classes, span in zip(self._each_classes(), spans, strict=True)
+        ]
+        return chosen[0] if self._flat else np.column_stack(chosen)
+
+
+def _is_binary(cells: np.ndarray) -> bool:
+    known = cells[~pd.isna(cells)]
+    return cells.dtype.kind not in "US" and bool(((known == 0) | (known == 1)).all())

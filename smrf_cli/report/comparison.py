@@ -1,0 +1,86 @@
+"""Rank tests over data sets, and critical-difference diagrams."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from smrf_cli.errors import abridge
+from smrf_cli.evaluation.metrics import DIRECTIONS, title_of
+from smrf_cli.experiment.results import Run
+from smrf_cli.report.figure import COLORS, Picture
+from smrf_cli.report.summary import at_size
+from smrf_cli.report.table import Table
+
+if TYPE_CHECKING:
+    from smrf_cli.evaluation.rank_tests import Comparison
+
+LEAST_DATASETS = 3
+MOST_MODELS = 30
+
+
+def comparisons(runs: list[Run]) -> Iterator[Table | Picture]:
+    """One for each metric that enough data sets share. Data sets are the blocks, never folds."""
+    scores = pd.concat([at_size(run.record, run.record.compare_at) for run in runs])
+    metrics = {name: dataset.metric for run in runs for name, dataset in run.record.datasets.items()}
+    for metric, own in scores[scores["metric"] == scores["dataset"].map(metrics)].groupby("metric", sort=False):
+        every = own.pivot_table("value", "dataset", "model", sort=False)
+        # A model that most data sets lack would cost the test those data sets.
+        common = every.loc[:, every.notna().mean() >= 0.75]
+        merits = DIRECTIONS[metric] * common.dropna()
+        if len(merits) < LEAST_DATASETS or not 2 <= merits.shape[1] <= MOST_MODELS:
+            continue
+
+        from smrf_cli.evaluation.rank_tests import ALPHA, compare  # scipy.stats is slow to import
+
+        found, sizes = compare(merits), own["trees"].dropna().unique()
+        title = f"Mean ranks by {title_of(metric)}" + (f" at {sizes[0]} trees" if len(sizes) == 1 else "")
+        note = (
+            f"Friedman test over N = {len(merits)} data sets and k = {merits.shape[1]} models: chi-square = "
+            f"{found.statistic:.2f}, p = {found.p_value:.2g}. Nemenyi's critical difference at alpha = {ALPHA} is "
+            f"{found.critical_difference:.2f}; bars join models that it cannot tell apart."
+        )
+        if incomplete := [*every.index.difference(merits.index), *every.columns.difference(merits.columns)]:
+            note += f" Left out as incomplete: {abridge(incomplete, 20)}."
+        test = {
+            "friedman_chi_square": found.statistic,
+            "friedman_p": found.p_value,
+            "critical_difference": found.critical_difference,
+        }
+        ranks = found.mean_ranks.rename("mean_rank").rename_axis("model").reset_index()
+        yield Picture(f"critical_difference_{metric}", title, lambda found=found: _diagram(found), note)  # type: ignore[misc]
+        table = Table.of(f"ranks_{metric}", title, ranks, note=note)
+        table.numbers = ranks.assign(datasets=len(merits), **test)
+        yield table
+        yield Table.of(f"pairs_{metric}", f"Pairs of models by {title_of(metric)}", found.pairs, 2)
+
+
+def _diagram(found: "Comparison") -> Figure:
+    ranks, count, critical = found.mean_ranks.to_numpy(), len(found.mean_ranks), found.critical_difference
+    reach = np.searchsorted(ranks, ranks + critical) - 1
+    cliques = [
+        (first, last) for first, last in enumerate(reach) if last > first and (not first or last > reach[first - 1])
+    ]
+    first_line, half = 0.5 + 0.45 * len(cliques), (count + 1) // 2
+    margin = 0.075 * (max(map(len, found.mean_ranks.index)) + 8)
+    figure = Figure(figsize=(4 + 2 * margin, 0.24 * (first_line + half + 3)))
+    width = figure.get_figwidth()
+    axes = figure.add_axes((margin / width, 0, 4 / width, 1), xlim=(1, count), ylim=(first_line + half, -3))
+    axes.set_axis_off()
+    line: dict[str, Any] = {"color": "black", "linewidth": 0.8, "clip_on": False}
+    axes.plot([1, count], [0, 0], **line)
+    for rank in range(1, count + 1):
+        axes.plot([rank, rank], [0, -0.25], **line)
+        axes.text(rank, -0.4, str(rank), ha="center")
+    axes.plot([1, 1 + critical], [-1.7, -1.7], marker="|", **line)
+    axes.text(1, -2.1, f"critical difference {critical:.2f}")
+    for place, (model, rank) in enumerate(found.mean_ranks.items()):
+        left = place < half
+        level, edge = first_line + (place if left else count - 1 - place), 1 - 0.02 * count if left else 1.02 * count
+        axes.plot([rank, rank, edge], [0, level, level], **line)
+        axes.text(edge, level, f" {model} ({rank:.2f}) ", ha="right" if left else "left", va="center")
+    for level, (first, last) in enumerate(cliques):
+        axes.plot(ranks[[first, last]], [0.4 + 0.45 * level] * 2, color=COLORS[1], linewidth=3, clip_on=False)
+    return figure

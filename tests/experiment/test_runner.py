@@ -1,0 +1,130 @@
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from smrf_cli.experiment import fitting, store, workers
+
+SPEC = """
+data:
+  made: {generate: {task: regression, rows: 400, features: 10}}
+  labels: {generate: {task: multilabel, rows: 300, features: 10}}
+models:
+  forest: {kind: random_forest, trees: [20, 150]}
+  mean: {kind: baseline}
+evaluation: {folds: 5}
+"""
+
+
+def scores(folder):
+    return pd.read_csv(f"{folder}/scores.csv").query("metric != 'fit_seconds'")
+
+
+@pytest.fixture
+def expected(smrf):
+    Path("spec.yaml").write_text(SPEC)
+    smrf("cv", "spec.yaml", "--out", "calm", "--jobs", 1)
+    return scores("calm")
+
+
+def start(*arguments):
+    return subprocess.Popen(
+        [sys.executable, "-m", "smrf_cli", "cv", "spec.yaml", *arguments], stdout=subprocess.DEVNULL
+    )
+
+
+def wait_for_fits(folder, count):
+    deadline = time.monotonic() + 200
+    while len(list(Path(folder, "fits").glob("*.zip"))) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_a_rerun_does_only_what_is_missing_or_stale(smrf, expected, monkeypatch):
+    fits = []
+    monkeypatch.setattr(workers, "evaluate", lambda *job: fits.append(job[1].model) or fitting.evaluate(*job))
+
+    def refitted(*overrides):
+        fits.clear()
+        smrf("cv", "spec.yaml", "--out", "calm", *(f"--set={each}" for each in overrides))
+        return sorted(set(fits))
+
+    assert refitted() == []
+    assert refitted("models.tree.kind=pct") == ["tree"]
+    pd.testing.assert_frame_equal(
+        *(each.query("model != 'tree'").reset_index(drop=True) for each in (scores("calm"), expected))
+    )
+    assert refitted("models.forest.trees=3") == ["forest"]
+    assert refitted("models.forest.trees=3", "data.made.generate.noise=0.6") == ["forest", "mean"]
+    assert refitted() == []
+    pd.testing.assert_frame_equal(scores("calm"), expected)
+    for path in Path("calm/fits").iterdir():
+        path.write_bytes(path.read_bytes()[:-9])
+    assert refitted("models.forest.trees=3") == ["forest", "mean"]
+    monkeypatch.setitem(store.code_versions(), "source", "edited")
+    assert refitted("models.forest.trees=3") == ["forest", "mean"]
+
+
+def test_one_failure_stops_nothing_else(smrf, expected, monkeypatch):
+    def evaluate(dataset, trial, split, jobs):
+        if (trial.dataset, trial.model, split.name) == ("made", "mean", "2"):
+            raise RuntimeError("a fault")
+        return fitting.evaluate(dataset, trial, split, jobs)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "evaluate", evaluate)
+        assert "made, mean: RuntimeError: a fault" in smrf("cv", "spec.yaml", "--out", "out", status=1)
+    assert len(scores("out").groupby(["dataset", "model"])) == 3
+    smrf("cv", "spec.yaml", "--out", "out", "--jobs", 2)
+    pd.testing.assert_frame_equal(scores("out"), expected)
+
+
+def test_killed_interrupted_and_simultaneous_runs(smrf, expected):
+    for count, stop in ((1, signal.SIGKILL), (4, signal.SIGINT), (21, signal.SIGKILL)):
+        with start("--out", "out") as process:
+            wait_for_fits("out", count)
+            process.send_signal(stop)
+        assert stop == signal.SIGKILL or process.returncode == 130
+    smrf("cv", "spec.yaml", "--out", "out")
+    pd.testing.assert_frame_equal(scores("out"), expected)
+
+    assert [process.wait() for process in [start("--out", "both"), start("--out", "both")]] == [0, 0]
+    pd.testing.assert_frame_equal(scores("both"), expected)
+    smrf("report", "both")
+
+
+def test_dask_gives_the_same_scores_even_if_a_worker_is_killed(expected, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_port=0, processes=True
+    ) as cluster:
+        command = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            cluster.scheduler_address,
+            "--host",
+            "127.0.0.1",
+        ]
+        homes = [tmp_path / name for name in ("one", "two")]
+        for home in homes:
+            home.mkdir()
+        options = ["--no-nanny", "--no-dashboard", "--nthreads", "1"]
+        processes = [subprocess.Popen([*command, *options], cwd=home, stderr=subprocess.DEVNULL) for home in homes]
+        try:
+            cluster.wait_for_workers(2, timeout=100)
+            run = start("--out", "out", "--scheduler", cluster.scheduler_address)
+            processes.append(run)
+            wait_for_fits("out", 2)
+            processes[0].kill()
+            assert run.wait(200) == 0
+        finally:
+            for process in processes:
+                process.kill()
+                process.wait()
+    pd.testing.assert_frame_equal(scores("out"), expected)
+    assert not any(path for home in homes for path in home.iterdir())
