@@ -1,15 +1,15 @@
-"""`python -m benchmarks [WORD...]` runs the cases whose names hold all the words, and prints a Markdown table."""
+"""`python -m benchmarks [WORD...]` runs the cases whose names hold any of the words, and prints a Markdown table."""
 
 import sys
 
-from benchmarks import graphs
+from benchmarks import forests, graphs
 from benchmarks.measure import measure
 
-CASES = graphs.CASES
+CASES = forests.CASES | graphs.CASES
 
 
 def main():
-    names = [name for name in CASES if all(word in name for word in sys.argv[1:])]
+    names = [name for name in CASES if any(word in name for word in sys.argv[1:] or [""])]
     for index, name in enumerate(names):
         row = {"case": name, **measure(CASES[name]())}
         if index == 0:

@@ -36,15 +36,13 @@ class Fitted:
 
 
 def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
-    compiled, started = compiler_clock.seconds(), time.perf_counter()
+    compiled, started, worked = compiler_clock.seconds(), time.perf_counter(), time.thread_time()
     variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
     model = _fit(dataset, variant, split, jobs)
-    return Fitted(
-        model,
-        variant,
-        bool(trial.tuning),
-        max(time.perf_counter() - started - (compiler_clock.seconds() - compiled), 0.0),
-    )
+    seconds = max(time.perf_counter() - started - (compiler_clock.seconds() - compiled), 0.0)
+    if jobs == 1:  # a fit on one thread is not charged for waiting on the fits beside it
+        seconds = min(seconds, time.thread_time() - worked)
+    return Fitted(model, variant, bool(trial.tuning), seconds)
 
 
 def _fit(dataset: Dataset, variant: Variant, split: Split, jobs: int) -> Model:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, kernel, signed, subkernel, unsigned
+from smrf_cli.engine.compiled import inlined, kernel, signed, unsigned
 from smrf_cli.engine.pct.kernels.layout import (
     LEAF,
     Channels,
@@ -93,7 +93,7 @@ def _open(tree: Growth, index: int, start: int, end: int, weight: float) -> None
     extent["start"], extent["end"], extent["weight"], extent["squares"] = start, end, weight, 0.0
 
 
-@subkernel
+@inlined
 def _search(
     ranks: Ranks, rows: np.ndarray, summary: Summary, limits: Limits, allowed: np.ndarray, candidates: int, constants: int,
     index: int, tree: Growth, node: NodeScratch, scratch: FeatureScratch, levels: LevelScratch,
@@ -137,7 +137,7 @@ def _search(
     return below, constants
 
 
-@subkernel
+@inlined
 def _partition(
     ranks: Ranks, rows: np.ndarray, below: int, index: int, tree: Growth, node: NodeScratch, scratch: FeatureScratch,
     levels: LevelScratch, subsets: np.ndarray, offset: int,
@@ -155,7 +155,7 @@ def _partition(
         goes_left = levels.best_left[rank] if nominal else (rank <= below) | ((rank == missing) & missing_left)
         rows[unsigned(left)] = tree.spare_rows[unsigned(right)] = row
         left, right = left + goes_left, right + 1 - goes_left
-        left_weight += goes_left * node.weights[place]
+        left_weight += node.weights[place] * np.float64(signed(goes_left))
     for place in range(unsigned(right)):
         rows[unsigned(left) + place] = tree.spare_rows[place]
     if high < missing:  # nothing to learn from, so a missing value will follow the majority

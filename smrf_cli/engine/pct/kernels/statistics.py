@@ -16,8 +16,8 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, padded
+from smrf_cli.engine.compiled import inlined, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_residuals, padded, scale_into
 from smrf_cli.engine.pct.kernels.layout import Channels, NodeScratch, Summary
 
 DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the cost of a vector lane
@@ -25,7 +25,7 @@ DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the c
 SHARED, LONE, RARE = -1, -2, -3
 
 
-@subkernel
+@inlined
 def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node: NodeScratch) -> Summary:
     weight = 0.0
     for place in range(len(rows)):
@@ -36,14 +36,15 @@ def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node:
     positive_width = padded(columns)
     width = positive_width + padded(channels.negatives)
     stride = width if channels.plain else 2 * width
-    for column in range(columns, width):
+    for column in range(columns, stride):
+        node.blank[column] = column >= width
+    for column in range(positives):
         node.blank[column] = 0.0
     for place in range(len(rows)):
-        line, factor = node.block[place * stride :], np.float32(node.weights[place])
-        for column in range(unsigned(positives), unsigned(width)):
-            line[column] = factor * node.blank[column]
-        for column in range(unsigned(width), unsigned(stride)):
-            line[column] = factor
+        column = 0
+        while column < stride:
+            scale_into(node.block, place * stride + column, node.blank, column, node.weights[place])
+            column += LANES
     if not channels.plain:
         for column in range(width):
             node.known[column], node.entropy[column] = weight, 0.0
@@ -127,7 +128,7 @@ def _fill_labels(
     return rare_squares, lone_squares, own_squares
 
 
-@subkernel
+@inlined
 def _fill_dense(
     channels: Channels,
     rows: np.ndarray,
@@ -139,31 +140,13 @@ def _fill_dense(
     stride: int,
 ) -> float:
     """Copy `count` dense channels to the block from `column` on; return their impurity."""
-    means, squares = node.means[column:], node.known[column:]
-    if not channels.plain:
-        impurity = 0.0
-        for offset in range(count):
-            impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
-        return impurity
-    for offset in range(count):
-        means[offset] = squares[offset] = 0.0
-    for place in range(len(rows) if count else 0):
-        values, share = channels.dense[rows[place]][first:], node.weights[place] / weight
-        for offset in range(unsigned(count)):
-            means[offset] += share * values[offset]
-    for place in range(len(rows) if count else 0):
-        values, line, row_weight = (
-            channels.dense[rows[place]][first:],
-            node.block[place * stride + column :],
-            node.weights[place],
-        )
-        for offset in range(unsigned(count)):
-            residual = values[offset] - means[offset]
-            line[offset] = row_weight * residual
-            squares[offset] += row_weight * residual * residual
     impurity = 0.0
-    for offset in range(count):
-        impurity += squares[offset]
+    for offset in range(0, count, LANES if channels.plain else 1):
+        if channels.plain:
+            shape = len(rows), channels.dense.shape[1], first + offset, count - offset, column + offset, stride
+            impurity += add_residuals(channels.dense, rows, node.weights, node.block, shape, weight)
+        else:
+            impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
     return impurity
 
 

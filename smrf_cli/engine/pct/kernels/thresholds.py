@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, two_vectors
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, add_from, add_square, sum_lanes, zeros
 from smrf_cli.engine.pct.kernels.layout import FeatureScratch, NodeScratch, Ranks, Summary
 from smrf_cli.engine.pct.kernels.ordering import PLACE, missing_rank, sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
@@ -78,7 +78,7 @@ def _scan_narrow(
     block: np.ndarray, weights: np.ndarray, ordered: np.ndarray, columns: int, total: float,
     begin: int, end: int, min_leaf: float, best: float,
 ) -> tuple[float, int]:  # fmt: skip
-    """`_scan` for up to two vectors of plain columns. Each call below compiles to a loop for its width."""
+    """`_scan` for up to two vectors of plain columns, summed in registers. Each call below compiles to a loop for its width."""
     if columns == 1:
         return _scan_columns(block, weights, ordered, 1, total, begin, end, min_leaf, best)
     if columns <= LANES:
@@ -91,7 +91,7 @@ def _scan_columns(
     block: np.ndarray, weights: np.ndarray, ordered: np.ndarray, width: int, total: float,
     begin: int, end: int, min_leaf: float, best: float,
 ) -> tuple[float, int]:  # fmt: skip
-    sums, single, moved, bar = two_vectors(), 0.0, 0.0, best / total
+    first, second, single, moved, bar = zeros(), zeros(), 0.0, 0.0, best / total
     index, step, found = begin, 1 if end > begin else -1, -1
     while index != end:
         entry = ordered[unsigned(index)]
@@ -100,7 +100,12 @@ def _scan_columns(
             single += block[unsigned((entry & PLACE) * LANES)]
             squares = single * single
         else:
-            squares = add_and_square(sums, block, (entry & PLACE) * width, 0, width)
+            first = add_from(block, (entry & PLACE) * width, first)
+            lanes = add_square(zeros(), first)
+            if width > LANES:
+                second = add_from(block, (entry & PLACE) * width + LANES, second)
+                lanes = add_square(lanes, second)
+            squares = sum_lanes(lanes)
         index += step
         if squares > bar * moved * (total - moved):
             if total - moved < min_leaf:

@@ -1,0 +1,19 @@
+note: >
+  Beams of 10 trees of up to 15 nodes, against greedy trees. A beam of width 1 is a best-first greedy tree of the same
+  size. The rows with a beta predict by the vote of all 10 trees.
+data:
+  edm: {public: edm}
+  enb: {public: enb}
+  jura: {public: jura}
+  slump: {public: slump}
+  wq: {public: wq}
+  emotions: {public: emotions}
+  flags: {public: flags}
+  water_quality: {public: water_quality}
+models:
+  pruned tree: {kind: pct}
+  greedy: {kind: beam, max_nodes: 15, width: 1}
+  best of beam: {kind: beam, max_nodes: 15}
+  take one: &diverse {kind: beam, max_nodes: 15, predict_with: vote, grid: {beta: [0, 0.1, 0.3, 1]}}
+  take two: {<<: *diverse, similarity: take_two}
+evaluation: {folds: 3}

@@ -1,0 +1,14 @@
+note: A small saturation study on synthetic data.
+data:
+  synthetic_1: {generate: {task: regression, rows: 200, features: 8, targets: 3, seed: 1}}
+  synthetic_2: {generate: {task: regression, rows: 300, features: 12, targets: 5, seed: 2}}
+  synthetic_3: {generate: {task: regression, rows: 400, features: 10, targets: 6, seed: 3}}
+  synthetic_4: {generate: {task: regression, rows: 500, features: 8, targets: 4, seed: 4}}
+models:
+  tree: {kind: pct}
+  trees per target: {kind: pct, per_target: true}
+  bagging: &bagging {kind: bagging, trees: &sizes [10, 25, 50, 75, 100]}
+  bagging per target: {<<: *bagging, per_target: true}
+  forest: &forest {kind: random_forest, trees: *sizes, features: log}
+  forests per target: {<<: *forest, per_target: true}
+evaluation: {folds: 5, metric: rrmse, compare_at: 75}
