@@ -8,10 +8,10 @@ import numpy as np
 
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats import read_columns
+from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.table import Table
 from smrf_cli.data.table_files import TableReader
 from smrf_cli.data.table_generator import generate_table
-from smrf_cli.data.table_options import ColumnOptions
 from smrf_cli.data.targets import Targets
 from smrf_cli.evaluation.tables import table_metrics
 

@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Public names load on first use, so that the command line starts without numba or scikit-learn.
 _EXPORTS = {
-    "data.graph_csv": ["read_graphs"],
+    "data.graph_files": ["read_graphs"],
     "data.hierarchy": ["Hierarchy"],
     "data.table_files": ["read_table"],
     "errors": ["InputError"],
@@ -16,6 +16,7 @@ _EXPORTS = {
     "models.pct.beam": ["Beam", "BeamClassifier", "BeamRegressor"],
     "models.pct.forest": ["PCTForest", "PCTForestClassifier", "PCTForestRegressor"],
     "models.pct.tree": ["PCT", "PCTClassifier", "PCTRegressor", "Baseline", "BaselineClassifier", "BaselineRegressor"],
+    "models.smrf.forest": ["SMRFForestClassifier"],
     "models.smrf.tree": ["SMRFTreeClassifier"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -6,11 +6,11 @@ import pytest
 from smrf_cli import read_table
 from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.catalogue import catalogue
+from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.scene_generator import COLUMNS, CONCEPTS, generate_scenes
 from smrf_cli.data.sheet import Sheet
 from smrf_cli.data.table_files import TableReader
 from smrf_cli.data.table_generator import generate_table
-from smrf_cli.data.table_options import ColumnOptions
 
 ROOT = Path(__file__).parent.parent
 

@@ -13,10 +13,15 @@ from smrf_cli.errors import InputError
 from smrf_cli.files import OutputFolder, atomic_write, write_csv
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from smrf_cli.experiment.runner import Runner
+    from smrf_cli.models.smrf.base import GraphModel
 
 FILE, FOLDER = click.Path(path_type=Path), click.Path(path_type=Path, file_okay=False)
+OUTPUT = click.Path(path_type=Path, dir_okay=False)
 
+csv_option = click.option("--out", type=OUTPUT, required=True, help="The CSV to write.")
 spec_argument = click.argument("spec", type=FILE)
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY.PATH=VALUE", help="Override a value of the spec."
@@ -27,6 +32,11 @@ jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), help="Threads
 def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
     out_option = click.option("--out", type=FOLDER, help="Where results go.  [default: results/<spec's name>]")
     return spec_argument(out_option(jobs_option(set_option(command))))
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    edges_option = click.option("--edges", type=FILE, help="The graphs' edge table, if training had one.")
+    return click.argument("model", type=FILE)(click.argument("data", type=FILE)(edges_option(command)))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -109,19 +119,68 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
 
 
 @main.command()
-@click.argument("model", type=FILE)
-@click.argument("data", type=FILE)
-@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), required=True, help="The CSV to write.")
+@model_options
+@csv_option
 @jobs_option
-def predict(model: Path, data: Path, out: Path, jobs: int | None) -> None:
+def predict(model: Path, data: Path, edges: Path | None, out: Path, jobs: int | None) -> None:
     """Apply a model file to new data, which needs no labels."""
     from smrf_cli.models.model_file import load_model
 
-    _refuse_to_overwrite(out, model, data)
-    predictions = load_model(model).set_params(n_jobs=_count(jobs)).predict_file(data)
+    _refuse_to_overwrite(out, model, data, edges)
+    _write_rows(load_model(model).set_params(n_jobs=_count(jobs)).predict_file(data, edges), out)
+
+
+@main.command()
+@model_options
+@click.option("--graph", "names", multiple=True, help="A graph to draw.  [default: the first six]")
+@click.option("--locate", is_flag=True, help="Show where a missing object belongs.")
+@click.option("--out", type=OUTPUT, help="A PNG, PDF or SVG file.  [default: results/explanation.png]")
+def explain(
+    model: Path, data: Path, edges: Path | None, names: tuple[str, ...], locate: bool, out: Path | None
+) -> None:
+    """Draw scenes with their matching objects and learned regions."""
+    from smrf_cli.models.smrf import explanation
+    from smrf_cli.report.figure import Picture
+    from smrf_cli.report.scene_picture import draw_explanations
+
+    file_format = out.suffix.lower().lstrip(".") if out else "png"
+    if file_format not in ("png", "pdf", "svg"):
+        raise InputError(f"--out {out}: name a file that ends in .png, .pdf or .svg.")
+    if out:
+        _refuse_to_overwrite(out, model, data, edges)
+    fitted = _graph_model(model)
+    graphs = fitted.read(data, edges, everything=True)
+    scenes = list(explanation.explain(fitted, graphs.named(names) if names else graphs[:6], locate))
+    for scene in scenes:
+        click.echo("\n  ".join([scene.title, *(f"object {mark}" for mark in scene.marks.values()), *scene.conditions]))
+    with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
+        file.write(Picture("", "", partial(draw_explanations, scenes)).render(file_format)[0])
+    click.echo(f"The picture is in {out or 'results/explanation.png'}")
+
+
+@main.command()
+@model_options
+@csv_option
+def locate(model: Path, data: Path, edges: Path | None, out: Path) -> None:
+    """Predict where the object that a scene lacks belongs."""
+    _refuse_to_overwrite(out, model, data, edges)
+    fitted = _graph_model(model)
+    _write_rows(fitted.locate(fitted.read(data, edges)), out)
+
+
+def _graph_model(path: Path) -> "GraphModel":
+    from smrf_cli.models.model_file import load_model
+    from smrf_cli.models.smrf.base import GraphModel
+
+    if not isinstance(model := load_model(path), GraphModel):
+        raise InputError(f"{path}: this model reads tables, not scenes. `smrf report` draws its trees.")
+    return model
+
+
+def _write_rows(rows: "pd.DataFrame", out: Path) -> None:
     with atomic_write(out) as file:
-        write_csv(predictions, file)
-    click.echo(f"{len(predictions):,} predictions are in {out}", err=not out.is_file())
+        write_csv(rows, file)
+    click.echo(f"{len(rows):,} predictions are in {out}", err=not out.is_file())
 
 
 def _prepare(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> "Runner":
@@ -158,6 +217,6 @@ def _count(jobs: int | None) -> int:
     return jobs or cpu_count()
 
 
-def _refuse_to_overwrite(out: Path, *inputs: Path) -> None:
-    if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
+def _refuse_to_overwrite(out: Path, *inputs: Path | None) -> None:
+    if out.exists() and any(each and each.exists() and out.samefile(each) for each in inputs):
         raise InputError(f"{out}: this file is an input, and would be lost. Choose another --out.")

@@ -5,20 +5,26 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET, TIME
 from smrf_cli.data.identifiers import is_identifier
 from smrf_cli.data.names import select_names
 from smrf_cli.errors import InputError, abridge
 
-_COMPONENT = re.compile(r"(?:(.+)_)?([xyz]|[rgb]|\d+)", re.IGNORECASE)
-_BOOKKEEPING = ("graph", "label", "object")  # left in a graph's frame, these would give the answer away
+MOST_SCALARS = 24  # more lone numbers than this form one vector, `features`
+_COMPONENT = re.compile(r"(?:(.+)_)?(q?[wxyz]|[rgb]|\d+)", re.IGNORECASE)
+_ANGLE = re.compile(
+    r"(?i)(.*[_ ])?(angle|heading|bearing|azimuth|yaw|theta|phi|psi|rotation|orientation|direction)([_ ](deg|rad)\w*)?"
+)
+_BOOKKEEPING = ("graph", "label", OBJECT, TIME, SOURCE, TARGET)  # left in a frame, a label would give the answer away
 
 
 class ColumnGroup(NamedTuple):
     name: str
-    kind: Literal["vector", "category"]
-    columns: list[str]
+    kind: Literal["vector", "category", "orientation"]
+    columns: list[str]  # an orientation's are a quaternion's w, x, y, z
 
 
 def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] | None = None) -> list[ColumnGroup]:
@@ -29,12 +35,15 @@ def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] |
     names = list(objects.columns)
     groups = {name: select_names(columns, names, "attributes", name) for name, columns in (declared or {}).items()}
     taken = {column for columns in groups.values() for column in columns}
+    numeric = {name: _is_numeric(objects[name]) for name in names}
     families: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
     for name in names:
-        if name in taken or name.casefold() in _BOOKKEEPING or is_identifier(name, objects[name]):
-            continue
-        family, place = _family(name) if _is_numeric(objects[name]) else ((name, ""), 0)
-        families[family].append((place, name))
+        if name not in taken and name.casefold() not in _BOOKKEEPING and not is_identifier(name, objects[name]):
+            family, place = _family(name) if numeric[name] else ((name, ""), 0)
+            families[family].append((place, name))
+    scalars = [family for family, members in families.items() if len(members) == 1 and numeric[members[0][1]]]
+    if len(scalars) > MOST_SCALARS:
+        families["features", "all"] = [(0, families.pop(family)[0][1]) for family in scalars]
     for (stem, _), members in families.items():
         columns = [name for _, name in sorted(members)]
         name = stem if len(columns) > 1 else columns[0]
@@ -42,25 +51,47 @@ def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] |
             name = f"{name} ({abridge(columns, 3)})"
         groups[name] = columns
     for name, columns in groups.items():
-        if len(columns) > 1 and (text := [column for column in columns if not _is_numeric(objects[column])]):
+        if len(columns) > 1 and (text := [column for column in columns if not numeric[column]]):
             raise InputError(f"attributes: '{name}' is a vector, but its column '{text[0]}' holds text. Take it out.")
     return [
-        ColumnGroup(name, "vector" if _is_numeric(objects[columns[0]]) else "category", columns)
+        ColumnGroup(
+            name,
+            "category" if not numeric[columns[0]] else "orientation" if _is_quaternion(objects, columns) else "vector",
+            columns,
+        )
         for name, columns in groups.items()
     ]
+
+
+def angle_unit(name: str, values: np.ndarray) -> Literal["radians", "degrees"] | None:
+    """For a column that is named like an angle and stays within one turn."""
+    reach = np.nanmax(np.abs(values), initial=0)
+    if not _ANGLE.fullmatch(name) or reach > 360:
+        return None
+    return "degrees" if reach > 2 * np.pi + 0.01 or "deg" in name.lower() else "radians"
 
 
 def _is_numeric(values: pd.Series) -> bool:
     return values.dtype.kind in "fiu" or bool(values.isna().all())
 
 
+def _is_quaternion(objects: pd.DataFrame, columns: list[str]) -> bool:
+    if [column[-1].lower() for column in columns] != list("wxyz"):
+        return False
+    return not (np.abs(np.linalg.norm(objects[columns].to_numpy(float, na_value=np.nan), axis=1) - 1) > 0.02).any()
+
+
 def _family(name: str) -> tuple[tuple[str, str], int]:
     """The vector that a column belongs to, and its place there."""
     if match := _COMPONENT.fullmatch(name):
         stem, suffix = match[1], match[2].lower()
-        for letters, bare_name in (("xyz", "position"), ("rgb", "color")):
-            if suffix in letters:
-                return ((stem or bare_name).casefold(), letters + str(bool(stem))), letters.index(suffix)
+        for letters, bare_name in (
+            (["qw", "qx", "qy", "qz"], "orientation"),
+            (list("wxyz"), "position"),
+            (list("rgb"), "color"),
+        ):
+            if suffix in letters and (stem or suffix != "w"):
+                return ((stem or bare_name).casefold(), f"{letters[0]} {bool(stem)}"), letters.index(suffix)
         if stem:
             return (stem.casefold(), "digits"), int(suffix)
     return (name, ""), 0

@@ -1,61 +1,90 @@
 """A list of graphs, held as one table of objects."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, overload
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from smrf_cli.errors import InputError
+from smrf_cli.data.names import find_name
+from smrf_cli.errors import InputError, suggest
+
+OBJECT, TIME, SOURCE, TARGET = "object", "time", "source", "target"
 
 
 @dataclass(frozen=True, eq=False)
-class Graphs(Sequence[pd.DataFrame]):
-    """Graph g is the rows `starts[g]:starts[g + 1]` of `objects`."""
+class Graphs(Sequence[Any]):
+    """Graph g is the rows `starts[g]:starts[g + 1]` of `objects`, and likewise of `edges`.
+
+    As an item, a graph is a DataFrame of objects; with edges, a pair of that and a DataFrame whose `source`
+    and `target` hold values of the column `object`, or else the objects' positions from 0.
+    """
 
     objects: pd.DataFrame
     starts: np.ndarray
     names: np.ndarray
+    edges: "Graphs | None" = None
 
     @classmethod
     def of(cls, graphs: Iterable[Any]) -> "Graphs":
         if isinstance(graphs, Graphs):
             return graphs
         listed = [] if isinstance(graphs, pd.DataFrame) else list(graphs)
-        if not listed or any(np.ndim(graph) != 2 for graph in listed):
-            raise InputError("Expected a list of graphs, each a DataFrame with one row per object.")
+        if listed and all(isinstance(graph, tuple) and len(graph) == 2 and np.ndim(graph[0]) == 2 for graph in listed):
+            objects, edges = zip(*listed, strict=True)
+            return replace(cls.of(objects), edges=cls.of(edges))
+        if not listed or any(isinstance(graph, tuple) or np.ndim(graph) != 2 for graph in listed):
+            raise InputError(
+                "Expected a list of graphs, each a DataFrame with one row per object, or a pair (objects, edges)."
+            )
         frames = [graph if isinstance(graph, pd.DataFrame) else pd.DataFrame(graph) for graph in listed]
-        objects = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-        starts = np.cumsum([0, *map(len, frames)])
-        return cls(objects.infer_objects().rename(columns=str), starts, np.arange(len(frames)))
+        objects = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True).infer_objects()
+        names = [str(name) for name in objects.columns]
+        standard = {find_name(name, names): name for name in (OBJECT, TIME, SOURCE, TARGET)}
+        objects.columns = [standard.get(name, name) for name in names]
+        return cls(objects, np.cumsum([0, *map(len, frames)]), np.arange(len(frames)))
+
+    @classmethod
+    def gather(cls, rows: pd.DataFrame, owners: np.ndarray, names: np.ndarray) -> "Graphs":
+        """From rows in any order, and each one's graph as a place in `names`."""
+        starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(names)))])
+        return cls(rows.iloc[np.argsort(owners, kind="stable")], starts, names)
 
     @classmethod
     def join(cls, parts: Sequence["Graphs"]) -> "Graphs":
         objects = pd.concat([part.objects for part in parts], ignore_index=True)
         starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
-        return cls(objects, starts, np.concatenate([part.names for part in parts]))
+        edges = [part.edges for part in parts if part.edges]
+        if 0 < len(edges) < len(parts):
+            raise InputError("Only some of the files have edges. Give `edges:` one file for each, test files too.")
+        return cls(objects, starts, np.concatenate([part.names for part in parts]), cls.join(edges) if edges else None)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    @overload
-    def __getitem__(self, index: int) -> pd.DataFrame: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Graphs": ...
-    def __getitem__(self, index: int | slice) -> "pd.DataFrame | Graphs":
-        if isinstance(index, slice):
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, int | np.integer):
             return self.take(np.arange(len(self))[index])
         graph = range(len(self))[index]
-        return self.objects.iloc[self.starts[graph] : self.starts[graph + 1]]
+        objects = self.objects.iloc[self.starts[graph] : self.starts[graph + 1]]
+        return (objects, self.edges[graph]) if self.edges else objects
+
+    @property
+    def owners(self) -> np.ndarray:
+        """Each row's graph."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def named(self, names: Sequence[str]) -> "Graphs":
+        places = {str(name): place for place, name in enumerate(self.names)}
+        if strangers := [name for name in names if name not in places]:
+            raise InputError(f"There is no graph '{strangers[0]}'. {suggest(strangers[0], places)}")
+        return self.take(np.array([places[name] for name in names]))
 
     def take(self, graphs: np.ndarray) -> "Graphs":
-        rows, starts = take_runs(self.starts, graphs)
-        return Graphs(self.objects.iloc[rows], starts, self.names[graphs])
-
-
-def take_runs(starts: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of some runs of a table, and where those runs start among them."""
-    sizes = np.diff(starts)[runs]
-    new_starts = np.concatenate([[0], np.cumsum(sizes)])
-    return np.repeat(starts[runs] - new_starts[:-1], sizes) + np.arange(new_starts[-1]), new_starts
+        sizes = np.diff(self.starts)[graphs]
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        rows = np.repeat(self.starts[graphs] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Graphs(
+            self.objects.iloc[rows], starts, self.names[graphs], self.edges.take(graphs) if self.edges else None
+        )

@@ -15,9 +15,9 @@ from smrf_cli.data.formats import read_columns
 from smrf_cli.data.hierarchy import Hierarchy
 from smrf_cli.data.identifiers import find_identifiers
 from smrf_cli.data.names import select_names
+from smrf_cli.data.options import ColumnOptions, HierarchyOptions
 from smrf_cli.data.sheet import FALSE_WORDS, TRUE_WORDS
 from smrf_cli.data.table import Table
-from smrf_cli.data.table_options import ColumnOptions, HierarchyOptions
 from smrf_cli.data.targets import Targets
 from smrf_cli.errors import InputError
 

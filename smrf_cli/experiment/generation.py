@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from smrf_cli.data.motion_generator import STORIES, generate_story
 from smrf_cli.data.scene_generator import CONCEPTS, generate_scenes
 from smrf_cli.data.table_generator import Generated, generate_table
 from smrf_cli.errors import InputError
@@ -13,7 +14,10 @@ MOST_CELLS = 5 * 10**8
 def generate_objects(recipe: SceneRecipe, seed: int) -> pd.DataFrame:
     _check_size(10 * (recipe.positives + recipe.negatives) * (recipe.distractors + 2))
     seed = seed if recipe.seed is None else recipe.seed
-    return generate_scenes(CONCEPTS[recipe.concept], recipe.distractors, recipe.positives, recipe.negatives, seed)
+    sizes = recipe.distractors, recipe.positives, recipe.negatives
+    if recipe.concept in STORIES:
+        return generate_story(STORIES[recipe.concept], *sizes, seed)
+    return generate_scenes(CONCEPTS[recipe.concept], *sizes, seed)
 
 
 def generate_rows(recipe: TableRecipe, seed: int) -> Generated:

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import smrf_cli
 from smrf_cli.data.attributes import ColumnGroup, group_columns
-from smrf_cli.data.delimited import read_delimited
-from smrf_cli.data.graph_csv import labelled_graphs
-from smrf_cli.data.graphs import Graphs
+from smrf_cli.data.graph_files import GraphReader, kinds_of
+from smrf_cli.data.graph_formats import GraphSheets
+from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
 from smrf_cli.data.labels import obvious_positive, tidy_labels
 from smrf_cli.data.names import find_name
+from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.sheet import Sheet
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
@@ -22,9 +25,11 @@ from smrf_cli.experiment.spec import SceneRecipe
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import ModelSettings
-from smrf_cli.models.smrf.tree import SMRFTreeClassifier
+from smrf_cli.models.smrf.base import MOST_CLASSES, prediction_frame
+from smrf_cli.models.smrf.schema import infer_schema
+from smrf_cli.models.smrf.tracks import Tracks
 
-ESTIMATORS = {"smrf_tree": SMRFTreeClassifier}
+ESTIMATORS = {"smrf_tree": "SMRFTreeClassifier", "smrf_forest": "SMRFForestClassifier"}
 
 
 @dataclass(kw_only=True)
@@ -35,113 +40,156 @@ class GraphDataset(Dataset):
 
     graphs: Graphs
     labels: np.ndarray
-    classes: list[Any]
-    positive: int  # among the classes
+    classes: np.ndarray
+    positive: int | None  # among the classes
     attributes: list[ColumnGroup]
     left_out: list[str]
-    graph_column: str
+    options: GraphOptions
 
     def __len__(self) -> int:
         return len(self.graphs)
 
+    def _declared(self) -> dict[str, list[str]]:
+        return {group.name: group.columns for group in self.attributes}
+
     def summary(self) -> str:
-        sizes, positive = np.diff(self.graphs.starts), self.classes[self.positive]
-        objects = f"{sizes.min()} to {sizes.max()}" if sizes.min() < sizes.max() else sizes.min()
+        schema = infer_schema(self.graphs, self._declared(), self.options.angles, self.options.directed)
+        sizes = np.diff(Tracks(self.graphs, schema.timed).graph_starts)
+        objects = f"{f'{sizes.min()} to ' * int(sizes.min() < sizes.max())}{sizes.max()} {'tracks' if schema.timed else 'objects'}"
+        counts = [
+            f"{name}{' (positive)' * (index == self.positive)}: {(self.labels == name).sum():,}"
+            for index, name in enumerate(self.classes)
+        ]
+        angles = {each.columns[0]: f"angle in {each.unit}" for each in schema.attributes if each.kind == "angle"}
         attributes = [
-            f"{name} ({abridge(columns, 3) if len(columns) > 1 else 'number' if kind == 'vector' else kind})"
+            f"{name} ({abridge(columns, 3) if kind == 'vector' and len(columns) > 1 else angles.get(columns[0], 'number') if kind == 'vector' else kind})"
             for name, kind, columns in self.attributes
         ]
-        left_out = f"; left out as ids: {abridge(self.left_out)}" if self.left_out else ""
-        return (
-            f"{len(self):,} graphs of {objects} objects, {(self.labels == positive).sum():,} positive "
-            f"(label {positive}); attributes: {abridge(attributes, 10)}{left_out}"
+        notes = {
+            "labels": abridge(counts),
+            "attributes": abridge(attributes, 10),
+            "left out as ids": abridge(self.left_out),
+        }
+        notes["edges"] = f"{len(self.graphs.edges.objects):,}" if self.graphs.edges else ""
+        return "; ".join(
+            [f"{len(self):,} graphs of {objects}", *(f"{name}: {text}" for name, text in notes.items() if text)]
         )
 
     def strata(self) -> np.ndarray:
-        return self.labels == self.classes[self.positive]
+        codes = np.searchsorted(self.classes, self.labels)
+        return codes if self.positive is None else codes == self.positive
 
     def estimator(self, settings: ModelSettings) -> Model:
-        attributes = {group.name: group.columns for group in self.attributes}
-        return ESTIMATORS[settings.kind](
-            **settings.parameters(), attributes=attributes, positive=self.classes[self.positive]
+        positive = None if self.positive is None else self.classes.tolist()[self.positive]
+        data_keys = self.options.model_dump(include={"angles", "directed"})
+        return getattr(smrf_cli, ESTIMATORS[settings.kind])(
+            **settings.parameters(), **data_keys, attributes=self._declared(), positive=positive
         )
 
-    def fit(self, model: Model, rows: np.ndarray) -> None:
-        model.fit(self.inputs(rows), self.labels[rows])
-        model.schema_.graph_column = self.graph_column
+    def fit(self, model: Any, rows: np.ndarray) -> None:
+        if len(absent := np.setdiff1d(self.classes, self.labels[rows])):
+            raise InputError(
+                f"no training graph has the label '{absent[0]}'. Spread each class over several folds or groups."
+            )
+        model.fit(self.inputs(rows), self.labels[rows], None if self.groups is None else self.groups[rows])
+        model.reading_ = self.options.model_copy(update={"ignore": []})
 
     def inputs(self, rows: np.ndarray) -> Graphs:
         return self.graphs.take(rows)
 
-    def _binary(self, predicted: Predicted) -> tuple[np.ndarray, np.ndarray]:
-        return self.strata()[predicted.rows], predicted.scores[:, self.positive]
-
-    def _chosen(self, predicted: Predicted) -> np.ndarray:
-        return np.array(self.classes)[predicted.scores.argmax(axis=1)]
+    def _binary(self, predicted: Predicted, index: int) -> tuple[np.ndarray, np.ndarray]:
+        return self.labels[predicted.rows] == self.classes[index], predicted.scores[:, index]
 
     def assess(self, folds: Sequence[Predicted]) -> Assessment:
-        pooled, roc = Predicted.pool(folds), mean_roc(map(self._binary, folds))
-        accuracy = np.mean(self._chosen(pooled) == self.labels[pooled.rows])
+        """With more than two classes, the AUC is the mean of each class's against the rest."""
+        pooled = Predicted.pool(folds)
+        indices = range(len(self.classes)) if self.positive is None else [self.positive]
+        areas = pd.Series([auc(*self._binary(pooled, index)) for index in indices])
+        roc = mean_roc(self._binary(fold, index) for fold in folds for index in indices)
+        accuracy = np.mean(self.classes[pooled.scores.argmax(axis=1)] == self.labels[pooled.rows])
         curves = {"roc": {"x": FALSE_POSITIVE_RATES, "y": roc[0], "sd": roc[1]}} if roc else {}
-        return Assessment({"auc": auc(*self._binary(pooled)), "accuracy": float(accuracy)}, curves=curves)
+        return Assessment({"auc": areas.mean(), "accuracy": float(accuracy)}, curves=curves)
 
     def predictions(self, predicted: Predicted) -> pd.DataFrame:
-        rows, scores = predicted
-        columns = {"graph": self.graphs.names[rows], "label": self.labels[rows]}
-        return pd.DataFrame({**columns, "probability": scores[:, self.positive], "prediction": self._chosen(predicted)})
+        known = pd.DataFrame({"graph": self.graphs.names[predicted.rows], "label": self.labels[predicted.rows]})
+        return pd.concat([known, prediction_frame(predicted.scores, self.classes, self.positive)], axis=1)
 
     def _content(self) -> Any:
-        described = repr((self.graphs.names.tolist(), self.attributes, self.labels.tolist(), self.positive))
-        return frame_content(self.graphs.objects), self.graphs.starts, described
+        tables = [(frame_content(each.objects), each.starts) for each in (self.graphs, self.graphs.edges) if each]
+        keys = self.options.angles, self.options.directed
+        return tables, repr((self.graphs.names.tolist(), self.attributes, self.labels.tolist(), self.positive, keys))
 
 
-def load_graphs(file: SpecFile, name: str) -> GraphDataset:
+def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> GraphDataset:
     source = file.spec.data[name]
-    parts: list[tuple[Graphs, np.ndarray]] = []
-    if isinstance(source.generate, SceneRecipe):
-        sheet = Sheet.of(generate_objects(source.generate, file.spec.seed), file.path)
-        parts.append(labelled_graphs(sheet, "graph", "label", source.ignore, source.types))
-    for path in map(file.locate, source.path + source.test):
-        # Later files follow the first, in which columns they have and in those columns' types.
-        like = parts[0][0].objects if parts else None
-        parts.append(
-            labelled_graphs(read_delimited(path), source.graph, source.label, source.ignore, source.types, like)
+    options = GraphOptions.model_validate(source.model_dump(include=set(GraphOptions.model_fields)))
+    edges = [file.locate(path) for path in source.edges]
+    if len(edges) not in (0, 1, len(train + test)):
+        raise file.error(
+            ("data", name, "edges"), "give one edge table for all files, or one for each of `path` and `test`."
         )
-    graphs = Graphs.join([graphs for graphs, _ in parts])
-    labels = tidy_labels(pd.Series(np.concatenate([labels.astype(str) for _, labels in parts])))
-    training_size = sum(len(labels) for _, labels in parts[: len(parts) - len(source.test)])
-    classes = np.unique(labels[:training_size]).tolist()
+    readers = [
+        GraphReader.open(path, options, edges[index % len(edges)] if edges else None)
+        for index, path in enumerate(train + test)
+    ]
+    if isinstance(source.generate, SceneRecipe):
+        readers.insert(
+            0, GraphReader(GraphSheets(Sheet.of(generate_objects(source.generate, file.spec.seed), file.path)), options)
+        )
+    # Later files follow the first, in which columns they have and in those columns' types.
+    first, trained = readers[0].graphs(), readers[: len(readers) - len(test)]
+    kinds = kinds_of(first.objects), kinds_of(first.edges.objects) if first.edges else None
+    graphs = Graphs.join([first, *(reader.graphs(*kinds) for reader in readers[1:])])
+    table = file.locate(source.labels) if source.labels else None
+    labels = tidy_labels(pd.Series(np.concatenate([reader.labels(table).astype(str) for reader in readers])))
+    training_size = sum(len(reader.names) for reader in trained)
+    classes = np.unique(labels[:training_size])
     try:
-        positive = _positive(classes, labels, source.positive)
+        positive = _positive(classes.tolist(), labels, source.positive)
         attributes = group_columns(graphs.objects.iloc[: graphs.starts[training_size]], source.attributes)
-        if not attributes:
+        if not attributes and not graphs.edges:
             raise InputError("the objects have no attributes. Add columns that describe them.")
     except InputError as error:
         raise file.error(("data", name), f"{error} ({abridge(source.path)})".removesuffix(" ()")) from None
     # Ids are judged on the whole file: within a fold, a row counter has gaps and looks like any number.
-    kept = list(dict.fromkeys(column for group in attributes for column in group.columns))
+    kept = _columns_of(graphs, attributes, OBJECT, TIME)
+    links = graphs.edges and replace(
+        graphs.edges,
+        objects=graphs.edges.objects[_columns_of(graphs.edges, group_columns(graphs.edges.objects), SOURCE, TARGET)],
+    )
+    groups, folds = (
+        np.concatenate([reader.column(each) for reader in trained]) if each else None
+        for each in (source.group, source.fold)
+    )
     return GraphDataset(
         training_size=training_size,
-        graphs=replace(graphs, objects=graphs.objects[kept]),
+        groups=groups,
+        given_folds=folds,
+        graphs=replace(graphs, objects=graphs.objects[kept], edges=links),
         labels=labels,
         classes=classes,
         positive=positive,
         attributes=attributes,
         left_out=[column for column in graphs.objects.columns if column not in kept],
-        graph_column=source.graph,
+        options=options,
     )
 
 
-def _positive(classes: list[Any], labels: np.ndarray, named: str | None) -> int:
+def _columns_of(graphs: Graphs, attributes: list[ColumnGroup], *roles: str) -> list[str]:
+    wanted = {*roles, *(column for group in attributes for column in group.columns)}
+    return [column for column in graphs.objects.columns if column in wanted]
+
+
+def _positive(classes: list[Any], labels: np.ndarray, named: str | None) -> int | None:
     if len(classes) == 1:
         raise InputError(f"every graph has the label '{classes[0]}', which is only one class. Add graphs of another.")
-    if len(every := np.unique(labels)) > 2:
-        raise InputError(f"there are {len(every)} labels ({abridge(every)}). Relabel the graphs into two classes.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"there are {len(classes)} labels, past the limit of {MOST_CLASSES} classes. Check `label:`.")
+    if len(strange := np.setdiff1d(labels, classes)):
+        raise InputError(f"the label '{strange[0]}' is only in the test data. Correct it, or add training graphs.")
     words = [str(each) for each in classes]
-    if named is not None:
-        if (found := find_name(named, words)) is None:
-            raise InputError(f"`positive: {named}` is not a label. Choose from: {abridge(words)}.")
-        return words.index(found)
-    if (obvious := obvious_positive(classes)) is None:
-        raise InputError(f"the labels are {' and '.join(words)}. Name the one that holds the concept with `positive:`.")
-    return obvious
+    if named is None:
+        return obvious_positive(classes)
+    if (found := find_name(named, words)) is None or len(words) > 2:
+        raise InputError(f"`positive: {named}` must be one of two labels, but they are: {abridge(words)}.")
+    return words.index(found)

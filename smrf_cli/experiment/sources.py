@@ -47,7 +47,7 @@ def _load(file: SpecFile, name: str) -> Dataset:
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
     elif not (source.targets or source.hierarchy or source.series or _is_flat_arff(train)):
         _refuse_stray_keys(file, name, "Tables:", "without `targets:`, the data is read as graphs")
-        return load_graphs(file, name)
+        return load_graphs(file, name, train, test)
     _refuse_stray_keys(file, name, "Graphs:", "the data is a table")
     parts += [read_columns(path, source.sparse_index) for path in train + test]
     if last_targets and not (source.targets or source.series):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, PositiveInt, Tag, model_validator
 
-from smrf_cli.data.table_options import ColumnOptions
+from smrf_cli.data.options import ColumnOptions, GraphOptions
 from smrf_cli.models.settings import AnyModelSettings
 from smrf_cli.sections import AsList, Names, Section
 
@@ -26,7 +26,15 @@ def _check_names(named: dict[str, Value]) -> dict[str, Value]:
 class SceneRecipe(Section):
     """Generated scenes of coloured dots."""
 
-    concept: Literal["red_above_green", "red_near_green", "light_on_right"] = Field(description="The rule for labels.")
+    concept: Literal[
+        "red_above_green",
+        "red_near_green",
+        "light_on_right",
+        "red_approaches_green_flees",
+        "red_moves_before_green",
+        "red_faces_green",
+        "red_aligned_with_green",
+    ] = Field(description="The rule for labels.")
     distractors: int = Field(0, ge=0, le=10_000, description="Random objects added to each scene.")
     positives: PositiveInt = Field(100, le=10**6, description="Graphs that hold the concept.")
     negatives: PositiveInt = Field(100, le=10**6, description="Graphs that do not.")
@@ -56,7 +64,7 @@ Recipe = Annotated[
 ]
 
 
-class Source(ColumnOptions):
+class Source(ColumnOptions, GraphOptions):
     """One data set."""
 
     path: Names = Field([], description="A file, or several to join; relative to the spec.")
@@ -64,12 +72,6 @@ class Source(ColumnOptions):
     generate: Recipe | None = Field(None, description="Synthetic data, in place of `path`.")
     test: Names = Field([], description="Files to score on, in place of cross-validation.")
     planted: Names = Field([], description="Tables: the features known to matter, to check a ranking against.")
-    graph: str = Field("graph", description="Graphs: the column that names each object's graph.")
-    label: str = Field("label", description="Graphs: the column of labels.")
-    positive: str | None = Field(None, description="Graphs: the label of the concept, unless it is 1, true or yes.")
-    attributes: dict[str, Annotated[Names, Field(min_length=1)]] = Field(
-        {}, description="Graphs: attribute name to its columns, where their names do not show it."
-    )
     published: dict[str, Annotated[list[float], AsList, Field(min_length=1, max_length=2)]] = Field(
         {}, description="Figures to show beside ours: metric to value, or to `[mean, sd]`."
     )

@@ -50,7 +50,7 @@ class Model(BaseEstimator, ABC):
         return {}
 
     @abstractmethod
-    def predict_file(self, path: Path) -> pd.DataFrame:
+    def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
         """What `smrf predict` writes for a data file."""
 
     @abstractmethod

@@ -1,7 +1,9 @@
-"""A tree in words: what gets printed, stored with results and drawn."""
+"""What models say of themselves: plain data that gets printed, stored with results and drawn."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
 
@@ -27,3 +29,28 @@ class Node(BaseModel):
                 yield from child._lines(f"{indent}└─ ", f"{indent}   ")
             else:
                 yield from child._lines(f"{indent}├─ ", f"{indent}│  ")
+
+
+class Region(NamedTuple):
+    """Where a variable's object may lie: the points of a grid whose ratio is at most 1."""
+
+    variable: str
+    x: np.ndarray
+    y: np.ndarray
+    ratios: np.ndarray
+
+
+class Explanation(NamedTuple):
+    """One scene in a plane. Lists and arrays go by object."""
+
+    title: str
+    conditions: list[str]
+    axes: list[str]
+    paths: list[np.ndarray]  # (times, 2)
+    colors: np.ndarray | None
+    categories: list[str]
+    headings: np.ndarray | None
+    links: list[tuple[int, int]]
+    marks: dict[int, str]  # on the objects that matched
+    regions: list[Region]
+    star: np.ndarray | None  # where a missing object belongs

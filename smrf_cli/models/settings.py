@@ -23,7 +23,10 @@ PARAMETER_NAMES = {
     "oob": "oob_score",
 }
 
-MappingName = Literal["value", "difference", "distance", "frame", "scaled_frame"]
+MappingName = Literal[
+    "value", "difference", "distance", "same", "frame", "scaled_frame", "angle", "turn", "swing", "own_frame", "linked",
+    "link", "closest", "closest_time", "approach", "retreat",
+]  # fmt: skip
 
 
 class Tuning(Section):
@@ -65,15 +68,27 @@ class ModelSettings(Section):
         }
 
 
-class SMRFTreeSettings(ModelSettings):
-    """One SMRF tree."""
-
+class GraphSettings(ModelSettings):
     reads = "graphs"
-    kind: Literal["smrf_tree"] = "smrf_tree"
-    learner: Literal["default", "paper"] = Field("default", description="`paper` is Section IV as published.")
     mappings: Annotated[list[MappingName], AsList, Field(min_length=1)] | None = Field(
         None, description="The mapping functions that questions may use; all, if not given."
     )
+
+
+class SMRFForestSettings(GraphSettings):
+    """An ensemble of SMRF trees, with calibrated probabilities."""
+
+    kind: Literal["smrf_forest"] = "smrf_forest"
+    trees: int = Field(500, ge=1, le=100_000, description="Bagged trees over the rules.")
+    rules: int = Field(2000, ge=1, le=100_000, description="Random one-path SMRF trees.")
+    max_objects: int = Field(3, ge=1, le=8, description="The most objects bound on one path.")
+
+
+class SMRFTreeSettings(GraphSettings):
+    """One SMRF tree."""
+
+    kind: Literal["smrf_tree"] = "smrf_tree"
+    learner: Literal["default", "paper"] = Field("default", description="`paper` is Section IV as published.")
     max_objects: int = Field(4, ge=1, le=8, description="The most objects bound on one path.")
     max_questions: int = Field(12, ge=0, le=100, description="The most questions in a tree.")
     beam_width: PositiveInt = Field(4, description="Default learner: partial chains kept at each step.")
@@ -224,6 +239,7 @@ class BeamSettings(LimitedSettings):
 
 AnyModelSettings = (
     SMRFTreeSettings
+    | SMRFForestSettings
     | PCTSettings
     | BaggingSettings
     | RandomForestSettings

@@ -1,23 +1,34 @@
 """Pictures of generated data."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from smrf_cli.report.figure import COLORS, MARKERS, panels
 
+CHANNELS = ["color_r", "color_g", "color_b"]
 SHOWN = 5  # of each label
 
 
 def draw_scenes(objects: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(2 * SHOWN, 4.4), layout="constrained")
+    extent = objects[["position_x", "position_y"]].to_numpy()
+    limits = min(extent.min(), 0) - 0.06, max(extent.max(), 1) + 0.06
     for row, (label, word) in enumerate([(1, "positive"), (0, "negative")]):
         names = objects.loc[objects["label"] == label, "graph"].unique()[:SHOWN]
         for column, name in enumerate(names, 1):
             scene = objects[objects["graph"] == name]
             axes = figure.add_subplot(2, SHOWN, row * SHOWN + column, aspect="equal")
-            colors = scene[["color_r", "color_g", "color_b"]].to_numpy()
-            axes.scatter(scene["position_x"], scene["position_y"], 110, colors, edgecolors="0.2", linewidths=0.5)
-            axes.set(title=f"{name}: {word}", xlim=(-0.06, 1.06), ylim=(-0.06, 1.06), xticks=[], yticks=[])
+            for _, track in scene.groupby("object") if "object" in scene else ():
+                axes.plot(track["position_x"], track["position_y"], color=track[CHANNELS].to_numpy()[0], zorder=0)
+            scene = scene.drop_duplicates("object", keep="last") if "object" in scene else scene
+            places = scene["position_x"], scene["position_y"]
+            axes.scatter(*places, 110, scene[CHANNELS].to_numpy(), edgecolors="0.2", linewidths=0.5)
+            if "heading" in scene:
+                axes.quiver(
+                    *places, np.cos(np.radians(scene["heading"])), np.sin(np.radians(scene["heading"])), scale=7
+                )
+            axes.set(title=f"{name}: {word}", xlim=limits, ylim=limits, xticks=[], yticks=[])
             axes.spines[:].set_visible(True)
     return figure
 

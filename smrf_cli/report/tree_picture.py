@@ -17,6 +17,7 @@ from smrf_cli.report.figure import Picture, file_stem
 
 CHARACTER, LINE, GAP = 0.072, 0.15, 0.5  # inches
 MOST_LEAVES = 20
+SHOWN = {"baseline": 0, "smrf_tree": 12}  # trees of a model, where not just the first
 FILLS = {"root": "#FFFFFF", "instantiation": "#FFF3D1", "question": "#EEEEEE", "leaf": "#DCEBF5"}
 
 
@@ -44,9 +45,13 @@ def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
             ("trees", "all training data") if run.command == "train" else ("fold_trees", "the first split")
         )
         for name, model, record in run.models_to_show():
-            for title, root in list(record.trees.items())[:1] if record.settings["kind"] != "baseline" else ():
+            for title, root in list(record.trees.items())[: SHOWN.get(record.settings["kind"], 1)]:
                 caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
-                yield Picture(file_stem(folder, name, model), caption, partial(draw_tree, root))
+                yield Picture(
+                    file_stem(folder, name, f"{model} {title}" if title.startswith("label") else model),
+                    caption,
+                    partial(draw_tree, root),
+                )
 
 
 def draw_tree(root: Node) -> Figure:

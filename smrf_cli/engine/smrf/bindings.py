@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf import routing
+from smrf_cli.engine.smrf.kernels import walking
+from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, map_all
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
+from smrf_cli.errors import InputError
+
+MOST_VISITED = 1e10  # bindings on one path: a few minutes
 
 
 class Points(NamedTuple):
@@ -21,33 +25,53 @@ class Points(NamedTuple):
 
 def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
     standard = np.empty((mapping.width, len(bindings)), np.float32)
-    origin, unit, point = np.zeros((3, mapping.width + 1))
-    varying = routing.map_bindings(scenes.values, np.array(mapping.code), bindings, point, standard, origin, unit)
-    return Points(standard, origin[:-1], unit[:-1], varying)
+    origin, unit, point = *np.zeros((2, mapping.width)), np.empty(mapping.width + 9)
+    varying = map_all(scenes.world, np.array(mapping.code), bindings, point, standard, origin, unit)
+    return Points(standard, origin, unit, varying)
 
 
 def reaches(scenes: Scenes, path: Path, graphs: np.ndarray) -> np.ndarray:
     """Whether each graph has a binding that follows the path."""
-    return _walk(scenes, path, graphs, routing.ANY, 0)[1] > 0
+    return _walk(scenes, path, graphs, walking.ANY, 0)[1] > 0
 
 
 def count(scenes: Scenes, path: Path, graphs: np.ndarray, variables: int = 0) -> np.ndarray:
     """How many bindings of each graph follow the path."""
-    return _walk(scenes, path, graphs, routing.SAMPLE, 0, variables)[1].astype(np.int64)
+    return _walk(scenes, path, graphs, walking.SAMPLE, 0, variables)[1].astype(np.int64)
 
 
 def collect(
     scenes: Scenes, path: Path, graphs: np.ndarray, variables: int, limit: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The bindings (rows of objects) that follow the path, at most `limit` a graph, and each graph's count."""
-    limit = min(limit, max(int(scenes.sizes.max()), 1) ** variables)
-    kept, counts = _walk(scenes, path, graphs, routing.SAMPLE, limit, variables)
+    limit = min(limit, max(scenes.largest, 1) ** variables)
+    kept, counts = _walk(scenes, path, graphs, walking.SAMPLE, limit, variables)
     return kept, np.minimum(counts, limit).astype(np.int64)
 
 
-def best(scenes: Scenes, path: Path, graphs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def best(scenes: Scenes, path: Path, graphs: np.ndarray, variables: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Each graph's binding of smallest ratio, and that ratio: infinite where none comes anywhere near."""
-    return _walk(scenes, path, graphs, routing.BEST, 1)
+    return _walk(scenes, path, graphs, walking.BEST, 1, variables)
+
+
+def ratios(scenes: Scenes, path: Path, rows: np.ndarray) -> np.ndarray:
+    """Of given bindings, at each step: (bindings, steps)."""
+    tests, parameters, point = _compile(path)
+    found = np.empty((len(rows), len(path)))
+    walking.path_ratios(scenes.world, tests, parameters, rows, point, found)
+    return found
+
+
+def refuse_explosion(scenes: Scenes, path: Path) -> None:
+    """Stop before a walk that would take hours. Each object is bound only once the count before it is known."""
+    sizes = scenes.sizes.astype(float)
+    for bound in range(1, variable_count(path)) if (sizes ** variable_count(path)).sum() > MOST_VISITED else ():
+        asked = tuple(step for step in path if step.question.last_variable < bound)
+        if (visits := count(scenes, asked, np.arange(len(scenes)), bound) @ sizes) > MOST_VISITED:
+            raise InputError(
+                f"These graphs, of up to {scenes.largest:,} objects, would need {visits:.0e} bindings, past the limit of "
+                f"{MOST_VISITED:.0e}. Split them into smaller graphs, drop objects, or lower `max_objects`."
+            )
 
 
 def trisc(scenes: Scenes, tree: Tree) -> float:
@@ -62,16 +86,25 @@ def _walk(
 ) -> tuple[np.ndarray, np.ndarray]:
     # A tree without questions still binds A, as in the paper's Figure 1.
     variables = max(variables, variable_count(path), 1)
+    tests, parameters, point = _compile(path)
+    kept = np.empty((len(graphs) * limit, variables), np.int32)
+    if mode == walking.BEST:
+        kept.fill(walking.NO_OBJECT)
+    found = np.full(len(graphs), np.inf)
+    scratch = np.empty(variables, np.int32), np.empty(variables), point
+    size = walking.walk(scenes.world, scenes.starts, graphs, tests, parameters, mode, limit, *scratch, kept, found)
+    return kept[:size], found
+
+
+def _compile(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The path's table of tests, their parameters, and room for a point."""
     rows, offset = [], 0
     for question, answer in path:
         rows.append((*question.mapping.code, question.shape, offset, answer, question.last_variable))
         offset += len(question.parameters)
-    tests = np.array(rows, np.int64).reshape(len(path), routing.LAST + 1)
-    parameters = np.concatenate([*(step.question.parameters for step in path), np.zeros(1)])
-    kept = np.empty((len(graphs) * limit, variables), np.int32)
-    if mode == routing.BEST:
-        kept.fill(routing.NO_OBJECT)
-    found = np.full(len(graphs), np.inf)
-    scratch = np.empty(variables, np.int32), np.empty(variables), np.empty(scenes.values.shape[1] + 2)
-    size = routing.walk(scenes.values, scenes.starts, graphs, tests, parameters, mode, limit, *scratch, kept, found)
-    return kept[:size], found
+    tests = np.array(rows, np.int64).reshape(len(path), walking.LAST + 1)
+    return (
+        tests,
+        np.concatenate([*(step.question.parameters for step in path), np.zeros(1)]),
+        np.empty(9 + max((row[POINT_WIDTH] for row in rows), default=0)),
+    )

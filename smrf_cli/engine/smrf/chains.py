@@ -1,21 +1,22 @@
 """The default learner's search for a chain of questions to put in place of one leaf."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.candidates import NEAR_TIE, Candidate, Pool, Task, question_cost
+from smrf_cli.engine.smrf.candidates import Candidate, Pool
+from smrf_cli.engine.smrf.crowds import CROWD, promising_pairs
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
+from smrf_cli.engine.smrf.task import LEAST_COST, NEAR_TIE, OBJECT_COST, Task, question_cost
 from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
 from smrf_cli.engine.threads import Threads
 
 POLISHED = 2  # how many of the search's chains
 MOST_WALKED = 20_000_000  # bindings that one expansion may visit
-OBJECT_COST = 1.0  # nats for each object bound
-LEAST_COST = 4.0  # no question is cheaper
+MOST_UNFILTERED = 40_000  # bindings kept of pairs that no question has filtered; more would add little
 
 
 class Chain(NamedTuple):
@@ -33,7 +34,7 @@ class ChainSearch:
     """A beam search that follows real and decoy gains, then a local search on the real gain alone."""
 
     task: Task
-    functions: Collection[str]
+    functions: tuple[str, ...]
     beam_width: int
     max_objects: int
     max_questions: int
@@ -49,6 +50,7 @@ class ChainSearch:
             seen += beam
             if not beam or max(chain.gain for chain in beam) > self.task.perfect_gain - LEAST_COST:
                 break
+        seen += self._crowd_chains() if self.thorough and self.task.scenes.sizes.mean() >= CROWD else []
         seen.sort(key=lambda chain: -chain.profit)
         polished: list[Chain] = []
         for chain in [chain for chain in seen if chain.steps][:POLISHED]:
@@ -57,6 +59,38 @@ class ChainSearch:
                 break
         best = max(polished, key=lambda chain: chain.profit, default=seen[0])
         return self._cheap_first(self._unfold(best))._replace(cost=best.cost)
+
+    def _crowd_chains(self) -> list[Chain]:
+        """The best few of the promising pairs, each with its best relation, and each refitted once."""
+        if self.task.prefix or min(self.max_objects + 1, self.max_questions) < 3:
+            return []
+        relations = [mapping for mapping in self._mappings(2, 0) if len(mapping.variables) == 2]
+        pairs = list(promising_pairs(self.task, self._mappings(0, 1), self.random))
+
+        def relate(job: tuple[Path, np.random.Generator]) -> Chain:
+            pool = Pool(self.task, job[0], 2, job[1], decoys=False, most=MOST_UNFILTERED)
+            pool.seeds = pool.seeds[:48]
+            found = [each for mapping in relations for each in pool.candidates(mapping, every_shape=False)]
+            chains = [self._chain((*job[0], each.step), each.gain) for each in found]
+            return max(chains, key=lambda chain: chain.profit, default=Chain((), 0.0, 0.0))
+
+        chains = sorted(
+            self.threads.map(relate, zip(pairs, self.random.spawn(len(pairs)), strict=True)),
+            key=lambda each: -each.gain,
+        )
+        return [self._refitted(chain) for chain in chains[: 2 * self.beam_width]]
+
+    def _refitted(self, chain: Chain) -> Chain:
+        for index in [*range(len(chain.steps))] * 2:
+            head, question, tail = chain.steps[:index], chain.steps[index].question, chain.steps[index + 1 :]
+            found = Pool(self.task, head + tail, 2, self.random, decoys=False).candidates(
+                question.mapping, question, False
+            )
+            chain = max(
+                [chain, *(self._chain((*head, each.step, *tail), each.gain) for each in found)],
+                key=lambda each: each.gain,
+            )
+        return chain
 
     def _chain(self, steps: Path, gain: float) -> Chain:
         objects = {variable for step in steps for variable in step.question.mapping.variables}
@@ -87,22 +121,38 @@ class ChainSearch:
     def _fit(self, pool: Pool, mappings: list[Mapping], start: Question | None = None) -> list[list[Candidate]]:
         # Handing a small pool to another thread takes longer than fitting it.
         threads = self.threads if len(pool.bindings) > 2000 else Threads()
-        return [found for found in threads.map(lambda mapping: pool.candidates(mapping, start), mappings) if found]
+
+        def fit(mapping: Mapping) -> list[Candidate]:
+            return pool.candidates(
+                mapping, start, every_shape=self.thorough or len(mapping.variables) == pool.variables == 1
+            )
+
+        return [found for found in threads.map(fit, mappings) if found]
 
     def _expansions(self, steps: Path) -> Iterator[tuple[Pool, list[Mapping]]]:
         """The three forms of Section IV-B: a question on 0, 1 or 2 new objects."""
         scenes, path = self.task.scenes, self.task.prefix + steps
         bound = variable_count(path)
         walked = bindings.count(scenes, path, self.task.graphs) if bound else np.ones(len(self.task.graphs))
-        for new in range(min(2, self.max_objects - bound, scenes.sizes.max() - bound) + 1):
+        for new in range(min(2, self.max_objects - bound, scenes.largest - bound) + 1):
             if new:
                 walked = walked * np.maximum(scenes.sizes[self.task.graphs] - (bound + new - 1), 0)
             costly = (new == 2 and bound > 0 and not self.thorough) or (new and walked.sum() > MOST_WALKED)
             if not costly and (mappings := self._mappings(bound, new)):
-                yield Pool(self.task, steps, bound + new, self.random, decoys=True), mappings
+                yield (
+                    Pool(
+                        self.task,
+                        steps,
+                        bound + new,
+                        self.random,
+                        True,
+                        *([MOST_UNFILTERED] if new == 2 and not self.thorough else []),
+                    ),
+                    mappings,
+                )
 
     def _mappings(self, bound: int, new: int) -> list[Mapping]:
-        functions = [name for name in self.functions if self.thorough or not FUNCTIONS[name].thorough]
+        functions = tuple(name for name in self.functions if self.thorough or not FUNCTIONS[name].thorough)
         return list(list_mappings(self.task.scenes.attributes, functions, bound, new))
 
     def _polish(self, chain: Chain) -> Chain:
@@ -158,7 +208,8 @@ class ChainSearch:
             else:
                 unfolded = self._rescored((*rest, *fitted.values()))
                 if (
-                    unfolded.gain >= chain.gain - NEAR_TIE
+                    unfolded.gain >= chain.gain - NEAR_TIE * self.task.evidence
+                    and self.task.evidence > 0.25
                     and len(unfolded.steps) <= self.max_questions
                     and self.task.chance(*fitted.values()) < 1.25 * self.task.chance(folded)
                 ):

@@ -1,18 +1,25 @@
 """The default learner: expand any leaf by a whole chain of questions, scoring graphs by their labels."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.candidates import Pool, Task, question_cost
-from smrf_cli.engine.smrf.chains import LEAST_COST, Chain, ChainSearch
+from smrf_cli.engine.smrf.candidates import Pool
+from smrf_cli.engine.smrf.chains import Chain, ChainSearch
 from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
+from smrf_cli.engine.smrf.mappings import list_mappings
 from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.task import LEAST_COST, OBJECT_COST, Task, question_cost
 from smrf_cli.engine.smrf.tree import Address, Tree, variable_count
 from smrf_cli.engine.threads import Threads
+
+MOST_SEARCHED = 500  # graphs of each class in one search; all count when its result is judged and refitted
+FEW_OBJECTS = 350  # in all graphs together; more starts then cost little
+FURTHER_CHAIN_COST = 4.0  # nats
 
 
 class Growth(NamedTuple):
@@ -28,29 +35,61 @@ class Growth(NamedTuple):
 class DefaultLearner:
     scenes: Scenes
     labels: np.ndarray  # bool (graphs,)
-    functions: Collection[str]
+    functions: tuple[str, ...]
     beam_width: int
     max_objects: int
     max_questions: int
     random: np.random.Generator
     threads: Threads
 
-    def learn(self) -> Tree:
-        """Grow by the quick search; where that leaves much unexplained, try two slower ways too."""
+    def learn(self, persist: bool = True) -> Tree:
+        """Grow by the quick search; where that leaves doubt, `persist` from other starts."""
         stump = Growth(self._rank(Tree()), 0.0)
         best = self._grow(stump, thorough=False)
-        if best.ranking.accepting and -best.ranking.log_likelihood > 4 * LEAST_COST:
-            best = max(best, self._grow(self._half_of(best.ranking), thorough=False), key=lambda each: each.profit)
-        if -best.ranking.log_likelihood > max(-stump.ranking.log_likelihood / 4, 2 * LEAST_COST):
-            best = max(best, self._grow(stump, thorough=True), key=lambda each: each.profit)
-        return best.ranking.tree if best.profit > stump.profit else stump.ranking.tree
+        for start, thorough in self._other_starts(stump, lambda: best.ranking) if persist else ():  # noqa: B023
+            best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
+        # The tree pays once more for being the best of a whole search, the more so among many attributes.
+        search_cost = 1.5 * math.log(len(self.scenes)) + math.log(max(len(self.scenes.attributes) / 2, 1))
+        return best.ranking.tree if best.profit - search_cost > stump.profit else stump.ranking.tree
+
+    def _other_starts(self, stump: Growth, best: Callable[[], Ranking]) -> Iterator[tuple[Growth, bool]]:
+        """Each is offered only if the best tree so far still calls for it."""
+        total, few = -stump.ranking.log_likelihood, len(self.scenes.values) <= FEW_OBJECTS
+        if len(best().tree.questions) > 3:  # a long search may have taken a wrong turn
+            yield stump, False
+        if best().accepting and -best().log_likelihood > min(4 * LEAST_COST, total / 6):
+            yield self._half_of(best()), False
+        if self.max_objects > 1 and (few or -best().log_likelihood > total / 4):
+            # On little data a chain on several objects can fit by luck, and hide plainer ones that add up to more.
+            yield replace(self, max_objects=1)._grow(stump, thorough=False), False
+        if few and (len(best().tree.questions) > 2 or -best().log_likelihood > LEAST_COST):
+            for chain in self._single_questions():
+                yield Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost), False
+        if -best().log_likelihood > max(total / 4, 2 * LEAST_COST):
+            yield stump, True
+
+    def _single_questions(self) -> list[Chain]:
+        """The best few on one object, whether or not they pay by themselves."""
+        task = Task(self.scenes, self.labels, np.arange(len(self.scenes)), ())
+        pool = Pool(task, (), 1, self.random, decoys=False)
+        found = [
+            each
+            for mapping in list_mappings(self.scenes.attributes, self.functions, 0, 1)
+            for each in pool.candidates(mapping)
+        ]
+        chains = [
+            Chain((each.step,), each.gain, task.price * (question_cost(each.step.question) + OBJECT_COST))
+            for each in found
+        ]
+        return sorted(chains, key=lambda chain: -chain.profit)[: self.beam_width * bool(self.max_questions)]
 
     def _grow(self, current: Growth, thorough: bool) -> Growth:
         while True:
             grown = max([current, *self._expansions(current, thorough)], key=lambda each: each.profit)
             if grown is current:
                 return current
-            if current.ranking.tree.questions:  # a later chain changes what the earlier ones need to cover
+            # A later chain changes what the earlier ones need to cover.
+            if current.ranking.tree.questions or len(self.scenes) > MOST_SEARCHED:
                 revised = self._revise(grown.ranking)
                 grown = Growth(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
             current = grown
@@ -67,9 +106,15 @@ class DefaultLearner:
         images = [bindings.map_bindings(self.scenes, step.question.mapping, matches).standard for step in path]
         spread = np.linalg.svd(np.nan_to_num(np.concatenate(images)), full_matrices=False)[2][0]
         half = taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]
-        task = Task(self.scenes, self.labels, np.concatenate([half, np.flatnonzero(~self.labels)]), ())
+        task = Task(self.scenes, self.labels, self._sample(np.concatenate([half, np.flatnonzero(~self.labels)])), ())
         chain = self._search(task, self.max_questions, thorough=False)
-        return Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost + task.search_cost)
+        return Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost)
+
+    def _sample(self, graphs: np.ndarray) -> np.ndarray:
+        classes = [graphs[self.labels[graphs] == label] for label in (True, False)]
+        return np.concatenate(
+            [self.random.permutation(each)[:MOST_SEARCHED] if len(each) > MOST_SEARCHED else each for each in classes]
+        )
 
     def _search(self, task: Task, room: int, thorough: bool) -> Chain:
         settings = self.functions, self.beam_width, self.max_objects, room, thorough
@@ -96,22 +141,28 @@ class DefaultLearner:
     def _expansions(self, current: Growth, thorough: bool) -> Iterator[Growth]:
         """The tree with each promising leaf expanded, most promising first."""
         ranking = current.ranking
-        room = self.max_questions - len(ranking.tree.questions)
+        room, claims = (
+            self.max_questions - len(ranking.tree.questions),
+            [ranking.tree.leaves[each] for each in ranking.accepting],
+        )
+        clean = bool(claims) and not any(leaf.negatives for leaf in claims)
+        fee = FURTHER_CHAIN_COST if claims and not clean else 0.0
         prospects = []
         for leaf in ranking.reached:
-            task = Task(self.scenes, self.labels, self._open_graphs(ranking, leaf), ranking.tree.path(leaf))
+            task = Task(
+                self.scenes, self.labels, self._sample(self._open_graphs(ranking, leaf)), ranking.tree.path(leaf), clean
+            )
             hits, false_hits = task.hits(())
             present = task.gain(hits, false_hits)
             prospects.append((task.gain(hits, 0) - present, present, leaf, task))
         best_profit = 0.0
         for potential, present, leaf, task in sorted(prospects, key=lambda prospect: -prospect[0]):
-            if room <= 0 or potential - LEAST_COST * task.price - task.search_cost <= best_profit:
+            if room <= 0 or potential - LEAST_COST * task.price - fee <= best_profit:
                 return
             chain = self._search(task, room, thorough)
             if chain.steps:
-                best_profit = max(best_profit, chain.profit - present - task.search_cost)
-                grown = self._rank(ranking.tree.grafted(leaf, chain.steps))
-                yield Growth(grown, current.spent + chain.cost + task.search_cost)
+                best_profit = max(best_profit, chain.profit - present - fee)
+                yield Growth(self._rank(ranking.tree.grafted(leaf, chain.steps)), current.spent + chain.cost + fee)
 
     def _revise(self, ranking: Ranking) -> Ranking:
         """Refit each question on the way to an accepting leaf, then drop those that no longer pay."""

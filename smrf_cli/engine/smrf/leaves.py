@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.candidates import log_likelihood
 from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.task import log_likelihood
 from smrf_cli.engine.smrf.tree import Address, Leaf, Tree
 from smrf_cli.engine.threads import Threads
 
@@ -71,19 +71,19 @@ def probabilities(scenes: Scenes, tree: Tree, graded: bool, threads: Threads) ->
     Graded, a leaf's lift above the lowest leaf fades as a logistic function of the binding's log ratio,
     so that near misses rank above far ones.
     """
-    floor = min(leaf.probability for leaf in tree.leaves.values())
+    floor, raised = tree.floor, tree.raised_leaves()
+    for address in raised:
+        bindings.refuse_explosion(scenes, tree.path(address))
 
     def score(graphs: np.ndarray) -> np.ndarray:
         lifts = np.zeros(len(graphs))
-        for address, leaf in tree.leaves.items():
-            if leaf.probability == floor:
-                continue
+        for address in raised:
             if graded:
                 ratios = np.minimum(bindings.best(scenes, tree.path(address), graphs)[1], 1e10)
                 shares = 1.0 / (1.0 + ratios**SHARPNESS)
             else:
                 shares = bindings.reaches(scenes, tree.path(address), graphs)
-            lifts = np.maximum(lifts, (leaf.probability - floor) * shares)
+            lifts = np.maximum(lifts, (tree.leaves[address].probability - floor) * shares)
         return floor + lifts
 
     blocks = min(threads.count, 1 + len(scenes.values) // 2000)

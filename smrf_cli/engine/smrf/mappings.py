@@ -1,14 +1,15 @@
 """Mapping functions (Section III): from the objects of a binding to a point in a metric space.
 
-A new function is one line of `FUNCTIONS`, one branch of `routing._map_binding`, and its wording in
-`models.smrf.words`.
+A new function is one line of `FUNCTIONS`, one branch of `kernels.mapping`, and its wording in `models.smrf.words`.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from smrf_cli.engine.smrf import routing
+from smrf_cli.engine.smrf.kernels import mapping as codes
+from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.scenes import Attribute, AttributeKind
 
 
@@ -16,17 +17,29 @@ class Function(NamedTuple):
     code: int
     arity: int
     kinds: tuple[AttributeKind, ...]
-    width: Callable[[int], int]  # of the point, given the attribute's; 0 where the function is pointless
+    width: Callable[[int], int] = lambda _: 1  # of the point, given the attribute's; 0 where the function is pointless
     mirrored: bool = False  # swapping the last two objects only reflects the space
     thorough: bool = False  # left out of the quick search
 
 
+_TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
 FUNCTIONS = {
-    "value": Function(routing.VALUE, 1, ("vector", "category"), lambda width: width),
-    "difference": Function(routing.DIFFERENCE, 2, ("vector",), lambda width: width, mirrored=True),
-    "distance": Function(routing.DISTANCE, 2, ("vector",), lambda width: 1, mirrored=True),
-    "frame": Function(routing.FRAME, 3, ("vector",), lambda width: 2 * (width > 1), thorough=True),
-    "scaled_frame": Function(routing.SCALED_FRAME, 3, ("vector",), lambda width: min(width, 2), mirrored=True),
+    "value": Function(codes.VALUE, 1, ("vector", "category", *_TURNING, "place", "measure", "summary"), int),
+    "difference": Function(codes.DIFFERENCE, 2, ("vector", "place", "measure"), int, mirrored=True),
+    "distance": Function(codes.DISTANCE, 2, ("vector", "place"), mirrored=True),
+    "same": Function(codes.SAME, 2, ("category",), mirrored=True),
+    "frame": Function(codes.FRAME, 3, ("vector",), lambda width: 2 * (width > 1), thorough=True),
+    "scaled_frame": Function(codes.SCALED_FRAME, 3, ("vector",), lambda width: min(width, 2), mirrored=True),
+    "angle": Function(codes.ANGLE, 3, ("vector",), lambda width: int(width > 1), mirrored=True, thorough=True),
+    "turn": Function(codes.TURN, 2, _TURNING, int, mirrored=True),
+    "swing": Function(codes.SWING, 2, _TURNING, mirrored=True),
+    "own_frame": Function(codes.OWN_FRAME, 2, ("pose",), int),
+    "linked": Function(codes.LINKED, 2, ("links",)),
+    "link": Function(codes.LINK, 2, ("link_vector", "link_category"), int),
+    "closest": Function(codes.CLOSEST, 2, ("track",), mirrored=True),
+    "closest_time": Function(codes.CLOSEST_TIME, 2, ("track",), mirrored=True),
+    "approach": Function(codes.APPROACH, 2, ("track",)),
+    "retreat": Function(codes.RETREAT, 2, ("track",)),
 }
 
 
@@ -43,29 +56,36 @@ class Mapping(NamedTuple):
 
     @property
     def categorical(self) -> bool:
-        return self.attribute.kind == "category"
+        return self.attribute.kind in ("category", "links", "link_category")
+
+    @property
+    def circular(self) -> bool:
+        """Whether its points lie on a circle or among rotations, where a one-sided bound means nothing."""
+        return self.attribute.kind in _TURNING and self.width > 1
 
     @property
     def code(self) -> tuple[int, ...]:
-        """The leading cells of a row of `routing`'s table of tests."""
-        padded = (*self.variables, *self.variables[-1:] * 2)[:3]
-        return FUNCTIONS[self.function].code, self.attribute.column, self.attribute.width, self.width, *padded
+        """The leading cells of a test."""
+        attribute, padded = self.attribute, (*self.variables, *self.variables[-1:] * 2)[:3]
+        return FUNCTIONS[self.function].code, attribute.column, attribute.width, attribute.partner, self.width, *padded
 
 
+@lru_cache(256)
 def list_mappings(
-    attributes: tuple[Attribute, ...], functions: Collection[str], bound: int, new: int
-) -> Iterator[Mapping]:
+    attributes: tuple[Attribute, ...], functions: tuple[str, ...], bound: int, new: int
+) -> tuple[Mapping, ...]:
     """The mappings on `bound + new` variables that use every new one, without mirror images."""
-    newcomers = list(range(bound, bound + new))
+    newcomers, mappings = list(range(bound, bound + new)), []
     for name, function in FUNCTIONS.items():
-        if name not in functions:
-            continue
-        for variables in permutations(range(bound + new), function.arity):
+        for variables in permutations(range(bound + new), function.arity) if name in functions else ():
             if function.mirrored and variables[-2] > variables[-1]:
                 continue
             # New variables are interchangeable, so one order of them is enough.
             if [variable for variable in variables if variable >= bound] != newcomers:
                 continue
             for attribute in attributes:
-                if attribute.kind in function.kinds and function.width(attribute.width):
-                    yield Mapping(name, attribute, variables)
+                # On hundreds of dimensions, other relations cost much and overfit.
+                affordable = attribute.width <= WIDE or name in ("value", "distance", "link")
+                if attribute.kind in function.kinds and function.width(attribute.width) and affordable:
+                    mappings.append(Mapping(name, attribute, variables))
+    return tuple(mappings)

@@ -1,19 +1,21 @@
 """The learner of Section IV, as published. docs/smrf-method.md lists the readings that it rests on."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri, xlogy
 
-from smrf_cli.engine.smrf import bindings, fitting, regions
+from smrf_cli.engine.smrf import bindings, regions
 from smrf_cli.engine.smrf.candidates import MOST_BINDINGS
+from smrf_cli.engine.smrf.kernels import hidden
+from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
-from smrf_cli.engine.smrf.routing import ERROR, NO, YES
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Address, Leaf, Step, Tree, variable_count
 from smrf_cli.engine.threads import Threads
+from smrf_cli.errors import InputError
 
 
 class State(NamedTuple):
@@ -51,7 +53,7 @@ def leaf_log_likelihoods(mass: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 class PaperLearner:
     scenes: Scenes
     labels: np.ndarray  # bool (graphs,)
-    functions: Collection[str]
+    functions: tuple[str, ...]
     candidate_leaves: int  # m
     mapping_samples: int
     restarts: int
@@ -72,6 +74,11 @@ class PaperLearner:
         return int(self.labels.sum())
 
     def learn(self) -> Tree:
+        if self.max_objects > 1 and (pairs := self.scenes.sizes @ (self.scenes.sizes - 1)) > 10 * MOST_BINDINGS:
+            raise InputError(
+                f"The paper's learner holds every binding, and these graphs have {pairs:,} pairs of objects, past the "
+                f"limit of {10 * MOST_BINDINGS:,}. Use the default learner, which samples them."
+            )
         states = [self._state(Tree(), [()], np.array([float(self._positives)]))]
         while len(states) <= self.max_questions and (grown := self._grow_tree(states[-1])):
             states.append(grown)
@@ -114,7 +121,7 @@ class PaperLearner:
         path = state.tree.path(leaf)
         bound = max(variable_count(path), 1)
         h = np.empty((positives, len(state.leaves)))
-        fitting.assign_h(state.counts[:positives], state.probabilities, h)
+        hidden.assign_h(state.counts[:positives], state.probabilities, h)
         parents = state.counts[:, index].astype(np.int64)
         children = np.ones(len(parents), np.int64)
         others = np.arange(len(state.leaves)) != index
@@ -122,13 +129,16 @@ class PaperLearner:
             if new:
                 children *= np.maximum(self.scenes.sizes[self._graphs] - (bound + new - 1), 1)
             counts = parents * children
-            mappings = list(list_mappings(self.scenes.attributes, self.functions, bound, new))
-            mappings = [mapping for mapping in mappings if not mapping.categorical]
+            mappings = [
+                each
+                for each in list_mappings(self.scenes.attributes, self.functions, bound, new)
+                if not each.categorical
+            ]
             # Equation 3 counts every binding, so a form too large to hold cannot be sampled instead.
             if not mappings or not h[:, index].any() or (new and counts.sum() > 10 * MOST_BINDINGS):
                 continue
             rows, _ = bindings.collect(self.scenes, path, self._graphs, bound + new, int(counts.max()))
-            expansion = fitting.Expansion(
+            expansion = hidden.Expansion(
                 starts=np.cumsum(np.r_[0, counts[:positives]]),
                 parent_starts=np.cumsum(np.r_[0, np.repeat(children[:positives], parents[:positives])]),
                 parent_h=np.repeat(h[:, index], parents[:positives]),
@@ -145,7 +155,7 @@ class PaperLearner:
         leaf: Address,
         rows: np.ndarray,
         mappings: list[Mapping],
-        expansion: fitting.Expansion,
+        expansion: hidden.Expansion,
         unsplit: float,
     ) -> list[Proposal]:
         """FindBestModel: for each sampled mapping, the best of several starts."""
@@ -161,7 +171,7 @@ class PaperLearner:
             own = expansion._replace(counts=np.array(expansion.counts, order="C"), sizes=expansion.sizes.copy())
             for anchor in anchors if points.varying else ():
                 gaussian, mass = np.zeros_like(work.gaussian), np.empty_like(own.mass)
-                likelihood = fitting.optimise_question(
+                likelihood = hidden.optimise_question(
                     points.standard, anchor, self.sigmas, self.tolerance, own, work, gaussian, mass
                 )
                 if likelihood > (best.log_likelihood if best else -np.inf):

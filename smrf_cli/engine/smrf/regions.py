@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from smrf_cli.engine.smrf import fitting, routing
 from smrf_cli.engine.smrf.bindings import Points
+from smrf_cli.engine.smrf.kernels import gaussians, scoring, shapes, walking
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.tree import Question
 
 
-def workspace(points: Points, bags: int) -> fitting.Workspace:
+def workspace(points: Points, bags: int) -> gaussians.Workspace:
     width, count = points.standard.shape
-    return fitting.Workspace(
+    return gaussians.Workspace(
         distances=np.empty(count, np.float32),
         line=np.empty(count, np.float32),
         weights=np.empty(count),
         members=np.empty(count, np.int64),
         keys=np.empty(bags),
-        histogram=np.empty((3, fitting.BINS + 1), np.int64),
+        histogram=np.empty((3, scoring.BINS + 1), np.int64),
         gaussian=np.zeros((width + 1, width)),
         factor=np.empty((width, width)),
     )
@@ -26,22 +26,36 @@ def ellipsoid(mapping: Mapping, points: Points, gaussian: np.ndarray, radius: fl
     """The region within a Mahalanobis distance of `radius`."""
     parameters = gaussian / (radius * points.unit)
     parameters[0] = points.origin + points.unit * gaussian[0]
-    return Question(mapping, routing.ELLIPSOID, parameters.ravel())
+    if mapping.width > shapes.WIDE and not np.tril(parameters[1:], -1).any():
+        return Question(mapping, walking.ALIGNED, np.append(parameters[0], parameters[1:].diagonal()))
+    return Question(mapping, walking.ELLIPSOID, parameters.ravel())
 
 
 def as_gaussian(question: Question, points: Points) -> np.ndarray:
     """The inverse of `ellipsoid`, at a radius of 1."""
     parameters = question.parameters.reshape(-1, len(points.unit))
+    if question.shape == walking.ALIGNED:
+        parameters = np.vstack([parameters[0], np.diag(parameters[1])])
     gaussian = parameters * points.unit
     gaussian[0] = (parameters[0] - points.origin) / points.unit
     return gaussian
 
 
+def slab(bound: Question) -> Question | None:
+    """A range just inside a bound on one dimension, from which a volume on a wide attribute can grow."""
+    if bound.shape != walking.HALF_SPACE:
+        return None
+    normal, offset = bound.parameters[:-1], bound.parameters[-1]
+    return Question(
+        bound.mapping, walking.ALIGNED, np.append((offset - 0.5) * normal / (normal @ normal), np.abs(normal))
+    )
+
+
 def half_space(mapping: Mapping, points: Points, normal: np.ndarray, bound: float, depth: float) -> Question:
     """The region `normal . x <= bound`, whose ratio falls by a factor of e at `depth` inside."""
     weights = normal / (points.unit * depth)
-    return Question(mapping, routing.HALF_SPACE, np.append(weights, bound / depth + weights @ points.origin))
+    return Question(mapping, walking.HALF_SPACE, np.append(weights, bound / depth + weights @ points.origin))
 
 
 def categories(mapping: Mapping, codes: np.ndarray) -> Question:
-    return Question(mapping, routing.CATEGORIES, np.array([len(codes), *codes], np.float64))
+    return Question(mapping, walking.CATEGORIES, np.array([len(codes), *codes], np.float64))

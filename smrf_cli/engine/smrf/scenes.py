@@ -1,37 +1,64 @@
-"""Graphs as the kernels see them."""
+"""Graphs as the engine sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-AttributeKind = Literal["vector", "category"]
+from smrf_cli.engine.smrf.kernels.mapping import World
+
+AttributeKind = Literal[
+    "vector",
+    "category",
+    "angle",
+    "orientation",
+    "pose",  # a vector, with the angle or orientation at `partner` that sets an object's own frame
+    "links",  # whether two objects are linked
+    "link_vector",
+    "link_category",
+    "track",  # a vector through time
+    # Figures of a track, which fewer and fewer mappings suit:
+    "place",
+    "measure",
+    "summary",
+]
 
 
 class Attribute(NamedTuple):
-    """A run of adjacent columns of `Scenes.values`."""
+    """A run of adjacent columns: of the objects' values, or for links and tracks of their own arrays."""
 
     name: str
     kind: AttributeKind
     column: int
     width: int
+    partner: int = 0  # a column of the objects' values; for links and tracks, where their rows are listed
 
 
 @dataclass(frozen=True)
 class Scenes:
     """The objects of all graphs. Graph g owns the rows `starts[g]:starts[g + 1]`."""
 
-    values: np.ndarray  # float64 (objects, columns), C order; NaN is missing, categories are codes
+    values: np.ndarray
     starts: np.ndarray  # int64 (graphs + 1,)
     attributes: tuple[Attribute, ...]
+    links: np.ndarray = field(default_factory=lambda: np.empty((0, 1)))
+    samples: np.ndarray = field(default_factory=lambda: np.empty((0, 1)))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     @cached_property
+    def world(self) -> World:
+        return World(self.values, self.links, self.samples)
+
+    @cached_property
     def sizes(self) -> np.ndarray:
         return np.diff(self.starts)
+
+    @cached_property
+    def largest(self) -> int:
+        return int(self.sizes.max())
 
     @cached_property
     def incomplete(self) -> frozenset[Attribute]:
@@ -43,10 +70,17 @@ class Scenes:
     def jumble(self) -> "Scenes":
         """Small graphs of objects drawn from anywhere, to show what coincidence alone produces."""
         objects = np.random.default_rng(0).integers(len(self.values), size=1000)
-        return Scenes(self.values[objects], np.arange(0, len(objects) + 1, 4), self.attributes)
+        return replace(self, values=self.values[objects], starts=np.arange(0, len(objects) + 1, 4))
+
+    def take(self, graphs: np.ndarray) -> "Scenes":
+        """Some graphs, given in ascending order."""
+        taken = np.zeros(len(self), bool)
+        taken[graphs] = True
+        return replace(
+            self, values=self.values[np.repeat(taken, self.sizes)], starts=np.cumsum([0, *self.sizes[graphs]])
+        )
 
     def in_canonical_order(self) -> "Scenes":
         """The same graphs with their objects sorted, so that learning cannot depend on the order given."""
         owners = np.repeat(np.arange(len(self)), self.sizes)
-        order = np.lexsort((*self.values.T[:8], owners))
-        return Scenes(self.values[order], self.starts, self.attributes)
+        return replace(self, values=self.values[np.lexsort((*self.values.T[:8][::-1], owners))])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
-from smrf_cli.engine.smrf.routing import ERROR, NO, YES
 
 # The answers that lead from the root to a node.
 Address = tuple[int, ...]
@@ -18,6 +18,7 @@ class Question:
     """Does a binding's image lie in a region? Parameters are in the data's units, and by shape:
 
     ELLIPSOID   the centre c, then a lower-triangular W row by row: |W (x - c)| <= 1
+    ALIGNED     the centre, then the diagonal of W alone; 0 leaves a dimension out
     HALF_SPACE  the normal w, then b: w . x <= b
     CATEGORIES  how many codes there are, then the codes
     ANYWHERE    none; the question only sorts Yes from Error
@@ -72,6 +73,16 @@ class Tree:
             return
         for answer in (YES, NO, ERROR):
             yield from self.leaf_addresses((*below, answer))
+
+    @property
+    def floor(self) -> float:
+        return min(leaf.probability for leaf in self.leaves.values())
+
+    def raised_leaves(self) -> list[Address]:
+        """Those above the lowest probability, best first."""
+        floor = self.floor
+        raised = [address for address, leaf in self.leaves.items() if leaf.probability > floor]
+        return sorted(raised, key=lambda address: (-self.leaves[address].probability, address))
 
     def path(self, address: Address) -> Path:
         return tuple(Step(self.questions[address[:depth]], answer) for depth, answer in enumerate(address))

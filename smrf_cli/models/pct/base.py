@@ -196,7 +196,9 @@ class TableModel(Model):
     def _predictions(self, scores: np.ndarray) -> Any:
         return self.targets_.frame(scores)
 
-    def predict_file(self, path: Path) -> pd.DataFrame:
+    def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
+        if edges:
+            raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
         kinds = {name: "nominal" if name in self.features_.levels else "numeric" for name in self.features_.names}
         return self.targets_.frame(self.scores(self.reading_.features(path, kinds)))
 

@@ -1,71 +1,113 @@
-"""From graphs with named columns to the engine's arrays."""
+"""From graphs with named columns to the engine's arrays, and back."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+import pandas as pd
+from scipy.spatial.transform import Rotation
 
-from smrf_cli.data.attributes import group_columns
-from smrf_cli.data.categories import category_codes, list_categories, warn_of_unseen
-from smrf_cli.data.graphs import Graphs
+from smrf_cli.data.categories import category_codes, category_name, warn_of_unseen
+from smrf_cli.data.graphs import SOURCE, TARGET, Graphs
 from smrf_cli.data.names import find_name
-from smrf_cli.engine.smrf.scenes import Attribute, AttributeKind, Scenes
+from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest
+from smrf_cli.models.smrf.schema import DEGREE, ON_LINKS, AttributeSchema, GraphSchema
+from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
 
-class AttributeSchema(BaseModel):
-    name: str
-    kind: AttributeKind
-    columns: list[str] = Field(min_length=1)
-    categories: list[str] = []
+def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = None) -> tuple[Scenes, Tracks]:
+    """Match columns by name. Only the `needed` attributes are read."""
+    tracks, layout = Tracks(graphs, schema.timed), {attribute.name: attribute for attribute in schema.layout}
+    wanted = schema.attributes if needed is None else schema.with_parts(needed)
+    values = np.zeros((len(tracks), schema.width + 5))
+    values[:, : schema.width], values[:, -3:] = (
+        np.nan,
+        np.column_stack([np.arange(len(tracks)), tracks.starts[:-1], tracks.starts[1:]]),
+    )
+    edge_rows, targets = np.zeros(0, int), np.zeros(0)
+    if any(each.kind in ON_LINKS or each.view == DEGREE for each in wanted):
+        edge_rows, sources, targets = _links(graphs, tracks, schema.directed)
+        bounds = np.searchsorted(sources, np.arange(len(tracks) + 1))
+        values[:, -5], values[:, -4] = bounds[:-1], bounds[1:]
+    links, samples = (
+        np.column_stack(
+            [first, np.full((len(first), sum(each.width for each in schema.attributes if each.kind in kinds)), np.nan)]
+        )
+        for first, kinds in ((targets, ON_LINKS), (tracks.times, ("track",)))
+    )
+    unseen: dict[str, int] = {}
+    for attribute in (each for each in wanted if each.kind not in ("pose", "links") and len(tracks)):
+        columns = slice(layout[attribute.name].column, layout[attribute.name].column + attribute.width)
+        if attribute.view == DEGREE:
+            values[:, columns] = values[:, [-4]] - values[:, [-5]]
+        elif attribute.kind in ON_LINKS:
+            links[:, columns] = (
+                _read(graphs.edges.objects, attribute, unseen)[edge_rows] if graphs.edges and len(links) else np.nan
+            )
+        elif attribute.kind == "track":
+            samples[:, columns] = _read(graphs.objects, attribute, unseen)[tracks.order]
+        else:
+            cells = _read(graphs.objects, attribute, unseen)
+            values[:, columns] = VIEWS[attribute.view or "start"][2](Course(tracks, cells)) if schema.timed else cells
+    warn_of_unseen(unseen)
+    return Scenes(values, tracks.graph_starts.astype(np.int64), schema.layout, links, samples), tracks
 
 
-class GraphSchema(BaseModel):
-    """The attributes that training saw."""
+def _read(rows: pd.DataFrame, attribute: AttributeSchema, unseen: dict[str, int]) -> np.ndarray:
+    found = [name if name in rows.columns else find_name(name, rows.columns) for name in attribute.columns]
+    if None in found:
+        name = attribute.columns[found.index(None)]
+        raise InputError(f"The graphs have no column '{name}'. {suggest(name, rows.columns)}")
+    if attribute.kind in ("category", "link_category"):
+        return category_codes(rows[found[0]], attribute.categories, unseen)[:, None]
+    try:
+        cells = rows[found].to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The attribute '{attribute.name}' must hold numbers, as in training: {error}.") from error
+    if np.isinf(cells).any():
+        raise InputError(f"The attribute '{attribute.name}' holds an infinite value. Use NaN for a missing one.")
+    if attribute.kind == "angle":
+        radians = np.radians(cells) if attribute.unit == "degrees" else cells
+        return np.hstack([np.cos(radians), np.sin(radians)])
+    if attribute.kind == "orientation":
+        matrices, known = np.full((len(cells), 9), np.nan), np.linalg.norm(cells, axis=1) > 0
+        if known.any():
+            matrices[known] = Rotation.from_quat(np.roll(cells[known], -1, axis=1)).as_matrix().reshape(-1, 9)
+        return matrices
+    return cells
 
-    attributes: list[AttributeSchema]
-    graph_column: str = "graph"
 
-    @classmethod
-    def infer(cls, graphs: Graphs, declared: Mapping[str, Sequence[str]] | None) -> Self:
-        attributes = []
-        for name, kind, columns in sorted(group_columns(graphs.objects, declared)):  # whatever the columns' order
-            categories = list_categories(graphs.objects[columns[0]]) if kind == "category" else []
-            attributes.append(AttributeSchema(name=name, kind=kind, columns=columns, categories=categories))
-        if not attributes:
-            raise InputError("The objects have no attributes. Add columns that describe them.")
-        return cls(attributes=attributes)
+def _links(graphs: Graphs, tracks: Tracks, directed: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each link's row among the edges, its source and its target, in order of source."""
+    edges = graphs.edges
+    if edges is None or not {SOURCE, TARGET} <= set(edges.objects.columns):
+        raise InputError("The model asks about edges, with the columns source and target. Give them too (--edges).")
+    known = pd.MultiIndex.from_arrays([tracks.owners, tracks.names])
+    if not known.is_unique:
+        raise InputError("Two objects of a graph share a name, which edges cannot tell apart. Rename one.")
+    ends = [
+        known.get_indexer(pd.MultiIndex.from_arrays([edges.owners, edges.objects[end].map(category_name)]))
+        for end in (SOURCE, TARGET)
+    ]
+    if (strange := np.minimum(*ends) < 0).any():
+        raise InputError(
+            f"An edge of graph {graphs.names[edges.owners[strange.argmax()]]} names no object of it. Correct it."
+        )
+    sources, targets = ends if directed else (np.concatenate(ends), np.concatenate(ends[::-1]))
+    first = np.unique(sources * len(tracks) + targets, return_index=True)[1]
+    return first % max(len(edges.objects), 1), sources[first], targets[first].astype(float)
 
-    def __getitem__(self, name: str) -> AttributeSchema:
-        return next(attribute for attribute in self.attributes if attribute.name == name)
 
-    @property
-    def layout(self) -> tuple[Attribute, ...]:
-        widths = [len(attribute.columns) for attribute in self.attributes]
-        starts = np.cumsum([0, *widths]).tolist()
-        return tuple(Attribute(each.name, each.kind, starts[i], widths[i]) for i, each in enumerate(self.attributes))
-
-    def encode(self, graphs: Graphs, needed: Collection[str] | None = None) -> Scenes:
-        """Match columns by name. Only the `needed` attributes are read."""
-        layout, objects = self.layout, graphs.objects
-        values = np.full((len(objects), sum(attribute.width for attribute in layout)), np.nan)
-        unseen: dict[str, int] = {}
-        for attribute, place in zip(self.attributes, layout, strict=True):
-            if (needed is not None and attribute.name not in needed) or not len(objects):
-                continue
-            for column, name in enumerate(attribute.columns, place.column):
-                found = name if name in objects.columns else find_name(name, objects.columns)
-                if found is None:
-                    raise InputError(f"The graphs have no column '{name}'. {suggest(name, objects.columns)}")
-                if attribute.kind == "category":
-                    values[:, column] = category_codes(objects[found], attribute.categories, unseen)
-                    continue
-                try:
-                    values[:, column] = objects[found].to_numpy(np.float64, na_value=np.nan)
-                except (TypeError, ValueError) as error:
-                    raise InputError(f"Column '{found}' must hold numbers, as in training: {error}.") from error
-                if np.isinf(values[:, column]).any():
-                    raise InputError(f"Column '{found}' holds an infinite value. Use NaN for a missing one.")
-        warn_of_unseen(unseen)
-        return Scenes(values, graphs.starts.astype(np.int64), layout)
+def decode(attribute: AttributeSchema, cells: np.ndarray) -> list[Any]:
+    """One object's stored values, as the data's columns."""
+    if attribute.kind == "category":
+        return [attribute.categories[int(cells[0])]]
+    if attribute.kind == "angle":
+        radians = np.arctan2(cells[1], cells[0]) % (2 * np.pi)
+        return [np.degrees(radians) if attribute.unit == "degrees" else radians]
+    if attribute.kind == "orientation":
+        left, _, right = np.linalg.svd(cells.reshape(3, 3))
+        left[:, 2] *= np.linalg.det(left @ right)
+        return np.roll(Rotation.from_matrix(left @ right).as_quat(canonical=True), 1).tolist()
+    return cells.tolist()

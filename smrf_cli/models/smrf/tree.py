@@ -1,48 +1,35 @@
 """The SMRF tree as a scikit-learn classifier."""
 
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from smrf_cli.data.delimited import read_delimited
-from smrf_cli.data.graph_csv import graphs_of
-from smrf_cli.data.graphs import Graphs
-from smrf_cli.data.labels import obvious_positive
 from smrf_cli.engine.smrf import bindings, leaves
 from smrf_cli.engine.smrf.default_learner import DefaultLearner
-from smrf_cli.engine.smrf.mappings import FUNCTIONS
 from smrf_cli.engine.smrf.paper_learner import PaperLearner
-from smrf_cli.errors import InputError, abridge
-from smrf_cli.models.base import Model, State, require
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.tree import Tree
+from smrf_cli.engine.threads import Threads
+from smrf_cli.models.base import State, require
 from smrf_cli.models.description import Node
 from smrf_cli.models.settings import SMRFTreeSettings
-from smrf_cli.models.smrf.encoding import GraphSchema
+from smrf_cli.models.smrf.base import GraphModel, one_against_rest
 from smrf_cli.models.smrf.storage import export_tree, restore_tree
 from smrf_cli.models.smrf.words import describe_tree
 
 
 @dataclass(repr=False, eq=False)
-class SMRFTreeClassifier(ClassifierMixin, Model):
-    """Learns which objects, attributes and relations make a graph positive.
+class SMRFTreeClassifier(GraphModel):
+    """Learns which objects, attributes and relations give a graph its label. Printing it shows the tree in words.
 
-    `X` is a list of graphs, each a DataFrame with one row per object. `attributes` maps a name to the
-    columns of a vector attribute, where their names do not show it. `positive` is the label of the graphs
-    that hold the concept: by default 1, true or yes, or else the greater label. The other parameters are
-    the settings of `kind: smrf_tree`. Printing a fitted tree shows it in words.
+    Its parameters are the settings of `kind: smrf_tree`. With more than two classes it grows a tree for each.
     """
 
     settings_type = SMRFTreeSettings
 
     learner: str = "default"
     _: KW_ONLY
-    mappings: Sequence[str] | None = None
     max_objects: int = 4
     max_questions: int = 12
     beam_width: int = 4
@@ -53,100 +40,66 @@ class SMRFTreeClassifier(ClassifierMixin, Model):
     sigmas: float = 4.0
     alpha: float = 0.05
     tolerance: float = 0.01
-    attributes: Mapping[str, Sequence[str]] | None = None
-    positive: Any = None
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        return tags
+    def _learn(self, scenes: Scenes, classes: np.ndarray, groups: np.ndarray | None, threads: Threads) -> None:
+        settings, seed = self._settings(SMRFTreeSettings), self._seed()
 
-    def fit(self, X: Iterable[pd.DataFrame], y: Any) -> Self:
-        settings, graphs = self._settings(SMRFTreeSettings), Graphs.of(X)
-        labels = self._learn_classes(y, len(graphs))
-        self.schema_ = GraphSchema.infer(graphs, self.attributes)
-        scenes = self.schema_.encode(graphs).in_canonical_order()
-        with self._threads() as threads:
-            shared: dict[str, Any] = {
-                **settings.model_dump(include={"max_objects", "max_questions"}),
-                "functions": settings.mappings or tuple(FUNCTIONS),
-                "random": np.random.default_rng(self._seed()),
-                "threads": threads,
+        def learn(labels: np.ndarray) -> Tree:
+            shared = settings.model_dump(include={"max_objects", "max_questions"})
+            shared |= {"functions": self._functions, "random": np.random.default_rng(seed), "threads": threads}
+            if settings.learner == "default":
+                return DefaultLearner(scenes, labels, **shared, beam_width=settings.beam_width).learn()
+            own = {"candidate_leaves", "mapping_samples", "restarts", "sigmas", "alpha", "tolerance"}
+            return PaperLearner(scenes, labels, **shared, **settings.model_dump(include=own)).learn()
+
+        trees = {index: learn(classes == index) for index in self._concept_classes()}
+        if len(trees) == 2:  # the labels do not say which class holds the concept, so the likelihood does
+            fits = {
+                index: leaves.rank_leaves(scenes, classes == index, tree).log_likelihood
+                for index, tree in trees.items()
             }
-            if settings.learner == "paper":
-                own = {"candidate_leaves", "mapping_samples", "restarts", "sigmas", "alpha", "tolerance"}
-                self.tree_ = PaperLearner(scenes, labels, **shared, **settings.model_dump(include=own)).learn()
-            else:
-                self.tree_ = DefaultLearner(scenes, labels, **shared, beam_width=settings.beam_width).learn()
-        self.trisc_ = bindings.trisc(scenes, self.tree_)
-        return self
+            best = max(fits, key=lambda index: fits[index] - len(trees[index].questions))
+            trees = {best: trees[best]}
+        self.trees_, self.priors_ = trees, np.bincount(classes) / len(classes)
+        self.trisc_ = float(np.mean([bindings.trisc(scenes, tree) for tree in trees.values()]))
 
-    def _learn_classes(self, y: Any, count: int) -> np.ndarray:
-        labels = np.asarray(y)
-        if labels.shape != (count,) or pd.isna(labels).any():
-            raise InputError(f"Expected one label for each of the {count} graphs, and no gaps.")
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        if len(self.classes_) != 2:
-            raise InputError(f"An SMRF tree needs graphs of two classes, but the labels are: {abridge(self.classes_)}.")
-        if self.positive is None:
-            self.positive_index_ = 0 if obvious_positive(self.classes_.tolist()) == 0 else 1
-        elif self.positive in self.classes_.tolist():
-            self.positive_index_ = self.classes_.tolist().index(self.positive)
-        else:
-            raise InputError(f"positive={self.positive!r} is not among the labels: {abridge(self.classes_)}.")
-        return codes == self.positive_index_
+    def _probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
+        graded = self.graded and self.learner != "paper"
+        by_class = {
+            index: leaves.probabilities(scenes, tree, graded, threads) for index, tree in self._concepts().items()
+        }
+        return one_against_rest(by_class, self.priors_, len(scenes))
 
-    def predict_proba(self, X: Iterable[pd.DataFrame]) -> np.ndarray:
-        """One column for each of `classes_`."""
-        check_is_fitted(self)
-        scenes = self.schema_.encode(Graphs.of(X), self._used_attributes())
-        with self._threads() as threads:
-            positive = leaves.probabilities(scenes, self.tree_, self.graded and self.learner != "paper", threads)
-        return np.column_stack([1 - positive, positive] if self.positive_index_ else [positive, 1 - positive])
+    def _concepts(self) -> dict[int, Tree]:
+        return {index: tree for index, tree in self.trees_.items() if tree.questions}
 
-    def scores(self, X: Iterable[pd.DataFrame], trees: int | None = None) -> np.ndarray:
-        return self.predict_proba(X)
-
-    def predict(self, X: Iterable[pd.DataFrame]) -> np.ndarray:
-        probabilities = self.predict_proba(X)
-        return self.classes_[probabilities.argmax(axis=1)]
-
-    def predict_file(self, path: Path) -> pd.DataFrame:
-        sheet = read_delimited(path)
-        used = [self.schema_[name] for name in self._used_attributes()]
-        kinds = {"vector": "numeric", "category": "nominal"}
-        columns = {name: kinds[each.kind] for each in used for name in each.columns}
-        graphs = graphs_of(sheet, sheet.require(self.schema_.graph_column, "It names each object's graph."), columns)
-        probabilities = self.predict_proba(graphs)
-        predictions = self.classes_[probabilities.argmax(axis=1)]
-        return pd.DataFrame(
-            {
-                "graph": graphs.names,
-                "probability": probabilities[:, self.positive_index_],
-                "prediction": predictions,
-            }
+    def _used_attributes(self) -> list[str]:
+        return sorted(
+            {each.mapping.attribute.name for tree in self.trees_.values() for each in tree.questions.values()}
         )
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
-        return {"questions": len(self.tree_.questions), "trisc": self.trisc_, "nodes": self.tree_.node_count}
+        questions, nodes = np.sum(
+            [(len(tree.questions), tree.node_count) for tree in self.trees_.values()], axis=0
+        ).tolist()
+        return {"questions": questions, "trisc": self.trisc_, "nodes": nodes}
 
     def describe(self) -> dict[str, Node]:
-        return {"": describe_tree(self.tree_, self.schema_)}
-
-    def _used_attributes(self) -> list[str]:
-        return sorted({question.mapping.attribute.name for question in self.tree_.questions.values()})
+        return {
+            "" if index == self.positive_index_ else f"label {self.classes_[index]}": describe_tree(tree, self.schema_)
+            for index, tree in self.trees_.items()
+        }
 
     def _export(self) -> State:
-        check_is_fitted(self)
-        facts = {
-            "classes": self.classes_,
-            "positive": self.positive_index_,
-            "schema": self.schema_.model_dump(),
-        }
-        return {**facts, "tree": export_tree(self.tree_), "trisc": self.trisc_}, {}
+        facts, arrays = super()._export()
+        trees = [{"class": index, "root": export_tree(tree)} for index, tree in self.trees_.items()]
+        return facts | {"trees": trees, "priors": self.priors_, "trisc": self.trisc_}, arrays
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        self.classes_, self.positive_index_ = np.array(facts["classes"]), int(facts["positive"])
-        require(self.classes_.shape == (2,) and self.positive_index_ in (0, 1), "wrong number of classes")
-        self.schema_ = GraphSchema.model_validate(facts["schema"])
-        self.tree_, self.trisc_ = restore_tree(facts["tree"], self.schema_), float(facts["trisc"])
+        super()._restore(facts, arrays)
+        self.trees_ = {int(each["class"]): restore_tree(each["root"], self.schema_) for each in facts["trees"]}
+        self.priors_, self.trisc_ = np.array(facts["priors"], float), float(facts["trisc"])
+        require(
+            self.priors_.shape == self.classes_.shape and self.trees_.keys() <= set(range(len(self.priors_))),
+            "wrong classes",
+        )

@@ -6,11 +6,12 @@ from string import ascii_uppercase as VARIABLES
 
 import numpy as np
 
-from smrf_cli.engine.smrf import routing
-from smrf_cli.engine.smrf.tree import Address, Question, Tree
+from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, CATEGORIES, HALF_SPACE, NO, YES
+from smrf_cli.engine.smrf.tree import Address, Path, Question, Tree
 from smrf_cli.errors import abridge
 from smrf_cli.models.description import Node
-from smrf_cli.models.smrf.encoding import GraphSchema
+from smrf_cli.models.smrf.encoding import decode
+from smrf_cli.models.smrf.schema import AttributeSchema, GraphSchema
 
 ANSWERS = ("yes", "no", "missing")
 # What each mapping function measures, given the attribute and then the variables.
@@ -18,21 +19,30 @@ SUBJECTS = {
     "value": "{1}'s {0}",
     "difference": "{1}'s {0} minus {2}'s",
     "distance": "the distance in {0} between {1} and {2}",
+    "same": "{1} and {2} have the same {0}",
     "frame": "{1}'s {0} (along, across) the line from {2} towards {3}",
     "scaled_frame": "{1}'s {0} (along, across) the line from {2} at 0 to {3} at 1",
+    "angle": "the angle in degrees at {1}'s {0} between {2} and {3}",
+    "turn": "{1}'s {0} as seen from {2}'s",
+    "swing": "the angle in degrees between {1}'s {0} and {2}'s",
+    "own_frame": "{1}'s {0} in {2}'s own frame",
+    "linked": "{1} is linked to {2}",
+    "link": "the {0} from {1} to {2}",
+    "closest": "the closest approach in {0} of {1} and {2}",
+    "closest_time": "the time at which {1} and {2} are closest in {0}",
+    "approach": "how far {1}'s {0} moves towards {2}'s until they are closest",
+    "retreat": "how far {1}'s {0} moves away from {2}'s after they are closest",
 }
 
 
 def describe_tree(tree: Tree, schema: GraphSchema) -> Node:
-    floor = min(leaf.probability for leaf in tree.leaves.values())
-
     def describe(address: Address, bound: int) -> Node:
         question = tree.questions.get(address)
         if question is None:
             leaf = tree.leaves[address]
             reach = f"({leaf.positives} positive and {leaf.negatives} negative graphs)"
             # Nearly every graph has some binding in the lowest leaves, so their counts say nothing.
-            reach = reach if leaf.probability > floor or not tree.questions else ""
+            reach = reach if leaf.probability > tree.floor or not tree.questions else ""
             return Node(role="leaf", text=f"p = {leaf.probability:.3f}", detail=reach, shade=leaf.probability)
         if question.last_variable >= bound:
             text = f"take {'another' if bound else 'an'} object {VARIABLES[bound]}"
@@ -46,40 +56,78 @@ def describe_tree(tree: Tree, schema: GraphSchema) -> Node:
     return Node(role="root", text="for each graph", children=[describe((), 0)])
 
 
+def describe_path(path: Path, schema: GraphSchema) -> list[str]:
+    forms = {YES: "{}", NO: "not: {}"}
+    return [
+        forms.get(answer, "unknown: {}").format(" ".join(describe_question(question, schema)).strip())
+        for question, answer in path
+    ]
+
+
 def describe_question(question: Question, schema: GraphSchema) -> tuple[str, str]:
     """A statement, and the size of its region."""
-    mapping, parameters = question.mapping, question.parameters
-    attribute = schema[mapping.attribute.name]
+    mapping, attribute = question.mapping, schema[question.mapping.attribute.name]
     variables = [VARIABLES[variable] for variable in mapping.variables]
-    subject = SUBJECTS[mapping.function].format(attribute.name, *variables)
-    if question.shape == routing.ANYWHERE:
+    subject = SUBJECTS[mapping.function].format(attribute.parts[0] if attribute.parts else attribute.name, *variables)
+    if question.shape == ANYWHERE:
         return f"{subject} is known", ""
-    if question.shape == routing.CATEGORIES:
-        return f"{subject} is {' or '.join(attribute.categories[int(code)] for code in parameters[1:])}", ""
-    if question.shape == routing.HALF_SPACE:
-        axis = int(np.abs(parameters[:-1]).argmax())
-        if mapping.function in ("value", "difference"):
-            subject = SUBJECTS[mapping.function].format(attribute.columns[axis], *variables)
-        else:
-            subject = subject.replace("(along, across)", ("along", "across")[axis])
-        side = "at most" if parameters[axis] > 0 else "at least"
-        return (
-            f"{subject} is {side} {_number(parameters[-1] / parameters[axis], 0.1 / abs(parameters[axis]))}",
-            "",
-        )
-    centre, extents = ellipsoid_extents(question)
+    if question.shape == CATEGORIES:
+        codes = question.parameters[1:].astype(int)
+        if mapping.function in ("same", "linked"):
+            return subject if codes[0] else subject.replace(" is linked", " is not linked").replace(
+                " have the", " do not have the"
+            ), ""
+        return f"{subject} is {' or '.join(attribute.categories[code] for code in codes)}", ""
+    axes = {"frame": ["along", "across"], "own_frame": ["ahead", "left", "up"]}.get(
+        mapping.function.removeprefix("scaled_"), attribute.columns
+    )
+    if question.shape == HALF_SPACE:
+        return _describe_bound(subject, question.parameters, axes), ""
+    if mapping.circular:
+        return _describe_turn(subject, question, attribute)
+    centre, shape = question.parameters[: mapping.width], question.parameters[mapping.width :]
+    if question.shape == ALIGNED:
+        parts = [
+            f"{axes[i]} {_number(centre[i], 1 / shape[i])} ± {_number(1 / shape[i], 1 / shape[i])}"
+            for i in np.flatnonzero(shape)
+        ]
+        return f"{subject} is near ({abridge(parts, 10)})", ""
+    extents = np.linalg.norm(np.linalg.inv(shape.reshape(mapping.width, -1)), axis=1)
     if mapping.width > 1:
         return f"{subject} is near {_vector(centre, extents)}", f"± {_vector(extents, extents)}"
     low, high = (_number(centre[0] + sign * extents[0], extents[0] / 2) for sign in (-1, 1))
-    if mapping.function == "distance" and centre[0] <= extents[0]:
+    if mapping.function in ("distance", "swing", "closest", "angle") and centre[0] <= extents[0]:
         return f"{subject} is at most {high}", ""
     return f"{subject} is between {low} and {high}", ""
 
 
-def ellipsoid_extents(question: Question) -> tuple[np.ndarray, np.ndarray]:
-    """The centre, and how far the region reaches from it along each dimension."""
-    parameters = question.parameters.reshape(-1, question.mapping.width)
-    return parameters[0], np.linalg.norm(np.linalg.inv(parameters[1:]), axis=1)
+def _describe_bound(subject: str, parameters: np.ndarray, axes: list[str]) -> str:
+    normal = parameters[:-1]
+    unit = normal[np.abs(normal).argmax()]
+    limit = f"is {'at most' if unit > 0 else 'at least'} {_number(parameters[-1] / unit, 0.1 / abs(unit))}"
+    if len(normal) == 1:
+        return f"{subject} {limit}"
+    terms = [axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {axes[i]}" for i in np.flatnonzero(normal)]
+    return f"in {subject}, {' + '.join(terms[:8]).replace('+ -', '- ')}{' ...' * (len(terms) > 8)} {limit}"
+
+
+def _describe_turn(subject: str, question: Question, attribute: AttributeSchema) -> tuple[str, str]:
+    centre, *whitening = question.parameters.reshape(-1, question.mapping.width)
+    if attribute.kind == "orientation":
+        reach = np.degrees(np.arcsin(min(np.linalg.norm(np.linalg.inv(whitening), axis=1).max(), 1)))
+        return (
+            f"{subject} is near the quaternion {_vector(decode(attribute, centre), [0.1] * 4)}",
+            f"± about {reach:.0f}°",
+        )
+    radians = np.radians(np.arange(0, 360, 0.5))
+    circle = np.column_stack([np.cos(radians), np.sin(radians)])
+    inside = np.linalg.norm((circle - centre) @ np.transpose(whitening), axis=1) <= 1
+    firsts, lasts = (np.flatnonzero(inside & ~np.roll(inside, shift)) for shift in (1, -1))
+    if not len(firsts):
+        return f"{subject} is {'any angle' if inside.all() else f'exactly {decode(attribute, centre)[0]:.3g}'}", ""
+    ends = zip(firsts, np.roll(lasts, -int(lasts[0] < firsts[0])), strict=True)
+    arcs = [" round to ".join(f"{decode(attribute, circle[end])[0]:.3g}" for end in arc) for arc in ends]
+    return f"{subject} is from {' or '.join(arcs)} {attribute.unit}", ""
 
 
 def _number(value: float, scale: float) -> str:
@@ -89,4 +137,4 @@ def _number(value: float, scale: float) -> str:
 
 
 def _vector(values: Iterable[float], scales: Iterable[float]) -> str:
-    return f"({abridge(map(_number, values, scales), 8)})"
+    return f"({abridge(map(_number, values, scales), 12)})"

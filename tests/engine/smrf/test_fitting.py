@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.special import logit
 
-from smrf_cli.engine.smrf import bindings, fitting
-from smrf_cli.engine.smrf.candidates import Pool, Task
+from smrf_cli.engine.smrf.candidates import Pool
+from smrf_cli.engine.smrf.kernels import hidden, walking
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.task import Task
 
 
 @given(st.integers(0, 10**6))
@@ -18,7 +19,7 @@ def test_h_step_solves_the_linear_programme(seed):
     counts[:, 0] += counts.sum(axis=1) == 0
     probabilities = random.choice([0.1, 0.3, 0.3, 0.8], 4)
     h = np.empty(counts.shape)
-    fitting.assign_h(counts.astype(float), probabilities, h)
+    hidden.assign_h(counts.astype(float), probabilities, h)
 
     graph, leaf = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), 4)
     slopes = logit(probabilities[leaf])
@@ -46,5 +47,5 @@ def test_candidates_gain_what_they_claim_and_bounds_match_brute_force(seed):
         return task.gain(reached[:14].sum(), reached[14:].sum())
 
     best = max(gain(sign * values[:, 0] <= sign * cut) for cut in range(25) for sign in (1, -1))
-    bounds = [each.gain for each in found if each.step.question.shape == bindings.routing.HALF_SPACE]
+    bounds = [each.gain for each in found if each.step.question.shape == walking.HALF_SPACE]
     assert max(bounds, default=0) == pytest.approx(best)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smrf_cli.engine.smrf import bindings, leaves
+from smrf_cli.engine.smrf.kernels.walking import CATEGORIES, ELLIPSOID, ERROR, HALF_SPACE, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
-from smrf_cli.engine.smrf.routing import CATEGORIES, ELLIPSOID, ERROR, HALF_SPACE, NO, YES
 from smrf_cli.engine.smrf.scenes import Attribute, Scenes
 from smrf_cli.engine.smrf.tree import Leaf, Question, Step, Tree, variable_count
 from smrf_cli.engine.threads import Threads
@@ -15,7 +15,7 @@ from smrf_cli.engine.threads import Threads
 POSITION, COLOR = Attribute("position", "vector", 0, 2), Attribute("color", "vector", 2, 3)
 KIND = Attribute("kind", "category", 5, 1)
 ATTRIBUTES = (POSITION, COLOR, KIND)
-FUNCTIONS = ["value", "difference", "distance", "frame", "scaled_frame"]
+FUNCTIONS = ("value", "difference", "distance", "frame", "scaled_frame")
 
 
 def ball(mapping, centre, radius):

@@ -1,0 +1,106 @@
+"""The default learner's score of a threshold: each graph counts once, by its nearest binding."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.compiled import subkernel, unsigned
+from smrf_cli.engine.smrf.kernels.gaussians import Workspace
+
+POSITIVE, NEGATIVE, DECOY = range(3)
+BINS = 48
+
+
+class Bags(NamedTuple):
+    """The graphs that still have bindings: positives, then negatives, then decoys."""
+
+    starts: np.ndarray  # int64 (bags + 1,), into the bindings
+    ends: np.ndarray  # int64 (4,): bags of role r are ends[r]:ends[r + 1]
+    positives: int  # graphs being scored, those without bindings too
+    negatives: int
+    x_log_x: np.ndarray  # by integer x
+
+
+@subkernel
+def gain_of(x_log_x: np.ndarray, hits: int, false_hits: int, positives: int, negatives: int) -> float:
+    """The Bernoulli log-likelihood gained by setting apart some graphs, if they are the more positive."""
+    if hits * negatives <= false_hits * positives:
+        return 0.0
+    misses, rejections = positives - hits, negatives - false_hits
+    cells = x_log_x[hits] + x_log_x[false_hits] + x_log_x[misses] + x_log_x[rejections]
+    margins = x_log_x[hits + false_hits] + x_log_x[misses + rejections] + x_log_x[positives] + x_log_x[negatives]
+    return cells - margins + x_log_x[positives + negatives]
+
+
+@subkernel
+def score_of(bags: Bags, hits: int, false_hits: int, decoy_hits: int) -> float:
+    """The gain against the negatives, plus that against the decoys."""
+    real = gain_of(bags.x_log_x, hits, false_hits, bags.positives, bags.negatives)
+    return real + gain_of(bags.x_log_x, hits, decoy_hits, bags.ends[1], bags.ends[3] - bags.ends[2])
+
+
+@subkernel
+def sweep(bags: Bags, work: Workspace, zooms: int) -> tuple[float, float]:
+    """The best score of taking the bags with keys up to some value, and that value.
+
+    A histogram stands in for sorting; each zoom repeats it over the bins around the best cut.
+    """
+    keys, histogram = work.keys, work.histogram
+    low, high = math.inf, -math.inf
+    for bag in range(bags.ends[1]):
+        if keys[bag] < math.inf:
+            low, high = min(low, keys[bag]), max(high, keys[bag])
+    best, cut = 0.0, low
+    if low > high:
+        return best, cut
+    for _ in range(zooms):
+        step = (high - low) / (BINS - 2) + 1e-12
+        for role in range(3):
+            for slot in range(BINS + 1):
+                histogram[role, slot] = 0
+            for bag in range(bags.ends[role], bags.ends[role + 1]):
+                histogram[role, int(min(max((keys[bag] - low) / step + 1.0, 0.0), BINS))] += 1
+        hits = false_hits = decoy_hits = 0
+        for slot in range(BINS):
+            hits += histogram[POSITIVE, slot]
+            false_hits += histogram[NEGATIVE, slot]
+            decoy_hits += histogram[DECOY, slot]
+            if histogram[POSITIVE, slot]:
+                score = score_of(bags, hits, false_hits, decoy_hits)
+                if score > best:
+                    best, cut = score, low + slot * step
+        low, high = cut - 2 * step, cut + 2 * step
+    return best, cut
+
+
+@subkernel
+def settle(bags: Bags, keys: np.ndarray, cut: float, outcome: np.ndarray) -> None:
+    """Write to `outcome`: the score, the real gain, the last positive's key, the next negative's, and
+    the mean and the least key of the positives taken."""
+    first, last, following, total = math.inf, -math.inf, math.inf, 0.0
+    hits = false_hits = decoy_hits = 0
+    for bag in range(bags.ends[1]):
+        if keys[bag] <= cut:
+            first, last = min(first, keys[bag]), max(last, keys[bag])
+            total += keys[bag]
+            hits += 1
+    for bag in range(bags.ends[1], bags.ends[2]):
+        if keys[bag] <= last:
+            false_hits += 1
+        else:
+            following = min(following, keys[bag])
+    for bag in range(bags.ends[2], bags.ends[3]):
+        decoy_hits += keys[bag] <= last
+    outcome[0] = score_of(bags, hits, false_hits, decoy_hits)
+    outcome[1] = gain_of(bags.x_log_x, hits, false_hits, bags.positives, bags.negatives)
+    outcome[2], outcome[3], outcome[4], outcome[5] = last, following, total / max(hits, 1), first
+
+
+@subkernel
+def find_nearest(bags: Bags, distances: np.ndarray, keys: np.ndarray, squared: bool) -> None:
+    for bag in range(bags.ends[3]):
+        least = np.float32(math.inf)
+        for binding in range(unsigned(bags.starts[bag]), unsigned(bags.starts[bag + 1])):
+            least = distances[binding] if distances[binding] < least else least
+        keys[bag] = math.sqrt(least) if squared else least

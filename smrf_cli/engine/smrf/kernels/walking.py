@@ -1,0 +1,148 @@
+"""Walking the bindings that follow a path.
+
+A question gives each binding a *ratio*: at most 1 inside its region, above 1 outside, and NaN where an
+attribute or an object is missing. A binding's ratio on a path is the largest over the path's steps, each
+turned so that at most 1 means "answers as the path does".
+"""
+
+import math
+
+import numpy as np
+
+from smrf_cli.engine.compiled import inlined, kernel
+from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, World, map_binding
+
+ELLIPSOID, ALIGNED, HALF_SPACE, CATEGORIES, ANYWHERE = range(5)
+YES, NO, ERROR = range(3)
+SAMPLE, BEST, ANY = range(3)
+SHAPE, OFFSET, ANSWER, LAST = range(8, 12)  # the columns of a test that follow the mapping's
+# What an instantiation node binds once a graph has run out of objects. Questions on it answer Error.
+NO_OBJECT = -1
+
+
+@inlined
+def _ratio(test: np.ndarray, parameters: np.ndarray, point: np.ndarray) -> float:
+    """See `tree.Question` for each shape's parameters."""
+    shape, at, width = test[SHAPE], test[OFFSET], test[POINT_WIDTH]
+    total = 0.0
+    if shape == ELLIPSOID:
+        for row in range(width):
+            whitened = 0.0
+            for i in range(row + 1):
+                whitened += parameters[at + (row + 1) * width + i] * (point[i] - parameters[at + i])
+            total += whitened * whitened
+        return math.sqrt(total)
+    if shape == ALIGNED:
+        for i in range(width):
+            total += (parameters[at + width + i] * (point[i] - parameters[at + i])) ** 2
+        return math.sqrt(total)
+    if shape == HALF_SPACE:
+        for i in range(width):
+            total += parameters[at + i] * point[i]
+        return math.exp(min(total - parameters[at + width], 700.0))
+    if shape == CATEGORIES:
+        for i in range(int(parameters[at])):
+            if parameters[at + 1 + i] == point[0]:
+                return 0.0
+        return math.inf
+    return 0.0
+
+
+@inlined
+def _step_ratio(
+    world: World, test: np.ndarray, parameters: np.ndarray, binding: np.ndarray, point: np.ndarray
+) -> float:
+    defined = map_binding(world, test, binding, point)
+    if test[ANSWER] == ERROR:
+        return math.inf if defined else 0.0
+    if not defined:
+        return math.inf
+    ratio = _ratio(test, parameters, point)
+    if test[ANSWER] == YES:
+        return ratio
+    return 1.0 / ratio if ratio != 1.0 else 1.0 + 1e-12  # the boundary belongs to Yes
+
+
+@kernel
+def walk(
+    world: World, starts: np.ndarray, graphs: np.ndarray, tests: np.ndarray, parameters: np.ndarray,
+    mode: int, limit: int, binding: np.ndarray, ratios: np.ndarray, point: np.ndarray,
+    kept: np.ndarray, found: np.ndarray,
+) -> int:  # fmt: skip
+    """Bind each graph's objects depth first, dropping a partial binding at the first test that it fails.
+
+    What goes to `found` (one number a graph) and `kept` depends on `mode`:
+    SAMPLE counts the bindings that follow the path, and keeps a uniform sample of `limit` a graph;
+    ANY stops at the first; BEST finds the smallest ratio, by branch and bound, and keeps its binding.
+    Returns the number of rows kept.
+    """
+    depth_count, rows, state = len(binding), 0, 1
+    for position in range(len(graphs)):
+        first, end = starts[graphs[position]], starts[graphs[position] + 1]
+        bound = 1e300 if mode == BEST else 1.0
+        count, depth = 0, 0
+        binding[0] = -2  # not yet bound
+        while depth >= 0:
+            if depth >= end - first:
+                exhausted = binding[depth] == NO_OBJECT
+                binding[depth] = NO_OBJECT
+            else:
+                binding[depth] = _next_free(binding, depth, first)
+                exhausted = binding[depth] >= end
+            if exhausted:
+                depth -= 1
+                continue
+            ratio = ratios[depth - 1] if depth else 0.0
+            for index in range(len(tests)):
+                if tests[index, LAST] == depth and ratio <= bound:
+                    ratio = max(ratio, _step_ratio(world, tests[index], parameters, binding, point))
+            if ratio > bound:
+                continue
+            if depth + 1 < depth_count:
+                ratios[depth] = ratio
+                depth += 1
+                binding[depth] = -2
+                continue
+            slot = 0 if mode == BEST else count
+            count += 1
+            if slot >= limit > 0:  # reservoir sampling, by Park and Miller's generator
+                state = state * 48271 % 2147483647
+                slot = state % count
+            if slot < limit:
+                for variable in range(depth_count):
+                    kept[rows + slot, variable] = binding[variable]
+            if mode == BEST:
+                found[position] = ratio
+                bound = ratio * (1.0 - 1e-15) - 1e-300
+            if mode == ANY or bound < 0.0:
+                break
+        if mode == BEST:
+            rows += 1
+        else:
+            found[position] = count
+            rows += min(count, limit)
+    return rows
+
+
+@inlined
+def _next_free(binding: np.ndarray, depth: int, first: int) -> int:
+    """The next object after `binding[depth]` that no earlier variable holds."""
+    candidate = max(binding[depth] + 1, first)
+    earlier = 0
+    while earlier < depth:
+        if binding[earlier] == candidate:
+            candidate += 1
+            earlier = 0
+        else:
+            earlier += 1
+    return candidate
+
+
+@kernel
+def path_ratios(
+    world: World, tests: np.ndarray, parameters: np.ndarray, bindings: np.ndarray, point: np.ndarray, ratios: np.ndarray
+) -> None:
+    """Fill `ratios` (bindings, steps)."""
+    for row in range(len(bindings)):
+        for step in range(len(tests)):
+            ratios[row, step] = _step_ratio(world, tests[step], parameters, bindings[row], point)

@@ -1,0 +1,193 @@
+"""The attributes that questions may ask about: those in the data, and those derived from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+from smrf_cli.data.attributes import ColumnGroup, angle_unit, group_columns
+from smrf_cli.data.categories import list_categories
+from smrf_cli.data.graphs import TIME, Graphs
+from smrf_cli.data.names import select_names
+from smrf_cli.engine.smrf.scenes import Attribute, AttributeKind
+from smrf_cli.errors import InputError
+from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
+
+Unit = Literal["radians", "degrees"]
+ON_LINKS = ("links", "link_vector", "link_category")
+DEGREE = "degree"  # the view that counts an object's links
+
+
+class AttributeSchema(BaseModel):
+    name: str
+    kind: AttributeKind
+    columns: list[str] = []  # of the objects' table, or of the edges'
+    categories: list[str] = []
+    unit: Unit = "radians"  # of an angle
+    view: str = ""  # the figure of a track that it is
+    parts: list[str] = Field([], max_length=2)  # of a pose: its vector and its angle or orientation
+
+    @property
+    def width(self) -> int:
+        if self.kind in ("angle", "orientation"):
+            return 2 if self.kind == "angle" else 9
+        return 1 if self.view in ("top_speed", "moment", DEGREE) or self.kind == "links" else len(self.columns)
+
+
+class GraphSchema(BaseModel):
+    attributes: list[AttributeSchema] = Field(min_length=1)
+    timed: bool = False
+    directed: bool = False
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        """Kernels trust the layout, and a model file may say anything."""
+        counts = {"category": 1, "link_category": 1, "angle": 1, "orientation": 4, "links": 0}
+        for each in self.attributes:
+            if each.kind == "pose":
+                vector, frame = (self[part] for part in each.parts)
+                fits = (
+                    vector.kind == "vector" and vector.width >= each.width == {"angle": 2, "orientation": 3}[frame.kind]
+                )
+            else:
+                fits = each.width > 0 and len(each.columns) == counts.get(each.kind, len(each.columns))
+                fits &= each.view in (("", "start", "end") if each.kind in counts else ("", DEGREE, *VIEWS))
+            if not fits or self[each.name] is not each:
+                raise ValueError(f"the attribute '{each.name}' is malformed or repeated")
+        return self
+
+    def __getitem__(self, name: str) -> AttributeSchema:
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, AttributeSchema]:
+        return {attribute.name: attribute for attribute in self.attributes}
+
+    @cached_property
+    def width(self) -> int:
+        """Of the objects' own values. Five more columns say where each one's links and samples are."""
+        return sum(each.width for each in self.attributes if each.kind not in (*ON_LINKS, "track", "pose"))
+
+    @cached_property
+    def layout(self) -> tuple[Attribute, ...]:
+        ends, placed = {"values": 0, "links": 1, "samples": 1}, {}
+        for each in (attribute for attribute in self.attributes if attribute.kind != "pose"):
+            array = "links" if each.kind in ON_LINKS else "samples" if each.kind == "track" else "values"
+            partner = {"values": 0, "links": self.width, "samples": self.width + 3}[array]
+            placed[each.name] = Attribute(each.name, each.kind, ends[array], each.width, partner)
+            ends[array] += each.width
+        for each in (attribute for attribute in self.attributes if attribute.kind == "pose"):
+            placed[each.name] = Attribute(
+                each.name, "pose", placed[each.parts[0]].column, each.width, placed[each.parts[1]].column
+            )
+        return tuple(placed[each.name] for each in self.attributes)
+
+    def with_parts(self, names: Sequence[str]) -> list[AttributeSchema]:
+        wanted = {part for name in names for part in (name, *self[name].parts)}
+        return [each for each in self.attributes if each.name in wanted]
+
+
+def infer_schema(
+    graphs: Graphs, declared: Mapping[str, Sequence[str]] | None, angles: Mapping[str, Unit] | None, directed: bool
+) -> GraphSchema:
+    groups = sorted(group_columns(graphs.objects, declared))  # whatever the columns' order
+    timed = TIME in graphs.objects and not any(TIME in group.columns for group in groups)
+    tracks, lone = (
+        Tracks(graphs, timed),
+        [group.columns[0] for group in groups if group.kind == "vector" and len(group.columns) == 1],
+    )
+    units = {
+        name: unit
+        for key, unit in (angles or {}).items()
+        for name in select_names([key], lone, "angles", "a lone number")
+    }
+    attributes = [
+        view for group in groups for base in _bases(graphs, group, units) for view in _views(graphs, base, tracks)
+    ]
+    attributes += _poses(attributes)
+    if graphs.edges:
+        attributes += [
+            AttributeSchema(name="links", kind="links", categories=["no", "yes"]),
+            AttributeSchema(name="number of links", kind="summary", view=DEGREE),
+        ]
+        for name, kind, columns in sorted(group_columns(graphs.edges.objects)):
+            categories = list_categories(graphs.edges.objects[columns[0]]) if kind == "category" else []
+            own = f"link's {name}"
+            attributes.append(
+                AttributeSchema(
+                    name=own,
+                    kind="link_category" if categories else "link_vector",
+                    columns=columns,
+                    categories=categories,
+                )
+            )
+    if not attributes:
+        raise InputError("The objects have no attributes. Add columns that describe them.")
+    seen: set[str] = set()
+    for attribute in attributes:  # a derived name may be taken by a column
+        while attribute.name in seen:
+            attribute.name += "*"
+        seen.add(attribute.name)
+    return GraphSchema(attributes=attributes, timed=timed, directed=directed)
+
+
+def _bases(graphs: Graphs, group: ColumnGroup, units: Mapping[str, Unit]) -> Iterator[AttributeSchema]:
+    """A column that only looks like an angle is offered both ways."""
+    name, kind, columns = group
+    cells = graphs.objects[columns[0]]
+    if columns[0] in units and len(columns) == 1:
+        yield AttributeSchema(name=name, kind="angle", columns=columns, unit=units[columns[0]])
+        return
+    yield AttributeSchema(
+        name=name, kind=kind, columns=columns, categories=list_categories(cells) if kind == "category" else []
+    )
+    if kind == "vector" and len(columns) == 1 and (unit := angle_unit(name, cells.to_numpy(float, na_value=np.nan))):
+        yield AttributeSchema(name=f"{name} (as an angle)", kind="angle", columns=columns, unit=unit)
+
+
+def _views(graphs: Graphs, base: AttributeSchema, tracks: Tracks) -> Iterator[AttributeSchema]:
+    if not tracks.timed:
+        yield base
+        return
+    cells = graphs.objects[base.columns]
+    values = (
+        cells.apply(lambda column: column.astype("category").cat.codes.where(column.notna()))
+        if base.categories
+        else cells
+    )
+    course = Course(tracks, values.to_numpy(float, na_value=np.nan))
+    if not (course.highest() > course.lowest()).any():
+        yield base
+        return
+    views = list(VIEWS)[: 2 if base.kind != "vector" else None if base.width == 1 else -2]
+    if np.ptp(tracks.times[tracks.starts[1:] - 1] - tracks.times[tracks.starts[:-1]]) == 0 and "velocity" in views:
+        views.remove("velocity")  # over equal durations it is the change again
+    for view in views:
+        title, kind, _ = VIEWS[view]
+        yield base.model_copy(
+            update={"name": title.format(base.name), "view": view, "kind": kind if base.kind == "vector" else base.kind}
+        )
+    if base.kind == "vector":
+        yield base.model_copy(update={"kind": "track"})
+
+
+def _poses(attributes: list[AttributeSchema]) -> list[AttributeSchema]:
+    places = [
+        each
+        for each in attributes
+        if each.kind == "vector" and each.width in (2, 3) and each.columns[0][-1] not in "rR"
+    ]
+    return [
+        AttributeSchema(
+            name=f"{place.name} by {frame.name}",
+            kind="pose",
+            columns=place.columns[:width],
+            parts=[place.name, frame.name],
+        )
+        for frame in attributes
+        if (width := {"angle": 2, "orientation": 3}.get(frame.kind))
+        for place in places
+        if place.width >= width
+    ]

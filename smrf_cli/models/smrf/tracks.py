@@ -1,0 +1,119 @@
+"""Objects that have a row for each time, and the figures that sum up their course."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.data.categories import category_name
+from smrf_cli.data.graphs import OBJECT, TIME, Graphs
+from smrf_cli.engine.smrf.scenes import AttributeKind
+from smrf_cli.errors import InputError
+
+
+class Tracks:
+    """Which rows make up each object. Without time, each row is one."""
+
+    def __init__(self, graphs: Graphs, timed: bool) -> None:
+        rows, owners = graphs.objects, graphs.owners
+        self.timed, self._rows = timed, rows
+        self.order, self.starts, self.times = np.arange(len(rows)), np.arange(len(rows) + 1), np.zeros(len(rows))
+        if timed and len(rows):
+            if TIME not in rows or rows[TIME].dtype.kind not in "fiu" or not np.isfinite(rows[TIME]).all():
+                raise InputError("Tracks need a column `time` with a number on every row. Add it.")
+            members = (
+                pd.factorize(rows[OBJECT], use_na_sentinel=False)[0] if OBJECT in rows else np.zeros(len(rows), int)
+            )
+            tracks, times = pd.factorize(owners * (members.max() + 1) + members)[0], rows[TIME].to_numpy(float)
+            self.order = np.lexsort((times, tracks))
+            # Time counts from each graph's start, so that a concept holds whenever it happens.
+            self.times = (times - pd.Series(times).groupby(owners).transform("min").to_numpy())[self.order]
+            self.starts = np.concatenate([[0], np.cumsum(np.bincount(tracks))])
+            if ((np.diff(self.times) == 0) & (np.diff(tracks[self.order]) == 0)).any():
+                raise InputError("A track has two rows for one time. Tell the objects apart in a column `object`.")
+        self.owners = owners[self.order[self.starts[:-1]]]
+        self.graph_starts = np.searchsorted(self.owners, np.arange(len(graphs) + 1))
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """From the column `object`, or else each object's position in its graph, from 0."""
+        if OBJECT in self._rows:
+            return np.array(
+                list(map(category_name, self._rows[OBJECT].to_numpy(object)[self.order[self.starts[:-1]]])), object
+            )
+        return (np.arange(len(self)) - self.graph_starts[self.owners]).astype(str).astype(object)
+
+
+class Course:
+    """One attribute along every track, passing over its gaps. Each figure is (tracks, columns)."""
+
+    def __init__(self, tracks: Tracks, values: np.ndarray) -> None:
+        known = ~np.isnan(values[tracks.order]).any(axis=1)
+        self.values, self.times = values[tracks.order][known], tracks.times[known][:, None]
+        self._count, self._owners = len(tracks), np.repeat(np.arange(len(tracks)), np.diff(tracks.starts))[known]
+
+    def _reduce(self, values: np.ndarray, how: str) -> np.ndarray:
+        return pd.DataFrame(values).groupby(self._owners).agg(how).reindex(range(self._count)).to_numpy(float)
+
+    @cached_property
+    def _velocities(self) -> np.ndarray:
+        """Over the step that ends at each sample; NaN at a track's first."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            steps = np.diff(self.values, axis=0, prepend=np.nan) / np.diff(self.times, axis=0, prepend=np.nan)
+        return np.where((np.diff(self._owners, prepend=-1) == 0)[:, None], steps, np.nan)
+
+    @cached_property
+    def _speeds(self) -> np.ndarray:
+        return np.linalg.norm(self._velocities, axis=1, keepdims=True)
+
+    def start(self) -> np.ndarray:
+        return self._reduce(self.values, "first")
+
+    def end(self) -> np.ndarray:
+        return self._reduce(self.values, "last")
+
+    def mean(self) -> np.ndarray:
+        return self._reduce(self.values, "mean")
+
+    def lowest(self) -> np.ndarray:
+        return self._reduce(self.values, "min")
+
+    def highest(self) -> np.ndarray:
+        return self._reduce(self.values, "max")
+
+    def change(self) -> np.ndarray:
+        return self.end() - self.start()
+
+    def velocity(self) -> np.ndarray:
+        durations = self._reduce(self.times, "last") - self._reduce(self.times, "first")
+        return self.change() / np.where(durations > 0, durations, np.nan)
+
+    def final_velocity(self) -> np.ndarray:
+        return self._reduce(self._velocities, "last")
+
+    def top_speed(self) -> np.ndarray:
+        return self._reduce(self._speeds, "max")
+
+    def moment(self) -> np.ndarray:
+        """When it changes: the steps' mean time, weighted by their squared speed."""
+        weights = self._reduce(self._speeds**2, "sum")
+        return self._reduce(self._speeds**2 * self.times, "sum") / np.where(weights > 0, weights, np.nan)
+
+
+# For an attribute that changes: each figure's name, its kind where the attribute is a vector, and how it is found.
+VIEWS: dict[str, tuple[str, AttributeKind, Callable[[Course], np.ndarray]]] = {
+    "start": ("{} at the start", "place", Course.start),
+    "end": ("{} at the end", "place", Course.end),
+    "mean": ("mean {}", "summary", Course.mean),
+    "change": ("change in {}", "measure", Course.change),
+    "velocity": ("mean velocity of {}", "measure", Course.velocity),
+    "final_velocity": ("final velocity of {}", "summary", Course.final_velocity),
+    "top_speed": ("top speed of {}", "summary", Course.top_speed),
+    "moment": ("time of change in {}", "measure", Course.moment),
+    "lowest": ("lowest {}", "summary", Course.lowest),
+    "highest": ("highest {}", "summary", Course.highest),
+}

@@ -1,0 +1,80 @@
+"""Drawing an explained scene."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from smrf_cli.models.description import Explanation
+from smrf_cli.report.figure import COLORS, MARKERS, panels
+
+
+def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
+    captions = [
+        [line for each in scene.conditions for line in textwrap.wrap(each, 66, subsequent_indent="    ")]
+        for scene in scenes
+    ]
+    figure, axes = panels(len(scenes), 4.6, 4.2 + 0.15 * max(map(len, captions)))
+    categories = sorted({category for scene in scenes for category in scene.categories})
+    marks = {}
+    for panel, scene, caption in zip(axes, scenes, captions, strict=True):
+        colors = _colors(scene, categories)
+        for first, second in scene.links:
+            panel.plot(
+                *np.transpose([scene.paths[first][-1], scene.paths[second][-1]]), color="0.7", linewidth=0.8, zorder=1
+            )
+        for index, (path, color) in enumerate(zip(scene.paths, colors, strict=True)):
+            category = scene.categories[index] if scene.categories else ""
+            marker = MARKERS[categories.index(category) % len(MARKERS)] if category else "o"
+            panel.plot(*path.T, color=color, linewidth=1.2, marker=".", markersize=3)
+            marks[category] = panel.scatter(
+                *path[-1], 70, [color], marker=marker, edgecolors="0.2", linewidths=0.5, zorder=3
+            )
+        _annotate(panel, scene)
+        panel.set(title=scene.title, xlabel=scene.axes[0], ylabel=scene.axes[1])
+        panel.set_aspect("equal", "datalim")
+        panel.annotate("\n".join(caption), (0, 0), (0, -34), "axes fraction", "offset points", va="top", size=7.5)
+    if categories and len(categories) <= 24:
+        figure.legend(
+            [marks[each] for each in categories], categories, loc="outside lower center", ncols=min(8, 4 * len(axes))
+        )
+    return figure
+
+
+def _colors(scene: Explanation, categories: list[str]) -> list:
+    if scene.colors is not None:
+        return list(
+            np.nan_to_num(scene.colors / (255 if np.nanmax(scene.colors, initial=0) > 2 else 1), nan=0.5).clip(0, 1)
+        )
+    if scene.categories:
+        named = {name: name for name in ("red", "green", "blue", "yellow", "orange", "purple") if name in categories}
+        return [named.get(each, COLORS[categories.index(each) % len(COLORS)]) for each in scene.categories]
+    return ["0.6"] * len(scene.paths)
+
+
+def _annotate(panel: Axes, scene: Explanation) -> None:
+    for index, region in enumerate(scene.regions):
+        if region.ratios.min() < 1:
+            panel.contourf(region.x, region.y, region.ratios, [-1, 1], colors=[COLORS[index]], alpha=0.2, zorder=0)
+            row, column = np.argwhere(region.ratios < 1)[-1]
+            panel.text(
+                region.x[column],
+                region.y[row],
+                f"region of {region.variable}",
+                color=COLORS[index],
+                size=8,
+                va="bottom",
+                ha="center",
+            )
+    if scene.headings is not None:
+        places = np.array([path[-1] for path in scene.paths]).reshape(-1, 2)
+        panel.quiver(*places.T, *scene.headings.T, color="0.3", scale=13, width=0.005)
+    for index, text in scene.marks.items():
+        panel.scatter(*scene.paths[index][-1], 260, facecolors="none", edgecolors="black", linewidths=1.5, zorder=4)
+        panel.annotate(text, scene.paths[index][-1], (11, -3), textcoords="offset points", weight="bold", zorder=5)
+    if scene.star is not None:
+        panel.scatter(*scene.star, 220, "black", marker="*", zorder=4)
+    panel.use_sticky_edges = False
+    panel.margins(0.06)
