@@ -5,9 +5,13 @@ INSTALLED := $(VENV)/.installed
 SMRF := $(BIN)/smrf
 
 TABLE1 := red_near_green light_on_right red_above_green red_above_green_2d red_above_green_5d
-REGRESSION := $(TABLE1)
+STUDIES := saturation_regression saturation_classification hierarchical feature_ranking beam_search \
+	vegetation ensemble_scale eisen_time_course public_graphs
+MOTION := red_approaches_green_flees red_moves_before_green red_faces_green red_aligned_with_green
+REGRESSION := $(TABLE1) $(MOTION) saturation_demo
 
-.PHONY: demo install test lint table1 regression reference bench $(TABLE1)
+.PHONY: demo install test lint table1 regression reference bench reproduce saturation-demo generated check-install \
+	$(REGRESSION) $(STUDIES)
 
 demo: red_above_green_5d
 
@@ -27,8 +31,16 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(TABLE1): $(INSTALLED)
+$(TABLE1) $(MOTION): $(INSTALLED)
 	$(SMRF) cv configs/$@.yaml
+
+$(STUDIES) saturation_demo: $(INSTALLED)
+	$(SMRF) cv configs/$@.yaml
+	$(SMRF) report results/$@
+
+saturation-demo: saturation_demo
+
+reproduce: table1 $(STUDIES)
 
 table1: $(TABLE1)
 	$(SMRF) report $(TABLE1:%=results/%) --out results/table1
@@ -38,8 +50,14 @@ regression: $(REGRESSION)
 	$(BIN)/python scripts/reference.py check $(REGRESSION)
 
 # After a change that is meant to move the figures.
-reference: $(REGRESSION)
-	$(BIN)/python scripts/reference.py update $(REGRESSION)
+reference: $(REGRESSION) $(STUDIES)
+	$(BIN)/python scripts/reference.py update $^
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ONLY)
+
+generated: $(INSTALLED)
+	$(BIN)/python scripts/generate.py
+
+check-install: $(INSTALLED)
+	scripts/check_install.sh $(abspath $(BIN)/python)

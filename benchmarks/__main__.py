@@ -2,10 +2,10 @@
 
 import sys
 
-from benchmarks import forests, graphs
+from benchmarks import commands, forests, graphs, searches
 from benchmarks.measure import measure
 
-CASES = forests.CASES | graphs.CASES
+CASES = forests.CASES | searches.CASES | graphs.CASES | commands.CASES
 
 
 def main():

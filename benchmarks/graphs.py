@@ -7,15 +7,15 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.measure import THREADS, Case
-from smrf_cli import SMRFTreeClassifier
+from smrf_cli import SMRFForestClassifier, SMRFTreeClassifier
 from smrf_cli.data.scene_generator import COLUMNS, CONCEPTS, generate_scenes
 
 
 class PairForest:
     """Each pair is labelled as its graph, and a graph scores as its best pair."""
 
-    def __init__(self, threads):
-        self.forest = ExtraTreesClassifier(100, min_samples_leaf=3, n_jobs=threads, random_state=0)
+    def __init__(self, threads, trees=100):
+        self.forest = ExtraTreesClassifier(trees, min_samples_leaf=3, n_jobs=threads, random_state=0)
 
     @staticmethod
     def pairs(graphs):
@@ -50,8 +50,31 @@ def fit_tree(distractors, threads=THREADS):
     )
 
 
+def predict_tree(distractors):
+    training, (graphs, _) = scenes(distractors, 90, 101), scenes(distractors, 1000, 102)
+    tree, peer = SMRFTreeClassifier(n_jobs=THREADS, random_state=0).fit(*training), PairForest(THREADS).fit(*training)
+    return Case("pair forest", lambda: tree.predict_proba(graphs), lambda: peer.predict_proba(graphs))
+
+
+def fit_forest(distractors):
+    case = fit_tree(distractors)
+    training = scenes(distractors, 90, 101)
+    case.ours = lambda: SMRFForestClassifier(n_jobs=THREADS, random_state=0).fit(*training)
+    case.peer_name, case.peer = "pair forest of 500 trees", lambda: PairForest(THREADS, 500).fit(*training)
+    return case
+
+
+def scale_tree():
+    small, large = scenes(8, 500, 101), scenes(8, 5000, 101)
+    tree = SMRFTreeClassifier(n_jobs=THREADS, random_state=0)
+    return Case("itself on 10 times the graphs", lambda: tree.fit(*small), lambda: tree.fit(*large))
+
+
 CASES = {
     "fit smrf_tree, 5 distractors": partial(fit_tree, 5),
     "fit smrf_tree, 5 distractors, 1 thread": partial(fit_tree, 5, 1),
     "fit smrf_tree, 20 distractors": partial(fit_tree, 20),
+    "fit smrf_tree, 1,000 graphs": scale_tree,
+    "fit smrf_forest, 5 distractors": partial(fit_forest, 5),
+    "predict 2,000 graphs, smrf_tree": partial(predict_tree, 5),
 }

@@ -1,15 +1,19 @@
 """The `smrf` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
 
+import shlex
 from collections.abc import Callable
 from functools import partial
+from glob import escape, glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.shell_completion import CompletionItem
 
 import smrf_cli
 from smrf_cli.cli.errors import Commands
 from smrf_cli.errors import InputError
+from smrf_cli.experiment.shipped import shipped_specs
 from smrf_cli.files import OutputFolder, atomic_write, write_csv
 
 if TYPE_CHECKING:
@@ -21,8 +25,15 @@ if TYPE_CHECKING:
 FILE, FOLDER = click.Path(path_type=Path), click.Path(path_type=Path, file_okay=False)
 OUTPUT = click.Path(path_type=Path, dir_okay=False)
 
+
+def _complete_spec(_: click.Context, __: click.Parameter, begun: str) -> list[CompletionItem]:
+    files = [f"{path}/" if Path(path).is_dir() else path for path in glob(f"{escape(begun)}*")]  # noqa: PTH207
+    specs = [name for name in files if name.endswith(("/", ".yaml", ".yml"))]
+    return [CompletionItem(name) for name in [*specs, *shipped_specs()] if name.startswith(begun)]
+
+
 csv_option = click.option("--out", type=OUTPUT, required=True, help="The CSV to write.")
-spec_argument = click.argument("spec", type=FILE)
+spec_argument = click.argument("spec", type=FILE, shell_complete=_complete_spec)
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY.PATH=VALUE", help="Override a value of the spec."
 )
@@ -43,6 +54,29 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.version_option(smrf_cli.__version__, prog_name="smrf")
 def main() -> None:
     """Interpretable trees on structured data, driven by YAML specs."""
+
+
+@main.command()
+@click.argument("data", type=FILE)
+@click.option("--out", type=OUTPUT, help="The spec to write.  [default: <data's name>.yaml]")
+@click.option("--targets", multiple=True, help="For a table: a column to predict, or a pattern.")
+def init(data: Path, out: Path | None, targets: tuple[str, ...]) -> None:
+    """Look at a data file, and write a commented spec to start from."""
+    from smrf_cli.experiment.starter import data_name, starter_spec
+
+    out = out or Path(f"{data_name(data)}.yaml")
+    if out.exists():
+        raise InputError(f"{out}: this file exists already. Choose another --out.")
+    text = starter_spec(data, out, list(targets))
+    with atomic_write(out) as file:
+        file.write(text.encode())
+    click.echo(f"{text}\nThis is now {out}. Check it, then run: smrf cv {shlex.quote(str(out))}")
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of specs, for an editor."""
+    click.echo(Path(smrf_cli.__file__).with_name("spec.schema.json").read_text("utf-8"), nl=False)
 
 
 @main.command()

@@ -32,19 +32,21 @@ def _unit(random: Random) -> np.ndarray:
 
 
 def _draw_encounter(count: int, label: bool, random: Random) -> np.ndarray:
-    """Each object walks in one half of the time and rests in the other. Negatives differ in who walks when."""
+    """Objects meet in pairs: one walks up, and then one walks off. Negatives differ only in who does which.
+
+    Meeting places are spread widely, or a frame would give the walker away by its distance from the middle.
+    """
     before, after = (np.clip(sign * (np.arange(FRAMES) - MIDDLE) / MIDDLE, 0, 1)[:, None] for sign in (-1, 1))
-    walks = [
-        random.uniform(0.25, 0.45) * _unit(random) * (before if random.random() < 0.5 else after) for _ in range(count)
-    ]
-    state = random.uniform(0.2, 0.8, (count, 1, 2)) + np.array(walks)
-    offset = _unit(random)
-    state[:2] = state[0, MIDDLE] + np.array([0 * offset, random.uniform(0.02, 0.08) * offset])[:, None]
-    comes, leaves = (0, 1) if label else [(1, 0), (0, 0), (1, 1)][random.choice(3, p=[0.6, 0.2, 0.2])]
-    for walker, when in ((comes, before), (leaves, after)):
-        away = (2 * walker - 1) * offset + 0.7 * _unit(random)
-        state[walker] += random.uniform(0.25, 0.45) * away / np.linalg.norm(away) * when
-    return state
+    state = np.repeat(random.normal(0, 0.8, (count // 2 + 1, 1, 2)), 2, axis=0).repeat(FRAMES, axis=1)
+    for first in range(0, count, 2):
+        offset, walkers = _unit(random), random.integers(2, size=2)
+        if first == 0:
+            walkers = np.array((0, 1) if label else [(1, 0), (0, 0), (1, 1)][random.choice(3, p=[0.6, 0.2, 0.2])])
+        state[first + 1] += random.uniform(0.02, 0.08) * offset
+        for walker, when in zip(walkers, (before, after), strict=True):
+            away = (2 * walker - 1) * offset + 0.7 * _unit(random)
+            state[first + walker] += random.uniform(0.25, 0.45) * away / np.linalg.norm(away) * when
+    return state[:count]
 
 
 def _flees(red: np.ndarray, green: np.ndarray) -> bool:

@@ -37,7 +37,7 @@ class Finding(BaseModel):
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        cells = table.to_numpy(object)
+        cells = table.to_numpy(object, copy=True)
         cells[pd.isna(cells)] = None
         return cls.model_construct(columns=[str(name) for name in table.columns], rows=cells.tolist())
 

@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -53,7 +54,7 @@ class Runner:
                 write_model(fitted.model, model_file)
             findings = {name: Finding.of(table) for name, table in fitted.model.findings().items()}
             self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "findings")
-            with tqdm.external_write_mode():
+            with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
                 yield names[trial], fitted
         self.out.write("train.json", self.record.model_dump_json())
 

@@ -110,4 +110,6 @@ class Spec(Section):
     models: Annotated[
         dict[str, Annotated[AnyModelSettings, Field(discriminator="kind")]], AfterValidator(_check_names)
     ] = Field({}, description="Name to model.")
-    evaluation: Evaluation = Field(default_factory=lambda: Evaluation.model_validate({}), description="See below.")
+    evaluation: Evaluation = Field(
+        default_factory=lambda: Evaluation.model_validate({}), description="How `smrf cv` splits the data."
+    )

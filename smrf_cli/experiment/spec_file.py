@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from smrf_cli.errors import InputError, suggest
+from smrf_cli.experiment.shipped import shipped_specs
 from smrf_cli.experiment.spec import Spec
 from smrf_cli.experiment.spec_text import Keys, SpecText
 from smrf_cli.models.settings import KINDS, ModelSettings
@@ -76,6 +77,13 @@ class SpecFile:
 
 
 def load_spec(path: Path, overrides: Iterable[str] = ()) -> SpecFile:
+    """A bare name that is no file may be one of the shipped specs."""
+    if not path.is_file() and path.name == str(path) and not path.suffix:
+        if path.name not in (shipped := shipped_specs()):
+            raise InputError(
+                f"{path}: there is no such file, and no shipped spec of this name. {suggest(path.name, shipped, 30)}"
+            )
+        path = shipped[path.name]
     text = SpecText.read(path, overrides)
     try:
         file = SpecFile(Spec.model_validate(text.content), text)

@@ -82,3 +82,15 @@ def test_report_loads_no_numba(smrf, objects):
     program = "import sys; from smrf_cli.cli.main import main; main(['report', 'results/own'], standalone_mode=False)"
     subprocess.run([sys.executable, "-c", f"{program}; assert 'numba' not in sys.modules"], check=True)
     assert Path("results/own/report.html").exists()
+
+
+def test_explain_and_locate(smrf, objects):
+    smrf("train", "own.yaml")
+    model, positive = "results/own/models/own/tree.smrf", objects.query("label == 1").graph.iloc[0]
+    assert "object B (" in smrf("explain", model, "own.csv", "--graph", positive)
+    assert Path("results/explanation.png").read_bytes().startswith(b"\x89PNG")
+    assert "Did you mean" in smrf("explain", model, "own.csv", "--graph", positive + "x", status=2)
+    objects.groupby("graph").head(1).head(4).to_csv("lone.csv", index=False)
+    assert "belongs" in smrf("explain", model, "lone.csv", "--locate", "--out", "where.svg")
+    smrf("locate", model, "lone.csv", "--out", "where.csv")
+    assert pd.read_csv("where.csv")[["missing", "position_x", "color_r"]].notna().all(axis=None)

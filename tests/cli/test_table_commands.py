@@ -23,6 +23,8 @@ def headline(folder="results/spec"):
 @pytest.mark.parametrize("task", ["regression", "classification", "multilabel", "mixed", "tree", "dag", "series"])
 def test_all_five_commands(smrf, task):
     models = {"tree": {"kind": "pct"}, "forest": {"kind": "random_forest", "trees": [2, 6]}}
+    if task in ("mixed", "dag"):
+        models |= {"beam": {"kind": "beam", "width": 3, "max_nodes": 5}, "auto": {"kind": "auto_forest", "trees": 16}}
     write_spec({"made": {"generate": {"task": task, "rows": 150, "features": 5, "targets": 9}}}, models)
     smrf("generate", "spec.yaml")
     write_spec({"own": {"path": "datasets/made.csv", **generate_table(task, 9, 1, 1, 1, 0, 0).options}}, models)

@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import numpy as np
 import pandas as pd
@@ -84,3 +85,67 @@ def test_columns_form_attributes():
         "kind_y": ["kind_y"],
     }
     assert group_columns(objects, {"mix": ["c_r", "s_*"]})[0].columns == ["c_r", "s_10", "s_2"]
+
+
+def test_edge_tables(tmp_path):
+    (tmp_path / "bonds.csv").write_text("graph,Source,Target,order\nb,1,2,2\nother,7,8,1\n")
+    graphs, _ = read(
+        tmp_path, "graph,label,atom,mass\na,1,1,12\nb,0,1,14\nb,0,2,16\n", object="atom", edges=tmp_path / "bonds.csv"
+    )
+    assert [edges.to_dict("records") for _, edges in graphs] == [[], [{"order": 2, "source": "1", "target": "2"}]]
+    with pytest.raises(InputError, match="bonds.csv, line 2, column 'Target': graph 'b' has no object '2'"):
+        read(tmp_path, "graph,label,object,mass\nb,0,1,14\n", edges=tmp_path / "bonds.csv")
+
+
+def test_times(tmp_path):
+    text = "graph,label,Time,wind\na,1,2020-01-01 06:00,5\na,1,2020-01-02 00:00,6\n"
+    assert read(tmp_path, text)[0].objects["time"].tolist() == [0, 18]
+    with pytest.raises(InputError, match="line 3, column 'Time': this track has two rows"):
+        read(tmp_path, text.replace("02 00", "01 06"))
+
+
+def test_tu_folder(tmp_path):
+    parts = {
+        "graph_indicator": "1\n1\n2",
+        "graph_labels": "-1\n1",
+        "A": "1, 2\n2, 1",
+        "node_labels": "6\n8\n6",
+        "node_attributes": "0,1\n2,3\n4,5",
+    }
+    for name, content in parts.items():
+        (tmp_path / f"X_{name}.txt").write_text(content)
+    graphs, labels = read_graphs(tmp_path)
+    assert labels.tolist() == [-1, 1]
+    assert graphs[0][0][["type", "position_y"]].to_numpy().tolist() == [["6", 1], ["8", 3]]
+    assert [len(edges) for _, edges in graphs] == [2, 0]
+    (tmp_path / "X_node_labels.txt").write_text("6")
+    with pytest.raises(InputError, match="X_node_labels.txt: there are 1 lines where 3"):
+        read_graphs(tmp_path)
+
+
+def test_multi_instance_arff(tmp_path):
+    header = "@attribute id {p,q}\n@attribute bag relational\n@attribute f numeric\n@attribute k {u,v}\n@end bag\n@attribute c {0,1}\n@data\n"
+    (tmp_path / "bags.arff").write_text(header + 'p,"1,u\\n2,v",1\nq,"?,v",0\n')
+    graphs, labels = read_graphs(tmp_path / "bags.arff")
+    assert (graphs.names.tolist(), labels.tolist(), graphs[0].to_numpy().tolist()) == (
+        ["p", "q"],
+        [1, 0],
+        [[1, "u"], [2, "v"]],
+    )
+
+
+def test_coco(tmp_path):
+    images = [
+        {"id": 7, "file_name": "a.jpg", "width": 200, "height": 100},
+        {"id": 8, "file_name": "b.jpg", "width": 9, "height": 9},
+    ]
+    boxes = [{"id": 1, "image_id": 7, "category_id": 3, "bbox": [20, 10, 40, 20]}]
+    (tmp_path / "c.json").write_text(
+        json.dumps({"images": images, "annotations": boxes, "categories": [{"id": 3, "name": "cup"}]})
+    )
+    (tmp_path / "labels.csv").write_text("image,label\nb.jpg,no\n7,yes\n")
+    graphs, labels = read_graphs(tmp_path / "c.json", labels=tmp_path / "labels.csv")
+    assert labels.tolist() == ["yes", "no"]
+    assert graphs[0].iloc[0].to_dict() == pytest.approx(
+        {"category": "cup", "position_x": 0.2, "position_y": 0.8, "size_x": 0.2, "size_y": 0.2, "object": "1"}
+    )

@@ -126,6 +126,10 @@ def test_hierarchies_for_csv(tmp_path):
     (tmp_path / "edges.csv").write_text("Child,Parent\nx,a\nx,b\n")
     y = read(tmp_path, "x,go\n1,x\n2,b\n", "t.csv", targets="go", hierarchy={"edges": str(tmp_path / "edges.csv")})[1]
     assert classes_of(y) == [{"a", "b", "x"}, {"b"}]
+
+
+def test_hierarchy_from_an_ontology(tmp_path):
+    pytest.importorskip("obonet")
     (tmp_path / "x.obo").write_text(OBO)
     (tmp_path / "terms.csv").write_text("gene,term\ng1,X:5\ng2,X:20\ng2,X:6\n")
     options = {"column": "gene", "obo": str(tmp_path / "x.obo"), "annotations": str(tmp_path / "terms.csv")}
@@ -135,6 +139,7 @@ def test_hierarchies_for_csv(tmp_path):
 
 
 def test_types_ids_and_parquet(tmp_path):
+    pytest.importorskip("pyarrow")
     frame = pd.DataFrame(
         {"plot": [f"p{row}" for row in range(24)], "count": range(1, 25), "x": [0.5, 2.5] * 12, "zone": [1, 7, 9] * 8}
         | {"bod5": [1.5, 2] * 12, "present": [0, 1] * 12, "grade": ["a", "b", "c"] * 8, "wet": ["Yes", "no", "NO"] * 8}

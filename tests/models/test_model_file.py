@@ -40,7 +40,7 @@ def test_newer_format(saved):
 
 @pytest.mark.parametrize("damage", [{"variables": [99]}, {"parameters": [1.0]}, {"attribute": "mass"}])
 def test_damage_never_reaches_a_kernel(saved, damage):
-    edit(saved[2], lambda document: document["fitted"]["tree"].update(damage))
+    edit(saved[2], lambda document: document["fitted"]["trees"][0]["root"].update(damage))
     with pytest.raises(InputError, match="damaged"):
         load_model(saved[2])
 

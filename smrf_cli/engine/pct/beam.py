@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from smrf_cli.engine.pct.grower import Grower, Grown
 from smrf_cli.engine.pct.kernels.layout import EXTENT, LEAF, NODE, Channels, Limits
@@ -78,6 +78,7 @@ class BeamSearcher:
         total = weights @ (np.nansum(channels.dense**2, axis=1) + self._labels.power(2).sum(axis=1))
         self._squares = max(total - self._root.explained, 1e-300)
         self._row_weights = weights[self._root.rows]
+        self._stacked: Any = [[]]
         self._use(channels)
 
     def search(self) -> Found:
@@ -90,23 +91,20 @@ class BeamSearcher:
                 self._use(self._contrary_channels(beam))
                 for cluster in {leaf for tree in fresh for leaf in tree.leaves}:
                     cluster.best = None
-            proposals = []
+            proposals, before = [], set(beam)
             for tree in (each for parent in fresh for each in self._refinements(parent)):
                 if (key := frozenset(split.left for split in tree.splits.values())) not in seen:
                     seen.add(key)
                     proposals.append(tree)
             for tree in sorted(proposals, key=lambda each: each.heuristic):
                 self._offer(beam, tree)
-            fresh = [tree for tree in beam if tree in proposals]
+            fresh = [tree for tree in beam if tree not in before]
             # The best-first tree is refined even from outside the beam, so the beam never ends up behind it.
-            if greedy := greedy and min(self._refinements(greedy), key=lambda each: each.heuristic, default=None):
-                fresh += [greedy] if greedy.heuristic < 1 + self.alpha else []
+            better = [tree for tree in self._refinements(greedy) if tree.heuristic < greedy.heuristic] if greedy else []
+            greedy = min(better, key=lambda each: each.heuristic, default=None)
+            fresh += [greedy] if greedy else []
         beam.sort(key=lambda tree: tree.heuristic)
-        distances = np.zeros((len(beam), len(beam)))
-        for first, second in combinations(range(len(beam)), 2):
-            distances[first, second] = distances[second, first] = (
-                self._squared_distance(beam[first], beam[second]) ** 0.5
-            )
+        distances = np.sqrt([self._squared_distances(tree, beam) for tree in beam])
         return Found([self._as_grown(tree) for tree in beam], [tree.heuristic for tree in beam], distances)
 
     def _use(self, channels: Channels) -> None:
@@ -155,25 +153,29 @@ class BeamSearcher:
         scores = np.array([each.heuristic for each in beam])
         if self.beta:
             power = 0.5 if self.similarity == "take_one" else 1.0
-            distances = np.pad(self._distances, (0, 1))
-            distances[-1, :-1] = distances[:-1, -1] = [
-                self._squared_distance(tree, other) ** power for other in beam[:-1]
-            ]
+            distances = np.zeros((len(beam), len(beam)))
+            distances[:-1, :-1] = self._distances
+            distances[-1, :-1] = distances[:-1, -1] = self._squared_distances(tree, beam[:-1]) ** power
             self._distances = distances
             scores -= self.beta * distances.sum(axis=1) / self.width
         if len(beam) > self.width:
             worst = len(beam) - 1 - int(scores[::-1].argmax())
             del beam[worst]
             if self.beta:
-                self._distances = np.delete(np.delete(self._distances, worst, 0), worst, 1)
+                kept = np.arange(len(scores)) != worst
+                self._distances = self._distances[kept][:, kept]
 
-    def _squared_distance(self, first: Candidate, second: Candidate) -> float:
-        """Between two trees' predictions, as a share of the targets' variance."""
-        pairs = first.assignment * len(second.leaves) + second.assignment
-        overlaps = np.bincount(pairs, self._row_weights)
-        used = overlaps.nonzero()[0]
-        differences = first.prototypes[used // len(second.leaves)] - second.prototypes[used % len(second.leaves)]
-        return float(np.einsum("i,ij,ij->", overlaps[used], differences, differences) / self._squares)
+    def _squared_distances(self, tree: Candidate, others: list[Candidate]) -> np.ndarray:
+        """Between trees' predictions, as shares of the targets' variance."""
+        if others != self._stacked[0]:  # the beam changes far less often than it is asked about
+            firsts = np.cumsum([0, *(len(other.leaves) for other in others)])
+            leaves = np.array([other.assignment + first for other, first in zip(others, firsts, strict=False)])
+            self._stacked = others, firsts, leaves, np.concatenate([other.prototypes for other in others])
+        _, firsts, leaves, prototypes = self._stacked
+        pairs, weights = leaves + tree.assignment * firsts[-1], np.broadcast_to(self._row_weights, leaves.shape)
+        overlaps = np.bincount(pairs.ravel(), weights.ravel(), len(tree.leaves) * firsts[-1]).reshape(-1, firsts[-1])
+        by_leaf = (overlaps * cdist(tree.prototypes, prototypes, "sqeuclidean")).sum(axis=0)
+        return np.add.reduceat(by_leaf, firsts[:-1]) / self._squares
 
     def _contrary_channels(self, beam: list[Candidate]) -> Channels:
         """Channels whose sum of squares is take two's score.

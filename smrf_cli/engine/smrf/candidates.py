@@ -78,16 +78,33 @@ class Pool:
             if start is None or start.mapping != mapping or start.shape not in (ELLIPSOID, ALIGNED):
                 start = None if narrow or not found else regions.slab(found[-1].step.question)
             found += self._volume(mapping, points, work, start)
-            found += self._outside(mapping, points, work) if every_shape and narrow else []
+            if every_shape and narrow:
+                found += (
+                    self._box(mapping, points, work, found[-1].step.question) if found and not mapping.circular else []
+                )
+                found += self._outside(mapping, points, work)
         return found
 
     def _volume(self, mapping: Mapping, points: Points, work: Workspace, start: Question | None) -> Iterator[Candidate]:
         gaussian, outcome = regions.as_gaussian(start, points) if start else np.zeros_like(work.gaussian), np.zeros(6)
-        shapes.fit_volume(points.standard, self.bags, self.seeds, start is not None, work, gaussian, outcome)
+        seeds = self.seeds[: None if len(mapping.variables) == 1 and not start else SEEDS]
+        shapes.fit_volume(points.standard, self.bags, seeds, start is not None, work, gaussian, outcome)
         score, gain, last, following, *_ = outcome.tolist()
         if score > 0:
             radius = min((last + following) / 2, max(MOST_SLACK * last, 1.0))
             yield Candidate(Step(regions.ellipsoid(mapping, points, gaussian, radius), YES), score, gain)
+
+    def _box(self, mapping: Mapping, points: Points, work: Workspace, volume: Question) -> list[Candidate]:
+        """Starting from the box around the volume."""
+        if volume.shape != ELLIPSOID:
+            return []
+        centre, *whitening = regions.as_gaussian(volume, points)
+        extents, outcome = np.linalg.norm(np.linalg.inv(whitening), axis=1), np.zeros(6)
+        bounds = np.column_stack([centre + extents, extents - centre]).ravel()
+        shapes.fit_box(points.standard, self.bags, work, bounds, outcome)
+        if outcome[0] <= 0 or np.count_nonzero(bounds < np.inf) < 2:
+            return []
+        return [Candidate(Step(regions.box(mapping, points, bounds), YES), outcome[0], outcome[1])]
 
     def _outside(self, mapping: Mapping, points: Points, work: Workspace) -> Iterator[Candidate]:
         outcome = np.zeros(6)
@@ -105,9 +122,9 @@ class Pool:
             if score <= previous:
                 return
             bound = min((last + following) / 2, last + 1.0)
-            if mapping.function == "distance" and normal[0] > 0:
+            if mapping.function == "distance" and normal[0] > 0 and self._evidence > 0.5:
                 # "Near" is no open range, and being nearer than any positive is no reason for confidence.
-                low = first - (bound - first) * max((MOST_SLACK - 1) / 2, 1 - self._evidence)
+                low = first - (bound - first) * (MOST_SLACK - 1) / 2
                 question = regions.ellipsoid(mapping, points, np.array([[(low + bound) / 2], [1]]), (bound - low) / 2)
             else:
                 question = regions.half_space(mapping, points, normal, bound, depth=2 * (bound - mean))

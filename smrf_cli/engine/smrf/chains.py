@@ -8,14 +8,14 @@ import numpy as np
 
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.candidates import Candidate, Pool
-from smrf_cli.engine.smrf.crowds import CROWD, promising_pairs
+from smrf_cli.engine.smrf.crowds import promising_pairs
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
 from smrf_cli.engine.smrf.task import LEAST_COST, NEAR_TIE, OBJECT_COST, Task, question_cost
 from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
 from smrf_cli.engine.threads import Threads
 
 POLISHED = 2  # how many of the search's chains
-MOST_WALKED = 20_000_000  # bindings that one expansion may visit
+MOST_WALKED = 2_000_000  # bindings that one expansion may visit
 MOST_UNFILTERED = 40_000  # bindings kept of pairs that no question has filtered; more would add little
 
 
@@ -50,7 +50,9 @@ class ChainSearch:
             seen += beam
             if not beam or max(chain.gain for chain in beam) > self.task.perfect_gain - LEAST_COST:
                 break
-        seen += self._crowd_chains() if self.thorough and self.task.scenes.sizes.mean() >= CROWD else []
+        return self._finish(seen)
+
+    def _finish(self, seen: list[Chain]) -> Chain:
         seen.sort(key=lambda chain: -chain.profit)
         polished: list[Chain] = []
         for chain in [chain for chain in seen if chain.steps][:POLISHED]:
@@ -60,16 +62,13 @@ class ChainSearch:
         best = max(polished, key=lambda chain: chain.profit, default=seen[0])
         return self._cheap_first(self._unfold(best))._replace(cost=best.cost)
 
-    def _crowd_chains(self) -> list[Chain]:
-        """The best few of the promising pairs, each with its best relation, and each refitted once."""
-        if self.task.prefix or min(self.max_objects + 1, self.max_questions) < 3:
-            return []
+    def best_in_crowd(self) -> Chain:
+        """In place of the beam: promising pairs of regions, each with its best relation."""
         relations = [mapping for mapping in self._mappings(2, 0) if len(mapping.variables) == 2]
         pairs = list(promising_pairs(self.task, self._mappings(0, 1), self.random))
 
         def relate(job: tuple[Path, np.random.Generator]) -> Chain:
             pool = Pool(self.task, job[0], 2, job[1], decoys=False, most=MOST_UNFILTERED)
-            pool.seeds = pool.seeds[:48]
             found = [each for mapping in relations for each in pool.candidates(mapping, every_shape=False)]
             chains = [self._chain((*job[0], each.step), each.gain) for each in found]
             return max(chains, key=lambda chain: chain.profit, default=Chain((), 0.0, 0.0))
@@ -78,7 +77,7 @@ class ChainSearch:
             self.threads.map(relate, zip(pairs, self.random.spawn(len(pairs)), strict=True)),
             key=lambda each: -each.gain,
         )
-        return [self._refitted(chain) for chain in chains[: 2 * self.beam_width]]
+        return self._finish([self._rescored(()), *map(self._refitted, chains[: 2 * self.beam_width])])
 
     def _refitted(self, chain: Chain) -> Chain:
         for index in [*range(len(chain.steps))] * 2:

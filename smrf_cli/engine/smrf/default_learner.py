@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.boundaries import settled
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import Chain, ChainSearch
+from smrf_cli.engine.smrf.crowds import CROWD
+from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
 from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
 from smrf_cli.engine.smrf.mappings import list_mappings
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -50,11 +53,19 @@ class DefaultLearner:
             best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
         # The tree pays once more for being the best of a whole search, the more so among many attributes.
         search_cost = 1.5 * math.log(len(self.scenes)) + math.log(max(len(self.scenes.attributes) / 2, 1))
-        return best.ranking.tree if best.profit - search_cost > stump.profit else stump.ranking.tree
+        return self._settle(best.ranking).tree if best.profit - search_cost > stump.profit else stump.ranking.tree
 
     def _other_starts(self, stump: Growth, best: Callable[[], Ranking]) -> Iterator[tuple[Growth, bool]]:
         """Each is offered only if the best tree so far still calls for it."""
         total, few = -stump.ranking.log_likelihood, len(self.scenes.values) <= FEW_OBJECTS
+        if (
+            self.scenes.sizes.mean() >= CROWD
+            and -best().log_likelihood > total / 4
+            and min(self.max_objects + 1, self.max_questions) > 2
+        ):
+            task = Task(self.scenes, self.labels, self._sample(np.arange(len(self.scenes))), ())
+            chain = self._searcher(task, self.max_questions, thorough=False).best_in_crowd()
+            yield Growth(self._revise(self._rank(Tree().grafted((), chain.steps))), chain.cost), False
         if len(best().tree.questions) > 3:  # a long search may have taken a wrong turn
             yield stump, False
         if best().accepting and -best().log_likelihood > min(4 * LEAST_COST, total / 6):
@@ -107,7 +118,7 @@ class DefaultLearner:
         spread = np.linalg.svd(np.nan_to_num(np.concatenate(images)), full_matrices=False)[2][0]
         half = taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]
         task = Task(self.scenes, self.labels, self._sample(np.concatenate([half, np.flatnonzero(~self.labels)])), ())
-        chain = self._search(task, self.max_questions, thorough=False)
+        chain = self._searcher(task, self.max_questions, thorough=False).best_chain()
         return Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost)
 
     def _sample(self, graphs: np.ndarray) -> np.ndarray:
@@ -116,9 +127,9 @@ class DefaultLearner:
             [self.random.permutation(each)[:MOST_SEARCHED] if len(each) > MOST_SEARCHED else each for each in classes]
         )
 
-    def _search(self, task: Task, room: int, thorough: bool) -> Chain:
+    def _searcher(self, task: Task, room: int, thorough: bool) -> ChainSearch:
         settings = self.functions, self.beam_width, self.max_objects, room, thorough
-        return ChainSearch(task, *settings, self.random, self.threads).best_chain()
+        return ChainSearch(task, *settings, self.random, self.threads)
 
     def _rank(self, tree: Tree) -> Ranking:
         return rank_leaves(self.scenes, self.labels, tree)
@@ -159,7 +170,7 @@ class DefaultLearner:
         for potential, present, leaf, task in sorted(prospects, key=lambda prospect: -prospect[0]):
             if room <= 0 or potential - LEAST_COST * task.price - fee <= best_profit:
                 return
-            chain = self._search(task, room, thorough)
+            chain = self._searcher(task, room, thorough).best_chain()
             if chain.steps:
                 best_profit = max(best_profit, chain.profit - present - fee)
                 yield Growth(self._rank(ranking.tree.grafted(leaf, chain.steps)), current.spent + chain.cost + fee)
@@ -176,6 +187,21 @@ class DefaultLearner:
             if best is ranking:
                 return ranking
             ranking = best
+
+    def _settle(self, ranking: Ranking) -> Ranking:
+        """Move each ellipsoid's boundary, where one leaf alone depends on it."""
+        tree = ranking.tree
+        for leaf in ranking.accepting:
+            task = Task(self.scenes, self.labels, self._open_graphs(ranking, leaf), ())
+            for depth in range(len(leaf)):
+                path, others = (
+                    tree.path(leaf),
+                    [each for each in ranking.accepting if each[: depth + 1] == leaf[: depth + 1]],
+                )
+                if path[depth].question.shape == ELLIPSOID and leaf[depth] == YES and len(others) == 1:
+                    pool = Pool(task, path[:depth] + path[depth + 1 :], variable_count(path), self.random, decoys=False)
+                    tree = Tree({**tree.questions, leaf[:depth]: settled(pool, path[depth].question)})
+        return self._rank(tree)
 
     def _refits(self, ranking: Ranking, leaf: Address, depth: int) -> Iterator[Ranking]:
         path = ranking.tree.path(leaf)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.kernels.walking import HALF_SPACE, NO_OBJECT, YES
+from smrf_cli.engine.smrf.kernels.walking import BOX, HALF_SPACE, NO_OBJECT, YES
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
 
@@ -79,7 +79,7 @@ def fill_gap(scenes: Scenes, match: Match, variable: int, starts: np.ndarray) ->
             if step.question.mapping.attribute == attribute and step.question.mapping.variables[1] == variable:
                 turning.append(slice(attribute.partner, attribute.partner + (2 if attribute.width == 2 else 9)))
                 asked[turning[-1]] = True
-    open_ended = [step.question.shape == HALF_SPACE or step.answer != YES for step in match.path]
+    open_ended = [step.question.shape in (HALF_SPACE, BOX) or step.answer != YES for step in match.path]
     floors, trials = 0.6 * np.array(open_ended)[steps], starts.copy()
     for _ in range(40):
         for columns in turning:

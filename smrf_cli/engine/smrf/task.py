@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ELLIPSOID, HALF_SPACE, NO
+from smrf_cli.engine.smrf.kernels.walking import ALIGNED, BOX, ELLIPSOID, HALF_SPACE, NO
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, Question, Step
 
@@ -36,6 +36,8 @@ def question_cost(question: Question) -> float:
         parameters = math.log(width) + 1.5 * np.count_nonzero(question.parameters[width:])
     elif question.shape == HALF_SPACE:
         parameters = math.log(width) + np.count_nonzero(question.parameters[:-1])
+    elif question.shape == BOX:
+        parameters = np.count_nonzero(question.parameters[::2]) - 0.1  # its margins are wider than an equal volume's
     else:
         parameters = max(len(question.parameters) - 1, 1)
     return ARITY_COSTS[len(mapping.variables) - 1] + PARAMETER_COST * float(parameters)
@@ -100,7 +102,9 @@ class Task:
 
         def appeal(index: int) -> float:
             profit, step = options[index]
-            endless = step.question.mapping.width > 1 and (step.question.shape == HALF_SPACE or step.answer == NO)
+            endless = step.question.mapping.width > 1 and (
+                step.question.shape in (HALF_SPACE, BOX) or step.answer == NO
+            )
             return profit - evidence * (TIGHTNESS * math.log(self.chance(step)) + OPENNESS * endless)
 
         return max(close, key=appeal)

@@ -20,6 +20,7 @@ class Question:
     ELLIPSOID   the centre c, then a lower-triangular W row by row: |W (x - c)| <= 1
     ALIGNED     the centre, then the diagonal of W alone; 0 leaves a dimension out
     HALF_SPACE  the normal w, then b: w . x <= b
+    BOX         for each dimension, w and b of an upper and then a lower bound, w x <= b; w = 0 is open
     CATEGORIES  how many codes there are, then the codes
     ANYWHERE    none; the question only sorts Yes from Error
     """

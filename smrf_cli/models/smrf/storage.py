@@ -13,6 +13,7 @@ from smrf_cli.models.smrf.schema import GraphSchema
 SHAPES = {
     "ellipsoid": walking.ELLIPSOID,
     "aligned": walking.ALIGNED,
+    "box": walking.BOX,
     "half_space": walking.HALF_SPACE,
     "categories": walking.CATEGORIES,
     "anywhere": walking.ANYWHERE,
@@ -74,6 +75,7 @@ def _restore_question(node: dict[str, Any], schema: GraphSchema) -> Question:
         require(np.isin(parameters[1:], range(count)).all(), "unknown category")
     else:
         sizes = {
+            walking.BOX: 4 * width,
             walking.ALIGNED: 2 * width,
             walking.ELLIPSOID: width * (width + 1),
             walking.HALF_SPACE: width + 1,

@@ -6,7 +6,7 @@ from string import ascii_uppercase as VARIABLES
 
 import numpy as np
 
-from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, CATEGORIES, HALF_SPACE, NO, YES
+from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, BOX, CATEGORIES, HALF_SPACE, NO, YES
 from smrf_cli.engine.smrf.tree import Address, Path, Question, Tree
 from smrf_cli.errors import abridge
 from smrf_cli.models.description import Node
@@ -83,6 +83,8 @@ def describe_question(question: Question, schema: GraphSchema) -> tuple[str, str
     )
     if question.shape == HALF_SPACE:
         return _describe_bound(subject, question.parameters, axes), ""
+    if question.shape == BOX:
+        return _describe_box(subject, question.parameters, axes), ""
     if mapping.circular:
         return _describe_turn(subject, question, attribute)
     centre, shape = question.parameters[: mapping.width], question.parameters[mapping.width :]
@@ -109,6 +111,18 @@ def _describe_bound(subject: str, parameters: np.ndarray, axes: list[str]) -> st
         return f"{subject} {limit}"
     terms = [axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {axes[i]}" for i in np.flatnonzero(normal)]
     return f"in {subject}, {' + '.join(terms[:8]).replace('+ -', '- ')}{' ...' * (len(terms) > 8)} {limit}"
+
+
+def _describe_box(subject: str, parameters: np.ndarray, axes: list[str]) -> str:
+    ranges = {}
+    for axis, sides in zip(axes, parameters.reshape(-1, 2, 2), strict=False):
+        high, low = (_number(offset / weight, 0.2 / abs(weight)) if weight else "" for weight, offset in sides)
+        ranges[axis] = (
+            f"between {low} and {high}" if low and high else f"at least {low}" if low else high and f"at most {high}"
+        )
+    if len(parameters) == 4:
+        return f"{subject} is {ranges[axes[0]]}"
+    return f"in {subject}, {' and '.join(f'{axis} is {text}' for axis, text in ranges.items() if text)}"
 
 
 def _describe_turn(subject: str, question: Question, attribute: AttributeSchema) -> tuple[str, str]:

@@ -153,6 +153,29 @@ def tilt_bound(points: np.ndarray, bags: Bags, work: Workspace, normal: np.ndarr
     _try_direction(points, bags, work, normal, outcome)
 
 
+@kernel
+def fit_box(points: np.ndarray, bags: Bags, work: Workspace, bounds: np.ndarray, outcome: np.ndarray) -> None:
+    """Refit each side of a box in turn, given the others, and open those that keep no negative out.
+
+    Side 2 d bounds dimension d from above, and side 2 d + 1 bounds its negative. Infinity is open.
+    """
+    for turn in range(3 * len(bounds)):
+        side = turn % len(bounds)
+        bounds[side] = math.inf
+        for binding in range(unsigned(points.shape[1])):
+            work.distances[binding] = (1 - 2 * (side % 2)) * points[side // 2, binding]
+        for other in range(len(bounds)):
+            sign, coordinates = np.float32(1 - 2 * (other % 2)), points[other // 2]
+            for binding in range(unsigned(points.shape[1] if bounds[other] < math.inf else 0)):
+                work.distances[binding] = (
+                    work.distances[binding] if sign * coordinates[binding] <= bounds[other] else math.nan
+                )
+        find_nearest(bags, work.distances, work.keys, False)
+        settle(bags, work.keys, sweep(bags, work, 3)[1], outcome)
+        if outcome[0] > 0.0:
+            bounds[side] = (outcome[2] + outcome[3]) / 2
+
+
 @allocating_kernel
 def fit_categories(
     codes: np.ndarray, bags: Bags, chosen: np.ndarray, most: int, cost: float, outcome: np.ndarray

@@ -12,7 +12,7 @@ import numpy as np
 from smrf_cli.engine.compiled import inlined, kernel
 from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, World, map_binding
 
-ELLIPSOID, ALIGNED, HALF_SPACE, CATEGORIES, ANYWHERE = range(5)
+ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE = range(6)
 YES, NO, ERROR = range(3)
 SAMPLE, BEST, ANY = range(3)
 SHAPE, OFFSET, ANSWER, LAST = range(8, 12)  # the columns of a test that follow the mapping's
@@ -40,6 +40,12 @@ def _ratio(test: np.ndarray, parameters: np.ndarray, point: np.ndarray) -> float
         for i in range(width):
             total += parameters[at + i] * point[i]
         return math.exp(min(total - parameters[at + width], 700.0))
+    if shape == BOX:
+        total = -700.0
+        for side in range(2 * width):
+            if parameters[at + 2 * side]:
+                total = max(total, parameters[at + 2 * side] * point[side // 2] - parameters[at + 2 * side + 1])
+        return math.exp(min(total, 700.0))
     if shape == CATEGORIES:
         for i in range(int(parameters[at])):
             if parameters[at + 1 + i] == point[0]:

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the committed project as users do, into new environments outside the checkout.
+set -euo pipefail
+checkout="$(cd "$(dirname "$0")/.." && pwd)"
+python="${1:?give a Python that has uv}"
+scratch="$(mktemp -d)"
+trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
+cd "$scratch"
+export NUMBA_CACHE_DIR="$scratch/compiled"
+
+install() { # environment, then what to install
+    "$python" -m uv --quiet --native-tls venv --python "$python" "$1"
+    "$python" -m uv --quiet --native-tls pip install --python "$1/bin/python" "${@:2}"
+}
+
+echo "From a wheel, read-only"
+git clone --quiet "$checkout" source
+"$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
+install from_wheel wheels/*.whl
+chmod -R a-w from_wheel
+from_wheel/bin/smrf cv red_above_green_5d
+from_wheel/bin/smrf report results/red_above_green_5d
+from_wheel/bin/smrf schema >/dev/null
+from_wheel/bin/smrf datasets >/dev/null
+
+echo "From a git URL, with the lowest versions that pyproject.toml declares"
+"$python" - >lowest.txt <<'PYTHON'
+import tomllib
+project = tomllib.load(open("source/pyproject.toml", "rb"))["project"]
+print("\n".join(each.replace(">=", "==") for each in project["dependencies"]))
+PYTHON
+install from_git --constraint lowest.txt "smrf-cli @ git+file://$checkout" pytest hypothesis
+from_git/bin/smrf cv red_above_green_5d --out results/lowest
+rm -r source/smrf_cli # so that the tests find the installed package
+(cd source && ../from_git/bin/python -m pytest -q tests/data tests/cli tests/evaluation tests/test_stored.py)
