@@ -12,7 +12,11 @@ def available():
 
 def command(folder, switches, **sections):
     """Write run.s into the folder, and return the command that runs it from there."""
-    lines = [line for name, keys in sections.items() for line in (f"[{name}]", *(f"{key} = {each}" for key, each in keys.items()))]
+    lines = [
+        line
+        for name, keys in sections.items()
+        for line in (f"[{name}]", *(f"{key} = {each}" for key, each in keys.items()))
+    ]
     (folder / "run.s").write_text("\n".join(lines) + "\n")
     return ["java", *OPENS, "-Xmx16g", "-jar", os.path.abspath(os.environ["CLUS_JAR"]), *switches, "run.s"]  # noqa: PTH100
 

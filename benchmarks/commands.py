@@ -46,7 +46,9 @@ def read_csv(rows):
 
 def read_arff(name, layout):
     path = fetch(catalogue()[name].train[0])
-    return Case("liac-arff", lambda: Arff(path), lambda: arff.loads(path.read_text(), encode_nominal=True, return_type=layout))
+    return Case(
+        "liac-arff", lambda: Arff(path), lambda: arff.loads(path.read_text(), encode_nominal=True, return_type=layout)
+    )
 
 
 def cv_against_clus(name, trees, features, min_leaf):
@@ -54,7 +56,12 @@ def cv_against_clus(name, trees, features, min_leaf):
     first, *others = (fetch(file).read_text() for file in entry.train)
     (FOLDER / "train.arff").write_text(first + "".join(text[text.upper().index("@DATA") + 5 :] for text in others))
     sections = {"Data": {"File": "train.arff"}, "Model": {"MinimalWeight": min_leaf}, "Output": {"TrainErrors": "No"}}
-    sections["Ensemble"] = {"EnsembleMethod": "RForest", "Iterations": trees, "SelectRandomSubspaces": features, "NumberOfThreads": THREADS}
+    sections["Ensemble"] = {
+        "EnsembleMethod": "RForest",
+        "Iterations": trees,
+        "SelectRandomSubspaces": features,
+        "NumberOfThreads": THREADS,
+    }
     if entry.test:
         sections["Data"]["TestSet"], sections["Hierarchical"] = fetch(entry.test[0]), clus.hierarchy("DAG")
     else:
@@ -81,7 +88,9 @@ CASES = {
     "read dense ARFF, scene": partial(read_arff, "scene", arff.DENSE),
     "read sparse ARFF, bibtex": partial(read_arff, "bibtex", arff.COO),
     "command: --help": partial(against_imports, partial(smrf, "--help"), "click"),
-    "command: cv red_above_green_5d": partial(against_imports, partial(fresh_cv, "red_above_green_5d"), "numba, sklearn, pandas, matplotlib.figure"),
+    "command: cv red_above_green_5d": partial(
+        against_imports, partial(fresh_cv, "red_above_green_5d"), "numba, sklearn, pandas, matplotlib.figure"
+    ),
     "command: report saturation_demo": report,
 }
 if clus.available():

@@ -12,7 +12,11 @@ from smrf_cli.data.table_generator import generate_table
 def tree():
     data = split("narrow")
     X, Y = data.X.values, data.y.numbers / data.y.numbers.std(axis=0)
-    return Case("scikit-learn", lambda: PCTRegressor(f_test=1).fit(X, Y), lambda: DecisionTreeRegressor(min_samples_leaf=2).fit(X, Y))
+    return Case(
+        "scikit-learn",
+        lambda: PCTRegressor(f_test=1).fit(X, Y),
+        lambda: DecisionTreeRegressor(min_samples_leaf=2).fit(X, Y),
+    )
 
 
 def beam():
@@ -25,7 +29,9 @@ def beam():
             for feature in range(X.shape[1]):
                 DecisionTreeRegressor(max_depth=1).fit(X[leaf % 4 :: 4, [feature]], Y[leaf % 4 :: 4])
 
-    return Case("a scikit-learn stump for each test", lambda: BeamRegressor(max_nodes=15).fit(X, Y), one_fit_for_each_test)
+    return Case(
+        "a scikit-learn stump for each test", lambda: BeamRegressor(max_nodes=15).fit(X, Y), one_fit_for_each_test
+    )
 
 
 def series():
@@ -44,7 +50,9 @@ def series():
                     best = np.minimum(np.minimum(costs[j], costs[j + 1]), diagonal + step)
                     diagonal, costs[j + 1] = costs[j + 1].copy(), best + step
 
-    return Case("DTW distances alone in numpy", lambda: PCTRegressor(distance="dtw", n_jobs=THREADS).fit(X, Y), warp_with_numpy)
+    return Case(
+        "DTW distances alone in numpy", lambda: PCTRegressor(distance="dtw", n_jobs=THREADS).fit(X, Y), warp_with_numpy
+    )
 
 
 CASES = {"fit tree, narrow": tree, "fit beam of 10 to 15 nodes, wq": beam, "fit DTW tree, 2,000 series of 50": series}

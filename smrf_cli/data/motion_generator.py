@@ -1,4 +1,4 @@
-"""Labelled scenes whose concepts need time or orientation. docs/data.md states the rules.
+"""Labelled scenes whose concepts need time or orientation. docs/generated-data.md states the rules.
 
 A negative is a positive with only the decisive part changed, so that any single frame, or the scene without its
 orientations, looks the same in both classes.

@@ -1,4 +1,4 @@
-"""Labelled scenes of coloured dots, for the paper's three concepts. docs/smrf-method.md states the rules."""
+"""Labelled scenes of coloured dots, for the paper's three concepts. docs/generated-data.md states the rules."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Synthetic tables for each kind of target. docs/data.md describes them."""
+"""Synthetic tables for each kind of target. docs/generated-data.md describes them."""
 
 from typing import Literal, NamedTuple
 

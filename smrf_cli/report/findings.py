@@ -61,5 +61,7 @@ def _draw_series(leaves: list[tuple[list[str], Node]]) -> Figure:
         panel.set_xlabel("Time step")
         if panel is not axes[0]:
             panel.sharey(axes[0])
-    axes[0].autoscale(axis="y")
+    points = np.concatenate([np.array(leaf.series, float).ravel() for _, leaf in leaves])
+    low, high = np.nanquantile(points, [0.002, 0.998])  # one wild series would flatten all the others
+    axes[0].set_ylim(low - 0.1 * (high - low) - 1e-9, high + 0.1 * (high - low) + 1e-9)
     return figure

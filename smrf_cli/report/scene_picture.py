@@ -57,15 +57,18 @@ def _colors(scene: Explanation, categories: list[str]) -> list:
 def _annotate(panel: Axes, scene: Explanation) -> None:
     for index, region in enumerate(scene.regions):
         if region.ratios.min() < 1:
-            panel.contourf(region.x, region.y, region.ratios, [-1, 1], colors=[COLORS[index]], alpha=0.2, zorder=0)
-            row, column = np.argwhere(region.ratios < 1)[-1]
+            # Only the region's own part of the grid is drawn, since all that is drawn widens the view.
+            rows, columns = (slice(max(each.min() - 1, 0), each.max() + 2) for each in np.nonzero(region.ratios < 1))
+            part = region.x[columns], region.y[rows], region.ratios[rows, columns]
+            panel.contourf(*part, [-1, 1], colors=[COLORS[index]], alpha=0.2, zorder=0)
+            row, column = np.argwhere(region.ratios < 1)[0]
             panel.text(
                 region.x[column],
                 region.y[row],
                 f"region of {region.variable}",
                 color=COLORS[index],
                 size=8,
-                va="bottom",
+                va="top",
                 ha="center",
             )
     if scene.headings is not None:

@@ -82,8 +82,9 @@ def _depth_that_fits(root: Node) -> int:
 
 
 def _box(node: Node, depth: int, last_depth: int) -> Box:
-    width = 34 if node.children else 24
-    texts = [re.sub(r"(?<=\d,) (?=-?\d)", "\N{NO-BREAK SPACE}", text) for text in (node.text, node.detail)]
+    listed = node.text.replace(" and ", ", and ").split(", ") if node.role == "leaf" else [node.text]  # a target a line
+    texts = [re.sub(r"(?<=\d,) (?=-?\d)", "\N{NO-BREAK SPACE}", text) for text in (*listed, node.detail)]
+    width = 34 if node.children else 26
     lines = [line for text in texts for line in textwrap.wrap(text, width, max_lines=7, break_on_hyphens=False)] or [""]
     if depth == last_depth and node.children:
         return Box(node, [*lines, "(continues)"], depth, [])

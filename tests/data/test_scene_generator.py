@@ -7,7 +7,7 @@ from tests.helpers import scenes
 
 
 def conditions(concept, a, b):
-    """The rules as docs/smrf-method.md states them."""
+    """The rules as docs/generated-data.md states them."""
     dx, dy = b[:2] - a[:2]
     if concept == "light_on_right":
         return [0.1 <= dx <= 0.5 and abs(dy) <= 0.15, all(0.1 <= step <= 0.5 for step in b[2:] - a[2:])]

@@ -58,6 +58,8 @@ def _describe_test(test: np.ndarray, subsets: np.ndarray, features: Table) -> tu
         return text if listed else f"{name} is known", not test["missing_left"]
     if np.isinf(threshold):
         return f"{name} is known", True
+    if levels and levels[-1].casefold() in ("yes", "true"):
+        return f"{name}?", False
     return (f"{name} is {levels[-1]}", False) if levels else (f"{name} <= {threshold:.7g}", True)
 
 

@@ -18,7 +18,7 @@ from smrf_cli.models.smrf.encoding import encode
 from smrf_cli.models.smrf.schema import ON_LINKS, AttributeSchema
 from smrf_cli.models.smrf.words import describe_path
 
-GRID = 120
+GRID = 200
 
 
 def explain(model: GraphModel, graphs: Graphs, locate: bool) -> Iterator[Explanation]:
@@ -52,7 +52,7 @@ def explain(model: GraphModel, graphs: Graphs, locate: bool) -> Iterator[Explana
         star = _points(gap[2][None], place)[0] if gap else None
         predicted = int(probabilities[graph].argmax())
         verdict = (
-            f"{graphs.names[graph]}: label {model.classes_[predicted]} (p = {probabilities[graph, predicted]:.2f})"
+            f"{graphs.names[graph]}: label {model.classes_[predicted]} (p = {probabilities[graph, predicted]:.3f})"
         )
         state = (
             f"where {VARIABLES[gap[1]]} belongs"
@@ -115,7 +115,7 @@ def _regions(
     if np.isnan(points).any(axis=1).all() or place.width < 2:
         return
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
-    margin = 0.3 * ((high - low).max() or 1.0)
+    margin = 0.6 * ((high - low).max() or 1.0)
     x, y = np.linspace(low - margin, high + margin, GRID).T
     for variable in [gap[1]] if gap else np.flatnonzero(match.objects != NO_OBJECT):
         mappings = [step.question.mapping for step in match.path]
