@@ -33,7 +33,7 @@ class Split:
 
 @cache
 def split(name, times=1):
-    """Training and test data. A public set grows by repeating its rows with jitter, and a generated one by more rows."""
+    """A public set grows by repeating its rows with jitter, and a generated one by more rows."""
     random = np.random.default_rng(0)
     if name in GENERATED:
         rows, features, targets = GENERATED[name]

@@ -6,7 +6,6 @@ python="${1:?give a Python that has uv}"
 scratch="$(mktemp -d)"
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 cd "$scratch"
-export NUMBA_CACHE_DIR="$scratch/compiled"
 
 install() { # environment, then what to install
     "$python" -m uv --quiet --native-tls venv --python "$python" "$1"
@@ -17,8 +16,13 @@ echo "From a wheel, read-only"
 git clone --quiet "$checkout" source
 "$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
 install from_wheel wheels/*.whl
-chmod -R a-w from_wheel
-from_wheel/bin/smrf cv red_above_green_5d
+mkdir home
+chmod -R a-w from_wheel home
+obedient=(env -u NUMBA_CACHE_DIR -u XDG_CACHE_HOME HOME="$scratch/home")
+if [ "$(id -u)" = 0 ] && setpriv --bounding-set=-dac_override true 2>/dev/null; then
+    obedient+=(setpriv --bounding-set=-dac_override) # or root would write there all the same
+fi
+"${obedient[@]}" from_wheel/bin/smrf cv red_above_green_5d
 from_wheel/bin/smrf report results/red_above_green_5d
 from_wheel/bin/smrf schema >/dev/null
 from_wheel/bin/smrf datasets >/dev/null

@@ -37,7 +37,8 @@ ARFF = """@relation 'r -C 1'
 1,2.5,'v w',[1,2],b,{2}
 {0 1,1 ?,3 [3],4 a@b}
 """
-BAGS = '@attribute i {p,q}\n@attribute b relational\n@attribute f real\n@end b\n@attribute c {0,1}\n@data\np,"1\\n2",1\nq,"?",0\n'
+BAGS = "@attribute i {p,q}\n@attribute b relational\n"
+BAGS += '@attribute f real\n@end b\n@attribute c {0,1}\n@data\np,"1\\n2",1\nq,"?",0\n'
 TEXTS = {
     "hierarchy.arff": (ARFF, read_table),
     "series.arff": (ARFF, lambda path: read_table(path, targets="s")),

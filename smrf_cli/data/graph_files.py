@@ -22,7 +22,7 @@ Kinds = Mapping[str, str | None]  # column to numeric, nominal, or None for what
 
 
 def read_graphs(path: str | Path, **options: Any) -> tuple[Graphs, np.ndarray]:
-    """Read a file as a list of graphs and their labels, in order of first appearance. `options` are a spec's data keys."""
+    """A file's graphs and their labels, in order of first appearance. `options` are a spec's data keys."""
     settings = GraphOptions.model_validate(
         {key: str(each) if isinstance(each, Path) else each for key, each in options.items()}
     )
@@ -55,7 +55,7 @@ class GraphReader:
     def _roles(self) -> dict[str, str]:
         """The columns of object names and of times, under their standard names."""
         ignored = select_names(self.options.ignore, self.sheet.names, self.sheet.path, "ignore")
-        roles = {}
+        roles: dict[str, str] = {}
         for role, name in ((OBJECT, self.options.object), (TIME, self.options.time)):
             found = (
                 find_name(name, self.sheet.names) if name == role else self.sheet.require(name, f"`{role}:` names it.")
@@ -64,7 +64,7 @@ class GraphReader:
         return roles
 
     def graphs(self, kinds: Kinds | None = None, edge_kinds: Kinds | None = None, timed: bool = True) -> Graphs:
-        """Gather each graph's rows, wherever they stand in the file. Without `kinds`, all other columns are attributes."""
+        """Gather each graph's rows from all over the file. Without `kinds`, all other columns are attributes."""
         sheet, options = self.sheet, self.options
         if kinds is None:
             others = (find_name(name, sheet.names) for name in (options.label, options.group, options.fold) if name)
@@ -108,7 +108,8 @@ class GraphReader:
         if (twice := pd.DataFrame({"graph": self.owners, OBJECT: objects, TIME: times}).duplicated()).any():
             raise sheet.error(
                 int(twice.argmax()), name,
-                "this track has two rows for this time. Tell the objects apart in a column `object`, or rename this column.",
+                "this track has two rows for this time. "
+                "Tell the objects apart in a column `object`, or rename this column.",
             )  # fmt: skip
         return times
 
@@ -179,7 +180,8 @@ class GraphReader:
             row, owner = rows[clashes[0]], owners[rows[clashes[0]]]
             raise sheet.error(
                 row, name,
-                f"graph '{self.names[owner]}' has two {what}s, '{words.iloc[row]}' here and '{values[first[owner]]}' on "
-                f"{sheet.place(rows[first[owner]])}. Give all its rows one {what}, or give the graphs different names.",
+                f"graph '{self.names[owner]}' has two {what}s, '{words.iloc[row]}' here and "
+                f"'{values[first[owner]]}' on {sheet.place(rows[first[owner]])}. "
+                f"Give all its rows one {what}, or give the graphs different names.",
             )  # fmt: skip
         return values[first]

@@ -1,4 +1,7 @@
-"""The keys of a spec that say how to read data. A description starts with the kind of data that it is for, if only one."""
+"""The keys of a spec that say how to read data.
+
+A key that suits only graphs or only tables says so at the start of its description.
+"""
 
 from typing import Annotated, Literal
 

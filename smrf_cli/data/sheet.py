@@ -121,7 +121,7 @@ class Sheet(Columns):
     def _has_decimal_commas(self) -> bool:
         """Whether some number's comma cannot be a thousands separator."""
         decimal = re.compile(f"(?!{_THOUSANDS}$){_COMMA_NUMBER}")
-        columns = (self.frame[name].dropna() for name in self.names if self.frame[name].dtype.kind == "O")
+        columns = (self.frame[name].dropna().unique() for name, dtype in self.frame.dtypes.items() if dtype.kind == "O")
         return any(decimal.fullmatch(str(cell).strip()) for column in columns for cell in column)
 
     def refuse_grouped_thousands(self) -> None:

@@ -67,10 +67,10 @@ class Table:
 
     def recoded(self, levels: Mapping[str, list[str]]) -> "Table":
         """The table with these columns' categories numbered as given. Any others become missing."""
-        changed = [name for name in levels if self.levels.get(name) != levels[name]]
+        changed = {name: each for name, each in levels.items() if self.levels.get(name) != each}
         if not changed:
             return self
-        codes = self.select(changed).dense().copy()
+        codes = self.select(list(changed)).dense().copy()
         unseen: dict[str, int] = {}
         for position, name in enumerate(changed):
             cells = pd.Series(codes[:, position], name=name)
@@ -78,8 +78,8 @@ class Table:
                 cells = cells.map(dict(enumerate(self.levels[name])))
             codes[:, position] = category_codes(cells, levels[name], unseen)
         warn_of_unseen(unseen)
-        same = self.select([name for name in self.names if name not in set(changed)])
-        return same.beside(Table(codes, changed, {name: levels[name] for name in changed})).select(self.names)
+        same = self.select([name for name in self.names if name not in changed])
+        return same.beside(Table(codes, list(changed), changed)).select(self.names)
 
 
 def _stack(blocks: list[np.ndarray | sparse.csr_array], axis: int) -> np.ndarray | sparse.csr_array:

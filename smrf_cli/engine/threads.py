@@ -28,9 +28,9 @@ class Threads:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, error_type: object, *_: object) -> None:
         if self._pool is not None:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown(wait=error_type is None, cancel_futures=True)
 
 
 _algebra_lock = threading.Lock()

@@ -55,16 +55,20 @@ class GraphDataset(Dataset):
     def summary(self) -> str:
         schema = infer_schema(self.graphs, self._declared(), self.options.angles, self.options.directed)
         sizes = np.diff(Tracks(self.graphs, schema.timed).graph_starts)
-        objects = f"{f'{sizes.min()} to ' * int(sizes.min() < sizes.max())}{sizes.max()} {'tracks' if schema.timed else 'objects'}"
+        extent = f"{sizes.min()} to {sizes.max()}" if sizes.min() < sizes.max() else sizes.max()
+        objects = f"{extent} {'tracks' if schema.timed else 'objects'}"
         counts = [
-            f"{name}{' (positive)' * (index == self.positive)}: {(self.labels == name).sum():,}"
+            f"{name}{' (positive)' if index == self.positive else ''}: {(self.labels == name).sum():,}"
             for index, name in enumerate(self.classes)
         ]
         angles = {each.columns[0]: f"angle in {each.unit}" for each in schema.attributes if each.kind == "angle"}
-        attributes = [
-            f"{name} ({abridge(columns, 3) if kind == 'vector' and len(columns) > 1 else angles.get(columns[0], 'number') if kind == 'vector' else kind})"
-            for name, kind, columns in self.attributes
-        ]
+
+        def nature(kind: str, columns: list[str]) -> str:
+            if kind != "vector":
+                return kind
+            return abridge(columns, 3) if len(columns) > 1 else angles.get(columns[0], "number")
+
+        attributes = [f"{name} ({nature(kind, columns)})" for name, kind, columns in self.attributes]
         notes = {
             "labels": abridge(counts),
             "attributes": abridge(attributes, 10),

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -41,12 +42,11 @@ class Runner:
         names = {trial: f"models/{trial.dataset}/{trial.model}.smrf" for trial in trials}
         for name in ["train.json", *names.values()]:
             self.out.check(name)
-        for trial in _progress(trials):
+        for trial in (bar := _progress(trials)):
             variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
             try:
-                fitted = fitting.train(
-                    self.datasets[trial.dataset], replace(trial, variants=variants), trial.splits[0], self.jobs
-                )
+                job = self.datasets[trial.dataset], replace(trial, variants=variants), trial.splits[0], self.jobs
+                fitted = workers.off_main_thread(partial(fitting.train, *job), bar.update)
             except InputError as error:
                 self._fail(trial, workers.Failure(str(error), True))
                 continue

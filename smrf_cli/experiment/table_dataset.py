@@ -47,7 +47,8 @@ class TableDataset(Dataset):
             else ""
         )
         if schema.hierarchy:
-            targets = f"a {'tree' if schema.hierarchy.is_tree else 'DAG'} of {len(schema.names):,} classes {table.release}".strip()
+            form = "tree" if schema.hierarchy.is_tree else "DAG"
+            targets = f"a {form} of {len(schema.names):,} classes {table.release}".strip()
         elif schema.series:
             targets = f"a series of up to {len(schema.names)} points, by {self.distance} distance"
         else:

@@ -1,9 +1,10 @@
 """Where fits run: on this machine's threads, or on a Dask cluster."""
 
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -13,6 +14,7 @@ from smrf_cli.experiment.fitting import Outcome, evaluate
 from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.store import code_versions
 
+Result = TypeVar("Result")
 Jobs = Mapping[str, tuple[Trial, Split]]  # by key
 
 
@@ -33,6 +35,16 @@ def attempt(dataset: Dataset, job: tuple[Trial, Split], threads: int) -> Outcome
         return Failure(str(error), True)
     except Exception as error:  # one fit's fault must not cost the others
         return Failure(f"{type(error).__name__}: {error}", False)
+
+
+def off_main_thread(work: Callable[[], Result], tick: Callable[[int], object]) -> Result:
+    """Ctrl-C reaches only the main thread, and only between kernels, so it must not be the one to run them."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    while not wait([future], 1).done:
+        tick(0)
+    return future.result()
 
 
 def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> Iterator[Finished]:

@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from smrf_cli.models.description import Explanation
 from smrf_cli.report.figure import COLORS, MARKERS, panels
 
+NAMED = ("red", "green", "blue", "yellow", "orange", "purple")  # categories drawn in their own colour
+
 
 def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
     captions = [
@@ -30,7 +32,7 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
             marker = MARKERS[categories.index(category) % len(MARKERS)] if category else "o"
             panel.plot(*path.T, color=color, linewidth=1.2, marker=".", markersize=3)
             marks[category] = panel.scatter(
-                *path[-1], 70, [color], marker=marker, edgecolors="0.2", linewidths=0.5, zorder=3
+                path[-1, 0], path[-1, 1], 70, [color], marker=marker, edgecolors="0.2", linewidths=0.5, zorder=3
             )
         _annotate(panel, scene)
         panel.set(title=scene.title, xlabel=scene.axes[0], ylabel=scene.axes[1])
@@ -49,8 +51,7 @@ def _colors(scene: Explanation, categories: list[str]) -> list:
             np.nan_to_num(scene.colors / (255 if np.nanmax(scene.colors, initial=0) > 2 else 1), nan=0.5).clip(0, 1)
         )
     if scene.categories:
-        named = {name: name for name in ("red", "green", "blue", "yellow", "orange", "purple") if name in categories}
-        return [named.get(each, COLORS[categories.index(each) % len(COLORS)]) for each in scene.categories]
+        return [each if each in NAMED else COLORS[categories.index(each) % len(COLORS)] for each in scene.categories]
     return ["0.6"] * len(scene.paths)
 
 
@@ -61,23 +62,18 @@ def _annotate(panel: Axes, scene: Explanation) -> None:
             rows, columns = (slice(max(each.min() - 1, 0), each.max() + 2) for each in np.nonzero(region.ratios < 1))
             part = region.x[columns], region.y[rows], region.ratios[rows, columns]
             panel.contourf(*part, [-1, 1], colors=[COLORS[index]], alpha=0.2, zorder=0)
-            row, column = np.argwhere(region.ratios < 1)[0]
-            panel.text(
-                region.x[column],
-                region.y[row],
-                f"region of {region.variable}",
-                color=COLORS[index],
-                size=8,
-                va="top",
-                ha="center",
+            corner = 0.02, 0.98 - 0.05 * index
+            panel.annotate(
+                f"shaded: region of {region.variable}", corner, xycoords="axes fraction", color=COLORS[index], va="top"
             )
     if scene.headings is not None:
         places = np.array([path[-1] for path in scene.paths]).reshape(-1, 2)
         panel.quiver(*places.T, *scene.headings.T, color="0.3", scale=13, width=0.005)
     for index, text in scene.marks.items():
-        panel.scatter(*scene.paths[index][-1], 260, facecolors="none", edgecolors="black", linewidths=1.5, zorder=4)
-        panel.annotate(text, scene.paths[index][-1], (11, -3), textcoords="offset points", weight="bold", zorder=5)
+        x, y = scene.paths[index][-1]
+        panel.scatter(x, y, 260, facecolors="none", edgecolors="black", linewidths=1.5, zorder=4)
+        panel.annotate(text, (x, y), (11, -3), textcoords="offset points", weight="bold", zorder=5)
     if scene.star is not None:
-        panel.scatter(*scene.star, 220, "black", marker="*", zorder=4)
+        panel.scatter(scene.star[0], scene.star[1], 220, "black", marker="*", zorder=4)
     panel.use_sticky_edges = False
-    panel.margins(0.06)
+    panel.margins(0.12)

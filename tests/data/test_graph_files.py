@@ -124,7 +124,8 @@ def test_tu_folder(tmp_path):
 
 
 def test_multi_instance_arff(tmp_path):
-    header = "@attribute id {p,q}\n@attribute bag relational\n@attribute f numeric\n@attribute k {u,v}\n@end bag\n@attribute c {0,1}\n@data\n"
+    header = "@attribute id {p,q}\n@attribute bag relational\n@attribute f numeric\n"
+    header += "@attribute k {u,v}\n@end bag\n@attribute c {0,1}\n@data\n"
     (tmp_path / "bags.arff").write_text(header + 'p,"1,u\\n2,v",1\nq,"?,v",0\n')
     graphs, labels = read_graphs(tmp_path / "bags.arff")
     assert (graphs.names.tolist(), labels.tolist(), graphs[0].to_numpy().tolist()) == (

@@ -11,7 +11,7 @@ import pytest
 from smrf_cli import Hierarchy, InputError, read_table
 from smrf_cli.data.catalogue import File, fetch
 
-HEADER = "% a comment\n@RELATION r\n@attribute 'wet mass' numeric\n@Attribute soil{clay,'dry, sand'}\n@attribute y real\n@DATA\n"
+HEADER = "%\n@RELATION r\n@attribute 'wet mass' numeric\n@Attribute soil{clay,'dry, sand'}\n@attribute y real\n@DATA\n"
 
 
 def read(tmp_path, text, name="data.arff", **options):

@@ -50,7 +50,8 @@ class BodyParser:
                 raise error from None
             raise InputError(
                 f"{str(error).partition(': ')[0]}: the sparse rows fit only if their indices count from "
-                f"{'0, as in Weka' if first_index else '1, as in Clus'}. Give the data set `sparse_index: {1 - first_index}`."
+                f"{'0, as in Weka' if first_index else '1, as in Clus'}. "
+                f"Give the data set `sparse_index: {1 - first_index}`."
             ) from None
 
     def _error(self, row: int, message: str) -> InputError:

@@ -40,10 +40,14 @@ class Forest:
     def __len__(self) -> int:
         return len(self.structure.starts) - 1
 
-    def reach(self, values: np.ndarray, trees: range) -> np.ndarray:
+    def reach(self, values: Matrix, trees: range) -> np.ndarray:
         """Each row's leaf in each tree: (trees, rows)."""
-        reached = np.empty((len(trees), len(values)), np.int64)
-        routing.route(self.structure, trees.start, values, reached)
+        reached = np.empty((len(trees), values.shape[0]), np.int64)
+        if isinstance(values, np.ndarray):
+            routing.route(self.structure, trees.start, dense_rows(values, slice(None)), reached)
+        else:
+            cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
+            routing.route_sparse(self.structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
         return reached
 
     def combine(self, reached: np.ndarray, out: np.ndarray) -> None:
@@ -58,17 +62,17 @@ class Forest:
         out = np.zeros((values.shape[0], self.width))
 
         def predict_block(rows: slice) -> None:
-            reached = self.reach(dense_rows(values, rows), voting)
+            reached = self.reach(values[rows], voting)
             if voters is not None:
                 reached[~voters[:, rows]] = -1
             self.combine(reached, out[rows])
 
-        threads.map(predict_block, row_blocks(values, threads.count))
+        threads.map(predict_block, _row_blocks(values, threads.count))
         return out
 
 
-def row_blocks(values: Matrix, at_least: int = 1) -> Iterator[slice]:
-    rows, features = values.shape
+def _row_blocks(values: Matrix, at_least: int) -> Iterator[slice]:
+    rows, features = values.shape[0], values.shape[1] if isinstance(values, np.ndarray) else 256
     size = min(max(BLOCK_CELLS // features, 16), 8192, max(-(-rows // at_least), 64))
     return (slice(first, first + size) for first in range(0, rows, size))
 

@@ -110,7 +110,7 @@ def _mix(predictions: np.ndarray, own: int) -> np.ndarray:
 
 
 def _best_penalty(vectors: np.ndarray, eigenvalues: np.ndarray, targets: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """The least leave-one-out error of ridge regression on a Gram matrix with this spectrum; its penalty; those residuals."""
+    """Ridge's least leave-one-out error on a Gram matrix with this spectrum, its penalty, and those residuals."""
     coordinates, squares, options = vectors.T @ targets, vectors**2, []
     for penalty in PENALTIES:
         kept = eigenvalues / (eigenvalues + penalty)

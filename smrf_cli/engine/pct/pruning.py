@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtri, fdtrc
 
-from smrf_cli.engine.pct.forest import Forest, dense_rows, row_blocks
+from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grower, Grown
 from smrf_cli.engine.pct.kernels import prototypes
 from smrf_cli.engine.pct.kernels.layout import Limits
@@ -37,9 +37,7 @@ def grow_pruned(
             for index, level in enumerate(levels):
                 tree = _stopped(whole, level)
                 forest = Forest.of(tree, training.average(tree), training.width)
-                reached = np.concatenate(
-                    [forest.reach(dense_rows(values, rows), range(1))[0] for rows in row_blocks(values)]
-                )
+                reached = forest.reach(values, range(1))[0]
                 groups = np.full(len(held), index)
                 prototypes.add_errors(
                     forest.leaves, training.outputs, reached, held, groups, training.weights[held], totals

@@ -69,8 +69,8 @@ def refuse_explosion(scenes: Scenes, path: Path) -> None:
         asked = tuple(step for step in path if step.question.last_variable < bound)
         if (visits := count(scenes, asked, np.arange(len(scenes)), bound) @ sizes) > MOST_VISITED:
             raise InputError(
-                f"These graphs, of up to {scenes.largest:,} objects, would need {visits:.0e} bindings, past the limit of "
-                f"{MOST_VISITED:.0e}. Split them into smaller graphs, drop objects, or lower `max_objects`."
+                f"These graphs, of up to {scenes.largest:,} objects, would need {visits:.0e} bindings, past the "
+                f"limit of {MOST_VISITED:.0e}. Split them into smaller graphs, drop objects, or lower `max_objects`."
             )
 
 

@@ -17,6 +17,14 @@ class Match(NamedTuple):
     ratio: float  # at most 1 if they pass every question
 
 
+class Gap(NamedTuple):
+    """A match that lacks one variable's object."""
+
+    match: Match
+    variable: int
+    values: np.ndarray  # what that object should be
+
+
 def best_matches(scenes: Scenes, tree: Tree) -> list[Match | None]:
     """Each graph's binding in the best leaf that it reaches, or else its nearest miss of any raised leaf."""
     matches: list[Match | None] = [None] * len(scenes)

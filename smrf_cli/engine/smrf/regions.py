@@ -58,7 +58,7 @@ def half_space(mapping: Mapping, points: Points, normal: np.ndarray, bound: floa
 
 
 def box(mapping: Mapping, points: Points, bounds: np.ndarray) -> Question:
-    """From `shapes.fit_box`'s sides. The ratio falls by a factor of e across a closed dimension, or else in two units."""
+    """From `shapes.fit_box`'s sides. The ratio falls by e across a closed dimension, or else in two units."""
     depths = np.repeat(np.minimum(bounds[::2] + bounds[1::2], 2.0), 2).clip(1e-6)
     weights = np.where(bounds < np.inf, np.tile([1, -1], mapping.width) / (np.repeat(points.unit, 2) * depths), 0)
     offsets = np.where(bounds < np.inf, bounds / depths + weights * np.repeat(points.origin, 2), 0)

@@ -71,7 +71,7 @@ class Task:
     def hits(self, chain: Path) -> tuple[int, int]:
         """How many positive and negative graphs have a binding that passes the chain."""
         reached = bindings.reaches(self.scenes, self.prefix + chain, self.graphs)
-        return np.count_nonzero(reached[: self.positives]), np.count_nonzero(reached[self.positives :])
+        return int(reached[: self.positives].sum()), int(reached[self.positives :].sum())
 
     def gain(self, hits: int, false_hits: int) -> float:
         if hits * self.negatives <= false_hits * self.positives:

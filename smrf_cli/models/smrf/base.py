@@ -20,14 +20,14 @@ from smrf_cli.data.options import GraphOptions
 from smrf_cli.engine.smrf import matching
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.mappings import FUNCTIONS
-from smrf_cli.engine.smrf.matching import Match
+from smrf_cli.engine.smrf.matching import Gap, Match
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Tree, variable_count
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.models.base import Model, State, require
 from smrf_cli.models.smrf.encoding import decode, encode
-from smrf_cli.models.smrf.schema import ON_LINKS, GraphSchema, Unit, infer_schema
+from smrf_cli.models.smrf.schema import ON_LINKS, POINTERS, GraphSchema, Unit, infer_schema
 from smrf_cli.models.smrf.tracks import Tracks
 
 MOST_CLASSES = 50
@@ -159,7 +159,7 @@ class GraphModel(ClassifierMixin, Model):
                         row |= dict(zip(attribute.columns, decode(attribute, cells), strict=True))
         return pd.DataFrame(rows)
 
-    def _gaps(self, scenes: Scenes) -> list[tuple[Match, int, np.ndarray] | None]:
+    def _gaps(self, scenes: Scenes) -> list[Gap | None]:
         trees = [tree for tree in self._concepts().values() if tree.questions]
         if len(trees) != 1:
             raise InputError(
@@ -168,7 +168,7 @@ class GraphModel(ClassifierMixin, Model):
         if self.schema_.timed or any(each.kind in ON_LINKS or each.view for each in self.schema_.attributes):
             raise InputError("An object can be located only in scenes without tracks or edges. Train without them.")
         return [
-            gap and (*gap, matching.fill_gap(scenes, *gap, self._typical))
+            Gap(*gap, matching.fill_gap(scenes, *gap, self._typical)) if gap else None
             for gap in matching.best_gaps(scenes, trees[0])
         ]
 
@@ -210,7 +210,9 @@ class GraphModel(ClassifierMixin, Model):
         require(
             self.classes_.ndim == 1 and len(self.classes_) > 1 and self.positive_index_ in (None, 0, 1), "wrong classes"
         )
-        require(self._typical.shape[1:] == (self.schema_.width + 5,) and len(self._typical) >= 8, "sizes disagree")
+        require(
+            self._typical.shape[1:] == (self.schema_.width + POINTERS,) and len(self._typical) >= 8, "sizes disagree"
+        )
 
 
 def prediction_frame(probabilities: np.ndarray, classes: np.ndarray, positive: int | None) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from smrf_cli.data.graphs import SOURCE, TARGET, Graphs
 from smrf_cli.data.names import find_name
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest
-from smrf_cli.models.smrf.schema import DEGREE, ON_LINKS, AttributeSchema, GraphSchema
+from smrf_cli.models.smrf.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, SAMPLES, AttributeSchema, GraphSchema
 from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
 
@@ -20,16 +20,12 @@ def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = N
     """Match columns by name. Only the `needed` attributes are read."""
     tracks, layout = Tracks(graphs, schema.timed), {attribute.name: attribute for attribute in schema.layout}
     wanted = schema.attributes if needed is None else schema.with_parts(needed)
-    values = np.zeros((len(tracks), schema.width + 5))
-    values[:, : schema.width], values[:, -3:] = (
-        np.nan,
-        np.column_stack([np.arange(len(tracks)), tracks.starts[:-1], tracks.starts[1:]]),
-    )
+    values = np.zeros((len(tracks), schema.width + POINTERS))
+    values[:, : schema.width], values[:, ID], values[:, SAMPLES] = np.nan, np.arange(len(tracks)), _runs(tracks.starts)
     edge_rows, targets = np.zeros(0, int), np.zeros(0)
     if any(each.kind in ON_LINKS or each.view == DEGREE for each in wanted):
         edge_rows, sources, targets = _links(graphs, tracks, schema.directed)
-        bounds = np.searchsorted(sources, np.arange(len(tracks) + 1))
-        values[:, -5], values[:, -4] = bounds[:-1], bounds[1:]
+        values[:, LINKS] = _runs(np.searchsorted(sources, np.arange(len(tracks) + 1)))
     links, samples = (
         np.column_stack(
             [first, np.full((len(first), sum(each.width for each in schema.attributes if each.kind in kinds)), np.nan)]
@@ -40,7 +36,7 @@ def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = N
     for attribute in (each for each in wanted if each.kind not in ("pose", "links") and len(tracks)):
         columns = slice(layout[attribute.name].column, layout[attribute.name].column + attribute.width)
         if attribute.view == DEGREE:
-            values[:, columns] = values[:, [-4]] - values[:, [-5]]
+            values[:, columns] = np.diff(values[:, LINKS])
         elif attribute.kind in ON_LINKS:
             links[:, columns] = (
                 _read(graphs.edges.objects, attribute, unseen)[edge_rows] if graphs.edges and len(links) else np.nan
@@ -52,6 +48,10 @@ def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = N
             values[:, columns] = VIEWS[attribute.view or "start"][2](Course(tracks, cells)) if schema.timed else cells
     warn_of_unseen(unseen)
     return Scenes(values, tracks.graph_starts.astype(np.int64), schema.layout, links, samples), tracks
+
+
+def _runs(starts: np.ndarray) -> np.ndarray:
+    return np.column_stack([starts[:-1], starts[1:]])
 
 
 def _read(rows: pd.DataFrame, attribute: AttributeSchema, unseen: dict[str, int]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What `smrf explain` draws: a scene, the objects that matched, and the regions that the tree sets for them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from string import ascii_uppercase as VARIABLES
 
 import numpy as np
@@ -8,14 +8,15 @@ import numpy as np
 from smrf_cli.data.graphs import Graphs
 from smrf_cli.engine.smrf import matching
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
-from smrf_cli.engine.smrf.matching import Match
+from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.matching import Gap, Match
 from smrf_cli.engine.smrf.scenes import Attribute, Scenes
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import Explanation, Region
 from smrf_cli.models.smrf.base import GraphModel
 from smrf_cli.models.smrf.encoding import encode
-from smrf_cli.models.smrf.schema import ON_LINKS, AttributeSchema
+from smrf_cli.models.smrf.schema import LINKS, ON_LINKS, SAMPLES, AttributeSchema
 from smrf_cli.models.smrf.words import describe_path
 
 GRID = 200
@@ -23,73 +24,79 @@ GRID = 200
 
 def explain(model: GraphModel, graphs: Graphs, locate: bool) -> Iterator[Explanation]:
     """With `locate`, show where a missing object belongs, in place of the best match."""
-    schema, present = model.schema_, set(graphs.objects.columns)
-    readable = [
-        each.name
-        for each in schema.attributes
-        if set(each.columns) <= present and each.columns and each.kind not in ON_LINKS
-    ]
-    links = [each.name for each in schema.attributes if each.kind == "links" and graphs.edges]
-    scenes, tracks = encode(schema, graphs, [*model._used_attributes(), *readable, *links])
-    usable, layout = [schema[name] for name in readable], {each.name: each for each in schema.layout}
-    plane = _plane(usable)
-    place, probabilities = layout[plane.name], model._probabilities(scenes, Threads())
-    gaps = model._gaps(scenes) if locate else [None] * len(scenes)
-
-    def of_kind(kind: str, ending: str = "") -> tuple[AttributeSchema, np.ndarray] | None:
-        found = next((each for each in usable if each.kind == kind and each.columns[0].lower().endswith(ending)), None)
-        return found and (found, scenes.values[:, layout[found.name].column :][:, : found.width])
-
-    colors, categories, headings = of_kind("vector", "r"), of_kind("category"), of_kind("angle")
-    for graph, (match, gap) in enumerate(zip(model._matches(scenes, probabilities.argmax(axis=1)), gaps, strict=True)):
-        objects, match = np.arange(scenes.starts[graph], scenes.starts[graph + 1]), gap[0] if gap else match
-        if plane.kind == "track":
-            paths = [
-                _points(scenes.samples[int(first) : int(end)], place) for first, end in scenes.values[objects, -2:]
-            ]
+    view = _View(model, graphs)
+    probabilities = model._probabilities(view.scenes, Threads())
+    matches = model._matches(view.scenes, probabilities.argmax(axis=1))
+    gaps = model._gaps(view.scenes) if locate else [None] * len(graphs)
+    for graph, (own, match, gap) in enumerate(zip(probabilities, matches, gaps, strict=True)):
+        if gap:
+            match, state = gap.match, f"where {VARIABLES[gap.variable]} belongs"
         else:
-            paths = list(_points(scenes.values[objects], place)[:, None])
-        star = _points(gap[2][None], place)[0] if gap else None
-        predicted = int(probabilities[graph].argmax())
-        verdict = (
-            f"{graphs.names[graph]}: label {model.classes_[predicted]} (p = {probabilities[graph, predicted]:.3f})"
-        )
-        state = (
-            f"where {VARIABLES[gap[1]]} belongs"
-            if gap
-            else "no match"
-            if not match
-            else "match"
-            if match.ratio <= 1
-            else "nearest miss"
-        )
-        yield Explanation(
-            title=f"{verdict}, {state}",
-            conditions=describe_path(match.path, schema) if match else [],
-            axes=[*plane.columns, ""][:2],
+            state = "no match" if not match else "match" if match.ratio <= 1 else "nearest miss"
+        title = f"{graphs.names[graph]}: label {model.classes_[own.argmax()]} (p = {own.max():.3f}), {state}"
+        yield view.explanation(graph, title, match, gap)
+
+
+class _View:
+    """Graphs, encoded with every attribute that helps to draw them."""
+
+    def __init__(self, model: GraphModel, graphs: Graphs) -> None:
+        self.schema, present = model.schema_, set(graphs.objects.columns)
+        on_objects = [each for each in self.schema.attributes if each.columns and each.kind not in ON_LINKS]
+        self.readable = [each for each in on_objects if set(each.columns) <= present]
+        links = [each for each in self.schema.attributes if each.kind == "links" and graphs.edges]
+        needed = [*model._used_attributes(), *(each.name for each in self.readable + links)]
+        self.scenes, self.tracks = encode(self.schema, graphs, needed)
+        self.layout = {each.name: each for each in self.schema.layout}
+        self.plane = _plane(self.readable)
+
+    def explanation(self, graph: int, title: str, match: Match | None, gap: Gap | None) -> Explanation:
+        scenes, place = self.scenes, self.layout[self.plane.name]
+        first = int(scenes.starts[graph])
+        rows = scenes.values[first : scenes.starts[graph + 1]]
+        if self.plane.kind == "track":
+            paths = [_points(scenes.samples[int(start) : int(end)], place) for start, end in rows[:, SAMPLES]]
+        else:
+            paths = list(_points(rows, place)[:, None])
+        stars = [_points(gap.values[None], place)] if gap else []
+        marked = [(VARIABLES[variable], each) for variable, each in enumerate(match.objects if match else [])]
+        return Explanation(
+            title=title,
+            conditions=describe_path(match.path, self.schema) if match else [],
+            axes=[*self.plane.columns, ""][:2],
             paths=paths,
-            colors=colors[1][objects] if colors and colors[0].width == 3 else None,
-            categories=[
-                "" if np.isnan(code) else categories[0].categories[int(code)] for code in categories[1][objects, 0]
-            ]
-            if categories
-            else [],
-            headings=headings[1][objects] if headings else None,
+            colors=self._cells(rows, lambda each: each.kind == "vector" and _endings(each) == "rgb"),
+            categories=self._categories(rows),
+            headings=self._cells(rows, lambda each: each.kind == "angle"),
             links=[
-                (at, int(target) - objects[0])
-                for at, (first, end) in enumerate(scenes.values[objects, -5:-3])
-                for target in scenes.links[int(first) : int(end), 0]
+                (source, int(target) - first)
+                for source, (start, end) in enumerate(rows[:, LINKS])
+                for target in scenes.links[int(start) : int(end), 0]
             ],
             marks={
-                int(each - objects[0]): f"{VARIABLES[variable]} ({tracks.names[each]})"
-                for variable, each in enumerate(match.objects if match else [])
-                if each != NO_OBJECT
+                int(each - first): f"{name} ({self.tracks.names[each]})" for name, each in marked if each != NO_OBJECT
             },
-            regions=list(_regions(scenes, match, place, [*paths, *([star[None]] if star is not None else [])], gap))
-            if match and plane.kind != "track"
-            else [],
-            star=star,
+            regions=list(_regions(scenes, match, place, paths + stars, gap)) if match and place.kind != "track" else [],
+            star=stars[0][0] if stars else None,
         )
+
+    def _cells(self, rows: np.ndarray, wanted: Callable[[AttributeSchema], bool]) -> np.ndarray | None:
+        """Of the first such attribute."""
+        place = next((self.layout[each.name] for each in self.readable if wanted(each)), None)
+        return None if place is None else rows[:, place.column : place.column + place.width]
+
+    def _categories(self, rows: np.ndarray) -> list[str]:
+        for each in self.readable:
+            if each.kind == "category":
+                return [
+                    "" if np.isnan(code) else each.categories[int(code)]
+                    for code in rows[:, self.layout[each.name].column]
+                ]
+        return []
+
+
+def _endings(attribute: AttributeSchema) -> str:
+    return "".join(column[-1] for column in attribute.columns).lower()
 
 
 def _plane(attributes: list[AttributeSchema]) -> AttributeSchema:
@@ -99,7 +106,7 @@ def _plane(attributes: list[AttributeSchema]) -> AttributeSchema:
         raise InputError("The objects have no numeric attribute to draw them by. `smrf predict` names the matches.")
     return min(
         vectors,
-        key=lambda each: ("pos" not in each.name.lower(), each.width < 2, not each.columns[0].lower().endswith("x")),
+        key=lambda each: ("pos" not in each.name.lower(), each.width < 2, _endings(each)[0] != "x"),
     )
 
 
@@ -108,7 +115,7 @@ def _points(values: np.ndarray, place: Attribute) -> np.ndarray:
 
 
 def _regions(
-    scenes: Scenes, match: Match, place: Attribute, paths: list[np.ndarray], gap: tuple[Match, int, np.ndarray] | None
+    scenes: Scenes, match: Match, place: Attribute, paths: list[np.ndarray], gap: Gap | None
 ) -> Iterator[Region]:
     """For each variable, where in the plane it passes its questions, while the others stay as they are."""
     points = np.concatenate([*paths, np.full((1, 2), np.nan)])
@@ -117,20 +124,19 @@ def _regions(
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     margin = 0.6 * ((high - low).max() or 1.0)
     x, y = np.linspace(low - margin, high + margin, GRID).T
-    for variable in [gap[1]] if gap else np.flatnonzero(match.objects != NO_OBJECT):
+    for variable in [gap.variable] if gap else np.flatnonzero(match.objects != NO_OBJECT):
         mappings = [step.question.mapping for step in match.path]
         spatial = [
             each.attribute.column == place.column and each.attribute.kind in ("vector", "pose") for each in mappings
         ]
-        # A relation is drawn for its first object if it has a frame, and otherwise for its last.
-        owned = [
-            variable in each.variables
-            if gap
-            else variable == (each.variables[0] if "frame" in each.function else max(each.variables))
-            for each in mappings
-        ]
+        owned = [variable in each.variables if gap else variable == _drawn_for(each) for each in mappings]
         if (steps := np.logical_and(spatial, owned)).any():
-            trials = np.tile(gap[2] if gap else scenes.values[match.objects[variable]], (GRID**2, 1))
+            trials = np.tile(gap.values if gap else scenes.values[match.objects[variable]], (GRID**2, 1))
             trials[:, place.column : place.column + 2] = np.stack(np.meshgrid(x, y), axis=2).reshape(-1, 2)
             ratios = matching.trial_ratios(scenes, match, int(variable), trials)[:, steps].max(axis=1)
             yield Region(VARIABLES[variable], x, y, np.minimum(ratios, 9).reshape(GRID, GRID))
+
+
+def _drawn_for(mapping: Mapping) -> int:
+    """A relation's region is drawn for the object placed in a frame, and otherwise for the one bound last."""
+    return mapping.variables[0] if "frame" in mapping.function else max(mapping.variables)

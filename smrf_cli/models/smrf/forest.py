@@ -26,6 +26,7 @@ from smrf_cli.models.smrf.words import describe_tree
 
 FOLDS = 4  # each learned tree leaves one out
 MOST_ROUNDS = 3
+CRISP = 0.3  # of the log loss; where learned trees leave less than this, a tenth of the rules will do
 MOST_RULE_CELLS = 2 * 10**7  # graphs times rules, held at once
 CLIP = 0.01  # of probabilities, before their logits are blended
 
@@ -46,18 +47,19 @@ class SMRFForestClassifier(GraphModel):
 
     def _learn(self, scenes: Scenes, classes: np.ndarray, groups: np.ndarray | None, threads: Threads) -> None:
         random, self.priors_ = np.random.default_rng(self._seed()), np.bincount(classes) / len(classes)
-        count = max(min(self.rules, MOST_RULE_CELLS // len(scenes)), 1)
+        self.trees_: list[dict[int, Tree]] = []
+        by_trees = self._learn_trees(scenes, classes, groups, random, threads)
+        crisp = _log_loss(by_trees, classes) < CRISP * _log_loss(np.tile(self.priors_, (len(scenes), 1)), classes)
+
+        count = max(min(self.rules // 10 if crisp else self.rules, MOST_RULE_CELLS // len(scenes)), 1)
         self.rules_ = RuleSampler(scenes, self._functions, self.max_objects, random).draw(count) or [Rule((), True)]
         self.combiner_ = self._combiner().set_params(random_state=int(random.integers(2**31)))
         self.combiner_.fit(rule_values(scenes, self.rules_, threads), classes)
         by_rules = np.where(np.isnan(self.combiner_.oob_prediction_), self.priors_, self.combiner_.oob_prediction_)
 
-        self.trees_: list[dict[int, Tree]] = []
-        by_trees = np.zeros_like(by_rules)
-        for rounds in range(1, MOST_ROUNDS + 1):
-            by_trees += (self._learn_trees(scenes, classes, groups, random, threads) - by_trees) / rounds
-            if _log_loss(by_trees, classes) > _log_loss(by_rules, classes):  # more of them would add little
-                break
+        for rounds in range(2, MOST_ROUNDS + 1):
+            if _log_loss(by_trees, classes) < _log_loss(by_rules, classes):  # otherwise more would add little
+                by_trees += (self._learn_trees(scenes, classes, groups, random, threads) - by_trees) / rounds
         self.blend_ = _calibrate(_evidence(by_rules, by_trees), classes)
         self._explaining = {
             index: self._best_tree(scenes, classes == index, index) for index in self._concept_classes()

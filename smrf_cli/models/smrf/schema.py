@@ -17,6 +17,8 @@ from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
 Unit = Literal["radians", "degrees"]
 ON_LINKS = ("links", "link_vector", "link_category")
+# The columns that follow an object's own values: its run of links, its id, and its run of samples.
+LINKS, ID, SAMPLES, POINTERS = slice(-5, -3), -3, slice(-2, None), 5
 DEGREE = "degree"  # the view that counts an object's links
 
 
@@ -27,7 +29,7 @@ class AttributeSchema(BaseModel):
     categories: list[str] = []
     unit: Unit = "radians"  # of an angle
     view: str = ""  # the figure of a track that it is
-    parts: list[str] = Field([], max_length=2)  # of a pose: its vector and its angle or orientation
+    parts: list[str] = Field(default=[], max_length=2)  # of a pose: its vector and its angle or orientation
 
     @property
     def width(self) -> int:
@@ -67,7 +69,7 @@ class GraphSchema(BaseModel):
 
     @cached_property
     def width(self) -> int:
-        """Of the objects' own values. Five more columns say where each one's links and samples are."""
+        """Of the objects' own values."""
         return sum(each.width for each in self.attributes if each.kind not in (*ON_LINKS, "track", "pose"))
 
     @cached_property

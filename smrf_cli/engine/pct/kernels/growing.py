@@ -95,8 +95,8 @@ def _open(tree: Growth, index: int, start: int, end: int, weight: float) -> None
 
 @inlined
 def _search(
-    ranks: Ranks, rows: np.ndarray, summary: Summary, limits: Limits, allowed: np.ndarray, candidates: int, constants: int,
-    index: int, tree: Growth, node: NodeScratch, scratch: FeatureScratch, levels: LevelScratch,
+    ranks: Ranks, rows: np.ndarray, summary: Summary, limits: Limits, allowed: np.ndarray, candidates: int,
+    constants: int, index: int, tree: Growth, node: NodeScratch, scratch: FeatureScratch, levels: LevelScratch,
 ) -> tuple[int, int]:  # fmt: skip
     """Write the node's best test, if any. Returns its last rank on the left, and the new count of constants.
 

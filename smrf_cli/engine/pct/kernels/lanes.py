@@ -159,7 +159,7 @@ def count_smaller(_: Any, keys: Any, count: Any, out: Any) -> Any:
     """For each of the first `count` int32 keys, write from `keys[out]` on how many of them are smaller."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data, size, output = _data(context, builder, signature, arguments), *arguments[1:]
+        data, (size, output) = _data(context, builder, signature, arguments), arguments[1:]
         nothing, tally = ir.Constant(_INTEGERS, [0] * LANES), cgutils.alloca_once(builder, _INTEGERS)
         with cgutils.for_range_slice(builder, size.type(0), size, size.type(LANES)) as (index, _):
             own = builder.load(_vector_at(builder, data, index, _INTEGERS), align=4)

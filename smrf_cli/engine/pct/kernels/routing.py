@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.compiled import allocating_kernel, inlined, unsigned
+from smrf_cli.engine.compiled import allocating_kernel, inlined, kernel, unsigned
 from smrf_cli.engine.pct.kernels.layout import LEAF
 
 
@@ -53,6 +53,37 @@ def route(structure: Structure, first: int, values: np.ndarray, reached: np.ndar
             count = remaining
         for row in range(len(values)):
             at[row] = starts[2] + nodes[at[row]]["child"]
+
+
+@kernel
+def route_sparse(
+    structure: Structure,
+    first: int,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    cells: np.ndarray,
+    row_values: np.ndarray,
+    reached: np.ndarray,
+) -> None:
+    """`route` for the rows of a CSR matrix; `row_values` has a zero for each feature.
+
+    Such trees are deep and nearly every step goes the way of a zero, so here a predicted branch wins.
+    """
+    for row in range(reached.shape[1]):
+        for at in range(starts[row], starts[row + 1]):
+            row_values[columns[at]] += cells[at]
+        for tree in range(len(reached)):
+            own = structure.starts[first + tree]
+            nodes, subsets, index = structure.nodes[own[0] :], structure.subsets[own[1] :], 0
+            while (test := nodes[unsigned(index)])["feature"] != LEAF:
+                value = row_values[unsigned(test["feature"])]
+                if value <= test["threshold"] and not test["nominal"]:
+                    index = test["child"]
+                else:
+                    index = _follow(nodes, subsets, index, value)
+            reached[tree, row] = own[2] + test["child"]
+        for at in range(starts[row], starts[row + 1]):
+            row_values[columns[at]] = 0.0
 
 
 @allocating_kernel

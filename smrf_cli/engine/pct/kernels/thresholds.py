@@ -78,7 +78,7 @@ def _scan_narrow(
     block: np.ndarray, weights: np.ndarray, ordered: np.ndarray, columns: int, total: float,
     begin: int, end: int, min_leaf: float, best: float,
 ) -> tuple[float, int]:  # fmt: skip
-    """`_scan` for up to two vectors of plain columns, summed in registers. Each call below compiles to a loop for its width."""
+    """`_scan` for up to two vectors of plain columns, summed in registers. Each width gets its own loop."""
     if columns == 1:
         return _scan_columns(block, weights, ordered, 1, total, begin, end, min_leaf, best)
     if columns <= LANES:

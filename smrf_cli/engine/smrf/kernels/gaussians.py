@@ -69,7 +69,7 @@ def fit_selected(points: np.ndarray, count: int, work: Workspace) -> None:
         for member in work.members[:count]:
             total += points[i, member]
             squares += points[i, member] ** 2
-        # Standard units give all bindings a variance near pi / 2, and two made-up members of that spread steady the estimate.
+        # All bindings have a variance near pi / 2; two made-up members of that spread steady the estimate.
         mean = total / count
         variance = (squares - total * mean + math.pi) / (count + 2)
         work.gaussian[0, i] = mean
