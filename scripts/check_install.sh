@@ -2,14 +2,14 @@
 # Installs the committed project as users do, into new environments outside the checkout.
 set -euo pipefail
 checkout="$(cd "$(dirname "$0")/.." && pwd)"
-python="${1:?give a Python that has uv}"
+python="${1:?give the Python to use}"
 scratch="$(mktemp -d)"
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 install() { # environment, then what to install
-    "$python" -m uv --quiet --native-tls venv --python "$python" "$1"
-    "$python" -m uv --quiet --native-tls pip install --python "$1/bin/python" "${@:2}"
+    "$python" -m venv "$1"
+    "$1/bin/python" -m pip install --quiet --no-compile "${@:2}"
 }
 
 echo "From a wheel, read-only"
