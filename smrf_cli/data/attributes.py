@@ -18,7 +18,7 @@ _COMPONENT = re.compile(r"(?:(.+)_)?(q?[wxyz]|[rgb]|\d+)", re.IGNORECASE)
 _ANGLE = re.compile(
     r"(?i)(.*[_ ])?(angle|heading|bearing|azimuth|yaw|theta|phi|psi|rotation|orientation|direction)([_ ](deg|rad)\w*)?"
 )
-_BOOKKEEPING = ("graph", "label", OBJECT, TIME, SOURCE, TARGET)  # left in a frame, a label would give the answer away
+_BOOKKEEPING = ("graph", "label", OBJECT, TIME)  # left in a frame, a label would give the answer away
 
 
 class ColumnGroup(NamedTuple):
@@ -38,7 +38,11 @@ def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] |
     numeric = {name: _is_numeric(objects[name]) for name in names}
     families: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
     for name in names:
-        if name not in taken and name.casefold() not in _BOOKKEEPING and not is_identifier(name, objects[name]):
+        if (
+            name not in taken
+            and name.casefold() not in _BOOKKEEPING
+            and not is_identifier(name, objects[name], leading=True)
+        ):
             family, place = _family(name) if numeric[name] else ((name, ""), 0)
             families[family].append((place, name))
     scalars = [family for family, members in families.items() if len(members) == 1 and numeric[members[0][1]]]
@@ -61,6 +65,10 @@ def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] |
         )
         for name, columns in groups.items()
     ]
+
+
+def group_edge_columns(edges: pd.DataFrame) -> list[ColumnGroup]:
+    return group_columns(edges.drop(columns=[SOURCE, TARGET], errors="ignore"))
 
 
 def angle_unit(name: str, values: np.ndarray) -> Literal["radians", "degrees"] | None:

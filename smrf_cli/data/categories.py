@@ -19,13 +19,20 @@ def list_categories(values: pd.Series) -> list[str]:
     return sorted({category_name(value) for value in values.dropna().unique()})
 
 
+def match_category(name: str, categories: Sequence[str]) -> str | None:
+    """The category that a name spells in another letter case, or as 1.0 for 1."""
+    return find_name(name, categories) or next(
+        (each for each in (name.removesuffix(".0"), f"{name}.0") if each in categories), None
+    )
+
+
 def category_codes(values: pd.Series, categories: Sequence[str], unseen: dict[str, int]) -> np.ndarray:
     """Each value's place among the categories; NaN for gaps and for new values, which `unseen` counts."""
     codes, distinct = pd.factorize(values)
     places = {name: place for place, name in enumerate(categories)}
     table = np.full(len(distinct) + 1, np.nan)
     for code, name in enumerate(map(category_name, distinct)):
-        known = name if name in places else find_name(name, categories)
+        known = name if name in places else match_category(name, categories)
         if known is not None:
             table[code] = places[known]
     if count := int(np.isnan(table[codes[codes >= 0]]).sum()):

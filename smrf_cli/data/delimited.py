@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -13,29 +12,25 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from smrf_cli.data.header_row import Row, choose_header, header_candidates
 from smrf_cli.data.sheet import MISSING_WORDS, Sheet
 from smrf_cli.data.text_files import read_text
 from smrf_cli.errors import InputError
 
 SEPARATORS = "\t;,|"
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
-
-
-class Row(NamedTuple):
-    line: int  # where it starts, from 1
-    end: int  # its last line
-    cells: list[str]
 
 
 class Layout(NamedTuple):
-    fit: tuple[bool, float]
+    fit: tuple[bool, float]  # the separator splits the header; the share of the rows that agree with it
     separator: str
-    header: Row
+    candidates: list[Row]  # for the header
+    rows: list[Row]
 
 
 def read_delimited(path: Path) -> Sheet:
     content = read_text(path).encode()
-    _, separator, header = _find_layout(path, content)
+    _, separator, *sample = _find_layout(path, content)
+    header = choose_header(path, *sample)
     names = [name or f"Unnamed: {position}" for position, name in enumerate(header.cells)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
@@ -55,11 +50,12 @@ def read_delimited(path: Path) -> Sheet:
     try:
         frame = parse(na_values=MISSING_WORDS)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        _check_widths(path, rows(), names)
+        _check_widths(path, rows(), names, separator)
         raise InputError(f"{path}: {str(error).strip()}. Check the file's quotes and separators.") from error
     # pandas pads short rows, and reads a row of NAs like an empty one; both show as a gap in the last column.
-    if frame[names[-1]].isna().any():
-        frame = frame.iloc[_check_widths(path, rows(), names)]
+    # Fewer rows than lines mean that a quote spans lines.
+    if frame[names[-1]].isna().any() or (b'"' in body and body.count(b"\n") > len(frame)):
+        frame = frame.iloc[_check_widths(path, rows(), names, separator)]
     positions = frame.index
     unused = [name for name, cell in zip(names, header.cells, strict=True) if not cell and frame[name].isna().all()]
 
@@ -75,7 +71,7 @@ def read_delimited(path: Path) -> Sheet:
         as_typed=lambda name: typed_columns(usual if name in usual else tuple(names))[name],
         locate=lambda row: f"line {next(islice(rows(), positions[row], None)).line}",
     )
-    sheet.refuse_grouped_thousands()
+    sheet.refuse_grouped_thousands(separator == ";")
     return sheet
 
 
@@ -94,12 +90,18 @@ def _is_blank(row: Row) -> bool:
     return not any(cell.strip() for cell in row.cells)
 
 
-def _check_widths(path: Path, rows: Iterator[Row], names: list[str]) -> list[int]:
+def _check_widths(path: Path, rows: Iterator[Row], names: list[str], separator: str) -> list[int]:
     """The positions of the rows that hold anything, each of which must be as wide as the header."""
     filled = []
     for position, row in enumerate(rows):
-        if _is_blank(row):
+        if _is_blank(row) and not len(row.cells) == len(names) == 1:  # a lone "" is a row with a gap
             continue
+        if row.end > row.line and any(
+            cell.count(separator) >= len(names) - 1 > 0 for cell in row.cells if "\n" in cell
+        ):
+            raise InputError(
+                f"{path}, line {row.line}: a quote opens here and swallows the rows up to line {row.end}. Close it."
+            )
         if len(row.cells) < len(names) or any(row.cells[len(names) :]) or len(row.cells) > len(names) + 1:
             raise InputError(
                 f"{path}, line {row.line}: the row has {len(row.cells)} cells, but the header has {len(names)}. "
@@ -117,33 +119,17 @@ def _find_layout(path: Path, content: bytes) -> Layout:
         except InputError:
             if separator != ",":
                 continue  # under the wrong separator, a long row is one endless cell
-            if layouts and max(layouts).fit[0]:
+            if layouts and any(each.fit[0] for each in layouts):
                 continue
             raise
         if len(rows) < 2:
             raise InputError(f"{path}: the file has no data. It needs a header and at least one row below it.")
         layouts.append(_layout(separator, [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]))
-    layout = max(layouts, key=lambda each: each.fit)
-    numbers = [cell for cell in layout.header.cells if _NUMBER.fullmatch(cell)]
-    if len(numbers) == len(layout.header.cells) and not all(cell.isdigit() for cell in numbers):
-        raise InputError(f"{path}, line {layout.header.line}: the header holds only numbers. Add a row of names.")
-    return layout
+    return max(layouts, key=lambda each: each.fit)
 
 
 def _layout(separator: str, rows: list[Row]) -> Layout:
-    """The header is the first row that is as wide as the table and names its columns; titles do neither."""
-    widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
-    width = max(widths, key=lambda each: (widths[each], each))
-    table = [row for row in rows if len(row.cells) >= width]
-    fullest = max(sum(map(bool, row.cells)) for row in table)
-    # One name may be lacking, above an index.
-    header = next(row for row in table if sum(map(bool, row.cells)) >= max(fullest - 1, min(fullest, 2)))
-    above = [row for row in rows if row.line < header.line]
-    numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in header.cells)
-    if above and numeric and sum(map(bool, above[-1].cells)) > width / 2:
-        header = above[-1]  # that was data, under a header that does not fit it
-    below = [row for row in rows if row.line > header.line]
-    if not below:
-        return Layout((False, 0.0), separator, rows[0])
-    agreement = sum(len(row.cells) == len(header.cells) for row in below) / len(below)
-    return Layout((width > 1 and len(header.cells) > 1, round(agreement * 2) / 2), separator, header)
+    candidates = header_candidates(rows)
+    width, below = len(candidates[-1].cells), [row for row in rows if row.line > candidates[-1].line]
+    agreement = sum(len(row.cells) == width for row in below) / max(len(below), 1)
+    return Layout((width > 1 and bool(below), round(agreement * 2) / 2), separator, candidates, rows)

@@ -1,5 +1,6 @@
 """Graphs from files with one row per object."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -127,10 +128,15 @@ class GraphReader:
                 self._roles[OBJECT],
                 "two objects of this graph share the name. Rename one.",
             )
-        # Edges of graphs that this file lacks are passed over, so that one table can serve training and test files.
         owners = pd.Index(self.names).get_indexer(sheet.keys(graph))
         if (owners < 0).all():
             raise sheet.error(0, graph, f"none of these graphs is in {self.sheet.path}. Use the same names in both.")
+        if len(strangers := set(sheet.keys(graph)[owners < 0])):  # one table may serve training and test files
+            self._refuse_respelling(sheet, graph, strangers)
+            warnings.warn(
+                f"{sheet.path}: edges of {len(strangers)} graphs that {self.sheet.path.name} lacks are passed over.",
+                stacklevel=2,
+            )
         if kinds is None:
             kinds = dict.fromkeys(name for name in sheet.names if name not in (graph, *ends))
         edges = sheet.columns({name: kind for name, kind in kinds.items() if name not in (SOURCE, TARGET)})
@@ -142,6 +148,12 @@ class GraphReader:
                     row, name, f"graph '{self.names[owners[row]]}' has no object '{edges[role].iloc[row]}'. Correct it."
                 )
         return Graphs.gather(edges[owners >= 0], owners[owners >= 0], self.names)
+
+    def _refuse_respelling(self, sheet: Sheet, column: str, strangers: set[str]) -> None:
+        known = {name.casefold(): name for name in self.names}
+        if name := next((each for each in sorted(strangers) if each.casefold() in known), None):
+            message = f"'{name}' and the graph '{known[name.casefold()]}' differ only in letter case. Spell them alike."
+            raise sheet.error(int((sheet.keys(column) == name).argmax()), column, message)
 
     def labels(self, table: Path | None = None) -> np.ndarray:
         """One label a graph, from its own rows or from a table of graphs and labels."""

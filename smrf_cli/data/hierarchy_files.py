@@ -33,8 +33,15 @@ class Vocabulary:
     release: str = ""
 
 
-def split_labels(columns: Columns, name: str) -> list[list[str]]:
-    return [list(filter(None, _BETWEEN_LABELS.split(cell))) for cell in columns.text(name).fillna("")]
+def split_labels(columns: Columns, name: str, separator: str = "/") -> list[list[str]]:
+    cells = columns.text(name).fillna("")
+    tidy = {
+        cell: [
+            separator.join(filter(None, map(str.strip, path.split(separator)))) for path in _BETWEEN_LABELS.split(cell)
+        ]
+        for cell in cells.unique()
+    }
+    return [list(filter(None, tidy[cell])) for cell in cells]
 
 
 def from_declaration(path: Path, attribute: Attribute, form: str | None, separator: str) -> Vocabulary:
@@ -51,11 +58,17 @@ def from_declaration(path: Path, attribute: Attribute, form: str | None, separat
 
 
 def from_paths(labels: Sequence[list[str]], form: str | None, separator: str) -> Vocabulary:
-    paths = sorted({path for row in labels for path in row if path not in _UNLABELLED})
+    """Paths that differ only in letter case take the first spelling."""
+    spellings: dict[str, str] = {}
+    for path in dict.fromkeys(path for row in labels for path in row if path not in _UNLABELLED):
+        prefix = ""
+        for step in path.split(separator):
+            prefix = spellings.setdefault((prefix + step).casefold(), prefix + step) + separator
+    paths = sorted(spellings.values())
     if form == "dag":
         steps = [[ROOT, *path.split(separator)] for path in paths]
         return Vocabulary(Hierarchy.from_edges(edge for path in steps for edge in pairwise(path)))
-    return Vocabulary(Hierarchy.from_paths(sorted(Hierarchy.from_paths(paths, separator).names), separator))
+    return Vocabulary(Hierarchy.from_paths(paths, separator))
 
 
 def from_edge_list(path: Path) -> Vocabulary:

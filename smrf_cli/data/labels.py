@@ -13,11 +13,17 @@ _NEGATIVE_WORDS = (*FALSE_WORDS, "0.0", "-1", "-1.0", "-", "neg", "negative")
 
 
 def tidy_labels(words: pd.Series) -> np.ndarray:
-    """Whole numbers if all are, and otherwise text, with spellings that differ only in case made one."""
+    """Whole numbers if all are, and otherwise text, with one spelling for each (Yes, yes and 1)."""
     numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
     if (numbers % 1 == 0).all() and not words.str.match(r"0\d").any():
         return numbers.to_numpy(np.int64)
-    return words.groupby(words.str.casefold()).transform("first").to_numpy(object)
+    folded = words.str.casefold()
+    truths = folded.isin(TRUE_WORDS)
+    return (
+        words.groupby(truths if (truths | folded.isin(FALSE_WORDS)).all() else folded)
+        .transform("first")
+        .to_numpy(object)
+    )
 
 
 def obvious_positive(classes: Sequence[Any]) -> int | None:

@@ -16,6 +16,8 @@ from smrf_cli.data.table import Table
 MISSING_WORDS = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 TRUE_WORDS, FALSE_WORDS = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
 _COMMA_NUMBER = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
+_DRESSED_NUMBER = r"[<>~≤≥$€£]?\s*[+-]?\d+([\s,']\d{3})*([.,]\d+)?\s*[%€]?"
+_PLAIN_NUMBERS = "Save the file with decimal points and no thousands separators."
 _THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 
@@ -60,7 +62,7 @@ class Sheet(Columns):
         return pd.DataFrame(columns, self.frame.index)
 
     def column(self, name: str, kind: str | None = None) -> pd.Series:
-        """Floats for a numeric column, text for a nominal one. Without a `kind`, the majority of cells decide."""
+        """Floats for a numeric column, text for a nominal one. Without a `kind`, the cells decide."""
         cells = self.frame[name]
         if kind == "nominal" or (kind is None and isinstance(cells.dtype, pd.CategoricalDtype)):
             return self._words(name)
@@ -68,7 +70,7 @@ class Sheet(Columns):
             words = self._words(name)
             cells = self._parse(name, words)
             stray = (cells.isna() & words.notna()).to_numpy()
-            if stray.any() and kind is None and stray.sum() > cells.notna().sum():
+            if stray.any() and kind is None and not _mostly_numbers(words):
                 return self._in_one_case(name, words)
             if stray.any():
                 row = int(stray.argmax())
@@ -106,13 +108,12 @@ class Sheet(Columns):
         words = words.str.replace("\N{MINUS SIGN}", "-")
         with_comma = words.str.fullmatch(_COMMA_NUMBER, na=False).to_numpy()
         if with_comma.any():
-            if not self._has_decimal_commas or words.str.fullmatch(r"[+-]?\d*\.\d+", na=False).any():
+            points = words.str.fullmatch(r"[+-]?\d*\.\d+", na=False).any()
+            if points or not self._has_decimal_commas or _looks_grouped(words, with_comma):
                 row = int(with_comma.argmax())
                 raise self.error(
-                    row, name,
-                    f"the comma in '{words.iloc[row]}' could mark decimals or thousands. Save the file with "
-                    "decimal points and no thousands separators.",
-                )  # fmt: skip
+                    row, name, f"the comma in '{words.iloc[row]}' could mark decimals or thousands. {_PLAIN_NUMBERS}"
+                )
             words = words.str.replace(",", ".")
         readable = pd.to_numeric(words, errors="coerce").notna()
         return words.astype(object).where(readable, np.nan).astype(np.float64)
@@ -124,15 +125,32 @@ class Sheet(Columns):
         columns = (self.frame[name].dropna().unique() for name, dtype in self.frame.dtypes.items() if dtype.kind == "O")
         return any(decimal.fullmatch(str(cell).strip()) for column in columns for cell in column)
 
-    def refuse_grouped_thousands(self) -> None:
-        """Beside decimal commas, 1.234 may well mean 1234."""
-        if self._has_decimal_commas:
-            for name in self.names:
-                if self.frame[name].dtype.kind == "f" and (self.frame[name].dropna() % 1).any():
-                    dotted = self.text(name).str.contains(".", regex=False, na=False)
-                    if self.text(name)[dotted].str.fullmatch(_THOUSANDS).all():
-                        raise self.error(
-                            int(dotted.to_numpy().argmax()), name,
-                            "the point could mark decimals or thousands, since other columns have decimal commas. "
-                            "Save the file with decimal points and no thousands separators.",
-                        )  # fmt: skip
+    def refuse_grouped_thousands(self, semicolons: bool) -> None:
+        """Beside decimal commas, 1.234 may well mean 1234; between semicolons, so may 1.200 next to 850."""
+        for name, dtype in self.frame.dtypes.items() if semicolons or self._has_decimal_commas else ():
+            fractions = self.frame[name][self.frame[name] % 1 > 0] if dtype.kind == "f" else ()
+            if len(fractions) and np.allclose(fractions, np.round(fractions, 3), 0, 1e-9):
+                words = self._words(name)
+                dotted = words.str.contains(".", regex=False, na=False)
+                if words[dotted].str.fullmatch(_THOUSANDS).all() and (
+                    self._has_decimal_commas or _looks_grouped(words, dotted)
+                ):
+                    raise self.error(
+                        int(dotted.argmax()), name, f"the point could mark decimals or thousands. {_PLAIN_NUMBERS}"
+                    )
+
+
+def _mostly_numbers(words: pd.Series) -> bool:
+    """By cells, or by distinct values where there are many; `<0.01` and `3%` are numbers that need correcting."""
+    counts = words.value_counts()
+    numbers = (
+        counts.index.astype(str).str.fullmatch(f"{_DRESSED_NUMBER}|{_COMMA_NUMBER}")
+        | pd.to_numeric(counts.index, errors="coerce").notna()
+    )
+    return bool(2 * counts[numbers].sum() >= counts.sum() or numbers.sum() >= max(5, 2 * (~numbers).sum()))
+
+
+def _looks_grouped(words: pd.Series, marked: np.ndarray) -> bool:
+    """Decimals are either all padded with zeros or none is, so 1,200 beside 850 is thousands."""
+    grouped = words[marked].str.fullmatch(_THOUSANDS).all()
+    return bool(grouped and words[marked].str.endswith("0").any() and words[~marked].notna().any())

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from smrf_cli.data.categories import category_codes, list_categories, warn_of_unseen
+from smrf_cli.data.categories import category_codes, list_categories, match_category, warn_of_unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +38,12 @@ class Table:
         """Rows of tables with the same columns, whose categories may differ."""
         if len(parts) == 1:
             return parts[0]
-        levels = {
-            name: list(dict.fromkeys(each for part in parts for each in part.levels[name])) for name in parts[0].levels
-        }
+        levels = {name: list(own) for name, own in parts[0].levels.items()}
+        for part, name in product(parts[1:], levels):
+            known = set(levels[name])
+            levels[name] += [
+                each for each in part.levels[name] if each not in known and not match_category(each, levels[name])
+            ]
         blocks = [part.recoded(levels).values for part in parts]
         return cls(_stack(blocks, axis=0), parts[0].names, levels)
 
@@ -53,7 +57,7 @@ class Table:
     def dense(self) -> np.ndarray:
         return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray | slice) -> "Table":
         return Table(self.values[rows], self.names, self.levels)
 
     def select(self, names: Sequence[str]) -> "Table":

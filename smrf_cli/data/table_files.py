@@ -35,7 +35,7 @@ class Reading:
         assert self.hierarchy and self.class_column
         name = columns.require(self.class_column, "The training data has it, so add it here.")
         vocabulary = hierarchy_files.Vocabulary(self.hierarchy)
-        labels = hierarchy_files.split_labels(columns, name)
+        labels = hierarchy_files.split_labels(columns, name, self.separator)
         closed, unlabelled = hierarchy_files.resolve_labels(columns, name, labels, vocabulary, self.separator)
         values = closed.astype(float)
         if unlabelled.any():
@@ -97,7 +97,9 @@ class TableReader:
         unusable = set(self._of_kind("string", "date", "timeseries", "hierarchical", "relational")) - self.types.keys()
         features = self._joined([name for name in chosen or first.names if name not in taken | unusable])
         explicit = {*self.types, *options.features}
-        identifiers = [name for name in find_identifiers(features) if name not in explicit]
+        # Judged on the first file, since a counter may start again in the next.
+        judged = features.select([name for name in features.names if name not in explicit]).take(slice(len(first)))
+        identifiers = find_identifiers(judged, first.names[0])
         result.left_out = [name for name in first.names if name in identifiers or name in unusable - taken]
         features = features.select([name for name in features.names if name not in identifiers])
         if result.reading.hierarchy and (not chosen or class_column in chosen):
@@ -175,7 +177,7 @@ class TableReader:
         own = part.require(column, "The training data has it, so add it here.")
         if self.nesting.annotations:
             return hierarchy_files.from_annotations(self.locate(self.nesting.annotations), part.text(own).fillna(""))
-        return hierarchy_files.split_labels(part, own)
+        return hierarchy_files.split_labels(part, own, self.nesting.separator)
 
     def _vocabulary(self, column: str, labels: list[list[str]]) -> hierarchy_files.Vocabulary:
         nesting = self.nesting

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -62,4 +63,5 @@ def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
         raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
     if "\0" in text:
         raise InputError(f"{path}: this is not UTF-8 text. Save the file as UTF-8.")
+    text = unicodedata.normalize("NFC", text)  # an accent may be typed in two ways
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

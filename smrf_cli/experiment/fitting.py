@@ -36,6 +36,7 @@ class Fitted:
 
 
 def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
+    dataset.estimator(trial.variants[0].settings)  # imports it, which is no part of fitting
     compiled, started, worked = compiler_clock.seconds(), time.perf_counter(), time.thread_time()
     variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
     model = _fit(dataset, variant, split, jobs)

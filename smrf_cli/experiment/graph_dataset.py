@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import smrf_cli
-from smrf_cli.data.attributes import ColumnGroup, group_columns
+from smrf_cli.data.attributes import ColumnGroup, group_columns, group_edge_columns
 from smrf_cli.data.graph_files import GraphReader, kinds_of
 from smrf_cli.data.graph_formats import GraphSheets
 from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
@@ -72,7 +72,7 @@ class GraphDataset(Dataset):
         notes = {
             "labels": abridge(counts),
             "attributes": abridge(attributes, 10),
-            "left out as ids": abridge(self.left_out),
+            "left out as ids (`attributes:` keeps one)": abridge(self.left_out),
         }
         notes["edges"] = f"{len(self.graphs.edges.objects):,}" if self.graphs.edges else ""
         return "; ".join(
@@ -150,7 +150,7 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
     classes = np.unique(labels[:training_size])
     try:
         positive = _positive(classes.tolist(), labels, source.positive)
-        attributes = group_columns(graphs.objects.iloc[: graphs.starts[training_size]], source.attributes)
+        attributes = group_columns(first.objects, source.attributes)
         if not attributes and not graphs.edges:
             raise InputError("the objects have no attributes. Add columns that describe them.")
     except InputError as error:
@@ -159,7 +159,9 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
     kept = _columns_of(graphs, attributes, OBJECT, TIME)
     links = graphs.edges and replace(
         graphs.edges,
-        objects=graphs.edges.objects[_columns_of(graphs.edges, group_columns(graphs.edges.objects), SOURCE, TARGET)],
+        objects=graphs.edges.objects[
+            _columns_of(graphs.edges, group_edge_columns(graphs.edges.objects), SOURCE, TARGET)
+        ],
     )
     groups, folds = (
         np.concatenate([reader.column(each) for reader in trained]) if each else None

@@ -40,6 +40,10 @@ def _load(file: SpecFile, name: str) -> Dataset:
             test or list(map(fetch, entry.test)),
             entry.last_targets,
         )
+    if leaked := {path.resolve() for path in train} & {path.resolve() for path in test}:
+        raise file.error(
+            ("data", name, "test"), f"{leaked.pop().name} is training data too. Name a file of other examples."
+        )
     parts: list[Columns] = []
     if isinstance(source.generate, TableRecipe):
         rows, options = generate_rows(source.generate, file.spec.seed)

@@ -89,7 +89,12 @@ def _guess_keys(data: Path, targets: list[str]) -> Keys:
         }
     if len(columns.names) < 2:
         raise InputError(f"{data}: there is only the column {abridge(columns.names)}. Check the file's separator.")
-    return {"targets": (columns.names[-1:], "A GUESS: list the columns to predict; * matches any text")}
+    return {
+        "targets": (
+            [name for name in columns.names if not name.startswith("Unnamed: ")][-1:],
+            "A GUESS: list the columns to predict; * matches any text",
+        )
+    }
 
 
 def _graph_columns(sheet: Sheet) -> tuple[str, str] | None:
@@ -99,7 +104,12 @@ def _graph_columns(sheet: Sheet) -> tuple[str, str] | None:
         return graph, label
     graph = graph or sheet.names[0]
     groups = sheet.frame.groupby(graph)
-    named = sheet.frame[graph].dtype.kind == "O" or is_identifier(graph, sheet.frame[graph]) or graph.lower() == "graph"
+    named = (
+        sheet.frame[graph].dtype.kind == "O"
+        or is_identifier(graph, sheet.frame[graph])
+        or graph.lower() == "graph"
+        or label
+    )
     if not named or not 10 <= groups.ngroups <= 0.8 * len(sheet):
         return None
     others = [label] if label else sheet.names[1:3] + sheet.names[-1:]

@@ -41,10 +41,12 @@ class TableDataset(Dataset):
 
     def summary(self) -> str:
         table, schema = self.table, self.table.targets.schema
-        nominal = (
-            f" ({len(table.features.levels):,} nominal: {abridge(table.features.levels, 3)})"
-            if table.features.levels
-            else ""
+        nominal = table.features.levels
+        numeric = [name for name in table.features.names if name not in nominal]
+        features = ", ".join(
+            f"{len(names):,} {kind} ({abridge(names, 4)})"
+            for kind, names in (("numeric", numeric), ("nominal", nominal))
+            if names
         )
         if schema.hierarchy:
             form = "tree" if schema.hierarchy.is_tree else "DAG"
@@ -56,11 +58,11 @@ class TableDataset(Dataset):
             targets = ", ".join(f"{len(names):,} {kind} ({abridge(names, 4)})" for kind, names in kinds)
         notes = {
             "not scored": abridge(table.unscored),
-            "left out as ids or text": abridge(table.left_out),
+            "left out as ids or text (`types:` keeps one)": abridge(table.left_out),
             "rows without a target": np.count_nonzero(~table.targets.informative),
             "rows for testing": len(self) - self.training_size,
         }
-        parts = [f"{len(self):,} rows", f"{len(table.features.names):,} features{nominal}", f"targets: {targets}"]
+        parts = [f"{len(self):,} rows", f"features: {features}", f"targets: {targets}"]
         return "; ".join(parts + [f"{name}: {value}" for name, value in notes.items() if value])
 
     @property

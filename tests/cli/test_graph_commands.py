@@ -26,7 +26,7 @@ def test_train_then_predict(smrf, objects):
     objects.rename(columns={"graph": "scene"}).assign(label=objects.label.map({1: "YES", 0: "no"})).to_csv("own.csv")
     printed = smrf("train", "own.yaml", "--set", "data.own.graph=scene")
     assert "A's color is near" in printed
-    assert "left out as ids: Unnamed: 0" in printed
+    assert "keeps one): Unnamed: 0" in printed
     assert Path("results/own/plots/trees/own/tree.png").exists()
     objects.drop(columns="label").rename(columns={"graph": "scene"}).iloc[::-1, ::-1].to_csv("new.csv", index=False)
     smrf("predict", "results/own/models/own/tree.smrf", "new.csv", "--out", "out.csv")

@@ -47,7 +47,7 @@ def test_headline_figures_pool_the_folds(smrf):
     rows = generate_table("regression", 90, 3, 2, 2, 0.5, 0).rows.assign(site=np.arange(90) // 9)
     rows.to_csv("own.csv", index=False)
     write_spec({"own": {"path": "own.csv", "targets": "y*", "group": "site"}}, {"mean": {"kind": "baseline"}})
-    assert "3 features" in smrf("cv", "spec.yaml")
+    assert "features: 3 numeric" in smrf("cv", "spec.yaml")
     predicted = pd.read_csv("results/spec/predictions/own/mean.csv")
     assert predicted.groupby(rows.site).fold.nunique().max() == 1
     assert predicted.y1[0] == pytest.approx(rows.y1[predicted.fold != predicted.fold[0]].mean())

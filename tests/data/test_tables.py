@@ -141,7 +141,12 @@ def test_hierarchy_from_an_ontology(tmp_path):
 def test_types_ids_and_parquet(tmp_path):
     pytest.importorskip("pyarrow")
     frame = pd.DataFrame(
-        {"plot": [f"p{row}" for row in range(24)], "count": range(1, 25), "x": [0.5, 2.5] * 12, "zone": [1, 7, 9] * 8}
+        {
+            "plot": [f"p{row}" for row in range(24)],
+            "sample": range(1024, 1000, -1),
+            "x": [0.5, 2.5] * 12,
+            "zone": [1, 7, 9] * 8,
+        }
         | {"bod5": [1.5, 2] * 12, "present": [0, 1] * 12, "grade": ["a", "b", "c"] * 8, "wet": ["Yes", "no", "NO"] * 8}
     )
     frame.to_parquet(tmp_path / "t.parquet")
@@ -192,3 +197,47 @@ def test_downloads_are_checked_and_kept(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="not the catalogue's file"):
         fetch(good)
     assert (tmp_path / "cache/a.arff").read_text() == "the user's own"
+
+
+ROWS = "".join(f"{row % 7}.5,{row % 5}.25\n" for row in range(50))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,y,,\n" + ROWS.replace("\n", ",,\n").replace("6.5,0.25,,", "6.5,0.25,outlier,check"),
+        ",,a,y\n" + "".join(f"{index},{index},{row}\n" for index, row in enumerate(ROWS.split())),
+        "Exported,2020-01-01\na,y\n" + ROWS,
+        "no,a,y\n" + "".join(f"{7 * index % 53},{row}\n" for index, row in enumerate(ROWS.split())),
+    ],
+    ids=["a note beside the table", "two indices", "a wide title", "a shuffled counter with gaps"],
+)
+def test_what_surrounds_a_table(tmp_path, text):
+    X, y = read(tmp_path, text, "t.csv", targets="y")
+    assert (X.names, len(X), y.numbers[1, 0]) == (["a"], 50, 1.25)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,y\nmg,cm\n" + ROWS, "lines 1 and 2: either could be the header"),
+        (ROWS.replace("\n", ",u\n"), "looks like data"),
+        ('a,note,y\n1,"big,1\n2,ok,2\n3,5",3\n4,ok,4\n', "line 2: a quote opens here"),
+        ("a;y\n1.200;1\n850;2\n12.500;3\n", "decimals or thousands"),
+        ('a,b,y\n"1,200","1,2",1\n850,3,2\n', "decimals or thousands"),
+        ("y,b,a\n" + ROWS.replace("\n", ",3.25%\n"), "'3.25%' is not a number"),
+    ],
+    ids=lambda value: value[:14],
+)
+def test_ambiguous_tables(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, "t.csv", targets="y")
+
+
+def test_later_files_and_paths_may_spell_differently(tmp_path):
+    (tmp_path / "a.csv").write_text("zone,y\n1,High\n2,Low\n")
+    (tmp_path / "b.csv").write_text("zone,y\n2.0,low\n1.0,HIGH\n")
+    X, y = read_table(tmp_path / "a.csv", tmp_path / "b.csv", targets="y", types={"zone": "nominal"})
+    assert X.dense().ravel().tolist() == y.dense()[:, 1].tolist() == [0, 1, 1, 0]
+    y = read(tmp_path, "x,y\n1,An/Dog; Pl / Oak/\n2,an/dog\n", "t.csv", hierarchy={"column": "y"})[1]
+    assert classes_of(y) == [{"An", "An/Dog", "Pl", "Pl/Oak"}, {"An", "An/Dog"}]

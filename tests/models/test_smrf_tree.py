@@ -133,3 +133,12 @@ def test_defaults_agree_with_the_spec():
 def test_independent_scenes(name):
     graphs, labels = read_graphs(outside_data(f"../scenes/{name}.csv"))
     assert cross_val_score(SMRFTreeClassifier(random_state=0), graphs, labels, scoring="roc_auc").mean() > 0.98
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("marker", [-3.4028235e38, 1e100])
+def test_a_no_data_marker_does_no_harm(marker):
+    graphs, labels = scenes()
+    graphs = [graph.assign(flag=0.0) for graph in graphs]
+    graphs[labels.argmax()].loc[0, ["position_x", "flag"]] = marker
+    assert auc(fit(graphs, labels), graphs, labels) > 0.98

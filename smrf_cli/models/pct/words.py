@@ -60,7 +60,11 @@ def _describe_test(test: np.ndarray, subsets: np.ndarray, features: Table) -> tu
         return f"{name} is known", True
     if levels and levels[-1].casefold() in ("yes", "true"):
         return f"{name}?", False
-    return (f"{name} is {levels[-1]}", False) if levels else (f"{name} <= {threshold:.7g}", True)
+    return (
+        (f"{name} is {levels[-1]}", False)
+        if levels
+        else (f"{name} <= {threshold:.{7 if abs(threshold) < 1e4 else 14}g}", True)
+    )
 
 
 def describe_prototype(scores: np.ndarray, schema: TargetSchema) -> Node:

@@ -80,7 +80,7 @@ class GraphModel(ClassifierMixin, Model):
         self.schema_ = infer_schema(graphs, self.attributes, self.angles, self.directed)
         self.reading_ = GraphOptions.model_validate({})
         with self._threads() as threads:
-            scenes = encode(self.schema_, graphs)[0].in_canonical_order()
+            scenes = encode(self.schema_, graphs)[0].tamed().in_canonical_order()
             self._typical = _typical_objects(scenes)
             self._learn(scenes, classes, None if groups is None else np.asarray(groups), threads)
         return self
@@ -161,10 +161,10 @@ class GraphModel(ClassifierMixin, Model):
 
     def _gaps(self, scenes: Scenes) -> list[Gap | None]:
         trees = [tree for tree in self._concepts().values() if tree.questions]
-        if len(trees) != 1:
-            raise InputError(
-                "Locating an object needs a model of one concept, with at least one question. Train on two classes."
-            )
+        if not trees:
+            raise InputError("The model found no concept, so it cannot locate an object. Train it on more graphs.")
+        if len(trees) > 1:
+            raise InputError("The model has several concepts, and locating needs one. Train it on two classes.")
         if self.schema_.timed or any(each.kind in ON_LINKS or each.view for each in self.schema_.attributes):
             raise InputError("An object can be located only in scenes without tracks or edges. Train without them.")
         return [

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from smrf_cli.data.attributes import ColumnGroup, angle_unit, group_columns
+from smrf_cli.data.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
 from smrf_cli.data.categories import list_categories
 from smrf_cli.data.graphs import TIME, Graphs
 from smrf_cli.data.names import select_names
@@ -114,7 +114,7 @@ def infer_schema(
             AttributeSchema(name="links", kind="links", categories=["no", "yes"]),
             AttributeSchema(name="number of links", kind="summary", view=DEGREE),
         ]
-        for name, kind, columns in sorted(group_columns(graphs.edges.objects)):
+        for name, kind, columns in sorted(group_edge_columns(graphs.edges.objects)):
             categories = list_categories(graphs.edges.objects[columns[0]]) if kind == "category" else []
             own = f"link's {name}"
             attributes.append(

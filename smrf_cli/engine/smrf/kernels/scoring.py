@@ -60,7 +60,8 @@ def sweep(bags: Bags, work: Workspace, zooms: int) -> tuple[float, float]:
             for slot in range(BINS + 1):
                 histogram[role, slot] = 0
             for bag in range(bags.ends[role], bags.ends[role + 1]):
-                histogram[role, int(min(max((keys[bag] - low) / step + 1.0, 0.0), BINS))] += 1
+                place = (keys[bag] - low) / step + 1.0  # NaN where values overflow
+                histogram[role, int(max(place, 0.0)) if place < BINS else BINS] += 1
         hits = false_hits = decoy_hits = 0
         for slot in range(BINS):
             hits += histogram[POSITIVE, slot]
