@@ -209,6 +209,11 @@ class DefaultLearner:
         task = Task(self.scenes, self.labels, self._open_graphs(ranking, leaf), ())
         if task.positives:
             pool = Pool(task, path[:depth] + path[depth + 1 :], variable_count(path), self.random, decoys=False)
-            for candidate in pool.candidates(question.mapping, question):
-                if candidate.step.answer == answer:
-                    yield self._rank(Tree({**ranking.tree.questions, leaf[:depth]: candidate.step.question}))
+            options = [
+                (each.gain - question_cost(each.step.question), each.step)
+                for each in pool.candidates(question.mapping, question)
+                if each.step.answer == answer
+            ]
+            if options:
+                refitted = options[task.choose(options)][1].question
+                yield self._rank(Tree({**ranking.tree.questions, leaf[:depth]: refitted}))
