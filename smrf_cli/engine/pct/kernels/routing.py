@@ -75,13 +75,14 @@ def route_sparse(
         for tree in range(len(reached)):
             own = structure.starts[first + tree]
             nodes, subsets, index = structure.nodes[own[0] :], structure.subsets[own[1] :], 0
-            while (test := nodes[unsigned(index)])["feature"] != LEAF:
+            while nodes[unsigned(index)]["feature"] != LEAF:
+                test = nodes[unsigned(index)]
                 value = row_values[unsigned(test["feature"])]
                 if value <= test["threshold"] and not test["nominal"]:
                     index = test["child"]
                 else:
                     index = _follow(nodes, subsets, index, value)
-            reached[tree, row] = own[2] + test["child"]
+            reached[tree, row] = own[2] + nodes[unsigned(index)]["child"]
         for at in range(starts[row], starts[row + 1]):
             row_values[columns[at]] = 0.0
 
