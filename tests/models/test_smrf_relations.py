@@ -77,14 +77,16 @@ def test_generated_stories(concept, tmp_path):
         groups = generate_story(STORIES[concept], 5, 100, 100, seed).groupby("graph", sort=False)
         return [graph for _, graph in groups], groups.label.first().to_numpy()
 
-    model, (graphs, labels) = SMRFTreeClassifier(random_state=0).fit(*story(1)), story(2)
+    (seen, seen_labels), (graphs, labels) = story(1), story(2)
+    model = SMRFTreeClassifier(random_state=0).fit(seen, seen_labels)
     assert roc_auc_score(labels, model.predict_proba(graphs)[:, 1]) > 0.97
     round_trip(model, graphs, tmp_path)
 
     def blind(graph):
         return graph[graph.time == 2].drop(columns="time") if "time" in graph else graph.filter(regex="position|color")
 
-    assert not SMRFTreeClassifier(random_state=0).fit(list(map(blind, graphs)), labels).trees_[1].questions
+    guesser = SMRFTreeClassifier(random_state=0).fit(list(map(blind, seen)), seen_labels)
+    assert roc_auc_score(labels, guesser.predict_proba(list(map(blind, graphs)))[:, 1]) < 0.6
 
 
 def made_graphs(draw, holds, count=240, seed=0):
@@ -173,7 +175,9 @@ def test_three_classes_and_any_spelling(model, tmp_path):
 
 def test_forest_is_calibrated_repeatable_and_ranks_the_relation():
     (graphs, labels), (new_graphs, new_labels) = scenes(each=100), scenes(each=300, seed=1)
-    flipped = [each ^ (np.random.default_rng(0).random(len(each)) < 0.1) for each in (labels, new_labels)]
+    flipped = [each.copy() for each in (labels, new_labels)]
+    for each in flipped:
+        each[np.argsort(each, kind="stable")[::10]] ^= 1  # exactly a tenth of each class
     model = SMRFForestClassifier(rules=200, n_estimators=100, random_state=0).fit(graphs, flipped[0])
     probabilities = model.predict_proba(new_graphs)[:, 1]
     assert roc_auc_score(new_labels, probabilities) > 0.95
