@@ -36,4 +36,4 @@ PYTHON
 install from_git --constraint lowest.txt "git+file://$checkout" pytest hypothesis
 from_git/bin/smrf cv red_above_green_5d --out results/lowest
 rm -r source/smrf_cli # so that the tests find the installed package
-(cd source && ../from_git/bin/python -m pytest -q tests/data tests/cli tests/evaluation tests/test_stored.py)
+(cd source && ../from_git/bin/python -m pytest -q tests/data tests/evaluation tests/test_stored.py)

@@ -41,7 +41,7 @@ def test_tree_reads_in_the_datas_units():
 
 
 def test_shuffled_labels_give_no_question():
-    graphs, labels = scenes(each=100)
+    graphs, labels = scenes(distractors=3, each=100)
     trees = [fit(graphs, np.random.default_rng(seed).permutation(labels)).trees_[1] for seed in range(10)]
     assert sum(not tree.questions for tree in trees) >= 9
 

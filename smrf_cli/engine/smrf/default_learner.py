@@ -23,6 +23,7 @@ from smrf_cli.engine.threads import Threads
 MOST_SEARCHED = 500  # graphs of each class in one search; all count when its result is judged and refitted
 FEW_OBJECTS = 350  # in all graphs together; more starts then cost little
 FURTHER_CHAIN_COST = 4.0  # nats
+LUCK = 0.4  # the profit that trees make on shuffled labels, for each nat that they cost
 
 
 class Growth(NamedTuple):
@@ -53,6 +54,11 @@ class DefaultLearner:
             best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
         # The tree pays once more for being the best of a whole search, the more so among many attributes.
         search_cost = 1.5 * math.log(len(self.scenes)) + math.log(max(len(self.scenes.attributes) / 2, 1))
+        if persist and best.spent:
+            # Over many starts, lucky questions pile up small profits. A concept earns far more than it costs,
+            # or else leaves little unexplained.
+            unexplained = best.ranking.log_likelihood / stump.ranking.log_likelihood
+            search_cost += LUCK * best.spent * min(5 * unexplained, 1)
         return self._settle(best.ranking).tree if best.profit - search_cost > stump.profit else stump.ranking.tree
 
     def _other_starts(self, stump: Growth, best: Callable[[], Ranking]) -> Iterator[tuple[Growth, bool]]:
