@@ -54,13 +54,13 @@ def split(name, times=1):
     train = np.tile(rows[~held], times)
     X = table.features.take(train)
     if times > 1:
-        X = _jittered(X, random)
+        X = jittered(X, random)
     return Split(
         X, table.targets.take(train), table.features.take(rows[held]), table.targets.take(rows[held]), table.unscored
     )
 
 
-def _jittered(X, random):
+def jittered(X, random):
     """Exact copies would give no larger a tree: a tenth of the cells are dropped or taken from other rows."""
     values = X.values.copy()
     if isinstance(values, np.ndarray):

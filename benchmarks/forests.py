@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.inspection import permutation_importance
 from sklearn.metrics import average_precision_score
 
-from benchmarks.data import split
+from benchmarks.data import jittered, split
 from benchmarks.measure import THREADS, Case
 from smrf_cli import PCTForest, load_model
 from smrf_cli.evaluation.tables import table_metrics
@@ -70,10 +70,10 @@ def fit(name, *settings, times=1):
 def predict(name, rows, *settings):
     data = split(name)
     forest, peer = ours(data, *settings), Peer(data, *settings).fit()
-    X = data.test_X.take(np.arange(rows) % len(data.test_X))
+    # Exact repeats would let the processor learn a tree's branches by heart, as it cannot on real rows.
+    X = jittered(data.test_X.take(np.arange(rows) % len(data.test_X)), np.random.default_rng(0))
     peer.n_jobs = THREADS if rows > 1 else 1  # its pool would only slow one row down
-    del forest.feature_names_in_  # both sides get a bare matrix
-    return Case("scikit-learn", lambda: forest.scores(X.values), partial(peer.predict, plain(X)))
+    return Case("scikit-learn", lambda: forest.scores(X), partial(peer.predict, plain(X)))
 
 
 def save_and_load(name, *settings):

@@ -44,7 +44,8 @@ class Forest:
         """Each row's leaf in each tree: (trees, rows)."""
         reached = np.empty((len(trees), values.shape[0]), np.int64)
         if isinstance(values, np.ndarray):
-            routing.route(self.structure, trees.start, dense_rows(values, slice(None)), reached)
+            walking = np.empty(len(values), np.int64)
+            routing.route(self.structure, trees.start, dense_rows(values, slice(None)), walking, reached)
         else:
             cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
             routing.route_sparse(self.structure, trees.start, *cells, np.zeros(values.shape[1]), reached)

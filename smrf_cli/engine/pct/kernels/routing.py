@@ -20,7 +20,9 @@ class Structure(NamedTuple):
 def _follow(nodes: np.ndarray, subsets: np.ndarray, index: int, value: float) -> int:
     test = nodes[unsigned(index)]
     if not test["nominal"]:
-        return test["child"] + ((value > test["threshold"]) | ((value != value) & (not test["missing_left"])))
+        if value != value:
+            return test["child"] + (not test["missing_left"])
+        return test["child"] + np.int64(value > test["threshold"])
     low = int(test["threshold"]) + 1
     high = low + subsets[low - 1]
     while high - low > 1:
@@ -29,14 +31,13 @@ def _follow(nodes: np.ndarray, subsets: np.ndarray, index: int, value: float) ->
     return test["child"] + ((low < high and subsets[low] == value) == test["missing_left"])
 
 
-@allocating_kernel
-def route(structure: Structure, first: int, values: np.ndarray, reached: np.ndarray) -> None:
+@kernel
+def route(structure: Structure, first: int, values: np.ndarray, walking: np.ndarray, reached: np.ndarray) -> None:
     """Write to `reached` (trees, rows) each row's leaf in the trees from `first` on, numbered across all trees.
 
     All rows take one step before any takes the next. Their steps are independent and free of branches, so
-    the processor overlaps the waits for memory.
+    the processor overlaps the waits for memory. `walking` is room for a list of the rows.
     """
-    walking = np.empty(len(values), np.int64)
     for tree in range(len(reached)):
         starts, at = structure.starts[first + tree], reached[tree]
         nodes, subsets = structure.nodes[starts[0] :], structure.subsets[starts[1] :]
