@@ -27,14 +27,14 @@ class Layout(NamedTuple):
     rows: list[Row]
 
 
-def read_delimited(path: Path) -> Sheet:
+def read_delimited(path: Path, may_be_empty: bool = False) -> Sheet:
     content = read_text(path).encode()
-    _, separator, *sample = _find_layout(path, content)
-    header = choose_header(path, *sample)
+    _, separator, candidates, sample = _find_layout(path, content, may_be_empty)
+    header = choose_header(path, candidates, sample)
     names = [name or f"Unnamed: {position}" for position, name in enumerate(header.cells)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
-    body = content.split(b"\n", header.end)[header.end]
+    body = content.split(b"\n", header.end)[-1] if sample[-1].line > header.line else b""
 
     def rows() -> Iterator[Row]:
         return _rows(path, body, separator, header.end)
@@ -111,25 +111,24 @@ def _check_widths(path: Path, rows: Iterator[Row], names: list[str], separator: 
     return filled
 
 
-def _find_layout(path: Path, content: bytes) -> Layout:
+def _find_layout(path: Path, content: bytes, may_be_empty: bool) -> Layout:
     layouts: list[Layout] = []
     for separator in SEPARATORS:
         try:
             rows = list(islice((row for row in _rows(path, content, separator) if not _is_blank(row)), 60))
         except InputError:
-            if separator != ",":
+            if separator != "," or any(each.fit[0] for each in layouts):
                 continue  # under the wrong separator, a long row is one endless cell
-            if layouts and any(each.fit[0] for each in layouts):
-                continue
             raise
-        if len(rows) < 2:
+        if len(rows) < (1 if may_be_empty else 2):
             raise InputError(f"{path}: the file has no data. It needs a header and at least one row below it.")
-        layouts.append(_layout(separator, [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]))
+        rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]
+        layouts.append(_layout(separator, rows, may_be_empty))
     return max(layouts, key=lambda each: each.fit)
 
 
-def _layout(separator: str, rows: list[Row]) -> Layout:
+def _layout(separator: str, rows: list[Row], may_be_empty: bool) -> Layout:
     candidates = header_candidates(rows)
     width, below = len(candidates[-1].cells), [row for row in rows if row.line > candidates[-1].line]
     agreement = sum(len(row.cells) == width for row in below) / max(len(below), 1)
-    return Layout((width > 1 and bool(below), round(agreement * 2) / 2), separator, candidates, rows)
+    return Layout((width > 1 and (may_be_empty or bool(below)), round(agreement * 2) / 2), separator, candidates, rows)

@@ -34,8 +34,9 @@ _READERS: dict[str, Callable[[Path], Sheet]] = {
 }
 
 
-def read_sheet(path: Path) -> Sheet:
-    return _READERS.get(format_suffix(path), read_delimited)(path)
+def read_sheet(path: Path, may_be_empty: bool = False) -> Sheet:
+    reader = _READERS.get(format_suffix(path))
+    return reader(path) if reader else read_delimited(path, may_be_empty)
 
 
 def read_columns(path: Path, sparse_index: int = 0) -> Columns:

@@ -43,7 +43,7 @@ class GraphReader:
     @classmethod
     def open(cls, path: Path, options: GraphOptions, edges: Path | None = None) -> "GraphReader":
         sheets = read_graph_sheets(path)
-        return cls(sheets._replace(edges=read_sheet(edges)) if edges else sheets, options)
+        return cls(sheets._replace(edges=read_sheet(edges, may_be_empty=True)) if edges else sheets, options)
 
     def __post_init__(self) -> None:
         self.sheet = self.sheets.objects
@@ -87,9 +87,9 @@ class GraphReader:
         elif TIME in self._roles and (timed or TIME in kinds):  # declared as a plain attribute
             objects[TIME] = sheet.column(self._roles[TIME], kinds.get(TIME))
         graphs = Graphs.gather(objects, self.owners, self.names)
-        return (
-            replace(graphs, edges=self._edges(self.sheets.edges, objects, edge_kinds)) if self.sheets.edges else graphs
-        )
+        if self.sheets.edges is None:
+            return graphs
+        return replace(graphs, edges=self._edges(self.sheets.edges, objects, edge_kinds))
 
     def _is_image_name(self, name: str) -> bool:
         return name == "file_name" and self.sheet.path.suffix.lower() == ".json"
@@ -129,7 +129,7 @@ class GraphReader:
                 "two objects of this graph share the name. Rename one.",
             )
         owners = pd.Index(self.names).get_indexer(sheet.keys(graph))
-        if (owners < 0).all():
+        if len(sheet) and (owners < 0).all():
             raise sheet.error(0, graph, f"none of these graphs is in {self.sheet.path}. Use the same names in both.")
         if len(strangers := set(sheet.keys(graph)[owners < 0])):  # one table may serve training and test files
             self._refuse_respelling(sheet, graph, strangers)

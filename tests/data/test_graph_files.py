@@ -150,3 +150,12 @@ def test_coco(tmp_path):
     assert graphs[0].iloc[0].to_dict() == pytest.approx(
         {"category": "cup", "position_x": 0.2, "position_y": 0.8, "size_x": 0.2, "size_y": 0.2, "object": "1"}
     )
+
+
+@pytest.mark.parametrize(
+    "text", ["graph,source,target", "graph;source;target;order\r\n;;;\r\n", "Bonds\n\ngraph,source,target,order\n\n"]
+)
+def test_an_edge_table_of_only_a_header_means_no_edges(tmp_path, text):
+    (tmp_path / "bonds.csv").write_text(text)
+    graphs, _ = read(tmp_path, "graph,label,object,mass\na,1,1,12\nb,0,1,14\n", edges=tmp_path / "bonds.csv")
+    assert [len(edges) for _, edges in graphs] == [0, 0]
