@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from smrf_cli.data.text_files import read_text
-from smrf_cli.errors import InputError
+from smrf_cli.errors import InputError, suggest
 
 MOST_BYTES = 2**20
 MOST_VALUES = 100_000  # with aliases expanded
@@ -48,16 +48,24 @@ class SpecText:
         keys, place = tuple(dotted.strip().split(".")), f"--set {override}"
         if not equals or not all(keys):
             raise InputError(f"{place}: write it as key.path=value, such as evaluation.folds=5.")
-        section = self.content
+        parsed, section = self._parse(value, keys, place), self.content
+        if keys[0] == "models" and len(keys) > 1 and isinstance(models := section.get("models", {}), dict):
+            adds_model = parsed is not None and keys[2:] in ((), ("kind",))
+            if keys[1] not in models and not adds_model:
+                raise InputError(
+                    f"{place}: the spec has no model '{keys[1]}'. {suggest(keys[1], models) + ' ' if models else ''}"
+                    f"To add it, first give --set models.{keys[1]}.kind=KIND."
+                )
         for depth, key in enumerate(keys[:-1], 1):
             self._places.setdefault(keys[:depth], place)
             section = section.setdefault(key, {})
             if not isinstance(section, dict):
                 raise InputError(f"{place}: '{key}' holds no keys. Set it whole.")
         self._places[keys] = place
-        section[keys[-1]] = self._parse(value, keys, place)
-        if section[keys[-1]] is None:
-            del section[keys[-1]]
+        if parsed is None:
+            section.pop(keys[-1], None)
+        else:
+            section[keys[-1]] = parsed
 
     def _parse(self, text: str, keys: Keys, place: str | None) -> Any:
         try:

@@ -60,3 +60,15 @@ def test_bad_specs(tmp_path, text, message):
 def test_a_bad_override_is_named(tmp_path):
     with pytest.raises(InputError, match=r"--set evaluation.fold=3.*Did you mean 'folds'"):
         load(tmp_path, SPEC, "evaluation.fold=3")
+
+
+@pytest.mark.parametrize("override", ["models.tre.restarts=2", "models.tre.restarts=", "models.tre="])
+def test_an_override_of_an_absent_model_is_refused(tmp_path, override):
+    with pytest.raises(InputError, match="no model 'tre'. Did you mean 'tree'.*models.tre.kind="):
+        load(tmp_path, SPEC, override)
+
+
+def test_overrides_add_and_remove_models(tmp_path):
+    overrides = "models.a.kind=smrf_tree", "models.a.restarts=2", "models.b={kind: smrf_forest}", "models.tree="
+    models = load(tmp_path, SPEC, *overrides).models
+    assert (list(models), models["a"].restarts) == (["a", "b"], 2)
