@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -38,12 +37,11 @@ class Table:
         """Rows of tables with the same columns, whose categories may differ."""
         if len(parts) == 1:
             return parts[0]
-        levels = {name: list(own) for name, own in parts[0].levels.items()}
-        for part, name in product(parts[1:], levels):
-            known = set(levels[name])
-            levels[name] += [
-                each for each in part.levels[name] if each not in known and not match_category(each, levels[name])
-            ]
+        levels: dict[str, list[str]] = {}
+        for part in parts:
+            for name, own in part.levels.items():
+                known = set(levels.setdefault(name, []))
+                levels[name] += [each for each in own if each not in known and not match_category(each, levels[name])]
         blocks = [part.recoded(levels).values for part in parts]
         return cls(_stack(blocks, axis=0), parts[0].names, levels)
 
@@ -53,6 +51,15 @@ class Table:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
+
+    def shown_kinds(self) -> dict[str, str]:
+        """Each column's type, unless it is wholly empty."""
+        gaps = self.values != self.values  # NaN, in a dense or a sparse array
+        return {
+            name: "nominal" if name in self.levels else "numeric"
+            for name, count in zip(self.names, gaps.sum(axis=0), strict=True)
+            if name in self.levels or count < len(self)
+        }
 
     def dense(self) -> np.ndarray:
         return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()

@@ -16,7 +16,8 @@ from smrf_cli.data.hierarchy import Hierarchy
 from smrf_cli.data.identifiers import find_identifiers
 from smrf_cli.data.names import select_names
 from smrf_cli.data.options import ColumnOptions, HierarchyOptions
-from smrf_cli.data.sheet import FALSE_WORDS, TRUE_WORDS
+from smrf_cli.data.sheet import FALSE_WORDS, TRUE_WORDS, Sheet
+from smrf_cli.data.summary_rows import refuse_summary_row
 from smrf_cli.data.table import Table
 from smrf_cli.data.targets import Targets
 from smrf_cli.errors import InputError
@@ -85,6 +86,9 @@ class TableReader:
 
     def read(self) -> LabelledTable:
         options, first = self.options, self.first
+        for part in self.parts:
+            if isinstance(part, Sheet):
+                refuse_summary_row(part)
         named = self._select(options.targets, "targets") or self._select(options.series, "series")
         class_column = self._class_column(named)
         if not named and not class_column:
@@ -134,9 +138,15 @@ class TableReader:
         raise InputError(f"{self.first.path}: nothing says which columns to predict. List them under `targets:`.")
 
     def _joined(self, names: list[str]) -> Table:
-        first = self.first.table({name: {"label": None}.get(kind := self.types.get(name), kind) for name in names})  # type: ignore[arg-type]
-        kinds = {name: "nominal" if name in first.levels else "numeric" for name in names}
-        return Table.join([first, *(part.table(kinds) for part in self.parts[1:])])
+        """A column that is not declared takes its type from the first file that has a value in it."""
+        kinds: dict[str, str | None] = {
+            name: None if self.types.get(name) == "label" else self.types.get(name) for name in names
+        }
+        tables = [self.first.table(kinds)]
+        for part in self.parts[1:]:
+            kinds |= tables[-1].shown_kinds()
+            tables.append(part.table(kinds))
+        return Table.join(tables)
 
     def _targets(self, names: list[str], class_column: str | None) -> LabelledTable:
         nothing, reading = Table(np.empty((0, 0)), []), Reading(self.options.sparse_index)

@@ -241,3 +241,35 @@ def test_later_files_and_paths_may_spell_differently(tmp_path):
     assert X.dense().ravel().tolist() == y.dense()[:, 1].tolist() == [0, 1, 1, 0]
     y = read(tmp_path, "x,y\n1,An/Dog; Pl / Oak/\n2,an/dog\n", "t.csv", hierarchy={"column": "y"})[1]
     assert classes_of(y) == [{"An", "An/Dog", "Pl", "Pl/Oak"}, {"An", "An/Dog"}]
+
+
+PLOTS = "plot,cover,rain,y\nnorth,1.5,10,3\nsouth,2.25,40,4\neast,4,20,9\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (PLOTS + "Total,7.75,70,16\n", 5),
+        (PLOTS + "\nmean,2.58,23,5.3\nsd,1.28,15,3.2\n", 6),
+        (PLOTS + "max,4,40,9\nAverage:,2.583333,23.33333,\n", 6),
+        ((PLOTS + "Grand total,7.75,70,16\n").replace(",", ";").replace(".", ","), 5),
+        ("id,rain,y\n1,10,3\n2,40,4\n3,20,9\nSUM,70,16\n", 5),
+    ],
+)
+def test_a_summary_row_is_refused(tmp_path, text, line):
+    with pytest.raises(InputError, match=f"data.csv, line {line}, .*summary of the rows above.*Delete this row"):
+        read(tmp_path, text, "data.csv", targets="y")
+
+
+@pytest.mark.parametrize("text", [PLOTS + "total,3.5,70,6.5\n", PLOTS.replace("south", "average") + "average,3,23,5\n"])
+def test_a_category_named_like_a_summary_is_data(tmp_path, text):
+    assert len(read(tmp_path, text, "data.csv", targets="y")[0]) == 4
+
+
+def test_an_empty_column_takes_its_type_from_a_later_file(tmp_path):
+    paths = [tmp_path / f"{number}.csv" for number in range(3)]
+    for path, note in zip(paths, ["", "wet", "7"], strict=True):
+        path.write_text(f"a,note,y\n1.5,{note},2\n")
+    X, _ = read_table(*paths, targets="y")
+    assert X.levels == {"note": ["wet", "7"]}
+    np.testing.assert_array_equal(X.dense()[:, 1], [np.nan, 0, 1])
