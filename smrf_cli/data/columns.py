@@ -32,7 +32,10 @@ class Columns(ABC):
     def _table(self, kinds: Mapping[str, str | None]) -> Table: ...
 
     def table(self, kinds: Mapping[str, str | None]) -> Table:
-        """Some columns under the names asked for, each "numeric", "nominal", or None for what the file shows."""
+        """Some columns under the names asked for, each "numeric", "nominal", or None for what the file shows.
+
+        A column of the kind "any" is never refused: it is nominal unless it holds only plain numbers.
+        """
         found = {self.require(name, "The training data has it, so add it here."): name for name in kinds}
         table = self._table({own: kinds[name] for own, name in found.items()})
         return Table(table.values, list(found.values()), {found[own]: each for own, each in table.levels.items()})

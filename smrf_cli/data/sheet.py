@@ -64,7 +64,7 @@ class Sheet(Columns):
     def column(self, name: str, kind: str | None = None) -> pd.Series:
         """Floats for a numeric column, text for a nominal one. Without a `kind`, the cells decide."""
         cells = self.frame[name]
-        if kind == "nominal" or (kind is None and isinstance(cells.dtype, pd.CategoricalDtype)):
+        if kind in ("nominal", "any") or (kind is None and isinstance(cells.dtype, pd.CategoricalDtype)):
             return self._words(name)
         if cells.dtype.kind not in "fiu":
             words = self._words(name)

@@ -59,7 +59,7 @@ class Arff(Columns):
 
     def _table(self, kinds: Mapping[str, str | None]) -> Table:
         own = {name: self.attributes[name].kind for name in kinds}
-        native = [name for name, kind in kinds.items() if own[name] in CODED and kind in (None, own[name])]
+        native = [name for name, kind in kinds.items() if own[name] in CODED and kind in (None, "any", own[name])]
         table = self._all.select(native)
         retyped = {name: kind or "nominal" for name, kind in kinds.items() if name not in table.positions}
         if not retyped:

@@ -199,7 +199,11 @@ class TableModel(Model):
     def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
         if edges:
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
-        kinds = {name: "nominal" if name in self.features_.levels else "numeric" for name in self.features_.names}
+        kinds = (
+            dict.fromkeys(self.features_.names, "any")
+            | dict.fromkeys(inputs.tested_features(self), "numeric")
+            | dict.fromkeys(self.features_.levels, "nominal")
+        )
         return self.targets_.frame(self.scores(self.reading_.features(path, kinds)))
 
     @property

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, validate_data
 from smrf_cli.data.names import find_name
 from smrf_cli.data.table import Table
 from smrf_cli.data.targets import Targets
+from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.pct.kernels.ordering import MOST_ROWS
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError, abridge
@@ -66,9 +67,16 @@ def new_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:
         else:
             X = X.iloc[:, columns].set_axis(known.names, axis=1)
     table = _as_table(X, list(known.levels))
-    if text := [name for name, levels in table.levels.items() if levels and name not in known.levels]:
+    text = [name for name, levels in table.levels.items() if levels and name not in known.levels]
+    if text and (text := [name for name in tested_features(model) if name in text]):
         raise InputError(f"These columns held numbers in training, but hold text now: {abridge(text)}. Convert them.")
     return table.recoded(known.levels).values
+
+
+def tested_features(model: Any) -> list[str]:
+    """The features that some tree asks about. The others, such as those empty in training, may hold anything."""
+    tested = np.concatenate([pd.unique(member.forest.structure.nodes["feature"]) for member in model.members_])
+    return [model.features_.names[position] for position in np.unique(tested[tested != LEAF])]
 
 
 def _as_table(X: pd.DataFrame | Table, nominal: list[str] | None = None) -> Table:
