@@ -70,6 +70,14 @@ class Dataset(ABC):
     @abstractmethod
     def main_metric(self) -> str: ...
 
+    @abstractmethod
+    def metric_names(self) -> list[str]:
+        """Those that `assess` gives."""
+
+    def check_names(self) -> list[str]:
+        """Those that `check` may give."""
+        return []
+
     def check(self, model: Model) -> dict[str, float]:
         """Metrics of a model against what is known of how the data was made."""
         return {}

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from smrf_cli.engine.compiled import compiler_clock
-from smrf_cli.errors import InputError, suggest
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.evaluation.metrics import DIRECTIONS
 from smrf_cli.experiment.dataset import Dataset, Predicted
@@ -64,8 +63,6 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
             Predicted(each.test, _fit(dataset, variant, each, jobs).scores(dataset.inputs(each.test))) for each in inner
         ]
         metrics = dataset.assess(predicted).metrics
-        if metric not in metrics:
-            raise InputError(f"tune: this data has no metric '{metric}'. {suggest(metric, metrics, 30)}")
         return float(np.nan_to_num(DIRECTIONS[metric] * metrics[metric], nan=-np.inf))
 
     return max(variants, key=merit)

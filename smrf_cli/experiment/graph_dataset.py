@@ -114,6 +114,9 @@ class GraphDataset(Dataset):
         curves = {"roc": {"x": FALSE_POSITIVE_RATES, "y": roc[0], "sd": roc[1]}} if roc else {}
         return Assessment({"auc": areas.mean(), "accuracy": float(accuracy)}, curves=curves)
 
+    def metric_names(self) -> list[str]:
+        return ["auc", "accuracy"]
+
     def predictions(self, predicted: Predicted) -> pd.DataFrame:
         known = pd.DataFrame({"graph": self.graphs.names[predicted.rows], "label": self.labels[predicted.rows]})
         return pd.concat([known, prediction_frame(predicted.scores, self.classes, self.positive)], axis=1)
@@ -142,8 +145,8 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
         )
     # Later files follow the first, in which columns they have and in those columns' types.
     first, trained = readers[0].graphs(), readers[: len(readers) - len(test)]
-    kinds = kinds_of(first.objects), kinds_of(first.edges.objects) if first.edges else None
-    graphs = Graphs.join([first, *(reader.graphs(*kinds) for reader in readers[1:])])
+    edge_kinds = kinds_of(first.edges.objects) if first.edges and len(first.edges.objects) else None
+    graphs = Graphs.join([first, *(reader.graphs(kinds_of(first.objects), edge_kinds) for reader in readers[1:])])
     table = file.locate(source.labels) if source.labels else None
     labels = tidy_labels(pd.Series(np.concatenate([reader.labels(table).astype(str) for reader in readers])))
     training_size = sum(len(reader.names) for reader in trained)

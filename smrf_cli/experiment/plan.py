@@ -7,9 +7,10 @@ import numpy as np
 
 from smrf_cli.errors import suggest
 from smrf_cli.evaluation.folds import assign_folds
-from smrf_cli.evaluation.metrics import DIRECTIONS
+from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.spec_file import SpecFile, Variant
+from smrf_cli.experiment.spec_text import Keys
 from smrf_cli.models.settings import KINDS, Tuning
 
 
@@ -48,8 +49,8 @@ def plan_evaluation(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]
 def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[Split]]) -> Iterator[Trial]:
     if not file.spec.models:
         raise file.error(("models",), "the spec has no models. Add one, such as `models: {tree: {kind: smrf_tree}}`.")
-    _check_metric(file, ("evaluation", "metric"), file.spec.evaluation.metric)
     for name, dataset in datasets.items():
+        _check_metrics(file, name, dataset)
         taken: set[str] = set()
         for model, settings in file.spec.models.items():
             if strangers := [each for each in settings.skip if each not in datasets]:
@@ -65,7 +66,6 @@ def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[S
                     f"{settings.kind} learns from {settings.reads}, but '{name}' holds {dataset.holds}. A CSV is a "
                     f"table only if it has `targets:`. For {dataset.holds}, use one of: {suitable}.",
                 )
-            _check_metric(file, ("models", model, "tune"), settings.tune.metric if settings.tune else None)
             variants = file.variants(model)
             for some in [variants] if settings.tune else [[variant] for variant in variants]:
                 title = f"{model} ({some[0].label})" if settings.grid and not settings.tune else model
@@ -75,9 +75,22 @@ def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[S
                 yield Trial(name, title, model, some, settings.tune, splits[name])
 
 
-def _check_metric(file: SpecFile, keys: tuple[str, ...], metric: str | None) -> None:
-    if metric and metric not in DIRECTIONS:
-        raise file.error(keys, f"there is no metric '{metric}' to compare by. {suggest(metric, DIRECTIONS, 30)}")
+def _check_metrics(file: SpecFile, name: str, dataset: Dataset) -> None:
+    """Each metric that the spec names must be one that the data set gives."""
+
+    def require(keys: Keys, metric: str, others: list[str]) -> None:
+        suitable = [each for each in dataset.metric_names() if each in DIRECTIONS] + others
+        if metric not in suitable:
+            raise file.error(keys, f"'{name}' has no metric '{metric}'. Choose from: {', '.join(suitable)}.")
+
+    if file.spec.evaluation.metric:
+        require(("evaluation", "metric"), file.spec.evaluation.metric, dataset.check_names())
+    for model, settings in file.spec.models.items():
+        if settings.tune and settings.tune.metric and name not in settings.skip:
+            require(("models", model, "tune"), settings.tune.metric, [])
+    of_models = [metric for metric in METRICS if metric not in DIRECTIONS]  # such as their size
+    for metric in file.spec.data[name].published:
+        require(("data", name, "published", metric), metric, dataset.check_names() + of_models)
 
 
 def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:

@@ -103,6 +103,14 @@ class TableDataset(Dataset):
         )
         return Assessment(overall, by_target, {} if curve is None else {"pr": {"x": RECALLS, "y": curve}})
 
+    def metric_names(self) -> list[str]:
+        targets = self.table.targets
+        row = np.array([targets.informative.argmax()])
+        return list(self.assess([Predicted(row, np.zeros((1, len(targets.schema.owners))))]).metrics)
+
+    def check_names(self) -> list[str]:
+        return ["planted_found"] if self.planted else []
+
     def check(self, model: Model) -> dict[str, float]:
         if not self.planted or "ranking" not in (findings := model.findings()):
             return {}

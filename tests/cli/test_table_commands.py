@@ -88,3 +88,36 @@ def test_a_public_hierarchy_brings_its_split_and_predicts_by_class_name(smrf):
     smrf("predict", "results/spec/models/go/mean.smrf", test_file, "--out", "out.csv")
     assert "GO0003774" in pd.read_csv("out.csv", nrows=2)
     assert "eisen_go" in smrf("datasets")
+
+
+def test_a_column_that_was_empty_in_training_may_hold_text_later(smrf):
+    rows = pd.DataFrame({"a": np.arange(30) / 7, "notes": np.nan, "y": np.arange(30) // 15 * 2.5})
+    rows.to_csv("own.csv", index=False)
+    noted = rows.assign(notes=["wet", "Wet", "3", "4", "5"] * 6)
+    noted.to_csv("new.csv", index=False)
+    write_spec({"own": {"path": "own.csv", "targets": "y"}}, {"tree": {"kind": "pct"}})
+    smrf("train", "spec.yaml")
+    model = "results/spec/models/own/tree.smrf"
+    smrf("predict", model, "new.csv", "--out", "out.csv")
+    assert pd.read_csv("out.csv").y.tolist() == load_model(model).predict(noted).ravel().tolist() == rows.y.tolist()
+    noted.assign(a="high").to_csv("new.csv", index=False)
+    assert "'high' is not a number" in smrf("predict", model, "new.csv", "--out", "out.csv", status=2)
+    with pytest.raises(ValueError, match="hold text now: a\\."):
+        load_model(model).predict(noted.assign(a="high"))
+
+
+@pytest.mark.parametrize(
+    ("task", "override"),
+    [
+        ("regression", "evaluation.metric=auc"),
+        ("classification", "evaluation.metric=rrmse"),
+        ("multilabel", "models.tree.tune=rmse"),
+        ("dag", "evaluation.metric=ranking_loss"),
+        ("series", "data.made.published.accuracy=0.9"),
+    ],
+)
+def test_a_metric_that_does_not_suit_the_data_is_refused(smrf, task, override):
+    write_spec({"made": {"generate": {"task": task, "rows": 50}}}, {"tree": {"kind": "pct", "grid": {"max_depth": 2}}})
+    message = smrf("cv", "spec.yaml", "--set", override, status=2)
+    assert f"--set {override}" in message
+    assert "'made' has no metric" in message
