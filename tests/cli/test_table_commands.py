@@ -90,16 +90,19 @@ def test_a_public_hierarchy_brings_its_split_and_predicts_by_class_name(smrf):
     assert "eisen_go" in smrf("datasets")
 
 
-def test_a_column_that_was_empty_in_training_may_hold_text_later(smrf):
+@pytest.mark.parametrize("settings", [{"kind": "pct"}, {"kind": "auto_forest", "trees": 16}])
+def test_a_column_that_was_empty_in_training_may_hold_text_later(smrf, settings):
     rows = pd.DataFrame({"a": np.arange(30) / 7, "notes": np.nan, "y": np.arange(30) // 15 * 2.5})
     rows.to_csv("own.csv", index=False)
     noted = rows.assign(notes=["wet", "Wet", "3", "4", "5"] * 6)
     noted.to_csv("new.csv", index=False)
-    write_spec({"own": {"path": "own.csv", "targets": "y"}}, {"tree": {"kind": "pct"}})
+    write_spec({"own": {"path": "own.csv", "targets": "y"}}, {"tree": settings})
     smrf("train", "spec.yaml")
     model = "results/spec/models/own/tree.smrf"
     smrf("predict", model, "new.csv", "--out", "out.csv")
-    assert pd.read_csv("out.csv").y.tolist() == load_model(model).predict(noted).ravel().tolist() == rows.y.tolist()
+    expected = load_model(model).predict(rows).ravel()
+    np.testing.assert_allclose(pd.read_csv("out.csv").y, expected)
+    np.testing.assert_array_equal(load_model(model).predict(noted).ravel(), expected)
     noted.assign(a="high").to_csv("new.csv", index=False)
     assert "'high' is not a number" in smrf("predict", model, "new.csv", "--out", "out.csv", status=2)
     with pytest.raises(ValueError, match="hold text now: a\\."):

@@ -201,7 +201,7 @@ class TableModel(Model):
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
         kinds = (
             dict.fromkeys(self.features_.names, "any")
-            | dict.fromkeys(inputs.tested_features(self), "numeric")
+            | dict.fromkeys(inputs.used_features(self), "numeric")
             | dict.fromkeys(self.features_.levels, "nominal")
         )
         return self.targets_.frame(self.scores(self.reading_.features(path, kinds)))

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_array, validate_data
 from smrf_cli.data.names import find_name
 from smrf_cli.data.table import Table
 from smrf_cli.data.targets import Targets
-from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.pct.kernels.ordering import MOST_ROWS
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError, abridge
@@ -68,15 +67,17 @@ def new_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:
             X = X.iloc[:, columns].set_axis(known.names, axis=1)
     table = _as_table(X, list(known.levels))
     text = [name for name, levels in table.levels.items() if levels and name not in known.levels]
-    if text and (text := [name for name in tested_features(model) if name in text]):
+    if text and (text := [name for name in used_features(model) if name in text]):
         raise InputError(f"These columns held numbers in training, but hold text now: {abridge(text)}. Convert them.")
     return table.recoded(known.levels).values
 
 
-def tested_features(model: Any) -> list[str]:
-    """The features that some tree asks about. The others, such as those empty in training, may hold anything."""
-    tested = np.concatenate([pd.unique(member.forest.structure.nodes["feature"]) for member in model.members_])
-    return [model.features_.names[position] for position in np.unique(tested[tested != LEAF])]
+def used_features(model: Any) -> list[str]:
+    """Those that a tree tests or a projection combines. Others, such as any empty in training, may hold anything."""
+    used: set[int] = set()
+    for member in model.members_:
+        used.update(pd.unique(member.forest.structure.nodes["feature"]), member.extras.get("projection/columns", ()))
+    return [name for position, name in enumerate(model.features_.names) if position in used]
 
 
 def _as_table(X: pd.DataFrame | Table, nominal: list[str] | None = None) -> Table:
