@@ -36,7 +36,7 @@ class Columns(ABC):
 
         A column of the kind "any" is never refused: it is nominal unless it holds only plain numbers.
         """
-        found = {self.require(name, "The training data has it, so add it here."): name for name in kinds}
+        found = {self.require(name): name for name in kinds}
         table = self._table({own: kinds[name] for own, name in found.items()})
         return Table(table.values, list(found.values()), {found[own]: each for own, each in table.levels.items()})
 
@@ -51,7 +51,7 @@ class Columns(ABC):
     def _known(self) -> set[str]:
         return set(self.names)
 
-    def require(self, name: str, remedy: str) -> str:
+    def require(self, name: str, remedy: str = "The training data has it, so add it here.") -> str:
         found = name if name in self._known else find_name(name, self.names)
         if found is None:
             raise InputError(f"{self.path}: there is no column '{name}'. {suggest(name, self.names)} {remedy}".strip())

@@ -53,15 +53,19 @@ class GraphReader:
         self.owners, self.names = owners, np.asarray(names, object)
 
     @cached_property
+    def _ignored(self) -> list[str]:
+        return select_names(self.options.ignore, self.sheet.names, self.sheet.path, "ignore")
+
+    @cached_property
     def _roles(self) -> dict[str, str]:
         """The columns of object names and of times, under their standard names."""
-        ignored = select_names(self.options.ignore, self.sheet.names, self.sheet.path, "ignore")
         roles: dict[str, str] = {}
         for role, name in ((OBJECT, self.options.object), (TIME, self.options.time)):
             found = (
                 find_name(name, self.sheet.names) if name == role else self.sheet.require(name, f"`{role}:` names it.")
             )
-            roles |= {role: found} if found and found not in ignored else {}
+            if found and found not in self._ignored:
+                roles[role] = found
         return roles
 
     def graphs(self, kinds: Kinds | None = None, edge_kinds: Kinds | None = None, timed: bool = True) -> Graphs:
@@ -69,12 +73,7 @@ class GraphReader:
         sheet, options = self.sheet, self.options
         if kinds is None:
             others = (find_name(name, sheet.names) for name in (options.label, options.group, options.fold) if name)
-            taken = {
-                self.graph_column,
-                *others,
-                *self._roles.values(),
-                *select_names(options.ignore, sheet.names, sheet.path, "ignore"),
-            }
+            taken = {self.graph_column, *others, *self._roles.values(), *self._ignored}
             declared = sheet.declared(options.types)
             kinds = {
                 name: declared.get(name) for name in sheet.names if name not in taken and not self._is_image_name(name)
@@ -174,9 +173,8 @@ class GraphReader:
 
     def column(self, name: str) -> np.ndarray:
         """Something that all of a graph's rows have in common."""
-        return self._one_each(self.sheet, self.sheet.require(name, "The spec names it."), self.owners, "value").astype(
-            str
-        )
+        own = self.sheet.require(name, "The spec names it.")
+        return self._one_each(self.sheet, own, self.owners, "value").astype(str)
 
     def _one_each(self, sheet: Sheet, name: str, owners: np.ndarray, what: str) -> np.ndarray:
         """The value need stand on only one of a graph's rows."""

@@ -23,8 +23,12 @@ class GraphSheets(NamedTuple):
     edges: Sheet | None = None
 
 
+def is_tu(path: Path) -> bool:
+    return path.is_dir() or path.name.endswith(_INDICATOR)
+
+
 def read_graph_sheets(path: Path) -> GraphSheets:
-    if path.is_dir() or path.name.endswith(_INDICATOR):
+    if is_tu(path):
         return _read_tu(path)
     reader = {".arff": _read_bags, ".json": _read_coco}.get(format_suffix(path), read_sheet)
     return GraphSheets(reader(path))

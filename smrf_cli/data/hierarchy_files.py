@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -33,6 +34,14 @@ class Vocabulary:
     release: str = ""
 
 
+@contextmanager
+def _errors_at(place: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
 def split_labels(columns: Columns, name: str, separator: str = "/") -> list[list[str]]:
     cells = columns.text(name).fillna("")
     tidy = {
@@ -49,12 +58,10 @@ def from_declaration(path: Path, attribute: Attribute, form: str | None, separat
     odd = next((item for item in attribute.items if item.count("/") != 1), None)
     if form == "tree" or (form is None and odd is not None):
         return Vocabulary(Hierarchy.from_paths(attribute.items, separator))
-    try:
+    with _errors_at(f"{path}, line {attribute.line}"):
         if odd is not None:
             raise InputError(f"'{odd}' is no parent/child edge. Correct it, or use `form: tree`.")
         return Vocabulary(Hierarchy.from_edges(item.partition("/")[::2] for item in attribute.items))
-    except InputError as error:
-        raise InputError(f"{path}, line {attribute.line}: {error}") from None
 
 
 def from_paths(labels: Sequence[list[str]], form: str | None, separator: str) -> Vocabulary:
@@ -77,10 +84,8 @@ def from_edge_list(path: Path) -> Vocabulary:
     parents, children = (sheet.text(sheet.require(name, remedy)) for name in ("parent", "child"))
     if children.isna().any():
         raise sheet.error(int(children.isna().argmax()), "child", "the cell is empty. Name a class.")
-    try:
+    with _errors_at(path):
         return Vocabulary(Hierarchy.from_edges(zip(parents.fillna(ROOT), children, strict=True)))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def from_obo(path: Path, labels: Sequence[list[str]]) -> Vocabulary:
@@ -105,10 +110,8 @@ def from_obo(path: Path, labels: Sequence[list[str]]) -> Vocabulary:
         and terms.keys() >= {parent, child}
         and terms[parent].get("namespace") == terms[child].get("namespace")
     ]
-    try:
+    with _errors_at(path):
         whole = Hierarchy.from_edges(edges, sorted(terms))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     used = {
         whole.places[term] for row in labels for label in row for term in aliases.get(label, [label]) if term in terms
     }

@@ -57,8 +57,7 @@ class Sheet(Columns):
 
     def columns(self, kinds: Mapping[str, str | None]) -> pd.DataFrame:
         """Some columns, under the names asked for."""
-        remedy = "The training data has it, so add it here."
-        columns = {name: self.column(self.require(name, remedy), kind) for name, kind in kinds.items()}
+        columns = {name: self.column(self.require(name), kind) for name, kind in kinds.items()}
         return pd.DataFrame(columns, self.frame.index)
 
     def column(self, name: str, kind: str | None = None) -> pd.Series:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -34,7 +34,7 @@ class Reading:
 
     def class_features(self, columns: Columns) -> Table:
         assert self.hierarchy and self.class_column
-        name = columns.require(self.class_column, "The training data has it, so add it here.")
+        name = columns.require(self.class_column)
         vocabulary = hierarchy_files.Vocabulary(self.hierarchy)
         labels = hierarchy_files.split_labels(columns, name, self.separator)
         closed, unlabelled = hierarchy_files.resolve_labels(columns, name, labels, vocabulary, self.separator)
@@ -49,9 +49,8 @@ class Reading:
         if self.class_column is None:
             return columns.table(kinds)
         classes = self.class_features(columns)
-        return columns.table({name: kind for name, kind in kinds.items() if name not in classes.positions}).beside(
-            classes
-        )
+        plain = columns.table({name: kind for name, kind in kinds.items() if name not in classes.positions})
+        return plain.beside(classes)
 
 
 @dataclass
@@ -63,6 +62,14 @@ class LabelledTable:
     left_out: list[str] = field(default_factory=list)  # as ids
     unscored: list[str] = field(default_factory=list)
     release: str = ""  # of an ontology
+
+
+class _Classes(NamedTuple):
+    """A hierarchical column."""
+
+    column: str
+    labels: list[list[list[str]]]  # by file and row
+    vocabulary: hierarchy_files.Vocabulary
 
 
 def read_table(*paths: str | Path, **options: Any) -> tuple[Table, Targets]:
@@ -85,7 +92,7 @@ class TableReader:
         self.types = self.first.declared(self.options.types)
 
     def read(self) -> LabelledTable:
-        options, first = self.options, self.first
+        options = self.options
         for part in self.parts:
             if isinstance(part, Sheet):
                 refuse_summary_row(part)
@@ -93,27 +100,38 @@ class TableReader:
         class_column = self._class_column(named)
         if not named and not class_column:
             named = self._declared_targets()
-        result = self._targets([name for name in named if name != class_column], class_column)
+        classes = self._classes(class_column) if class_column else None
+        targets = self._targets([name for name in named if name != class_column], classes)
+        ignored, reading = self._select(options.ignore, "ignore"), Reading(options.sparse_index)
+        if classes and not targets.schema.hierarchy and class_column not in ignored:
+            reading = Reading(options.sparse_index, class_column, classes.vocabulary.hierarchy, self.nesting.separator)
+        features, left_out = self._features({*named, class_column or "", *ignored}, reading)
+        table = LabelledTable(features, targets, self._weights(), reading, left_out)
+        if classes and targets.schema.hierarchy:
+            table.unscored, table.release = self._unscored(targets.schema.hierarchy), classes.vocabulary.release
+        return table
+
+    def _features(self, taken: set[str], reading: Reading) -> tuple[Table, list[str]]:
+        """The features among the columns that are not taken, and the names of those left out as ids or text."""
+        options, first = self.options, self.first
         roles = {"weight": options.weight, "group": options.group, "fold": options.fold}
-        taken = {first.require(name, f"`{key}:` names it.") for key, name in roles.items() if name}
-        taken |= {*named, class_column or "", *self._select(options.ignore, "ignore")}
+        taken = taken | {first.require(name, f"`{key}:` names it.") for key, name in roles.items() if name}
         chosen = self._select(options.features, "features")
         unusable = set(self._of_kind("string", "date", "timeseries", "hierarchical", "relational")) - self.types.keys()
-        features = self._joined([name for name in chosen or first.names if name not in taken | unusable])
+        excluded = taken | unusable
+        features = self._joined([name for name in chosen or first.names if name not in excluded])
         explicit = {*self.types, *options.features}
         # Judged on the first file, since a counter may start again in the next.
         judged = features.select([name for name in features.names if name not in explicit]).take(slice(len(first)))
-        identifiers = find_identifiers(judged, first.names[0])
-        result.left_out = [name for name in first.names if name in identifiers or name in unusable - taken]
-        features = features.select([name for name in features.names if name not in identifiers])
-        if result.reading.hierarchy and (not chosen or class_column in chosen):
-            classes = Table.join([result.reading.class_features(part) for part in self.parts])
-            shallow = result.reading.hierarchy.depths <= self.nesting.feature_depth
+        left_out = {*find_identifiers(judged, first.names[0]), *(unusable - taken)}
+        features = features.select([name for name in features.names if name not in left_out])
+        if reading.hierarchy and (not chosen or reading.class_column in chosen):
+            classes = Table.join([reading.class_features(part) for part in self.parts])
+            shallow = reading.hierarchy.depths <= self.nesting.feature_depth
             features = features.beside(classes.select(np.array(classes.names)[shallow].tolist()))
         if not features.names:
             raise InputError(f"{first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
-        result.features, result.weights = features, self._weights()
-        return result
+        return features, [name for name in first.names if name in left_out]
 
     def _select(self, patterns: list[str], key: str) -> list[str]:
         return select_names(patterns, self.first.names, self.first.path, key)
@@ -148,43 +166,38 @@ class TableReader:
             tables.append(part.table(kinds))
         return Table.join(tables)
 
-    def _targets(self, names: list[str], class_column: str | None) -> LabelledTable:
-        nothing, reading = Table(np.empty((0, 0)), []), Reading(self.options.sparse_index)
-        if class_column:
-            labels = [self._labels(part, class_column) for part in self.parts]
-            vocabulary = self._vocabulary(class_column, [row for some in labels for row in some])
-            hierarchy, separator = vocabulary.hierarchy, self.nesting.separator
-            if not names:
-                closed, unlabelled = zip(
-                    *(
-                        hierarchy_files.resolve_labels(part, class_column, some, vocabulary, separator)
-                        for part, some in zip(self.parts, labels, strict=True)
-                    ),
-                    strict=True,
-                )
-                targets = Targets.of_hierarchy(
-                    hierarchy, sparse.csr_array(sparse.vstack(closed)), np.concatenate(unlabelled)
-                )
-                unscored = select_names(self.nesting.leave_out, hierarchy.names, self.first.path, "leave_out")
-                unscored += [
-                    name for name in hierarchy.names if name in hierarchy_files.GO_TOP_TERMS and name not in unscored
-                ]
-                return LabelledTable(nothing, targets, reading=reading, unscored=unscored, release=vocabulary.release)
-            if class_column in self._select(self.options.targets, "targets"):
-                raise InputError(
-                    f"{self.first.path}: the hierarchy '{class_column}' must be the only target. Drop the others."
-                )
-            if class_column not in self._select(self.options.ignore, "ignore"):
-                reading = Reading(self.options.sparse_index, class_column, hierarchy, separator)
-        targets = (
-            self._series(names)
-            if self.options.series or set(names) & set(self._of_kind("timeseries"))
-            else self._flat(names)
-        )
-        return LabelledTable(nothing, targets, reading=reading)
+    def _targets(self, names: list[str], classes: _Classes | None) -> Targets:
+        if classes and not names:
+            closed, unlabelled = zip(
+                *(
+                    hierarchy_files.resolve_labels(
+                        part, classes.column, labels, classes.vocabulary, self.nesting.separator
+                    )
+                    for part, labels in zip(self.parts, classes.labels, strict=True)
+                ),
+                strict=True,
+            )
+            return Targets.of_hierarchy(
+                classes.vocabulary.hierarchy, sparse.csr_array(sparse.vstack(closed)), np.concatenate(unlabelled)
+            )
+        if classes and classes.column in self._select(self.options.targets, "targets"):
+            raise InputError(
+                f"{self.first.path}: the hierarchy '{classes.column}' must be the only target. Drop the others."
+            )
+        if self.options.series or set(names) & set(self._of_kind("timeseries")):
+            return self._series(names)
+        return self._flat(names)
+
+    def _unscored(self, hierarchy: Hierarchy) -> list[str]:
+        named = select_names(self.nesting.leave_out, hierarchy.names, self.first.path, "leave_out")
+        return named + [name for name in hierarchy.names if name in hierarchy_files.GO_TOP_TERMS and name not in named]
+
+    def _classes(self, column: str) -> _Classes:
+        labels = [self._labels(part, column) for part in self.parts]
+        return _Classes(column, labels, self._vocabulary(column, [row for some in labels for row in some]))
 
     def _labels(self, part: Columns, column: str) -> list[list[str]]:
-        own = part.require(column, "The training data has it, so add it here.")
+        own = part.require(column)
         if self.nesting.annotations:
             return hierarchy_files.from_annotations(self.locate(self.nesting.annotations), part.text(own).fillna(""))
         return hierarchy_files.split_labels(part, own, self.nesting.separator)

@@ -162,9 +162,8 @@ def _indicators(table: Table, labels: Collection[str]) -> Iterator[sparse.csr_ar
     for name, codes in zip(table.names, table.dense().T, strict=True):
         levels = table.levels.get(name, ["0", "1"])
         if name in labels:
-            ones = np.isin(codes, [code for code, level in enumerate(levels) if level.casefold() in TRUE_WORDS])[
-                :, None
-            ]
+            true_codes = [code for code, level in enumerate(levels) if level.casefold() in TRUE_WORDS]
+            ones = np.isin(codes[:, None], true_codes)
         else:
             ones = codes[:, None] == np.arange(len(levels))
         yield sparse.csr_array(np.where(np.isnan(codes)[:, None], np.nan, ones))

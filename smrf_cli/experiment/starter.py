@@ -8,6 +8,7 @@ from typing import Any
 
 from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.formats import read_columns
+from smrf_cli.data.graph_formats import is_tu
 from smrf_cli.data.identifiers import is_identifier
 from smrf_cli.data.names import find_name, select_names
 from smrf_cli.data.sheet import Sheet
@@ -70,11 +71,7 @@ def starter_spec(data: Path, spec: Path, targets: list[str]) -> str:
 def _guess_keys(data: Path, targets: list[str]) -> Keys:
     if format_suffix(data) == ".json":
         return {"labels": ("labels.csv", "MAKE THIS: a CSV with each image's id or file name, and a column `label`")}
-    if (
-        data.is_dir()
-        or data.name.endswith("_graph_indicator.txt")
-        or (format_suffix(data) == ".arff" and Arff.holds_bags(data))
-    ):
+    if is_tu(data) or (format_suffix(data) == ".arff" and Arff.holds_bags(data)):
         return {}
     columns = read_columns(data)
     if targets:
