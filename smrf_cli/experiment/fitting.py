@@ -62,8 +62,7 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
         predicted = [
             Predicted(each.test, _fit(dataset, variant, each, jobs).scores(dataset.inputs(each.test))) for each in inner
         ]
-        metrics = dataset.assess(predicted).metrics
-        return float(np.nan_to_num(DIRECTIONS[metric] * metrics[metric], nan=-np.inf))
+        return float(np.nan_to_num(DIRECTIONS[metric] * dataset.assess(predicted).metrics[metric], nan=-np.inf))
 
     return max(variants, key=merit)
 

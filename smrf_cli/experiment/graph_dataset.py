@@ -159,13 +159,9 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
     except InputError as error:
         raise file.error(("data", name), f"{error} ({abridge(source.path)})".removesuffix(" ()")) from None
     # Ids are judged on the whole file: within a fold, a row counter has gaps and looks like any number.
-    kept = _columns_of(graphs, attributes, OBJECT, TIME)
-    links = graphs.edges and replace(
-        graphs.edges,
-        objects=graphs.edges.objects[
-            _columns_of(graphs.edges, group_edge_columns(graphs.edges.objects), SOURCE, TARGET)
-        ],
-    )
+    kept = _narrowed(graphs, attributes, OBJECT, TIME)
+    if graphs.edges:
+        kept = replace(kept, edges=_narrowed(graphs.edges, group_edge_columns(graphs.edges.objects), SOURCE, TARGET))
     groups, folds = (
         np.concatenate([reader.column(each) for reader in trained]) if each else None
         for each in (source.group, source.fold)
@@ -174,19 +170,19 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
         training_size=training_size,
         groups=groups,
         given_folds=folds,
-        graphs=replace(graphs, objects=graphs.objects[kept], edges=links),
+        graphs=kept,
         labels=labels,
         classes=classes,
         positive=positive,
         attributes=attributes,
-        left_out=[column for column in graphs.objects.columns if column not in kept],
+        left_out=[column for column in graphs.objects.columns if column not in kept.objects],
         options=options,
     )
 
 
-def _columns_of(graphs: Graphs, attributes: list[ColumnGroup], *roles: str) -> list[str]:
+def _narrowed(graphs: Graphs, attributes: list[ColumnGroup], *roles: str) -> Graphs:
     wanted = {*roles, *(column for group in attributes for column in group.columns)}
-    return [column for column in graphs.objects.columns if column in wanted]
+    return replace(graphs, objects=graphs.objects[[column for column in graphs.objects.columns if column in wanted]])
 
 
 def _positive(classes: list[Any], labels: np.ndarray, named: str | None) -> int | None:

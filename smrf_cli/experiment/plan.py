@@ -94,36 +94,39 @@ def _check_metrics(file: SpecFile, name: str, dataset: Dataset) -> None:
 
 
 def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
-    seed, rows, evaluation = file.spec.seed, np.arange(len(dataset)), file.spec.evaluation
+    seed, rows = file.spec.seed, np.arange(len(dataset))
     if dataset.training_size < len(dataset):
         yield Split("test", rows[: dataset.training_size], rows[dataset.training_size :], seed)
         return
-    if dataset.given_folds is not None:
-        assignments = [dataset.given_folds]
-        if len(set(dataset.given_folds)) < 2:
-            raise file.error(("data", name, "fold"), "the column holds one fold only. Give it at least two.")
-        if dataset.groups is not None and len(set(zip(dataset.groups, dataset.given_folds, strict=True))) > len(
-            set(dataset.groups)
-        ):
-            raise file.error(
-                ("data", name, "fold"), "these folds split a group. Correct them, or remove `group` or `fold`."
-            )
+    if dataset.given_folds is None:
+        assignments = _draw_folds(file, name, dataset)
     else:
-        count, what = (
-            (len(dataset), dataset.examples) if dataset.groups is None else (len(set(dataset.groups)), "groups")
-        )
-        if evaluation.folds > count:
-            message = f"{evaluation.folds} folds are more than the {count} {what} of '{name}'. Use fewer folds."
-            raise file.error(("evaluation", "folds"), message)
-        if dataset.holds == "graphs" and np.unique(dataset.strata(), return_counts=True)[1].min() < 2:
-            raise file.error(("data", name), "a class has one graph, so one fold could not learn it. Add more graphs.")
-        strata, random = dataset.strata() if evaluation.stratify else np.zeros(len(rows)), np.random.default_rng(seed)
-        assignments = [
-            assign_folds(strata, evaluation.folds, random, dataset.groups) for _ in range(evaluation.repeats)
-        ]
+        _check_folds(file, name, dataset.given_folds, dataset.groups)
+        assignments = [dataset.given_folds]
     tests = [(repeat, fold, each == fold) for repeat, each in enumerate(assignments) for fold in np.unique(each)]
     for (repeat, fold, held), own_seed in zip(
         tests, np.random.SeedSequence(seed).generate_state(len(tests)), strict=True
     ):
         title = f"{repeat}-{fold}" if len(assignments) > 1 else "fold all" if fold == "all" else str(fold)
         yield Split(title, rows[~held], rows[held], int(own_seed))
+
+
+def _check_folds(file: SpecFile, name: str, folds: np.ndarray, groups: np.ndarray | None) -> None:
+    keys = "data", name, "fold"
+    if len(set(folds)) < 2:
+        raise file.error(keys, "the column holds one fold only. Give it at least two.")
+    if groups is not None and len(set(zip(groups, folds, strict=True))) > len(set(groups)):
+        raise file.error(keys, "these folds split a group. Correct them, or remove `group` or `fold`.")
+
+
+def _draw_folds(file: SpecFile, name: str, dataset: Dataset) -> list[np.ndarray]:
+    """Each example's fold, for each repeat."""
+    evaluation, random = file.spec.evaluation, np.random.default_rng(file.spec.seed)
+    count, what = (len(dataset), dataset.examples) if dataset.groups is None else (len(set(dataset.groups)), "groups")
+    if evaluation.folds > count:
+        message = f"{evaluation.folds} folds are more than the {count} {what} of '{name}'. Use fewer folds."
+        raise file.error(("evaluation", "folds"), message)
+    if dataset.holds == "graphs" and np.unique(dataset.strata(), return_counts=True)[1].min() < 2:
+        raise file.error(("data", name), "a class has one graph, so one fold could not learn it. Add more graphs.")
+    strata = dataset.strata() if evaluation.stratify else np.zeros(len(dataset))
+    return [assign_folds(strata, evaluation.folds, random, dataset.groups) for _ in range(evaluation.repeats)]

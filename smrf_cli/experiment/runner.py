@@ -108,10 +108,8 @@ class Runner:
             tqdm.write(f"Error: {trial.dataset}, {trial.model}: {failure.message}", sys.stderr)
 
     def _score(self, trial: Trial, keys: list[str]) -> scoring.Scored:
-        dataset, outcomes = (
-            self.datasets[trial.dataset],
-            [each for key in keys if (each := self._store.get_outcome(key))],
-        )
+        dataset = self.datasets[trial.dataset]
+        outcomes = [each for key in keys if (each := self._store.get_outcome(key))]
         scored = scoring.score(dataset, trial, outcomes)
         self.out.write_csv(_predictions_file(trial), scoring.predictions(dataset, trial, outcomes))
         self._store.put(self._score_key(trial, keys), {"scored": scored.model_dump_json(), "stamp": self._stamp(trial)})

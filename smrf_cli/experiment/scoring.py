@@ -40,10 +40,8 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> Scored
             headline.append(Score(trees=size, metric=metric, value=_defined(value), sd=_defined(sd)))
             by_fold += [(size, name, metric, _defined(value)) for name, value in values.items()]
     record = describe(trial, outcomes[0].trees, _merge_findings(trial, outcomes))
-    record.scores, record.curves = (
-        headline,
-        {name: Curve.model_validate(points) for name, points in whole.curves.items()},
-    )
+    record.scores = headline
+    record.curves = {name: Curve.model_validate(points) for name, points in whole.curves.items()}
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
 

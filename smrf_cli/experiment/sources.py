@@ -35,11 +35,8 @@ def _load(file: SpecFile, name: str) -> Dataset:
         entry = catalogue()[known]
         for each in entry.beside:
             fetch(each)
-        train, test, last_targets = (
-            list(map(fetch, entry.train)),
-            test or list(map(fetch, entry.test)),
-            entry.last_targets,
-        )
+        train, test = list(map(fetch, entry.train)), test or list(map(fetch, entry.test))
+        last_targets = entry.last_targets
     if leaked := {path.resolve() for path in train} & {path.resolve() for path in test}:
         raise file.error(
             ("data", name, "test"), f"{leaked.pop().name} is training data too. Name a file of other examples."
@@ -57,11 +54,12 @@ def _load(file: SpecFile, name: str) -> Dataset:
     if last_targets and not (source.targets or source.series):
         source = source.model_copy(update={"targets": parts[0].names[-last_targets:]})
     table = TableReader(parts, source, file.locate).read()
+    trained = parts[: len(parts) - len(test)]
     return TableDataset(
         table=table,
-        training_size=sum(map(len, parts[: len(parts) - len(test)])),
-        groups=_column(parts[: len(parts) - len(test)], source.group),
-        given_folds=_column(parts[: len(parts) - len(test)], source.fold),
+        training_size=sum(map(len, trained)),
+        groups=_column(trained, source.group),
+        given_folds=_column(trained, source.fold),
         distance=source.distance,
         planted=select_names(source.planted, table.features.names, parts[0].path, "planted"),
     )

@@ -68,15 +68,9 @@ class TableDataset(Dataset):
     @property
     def main_metric(self) -> str:
         schema = self.table.targets.schema
-        return (
-            "distance"
-            if schema.series
-            else "rrmse"
-            if schema.numeric_count
-            else "accuracy"
-            if schema.levels
-            else "pooled_ap"
-        )
+        if schema.numeric_count:
+            return "distance" if schema.series else "rrmse"
+        return "accuracy" if schema.levels else "pooled_ap"
 
     def strata(self) -> np.ndarray | sparse.csr_array:
         classes = self.table.targets.classes
