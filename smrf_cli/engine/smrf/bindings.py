@@ -22,6 +22,10 @@ class Points(NamedTuple):
     unit: np.ndarray
     varying: int  # dimensions
 
+    def codes(self) -> np.ndarray:
+        """Under a categorical mapping, each binding's category; -1 where it is missing."""
+        return np.nan_to_num(np.rint(self.origin + self.unit * self.standard[0]), nan=-1).astype(np.int64)
+
 
 def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
     standard = np.empty((mapping.width, len(bindings)), np.float32)
@@ -65,7 +69,9 @@ def ratios(scenes: Scenes, path: Path, rows: np.ndarray) -> np.ndarray:
 def refuse_explosion(scenes: Scenes, path: Path) -> None:
     """Stop before a walk that would take hours. Each object is bound only once the count before it is known."""
     sizes = scenes.sizes.astype(float)
-    for bound in range(1, variable_count(path)) if (sizes ** variable_count(path)).sum() > MOST_VISITED else ():
+    if (sizes ** variable_count(path)).sum() <= MOST_VISITED:
+        return
+    for bound in range(1, variable_count(path)):
         asked = tuple(step for step in path if step.question.last_variable < bound)
         if (visits := count(scenes, asked, np.arange(len(scenes)), bound) @ sizes) > MOST_VISITED:
             raise InputError(

@@ -35,10 +35,8 @@ def settled(pool: Pool, question: Question) -> Question:
         return question
     whitened, owners = whitened[kept], owners[kept]
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    signs, spreads = (
-        np.where(negative[owners[firsts]], -1.0, 1.0),
-        np.repeat([SHIFT, STRETCH, SWELL], [width, width, 1]),
-    )
+    signs = np.where(negative[owners[firsts]], -1.0, 1.0)
+    spreads = np.repeat([SHIFT, STRETCH, SWELL], [width, width, 1])
 
     def loss(standard: np.ndarray) -> tuple[float, np.ndarray]:
         shift, stretch, swell = np.split(standard * spreads, [width, 2 * width])

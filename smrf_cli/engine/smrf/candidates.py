@@ -26,6 +26,18 @@ class Candidate(NamedTuple):
     gain: float  # against the negatives alone
 
 
+def _seeds(starts: np.ndarray, counts: np.ndarray, wanted: int, random: np.random.Generator) -> np.ndarray:
+    """Bindings to grow volumes from, given how many each positive has.
+
+    Whole graphs are taken, since each positive holds the concept somewhere; small ones first, to cover more.
+    """
+    small_first = np.argsort(counts * random.uniform(1, 4, len(counts)))[:wanted]
+    totals = np.cumsum(counts[small_first])
+    sizes = counts[small_first[: np.searchsorted(totals, wanted) + 1]]
+    seeds = np.repeat(starts[small_first[: len(sizes)] + 1] - totals[: len(sizes)], sizes) + np.arange(sizes.sum())
+    return random.permutation(seeds)[:wanted]
+
+
 class Pool:
     """The bindings that pass a chain, ready for fitting the next question.
 
@@ -56,13 +68,7 @@ class Pool:
             ends[3] = len(counts)
         starts = np.concatenate([[0], np.cumsum(counts)])
         self.bags = scoring.Bags(starts, np.array(ends), task.positives, task.negatives, task.x_log_x)
-        # Whole graphs, since each positive holds the concept somewhere; small ones first, to cover more.
-        wanted = min(max(SEEDS, task.scenes.largest), MOST_SEEDS)
-        small_first = np.argsort(positive_counts * random.uniform(1, 4, len(positive_counts)))[:wanted]
-        totals = np.cumsum(positive_counts[small_first])
-        sizes = positive_counts[small_first[: np.searchsorted(totals, wanted) + 1]]
-        seeds = np.repeat(starts[small_first[: len(sizes)] + 1] - totals[: len(sizes)], sizes) + np.arange(sizes.sum())
-        self.seeds = random.permutation(seeds)[:wanted]
+        self.seeds = _seeds(starts, positive_counts, min(max(SEEDS, task.scenes.largest), MOST_SEEDS), random)
 
     def candidates(self, mapping: Mapping, start: Question | None = None, every_shape: bool = True) -> list[Candidate]:
         """The best question of each shape; a volume may start from an earlier one."""
@@ -74,14 +80,14 @@ class Pool:
             found += self._categories(mapping, points)
         elif points.varying:
             work, narrow = regions.workspace(points, len(self.bags.starts)), mapping.width <= shapes.WIDE
-            found += [] if mapping.circular else self._bounds(mapping, points, work, every_shape and narrow)
+            if not mapping.circular:
+                found += self._bounds(mapping, points, work, every_shape and narrow)
             if start is None or start.mapping != mapping or start.shape not in (ELLIPSOID, ALIGNED):
                 start = None if narrow or not found else regions.slab(found[-1].step.question)
             found += self._volume(mapping, points, work, start)
             if every_shape and narrow:
-                found += (
-                    self._box(mapping, points, work, found[-1].step.question) if found and not mapping.circular else []
-                )
+                if found and not mapping.circular:
+                    found += self._box(mapping, points, work, found[-1].step.question)
                 found += self._outside(mapping, points, work)
         return found
 
@@ -131,7 +137,7 @@ class Pool:
             yield Candidate(Step(question, YES), score, gain)
 
     def _categories(self, mapping: Mapping, points: Points) -> Iterator[Candidate]:
-        codes = np.nan_to_num(np.rint(points.origin + points.unit * points.standard[0]), nan=-1).astype(np.int64)
+        codes = points.codes()
         chosen, score, gain = self._choose(codes, most=codes.max())
         if score > 0:
             yield Candidate(Step(regions.categories(mapping, chosen), YES), score, gain)

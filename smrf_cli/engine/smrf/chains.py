@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.candidates import Candidate, Pool
+from smrf_cli.engine.smrf.candidates import MOST_BINDINGS, Candidate, Pool
 from smrf_cli.engine.smrf.crowds import promising_pairs
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
 from smrf_cli.engine.smrf.task import LEAST_COST, NEAR_TIE, OBJECT_COST, Task, question_cost
-from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
+from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, used_variables, variable_count
 from smrf_cli.engine.threads import Threads
 
 POLISHED = 2  # how many of the search's chains
@@ -68,32 +68,27 @@ class ChainSearch:
         pairs = list(promising_pairs(self.task, self._mappings(0, 1), self.random))
 
         def relate(job: tuple[Path, np.random.Generator]) -> Chain:
-            pool = Pool(self.task, job[0], 2, job[1], decoys=False, most=MOST_UNFILTERED)
+            pair, random = job
+            pool = Pool(self.task, pair, 2, random, decoys=False, most=MOST_UNFILTERED)
             found = [each for mapping in relations for each in pool.candidates(mapping, every_shape=False)]
-            chains = [self._chain((*job[0], each.step), each.gain) for each in found]
+            chains = [self._chain((*pair, each.step), each.gain) for each in found]
             return max(chains, key=lambda chain: chain.profit, default=Chain((), 0.0, 0.0))
 
-        chains = sorted(
-            self.threads.map(relate, zip(pairs, self.random.spawn(len(pairs)), strict=True)),
-            key=lambda each: -each.gain,
-        )
+        chains = self.threads.map(relate, zip(pairs, self.random.spawn(len(pairs)), strict=True))
+        chains.sort(key=lambda chain: -chain.gain)
         return self._finish([self._rescored(()), *map(self._refitted, chains[: 2 * self.beam_width])])
 
     def _refitted(self, chain: Chain) -> Chain:
         for index in [*range(len(chain.steps))] * 2:
             head, question, tail = chain.steps[:index], chain.steps[index].question, chain.steps[index + 1 :]
-            found = Pool(self.task, head + tail, 2, self.random, decoys=False).candidates(
-                question.mapping, question, False
-            )
-            chain = max(
-                [chain, *(self._chain((*head, each.step, *tail), each.gain) for each in found)],
-                key=lambda each: each.gain,
-            )
+            pool = Pool(self.task, head + tail, 2, self.random, decoys=False)
+            found = pool.candidates(question.mapping, question, every_shape=False)
+            refits = [self._chain((*head, each.step, *tail), each.gain) for each in found]
+            chain = max([chain, *refits], key=lambda each: each.gain)
         return chain
 
     def _chain(self, steps: Path, gain: float) -> Chain:
-        objects = {variable for step in steps for variable in step.question.mapping.variables}
-        new_objects = len(objects - set(range(variable_count(self.task.prefix))))
+        new_objects = len(used_variables(steps) - set(range(variable_count(self.task.prefix))))
         cost = sum(question_cost(step.question) for step in steps) + OBJECT_COST * new_objects
         return Chain(steps, gain, self.task.price * cost)
 
@@ -138,17 +133,8 @@ class ChainSearch:
                 walked = walked * np.maximum(scenes.sizes[self.task.graphs] - (bound + new - 1), 0)
             costly = (new == 2 and bound > 0 and not self.thorough) or (new and walked.sum() > MOST_WALKED)
             if not costly and (mappings := self._mappings(bound, new)):
-                yield (
-                    Pool(
-                        self.task,
-                        steps,
-                        bound + new,
-                        self.random,
-                        True,
-                        *([MOST_UNFILTERED] if new == 2 and not self.thorough else []),
-                    ),
-                    mappings,
-                )
+                most = MOST_UNFILTERED if new == 2 and not self.thorough else MOST_BINDINGS
+                yield Pool(self.task, steps, bound + new, self.random, decoys=True, most=most), mappings
 
     def _mappings(self, bound: int, new: int) -> list[Mapping]:
         functions = tuple(name for name in self.functions if self.thorough or not FUNCTIONS[name].thorough)
@@ -198,9 +184,8 @@ class ChainSearch:
             for end in ends * 2:
                 # Until the other end has a question, the old one stands in for it and picks out the bindings.
                 others = tuple(step for each, step in fitted.items() if each != end) or (folded,)
-                found = Pool(self.task, rest + others, variables, self.random, decoys=others == (folded,)).candidates(
-                    end
-                )
+                pool = Pool(self.task, rest + others, variables, self.random, decoys=others == (folded,))
+                found = pool.candidates(end)
                 if not found:
                     break
                 fitted[end] = found[self.task.choose([(each.score, each.step) for each in found])].step
@@ -218,18 +203,15 @@ class ChainSearch:
     def _compact(self, steps: Path, order: list[int] | None = None) -> Path:
         """Rename the chain's own variables in `order`, leaving no unused one between them."""
         bound = variable_count(self.task.prefix)
-        order = order or sorted({each for step in steps for each in step.question.mapping.variables if each >= bound})
-        names = {old: new for new, old in enumerate(order, bound) if old != new}
-        return tuple(step._replace(question=step.question.renamed(names)) for step in steps) if names else steps
+        return renamed(steps, order or sorted(each for each in used_variables(steps) if each >= bound), first=bound)
 
     def _cheap_first(self, chain: Chain) -> Chain:
         """Bind the rarest object first, and ask about each object before binding the next: fewer bindings."""
         scenes, graphs = self.task.scenes, self.task.graphs
 
         def passing(variable: int) -> int:
-            own = [step for step in chain.steps if step.question.mapping.variables == (variable,)]
-            alone = tuple(step._replace(question=step.question.renamed({variable: 0})) for step in own)
-            return int(bindings.count(scenes, alone, graphs).sum())
+            own = tuple(step for step in chain.steps if step.question.mapping.variables == (variable,))
+            return int(bindings.count(scenes, renamed(own, [variable]), graphs).sum())
 
         own_variables = range(variable_count(self.task.prefix), variable_count(chain.steps))
         steps = self._compact(chain.steps, sorted(own_variables, key=passing))

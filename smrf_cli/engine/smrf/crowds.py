@@ -15,7 +15,7 @@ from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.task import Task
-from smrf_cli.engine.smrf.tree import Path, Step
+from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
 CROWD = 40  # objects in the average graph
 CENTRES = 1500
@@ -29,28 +29,24 @@ def promising_pairs(task: Task, mappings: list[Mapping], random: np.random.Gener
     ranked = [each for mapping in mappings if mapping.width <= WIDE for each in _regions(task, mapping, random)]
     steps = [step for _, step in sorted(ranked, key=lambda each: -each[0])[:REGIONS]]
     for first, second in combinations_with_replacement(steps, 2):
-        yield first, second._replace(question=second.question.renamed({0: 1}))
+        yield first, *renamed((second,), [0], first=1)
 
 
 def _regions(task: Task, mapping: Mapping, random: np.random.Generator) -> Iterator[tuple[float, Step]]:
     """Regions apart from each other, with the z-score of the positives' surplus of objects in each."""
     objects, sizes = bindings.collect(task.scenes, (), task.graphs, 1, max(MOST_OBJECTS // len(task.graphs), CROWD))
-    points, positive = (
-        bindings.map_bindings(task.scenes, mapping, objects),
-        np.arange(sizes.sum()) < sizes[: task.positives].sum(),
-    )
+    points = bindings.map_bindings(task.scenes, mapping, objects)
+    positive = np.arange(sizes.sum()) < sizes[: task.positives].sum()
     known = ~np.isnan(points.standard[0])
     standard, positive = points.standard.T[known], positive[known]
     if not points.varying or not 0 < positive.mean() < 1:
         return
     contrast = ((positive - positive.mean()) / positive.std()).astype(np.float32)
     if mapping.categorical:
-        codes = np.rint(points.origin + points.unit * standard[:, 0]).astype(np.int64)
+        codes = points.codes()[known]
         for code in np.unique(codes):
-            yield (
-                contrast[codes == code].sum() / np.sqrt((codes == code).sum()),
-                Step(regions.categories(mapping, code[None]), YES),
-            )
+            score = contrast[codes == code].sum() / np.sqrt((codes == code).sum())
+            yield score, Step(regions.categories(mapping, code[None]), YES)
         return
     centres, lengths = standard[random.choice(np.flatnonzero(positive), CENTRES)], (standard**2).sum(axis=1)
     share, scores, radii = HELD * len(task.graphs) / sizes.sum(), [], []

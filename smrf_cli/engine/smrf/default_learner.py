@@ -17,7 +17,7 @@ from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
 from smrf_cli.engine.smrf.mappings import list_mappings
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import LEAST_COST, OBJECT_COST, Task, question_cost
-from smrf_cli.engine.smrf.tree import Address, Tree, variable_count
+from smrf_cli.engine.smrf.tree import Address, Path, Tree, variable_count
 from smrf_cli.engine.threads import Threads
 
 MOST_SEARCHED = 500  # graphs of each class in one search; all count when its result is judged and refitted
@@ -50,8 +50,9 @@ class DefaultLearner:
         """Grow by the quick search; where that leaves doubt, `persist` from other starts."""
         stump = Growth(self._rank(Tree()), 0.0)
         best = self._grow(stump, thorough=False)
-        for start, thorough in self._other_starts(stump, lambda: best.ranking) if persist else ():  # noqa: B023
-            best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
+        if persist:
+            for start, thorough in self._other_starts(stump, lambda: best.ranking):  # noqa: B023
+                best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
         # The tree pays once more for being the best of a whole search, the more so among many attributes.
         search_cost = 1.5 * math.log(len(self.scenes)) + math.log(max(len(self.scenes.attributes) / 2, 1))
         if persist and best.spent:
@@ -67,11 +68,12 @@ class DefaultLearner:
         if (
             self.scenes.sizes.mean() >= CROWD
             and -best().log_likelihood > total / 4
-            and min(self.max_objects + 1, self.max_questions) > 2
+            and self.max_objects >= 2
+            and self.max_questions >= 3
         ):
             task = Task(self.scenes, self.labels, self._sample(np.arange(len(self.scenes))), ())
             chain = self._searcher(task, self.max_questions, thorough=False).best_in_crowd()
-            yield Growth(self._revise(self._rank(Tree().grafted((), chain.steps))), chain.cost), False
+            yield Growth(self._revise(self._planted(chain).ranking), chain.cost), False
         if len(best().tree.questions) > 3:  # a long search may have taken a wrong turn
             yield stump, False
         if best().accepting and -best().log_likelihood > min(4 * LEAST_COST, total / 6):
@@ -81,7 +83,7 @@ class DefaultLearner:
             yield replace(self, max_objects=1)._grow(stump, thorough=False), False
         if few and (len(best().tree.questions) > 2 or -best().log_likelihood > LEAST_COST):
             for chain in self._single_questions():
-                yield Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost), False
+                yield self._planted(chain), False
         if -best().log_likelihood > max(total / 4, 2 * LEAST_COST):
             yield stump, True
 
@@ -125,6 +127,10 @@ class DefaultLearner:
         half = taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]
         task = Task(self.scenes, self.labels, self._sample(np.concatenate([half, np.flatnonzero(~self.labels)])), ())
         chain = self._searcher(task, self.max_questions, thorough=False).best_chain()
+        return self._planted(chain)
+
+    def _planted(self, chain: Chain) -> Growth:
+        """The tree of one chain."""
         return Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost)
 
     def _sample(self, graphs: np.ndarray) -> np.ndarray:
@@ -158,10 +164,8 @@ class DefaultLearner:
     def _expansions(self, current: Growth, thorough: bool) -> Iterator[Growth]:
         """The tree with each promising leaf expanded, most promising first."""
         ranking = current.ranking
-        room, claims = (
-            self.max_questions - len(ranking.tree.questions),
-            [ranking.tree.leaves[each] for each in ranking.accepting],
-        )
+        room = self.max_questions - len(ranking.tree.questions)
+        claims = [ranking.tree.leaves[each] for each in ranking.accepting]
         clean = bool(claims) and not any(leaf.negatives for leaf in claims)
         fee = FURTHER_CHAIN_COST if claims and not clean else 0.0
         prospects = []
@@ -200,21 +204,23 @@ class DefaultLearner:
         for leaf in ranking.accepting:
             task = Task(self.scenes, self.labels, self._open_graphs(ranking, leaf), ())
             for depth in range(len(leaf)):
-                path, others = (
-                    tree.path(leaf),
-                    [each for each in ranking.accepting if each[: depth + 1] == leaf[: depth + 1]],
-                )
-                if path[depth].question.shape == ELLIPSOID and leaf[depth] == YES and len(others) == 1:
-                    pool = Pool(task, path[:depth] + path[depth + 1 :], variable_count(path), self.random, decoys=False)
-                    tree = Tree({**tree.questions, leaf[:depth]: settled(pool, path[depth].question)})
+                path = tree.path(leaf)
+                dependants = [each for each in ranking.accepting if each[: depth + 1] == leaf[: depth + 1]]
+                if path[depth].question.shape == ELLIPSOID and leaf[depth] == YES and len(dependants) == 1:
+                    pool = self._pool_without(task, path, depth)
+                    tree = tree.with_question(leaf[:depth], settled(pool, path[depth].question))
         return self._rank(tree)
+
+    def _pool_without(self, task: Task, path: Path, depth: int) -> Pool:
+        """The bindings that pass every step of the path but one."""
+        return Pool(task, path[:depth] + path[depth + 1 :], variable_count(path), self.random, decoys=False)
 
     def _refits(self, ranking: Ranking, leaf: Address, depth: int) -> Iterator[Ranking]:
         path = ranking.tree.path(leaf)
         question, answer = path[depth]
         task = Task(self.scenes, self.labels, self._open_graphs(ranking, leaf), ())
         if task.positives:
-            pool = Pool(task, path[:depth] + path[depth + 1 :], variable_count(path), self.random, decoys=False)
+            pool = self._pool_without(task, path, depth)
             options = [
                 (each.gain - question_cost(each.step.question), each.step)
                 for each in pool.candidates(question.mapping, question)
@@ -222,4 +228,4 @@ class DefaultLearner:
             ]
             if options:
                 refitted = options[task.choose(options)][1].question
-                yield self._rank(Tree({**ranking.tree.questions, leaf[:depth]: refitted}))
+                yield self._rank(ranking.tree.with_question(leaf[:depth], refitted))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from smrf_cli.engine.smrf.kernels import mapping as codes
 from smrf_cli.engine.smrf.kernels.shapes import WIDE
-from smrf_cli.engine.smrf.scenes import Attribute, AttributeKind
+from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
 
 
 class Function(NamedTuple):
@@ -22,17 +22,16 @@ class Function(NamedTuple):
     thorough: bool = False  # left out of the quick search
 
 
-_TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
 FUNCTIONS = {
-    "value": Function(codes.VALUE, 1, ("vector", "category", *_TURNING, "place", "measure", "summary"), int),
+    "value": Function(codes.VALUE, 1, ("vector", "category", *TURNING, "place", "measure", "summary"), int),
     "difference": Function(codes.DIFFERENCE, 2, ("vector", "place", "measure"), int, mirrored=True),
     "distance": Function(codes.DISTANCE, 2, ("vector", "place"), mirrored=True),
     "same": Function(codes.SAME, 2, ("category",), mirrored=True),
     "frame": Function(codes.FRAME, 3, ("vector",), lambda width: 2 * (width > 1), thorough=True),
     "scaled_frame": Function(codes.SCALED_FRAME, 3, ("vector",), lambda width: min(width, 2), mirrored=True),
     "angle": Function(codes.ANGLE, 3, ("vector",), lambda width: int(width > 1), mirrored=True, thorough=True),
-    "turn": Function(codes.TURN, 2, _TURNING, int, mirrored=True),
-    "swing": Function(codes.SWING, 2, _TURNING, mirrored=True),
+    "turn": Function(codes.TURN, 2, TURNING, int, mirrored=True),
+    "swing": Function(codes.SWING, 2, TURNING, mirrored=True),
     "own_frame": Function(codes.OWN_FRAME, 2, ("pose",), int),
     "linked": Function(codes.LINKED, 2, ("links",)),
     "link": Function(codes.LINK, 2, ("link_vector", "link_category"), int),
@@ -61,7 +60,7 @@ class Mapping(NamedTuple):
     @property
     def circular(self) -> bool:
         """Whether its points lie on a circle or among rotations, where a one-sided bound means nothing."""
-        return self.attribute.kind in _TURNING and self.width > 1
+        return self.attribute.kind in TURNING and self.width > 1
 
     @property
     def code(self) -> tuple[int, ...]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.kernels.walking import BOX, HALF_SPACE, NO_OBJECT, YES
-from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
+from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
+from smrf_cli.engine.smrf.scenes import TURNING, Scenes
+from smrf_cli.engine.smrf.tree import Path, Tree, renamed, variable_count
 
 
 class Match(NamedTuple):
@@ -30,10 +30,9 @@ def best_matches(scenes: Scenes, tree: Tree) -> list[Match | None]:
     matches: list[Match | None] = [None] * len(scenes)
     for leaf in tree.raised_leaves():
         path = tree.path(leaf)
-        for graph, (objects, ratio) in enumerate(
-            zip(*bindings.best(scenes, path, np.arange(len(scenes))), strict=True)
-        ):
-            if (held := matches[graph]) is None or ratio < held.ratio > 1:
+        found, ratios = bindings.best(scenes, path, np.arange(len(scenes)))
+        for graph, (objects, ratio) in enumerate(zip(found, ratios, strict=True)):
+            if (held := matches[graph]) is None or (held.ratio > 1 and ratio < held.ratio):
                 matches[graph] = Match(path, objects, float(ratio))
     return matches
 
@@ -55,19 +54,13 @@ def best_gaps(scenes: Scenes, tree: Tree) -> list[tuple[Match, int] | None]:
     for path in map(tree.path, tree.raised_leaves()):
         count = variable_count(path)
         for variable in reversed(range(count)):
-            names = {later: later - 1 for later in range(variable + 1, count)}
-            rest = tuple(
-                step._replace(question=step.question.renamed(names))
-                for step in path
-                if variable not in step.question.mapping.variables
-            )
-            found, ratios = bindings.best(scenes, rest, graphs, count - 1)
+            rest = tuple(step for step in path if variable not in step.question.mapping.variables)
+            others = [other for other in range(count) if other != variable]
+            found, ratios = bindings.best(scenes, renamed(rest, others), graphs, len(others))
             for graph, objects, ratio in zip(graphs, found, ratios, strict=True):
                 if ratio < (held[0].ratio if (held := gaps[graph]) else np.inf):
-                    gaps[graph] = (
-                        Match(path, np.insert(objects[: count - 1], variable, NO_OBJECT), float(ratio)),
-                        variable,
-                    )
+                    with_gap = np.insert(objects[: len(others)], variable, NO_OBJECT)
+                    gaps[graph] = Match(path, with_gap, float(ratio)), variable
     return gaps
 
 
@@ -76,24 +69,15 @@ def fill_gap(scenes: Scenes, match: Match, variable: int, starts: np.ndarray) ->
 
     It is found by the cross-entropy method, from the rows `starts`.
     """
-    random, steps = np.random.default_rng(0), [variable in step.question.mapping.variables for step in match.path]
-    asked, coded = np.zeros((2, scenes.values.shape[1]), bool)
-    turning = []
-    for attribute in {step.question.mapping.attribute for step, own in zip(match.path, steps, strict=True) if own}:
-        columns = slice(attribute.column, attribute.column + attribute.width)
-        asked[columns], coded[columns] = True, attribute.kind == "category"
-        turning += [columns] if attribute.kind in ("angle", "orientation") else []
-        for step in match.path if attribute.kind == "pose" else ():
-            if step.question.mapping.attribute == attribute and step.question.mapping.variables[1] == variable:
-                turning.append(slice(attribute.partner, attribute.partner + (2 if attribute.width == 2 else 9)))
-                asked[turning[-1]] = True
-    open_ended = [step.question.shape in (HALF_SPACE, BOX) or step.answer != YES for step in match.path]
-    floors, trials = 0.6 * np.array(open_ended)[steps], starts.copy()
+    match = match._replace(path=tuple(step for step in match.path if variable in step.question.mapping.variables))
+    asked, coded, turning = _asked_columns(match.path, variable, scenes.values.shape[1])
+    # Nothing is gained by going ever deeper into a one-sided bound.
+    floors = 0.6 * np.array([step.open_ended for step in match.path])
+    random, trials = np.random.default_rng(0), starts.copy()
     for _ in range(40):
         for columns in turning:
-            trials[:, columns] = _nearest_rotations(trials[:, columns])
-        # Nothing is gained by going ever deeper into a one-sided bound.
-        depth = np.clip(trial_ratios(scenes, match, variable, trials)[:, steps], floors, 1e6)
+            trials[:, columns] = nearest_rotations(trials[:, columns])
+        depth = np.clip(trial_ratios(scenes, match, variable, trials), floors, 1e6)
         elite = trials[np.argsort((depth**2).sum(axis=1), kind="stable")[: len(starts) // 8]]
         trials = elite[random.integers(len(elite), size=len(starts))]
         trials[1:, ~coded] += (
@@ -103,7 +87,24 @@ def fill_gap(scenes: Scenes, match: Match, variable: int, starts: np.ndarray) ->
     return np.where(asked, elite[0], np.nan)
 
 
-def _nearest_rotations(rows: np.ndarray) -> np.ndarray:
+def _asked_columns(path: Path, variable: int, width: int) -> tuple[np.ndarray, np.ndarray, list[slice]]:
+    """Masks of the columns that the path asks about and of those that hold categories, and the runs that turn."""
+    asked, coded = np.zeros((2, width), bool)
+    turning = []
+    mappings = [step.question.mapping for step in path]
+    for attribute in {mapping.attribute for mapping in mappings}:
+        asked[attribute.columns], coded[attribute.columns] = True, attribute.kind == "category"
+        if attribute.kind in TURNING:
+            turning.append(attribute.columns)
+    for _, attribute, variables in mappings:
+        if attribute.kind == "pose" and variables[1] == variable:  # the frame is this object's own
+            turning.append(slice(attribute.partner, attribute.partner + (2 if attribute.width == 2 else 9)))
+            asked[turning[-1]] = True
+    return asked, coded, turning
+
+
+def nearest_rotations(rows: np.ndarray) -> np.ndarray:
+    """Of rows that hold a cosine and a sine, or a 3 x 3 matrix."""
     if rows.shape[1] == 2:
         return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
     left, _, right = np.linalg.svd(rows.reshape(-1, 3, 3))

@@ -17,6 +17,8 @@ from smrf_cli.engine.smrf.tree import Address, Leaf, Step, Tree, variable_count
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 
+MOST_HELD = 10 * MOST_BINDINGS  # bindings of one expansion
+
 
 class State(NamedTuple):
     """A tree and its hidden variables. Graphs are ordered positives first."""
@@ -74,10 +76,10 @@ class PaperLearner:
         return int(self.labels.sum())
 
     def learn(self) -> Tree:
-        if self.max_objects > 1 and (pairs := self.scenes.sizes @ (self.scenes.sizes - 1)) > 10 * MOST_BINDINGS:
+        if self.max_objects > 1 and (pairs := self.scenes.sizes @ (self.scenes.sizes - 1)) > MOST_HELD:
             raise InputError(
                 f"The paper's learner holds every binding, and these graphs have {pairs:,} pairs of objects, past the "
-                f"limit of {10 * MOST_BINDINGS:,}. Use the default learner, which samples them."
+                f"limit of {MOST_HELD:,}. Use the default learner, which samples them."
             )
         states = [self._state(Tree(), [()], np.array([float(self._positives)]))]
         while len(states) <= self.max_questions and (grown := self._grow_tree(states[-1])):
@@ -125,7 +127,7 @@ class PaperLearner:
         parents = state.counts[:, index].astype(np.int64)
         children = np.ones(len(parents), np.int64)
         others = np.arange(len(state.leaves)) != index
-        for new in range(min(2, self.max_objects - bound, self.scenes.sizes.max() - bound) + 1):
+        for new in range(min(2, self.max_objects - bound, self.scenes.largest - bound) + 1):
             if new:
                 children *= np.maximum(self.scenes.sizes[self._graphs] - (bound + new - 1), 1)
             counts = parents * children
@@ -135,7 +137,7 @@ class PaperLearner:
                 if not each.categorical
             ]
             # Equation 3 counts every binding, so a form too large to hold cannot be sampled instead.
-            if not mappings or not h[:, index].any() or (new and counts.sum() > 10 * MOST_BINDINGS):
+            if not mappings or not h[:, index].any() or (new and counts.sum() > MOST_HELD):
                 continue
             rows, _ = bindings.collect(self.scenes, path, self._graphs, bound + new, int(counts.max()))
             expansion = hidden.Expansion(

@@ -10,8 +10,8 @@ from smrf_cli.engine.smrf.bindings import Points
 from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
-from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Step
+from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.tree import Path, Step, used_variables
 from smrf_cli.engine.threads import Threads
 
 ARITY_SHARES = np.array([0.25, 0.6, 0.15])  # of the rules on 1, 2 and 3 objects
@@ -44,7 +44,7 @@ class RuleSampler:
         self, scenes: Scenes, functions: tuple[str, ...], max_objects: int, random: np.random.Generator
     ) -> None:
         self.scenes, self.functions, self.max_objects, self.random = scenes, functions, max_objects, random
-        self._spreads: dict[tuple, Points] = {}
+        self._spreads: dict[tuple[str, Attribute], Points] = {}
 
     def draw(self, count: int) -> list[Rule]:
         sizes, arities = self.scenes.sizes.astype(float), np.arange(1, 4)
@@ -82,10 +82,8 @@ class RuleSampler:
         for variable in range(arity):
             options = list_mappings(self.scenes.attributes, self.functions, variable, 1)
             own = [mapping for mapping in options if len(mapping.variables) == 1]
-            kinds, relations = (
-                [mapping for mapping in own if mapping.categorical],
-                [each for each in options if each not in own],
-            )
+            kinds = [mapping for mapping in own if mapping.categorical]
+            relations = [mapping for mapping in options if mapping not in own]
             if arity == 1:
                 chosen += [self._pick(own) for _ in range(1 + (self.random.random() < 0.3)) if own]
             elif own and self.random.random() < 0.9:
@@ -93,29 +91,26 @@ class RuleSampler:
             if relations:  # a distance holds however the scene is turned, so it is the safest guess
                 distances = [each for each in relations if each.function == "distance" and each.attribute.width > 1]
                 chosen.append(self._pick(distances if distances and self.random.random() < 0.7 else relations))
-        steps = [self._step(mapping, binding) for mapping in chosen]
-        used = {variable for mapping in chosen for variable in mapping.variables}
-        return tuple(step for step in steps if step) if all(steps) and len(used) == arity else ()
+        steps = tuple(filter(None, (self._step(mapping, binding) for mapping in chosen)))
+        return steps if len(steps) == len(chosen) and len(used_variables(steps)) == arity else ()
 
     def _pick(self, mappings: list[Mapping]) -> Mapping:
         return mappings[self.random.integers(len(mappings))]
 
     def _spread(self, mapping: Mapping) -> Points:
         """The mapping's images of some bindings, which give its units."""
-        if mapping[:2] not in self._spreads:
+        key = mapping.function, mapping.attribute
+        if key not in self._spreads:
             arity = len(mapping.variables)
             sample = np.array([self._binding(arity) for _ in range(150)])
-            self._spreads[mapping[:2]] = bindings.map_bindings(
+            self._spreads[key] = bindings.map_bindings(
                 self.scenes, mapping._replace(variables=tuple(range(arity))), sample
             )
-        return self._spreads[mapping[:2]]
+        return self._spreads[key]
 
     def _step(self, mapping: Mapping, binding: np.ndarray) -> Step | None:
-        image, points, random = (
-            bindings.map_bindings(self.scenes, mapping, binding[None]),
-            self._spread(mapping),
-            self.random,
-        )
+        image = bindings.map_bindings(self.scenes, mapping, binding[None])
+        points, random = self._spread(mapping), self.random
         if np.isnan(image.standard).any():
             return None
         if mapping.categorical:

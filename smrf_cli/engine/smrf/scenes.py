@@ -23,6 +23,7 @@ AttributeKind = Literal[
     "measure",
     "summary",
 ]
+TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
 
 
 class Attribute(NamedTuple):
@@ -33,6 +34,10 @@ class Attribute(NamedTuple):
     column: int
     width: int
     partner: int = 0  # a column of the objects' values; for links and tracks, where their rows are listed
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.column, self.column + self.width)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Scenes:
     def incomplete(self) -> frozenset[Attribute]:
         """The attributes that some object lacks."""
         gaps = np.isnan(self.values).any(axis=0)
-        return frozenset(each for each in self.attributes if gaps[each.column : each.column + each.width].any())
+        return frozenset(each for each in self.attributes if gaps[each.columns].any())
 
     @cached_property
     def jumble(self) -> "Scenes":
@@ -84,9 +89,9 @@ class Scenes:
         """For training: far values are clipped, or one no-data marker would set an attribute's scale."""
         values = self.values.copy()
         for each in self.attributes:
-            for column in (
-                values.T[each.column :][: each.width] if each.kind in ("vector", "place", "measure", "summary") else ()
-            ):
+            if each.kind not in ("vector", "place", "measure", "summary"):
+                continue
+            for column in values.T[each.columns]:
                 if len(distinct := np.unique(column[~np.isnan(column)][:5000])) >= 20:
                     low, high = distinct[[len(distinct) // 10, -len(distinct) // 10]]
                     np.clip(column, low - 100 * (high - low), high + 100 * (high - low), out=column)

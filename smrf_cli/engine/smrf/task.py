@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.kernels.walking import ALIGNED, BOX, ELLIPSOID, HALF_SPACE, NO
+from smrf_cli.engine.smrf.kernels.walking import ALIGNED, BOX, ELLIPSOID, HALF_SPACE
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Question, Step
+from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, used_variables
 
 # All in nats.
 PARAMETER_COST = 1.2
@@ -81,13 +81,11 @@ class Task:
 
     def chance(self, *steps: Step) -> float:
         """The share of bindings that pass some steps, among objects thrown together at random."""
-        variables = sorted({variable for step in steps for variable in step.question.mapping.variables})
-        names = {variable: place for place, variable in enumerate(variables)}
-        path = tuple(step._replace(question=step.question.renamed(names)) for step in steps)
+        variables = sorted(used_variables(steps))
         jumble = self.scenes.jumble
-        each = math.perm(jumble.largest, len(names))
+        each = math.perm(jumble.largest, len(variables))
         graphs = np.arange(min(len(jumble), 2000 // each))
-        return (bindings.count(jumble, path, graphs).sum() + 1) / (each * len(graphs) + 1)
+        return (bindings.count(jumble, renamed(steps, variables), graphs).sum() + 1) / (each * len(graphs) + 1)
 
     def choose(self, options: Sequence[tuple[float, Step]]) -> int:
         """The index of the most profitable step, or of a far tighter one within about one graph of it.
@@ -102,9 +100,7 @@ class Task:
 
         def appeal(index: int) -> float:
             profit, step = options[index]
-            endless = step.question.mapping.width > 1 and (
-                step.question.shape in (HALF_SPACE, BOX) or step.answer == NO
-            )
+            endless = step.open_ended and step.question.mapping.width > 1
             return profit - evidence * (TIGHTNESS * math.log(self.chance(step)) + OPENNESS * endless)
 
         return max(close, key=appeal)

@@ -1,12 +1,12 @@
 """The SMRF tree (Section III)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
+from smrf_cli.engine.smrf.kernels.walking import BOX, ERROR, HALF_SPACE, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
 
 # The answers that lead from the root to a node.
@@ -33,14 +33,15 @@ class Question:
     def last_variable(self) -> int:
         return max(self.mapping.variables)
 
-    def renamed(self, new_names: dict[int, int]) -> "Question":
-        variables = tuple(new_names.get(variable, variable) for variable in self.mapping.variables)
-        return replace(self, mapping=self.mapping._replace(variables=variables))
-
 
 class Step(NamedTuple):
     question: Question
     answer: int
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether it passes what lies to one side of some bounds, rather than around a centre."""
+        return self.question.shape in (HALF_SPACE, BOX) or self.answer == NO
 
 
 Path = tuple[Step, ...]
@@ -49,6 +50,20 @@ Path = tuple[Step, ...]
 def variable_count(path: Path) -> int:
     """How many objects are bound at the end of a path."""
     return max((step.question.last_variable + 1 for step in path), default=0)
+
+
+def used_variables(path: Path) -> set[int]:
+    return {variable for step in path for variable in step.question.mapping.variables}
+
+
+def renamed(path: Path, order: Iterable[int], first: int = 0) -> Path:
+    """The path with the variables in `order` numbered from `first`. The others keep their numbers."""
+    names = {old: new for new, old in enumerate(order, first)}
+
+    def rename(mapping: Mapping) -> Mapping:
+        return mapping._replace(variables=tuple(names.get(variable, variable) for variable in mapping.variables))
+
+    return tuple(Step(replace(question, mapping=rename(question.mapping)), answer) for question, answer in path)
 
 
 class Leaf(NamedTuple):
@@ -87,6 +102,9 @@ class Tree:
 
     def path(self, address: Address) -> Path:
         return tuple(Step(self.questions[address[:depth]], answer) for depth, answer in enumerate(address))
+
+    def with_question(self, address: Address, question: Question) -> "Tree":
+        return Tree({**self.questions, address: question})
 
     def grafted(self, leaf: Address, chain: Path) -> "Tree":
         """The tree with a leaf expanded by a chain of questions, each under the last one's answer."""
