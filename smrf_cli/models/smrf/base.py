@@ -111,13 +111,12 @@ class GraphModel(ClassifierMixin, Model):
     def _matches(self, scenes: Scenes, predicted: np.ndarray) -> list[Match | None]:
         """By the predicted class's tree; for a class without one, the nearest miss of another's."""
         by_class = {index: matching.best_matches(scenes, tree) for index, tree in self._concepts().items()}
-        return [
-            (by_class[own][graph] if own in by_class else None)
-            or min(
-                filter(None, (each[graph] for each in by_class.values())), key=lambda match: match.ratio, default=None
-            )
-            for graph, own in enumerate(predicted.tolist())
-        ]
+
+        def choose(graph: int, own: int) -> Match | None:
+            found = {index: match for index, matches in by_class.items() if (match := matches[graph])}
+            return found.get(own) or min(found.values(), key=lambda match: match.ratio, default=None)
+
+        return [choose(graph, own) for graph, own in enumerate(predicted.tolist())]
 
     def explain(self, X: Iterable[Any]) -> pd.DataFrame:
         """What `smrf predict` writes: each graph's probability and prediction, and the objects that matched.
@@ -151,11 +150,9 @@ class GraphModel(ClassifierMixin, Model):
             if gap:
                 match, variable, values = gap
                 row |= {"missing": VARIABLES[variable], "fit": match.ratio}
-                for attribute, place in zip(self.schema_.attributes, self.schema_.layout, strict=True):
-                    if (
-                        attribute.kind != "pose"
-                        and not np.isnan(cells := values[place.column : place.column + place.width]).any()
-                    ):
+                for attribute, place in zip(self.schema_.attributes, scenes.attributes, strict=True):
+                    cells = values[place.columns]
+                    if attribute.kind != "pose" and not np.isnan(cells).any():
                         row |= dict(zip(attribute.columns, decode(attribute, cells), strict=True))
         return pd.DataFrame(rows)
 
@@ -175,16 +172,17 @@ class GraphModel(ClassifierMixin, Model):
     def read(self, path: Path, edges: Path | None = None, everything: bool = False) -> Graphs:
         """New data, read as the training data was. Unless `everything`, only the columns that the model uses."""
         reader = GraphReader.open(path, self.reading_, edges)
-        kinds: dict[bool, dict[str, str | None]] = {False: {}, True: {}}
-        for each in self.schema_.with_parts(self._used_attributes()):
-            kinds[each.kind in ON_LINKS] |= dict.fromkeys(each.columns, "nominal" if each.categories else "numeric")
+        on_objects: dict[str, str | None] = {}
+        on_edges: dict[str, str | None] = {}
         if everything:
-            kinds[False] = {
-                name: None for each in self.schema_.attributes for name in each.columns if name in reader.sheet.names
-            } | kinds[False]
+            columns = (name for each in self.schema_.attributes for name in each.columns)
+            on_objects = dict.fromkeys(name for name in columns if name in reader.sheet.names)
+        for each in self.schema_.with_parts(self._used_attributes()):
+            kinds = on_edges if each.kind in ON_LINKS else on_objects
+            kinds.update(dict.fromkeys(each.columns, "nominal" if each.categories else "numeric"))
         if self.schema_.timed:
             reader.sheet.require(self.reading_.time, "The model was trained on tracks.")
-        return reader.graphs(kinds[False], kinds[True], timed=self.schema_.timed)
+        return reader.graphs(on_objects, on_edges, timed=self.schema_.timed)
 
     def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
         return self.explain(self.read(path, edges))
@@ -202,10 +200,8 @@ class GraphModel(ClassifierMixin, Model):
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self.classes_, self.positive_index_ = np.array(facts["classes"]), facts["positive"]
-        self.schema_, self.reading_ = (
-            GraphSchema.model_validate(facts["schema"]),
-            GraphOptions.model_validate(facts["reading"]),
-        )
+        self.schema_ = GraphSchema.model_validate(facts["schema"])
+        self.reading_ = GraphOptions.model_validate(facts["reading"])
         self._typical = arrays["typical"].astype(np.float64)
         require(
             self.classes_.ndim == 1 and len(self.classes_) > 1 and self.positive_index_ in (None, 0, 1), "wrong classes"

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from smrf_cli.data.categories import category_codes, category_name, warn_of_unseen
 from smrf_cli.data.graphs import SOURCE, TARGET, Graphs
 from smrf_cli.data.names import find_name
+from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.models.smrf.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, SAMPLES, AttributeSchema, GraphSchema
@@ -18,7 +19,7 @@ from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
 def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = None) -> tuple[Scenes, Tracks]:
     """Match columns by name. Only the `needed` attributes are read."""
-    tracks, layout = Tracks(graphs, schema.timed), {attribute.name: attribute for attribute in schema.layout}
+    tracks = Tracks(graphs, schema.timed)
     wanted = schema.attributes if needed is None else schema.with_parts(needed)
     values = np.zeros((len(tracks), schema.width + POINTERS))
     values[:, : schema.width], values[:, ID], values[:, SAMPLES] = np.nan, np.arange(len(tracks)), _runs(tracks.starts)
@@ -34,7 +35,7 @@ def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = N
     )
     unseen: dict[str, int] = {}
     for attribute in (each for each in wanted if each.kind not in ("pose", "links") and len(tracks)):
-        columns = slice(layout[attribute.name].column, layout[attribute.name].column + attribute.width)
+        columns = schema.layout[attribute.name].columns
         if attribute.view == DEGREE:
             values[:, columns] = np.diff(values[:, LINKS])
         elif attribute.kind in ON_LINKS:
@@ -45,9 +46,11 @@ def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = N
             samples[:, columns] = _read(graphs.objects, attribute, unseen)[tracks.order]
         else:
             cells = _read(graphs.objects, attribute, unseen)
-            values[:, columns] = VIEWS[attribute.view or "start"][2](Course(tracks, cells)) if schema.timed else cells
+            values[:, columns] = (
+                VIEWS[attribute.view or "start"].compute(Course(tracks, cells)) if schema.timed else cells
+            )
     warn_of_unseen(unseen)
-    return Scenes(values, tracks.graph_starts.astype(np.int64), schema.layout, links, samples), tracks
+    return Scenes(values, tracks.graph_starts.astype(np.int64), tuple(schema.layout.values()), links, samples), tracks
 
 
 def _runs(starts: np.ndarray) -> np.ndarray:
@@ -107,7 +110,6 @@ def decode(attribute: AttributeSchema, cells: np.ndarray) -> list[Any]:
         radians = np.arctan2(cells[1], cells[0]) % (2 * np.pi)
         return [np.degrees(radians) if attribute.unit == "degrees" else radians]
     if attribute.kind == "orientation":
-        left, _, right = np.linalg.svd(cells.reshape(3, 3))
-        left[:, 2] *= np.linalg.det(left @ right)
-        return np.roll(Rotation.from_matrix(left @ right).as_quat(canonical=True), 1).tolist()
+        matrix = nearest_rotations(cells[None]).reshape(3, 3)
+        return np.roll(Rotation.from_matrix(matrix).as_quat(canonical=True), 1).tolist()
     return cells.tolist()

@@ -47,11 +47,10 @@ class _View:
         links = [each for each in self.schema.attributes if each.kind == "links" and graphs.edges]
         needed = [*model._used_attributes(), *(each.name for each in self.readable + links)]
         self.scenes, self.tracks = encode(self.schema, graphs, needed)
-        self.layout = {each.name: each for each in self.schema.layout}
         self.plane = _plane(self.readable)
 
     def explanation(self, graph: int, title: str, match: Match | None, gap: Gap | None) -> Explanation:
-        scenes, place = self.scenes, self.layout[self.plane.name]
+        scenes, place = self.scenes, self.schema.layout[self.plane.name]
         first = int(scenes.starts[graph])
         rows = scenes.values[first : scenes.starts[graph + 1]]
         if self.plane.kind == "track":
@@ -82,15 +81,15 @@ class _View:
 
     def _cells(self, rows: np.ndarray, wanted: Callable[[AttributeSchema], bool]) -> np.ndarray | None:
         """Of the first such attribute."""
-        place = next((self.layout[each.name] for each in self.readable if wanted(each)), None)
-        return None if place is None else rows[:, place.column : place.column + place.width]
+        place = next((self.schema.layout[each.name] for each in self.readable if wanted(each)), None)
+        return None if place is None else rows[:, place.columns]
 
     def _categories(self, rows: np.ndarray) -> list[str]:
         for each in self.readable:
             if each.kind == "category":
                 return [
                     "" if np.isnan(code) else each.categories[int(code)]
-                    for code in rows[:, self.layout[each.name].column]
+                    for code in rows[:, self.schema.layout[each.name].column]
                 ]
         return []
 

@@ -26,6 +26,7 @@ from smrf_cli.models.smrf.words import describe_tree
 
 FOLDS = 4  # each learned tree leaves one out
 MOST_ROUNDS = 3
+BEAM_WIDTH, MOST_QUESTIONS = 3, 8  # of the learned trees
 CRISP = 0.3  # of the log loss; where learned trees leave less than this, a tenth of the rules will do
 MOST_RULE_CELLS = 2 * 10**7  # graphs times rules, held at once
 CLIP = 0.01  # of probabilities, before their logits are blended
@@ -80,22 +81,17 @@ class SMRFForestClassifier(GraphModel):
         folds, held_out = assign_folds(classes, FOLDS, random, groups), np.tile(self.priors_, (len(scenes), 1))
 
         def learn(job: tuple[int, np.random.Generator]) -> dict[int, Tree]:
-            seen, unseen = np.flatnonzero(folds != job[0]), np.flatnonzero(folds == job[0])
-            trees = {}
-            for index in self._concept_classes() if len(seen) and len(unseen) else ():
-                learner = DefaultLearner(
-                    scenes.take(seen),
-                    classes[seen] == index,
-                    self._functions,
-                    3,
-                    self.max_objects,
-                    8,
-                    job[1],
-                    Threads(),
-                )
+            fold, stream = job
+            seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            if not len(seen) or not len(unseen):
+                return {}
+            training, trees = scenes.take(seen), {}
+            settings = self._functions, BEAM_WIDTH, self.max_objects, MOST_QUESTIONS
+            for index in self._concept_classes():
+                learner = DefaultLearner(training, classes[seen] == index, *settings, stream, Threads())
                 if (tree := learner.learn(persist=False)).questions:
                     trees[index] = tree
-            held_out[unseen] = self._vote([trees], scenes.take(unseen), Threads()) if len(unseen) else 0
+            held_out[unseen] = self._vote([trees], scenes.take(unseen), Threads())
             return trees
 
         self.trees_ += threads.map(learn, enumerate(random.spawn(FOLDS)))
@@ -110,10 +106,8 @@ class SMRFForestClassifier(GraphModel):
 
     def _best_tree(self, scenes: Scenes, labels: np.ndarray, index: int) -> Tree:
         """The member that by itself explains a class best."""
-        task, leading = (
-            Task(scenes, labels, np.arange(len(scenes)), ()),
-            np.argsort(-self.combiner_.feature_importances_)[:100],
-        )
+        task = Task(scenes, labels, np.arange(len(scenes)), ())
+        leading = np.argsort(-self.combiner_.feature_importances_)[:100]
         path = max((self.rules_[each].path for each in leading), key=lambda each: task.gain(*task.hits(each)))
         trees = [Tree().grafted((), path), *(member[index] for member in self.trees_ if index in member)]
         return max(
@@ -188,11 +182,8 @@ class SMRFForestClassifier(GraphModel):
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         super()._restore(facts, arrays)
-        self.priors_, self.blend_, count = (
-            np.array(facts["priors"], float),
-            np.array(facts["blend"], float),
-            len(self.classes_),
-        )
+        self.priors_, self.blend_ = np.array(facts["priors"], float), np.array(facts["blend"], float)
+        count = len(self.classes_)
         self._explaining, *self.trees_ = (
             {range(count)[int(index)]: restore_tree(root, self.schema_) for index, root in member.items()}
             for member in (facts["explaining"], *facts["trees"])

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
 from smrf_cli.data.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
 from smrf_cli.data.categories import list_categories
 from smrf_cli.data.graphs import TIME, Graphs
 from smrf_cli.data.names import select_names
-from smrf_cli.engine.smrf.scenes import Attribute, AttributeKind
+from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
 from smrf_cli.errors import InputError
 from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
@@ -33,7 +34,7 @@ class AttributeSchema(BaseModel):
 
     @property
     def width(self) -> int:
-        if self.kind in ("angle", "orientation"):
+        if self.kind in TURNING:
             return 2 if self.kind == "angle" else 9
         return 1 if self.view in ("top_speed", "moment", DEGREE) or self.kind == "links" else len(self.columns)
 
@@ -73,7 +74,8 @@ class GraphSchema(BaseModel):
         return sum(each.width for each in self.attributes if each.kind not in (*ON_LINKS, "track", "pose"))
 
     @cached_property
-    def layout(self) -> tuple[Attribute, ...]:
+    def layout(self) -> dict[str, Attribute]:
+        """Where the engine finds each attribute, by name and in order."""
         ends, placed = {"values": 0, "links": 1, "samples": 1}, {}
         for each in (attribute for attribute in self.attributes if attribute.kind != "pose"):
             array = "links" if each.kind in ON_LINKS else "samples" if each.kind == "track" else "values"
@@ -84,7 +86,7 @@ class GraphSchema(BaseModel):
             placed[each.name] = Attribute(
                 each.name, "pose", placed[each.parts[0]].column, each.width, placed[each.parts[1]].column
             )
-        return tuple(placed[each.name] for each in self.attributes)
+        return {each.name: placed[each.name] for each in self.attributes}
 
     def with_parts(self, names: Sequence[str]) -> list[AttributeSchema]:
         wanted = {part for name in names for part in (name, *self[name].parts)}
@@ -96,10 +98,8 @@ def infer_schema(
 ) -> GraphSchema:
     groups = sorted(group_columns(graphs.objects, declared))  # whatever the columns' order
     timed = TIME in graphs.objects and not any(TIME in group.columns for group in groups)
-    tracks, lone = (
-        Tracks(graphs, timed),
-        [group.columns[0] for group in groups if group.kind == "vector" and len(group.columns) == 1],
-    )
+    tracks = Tracks(graphs, timed)
+    lone = [group.columns[0] for group in groups if group.kind == "vector" and len(group.columns) == 1]
     units = {
         name: unit
         for key, unit in (angles or {}).items()
@@ -110,21 +110,7 @@ def infer_schema(
     ]
     attributes += _poses(attributes)
     if graphs.edges:
-        attributes += [
-            AttributeSchema(name="links", kind="links", categories=["no", "yes"]),
-            AttributeSchema(name="number of links", kind="summary", view=DEGREE),
-        ]
-        for name, kind, columns in sorted(group_edge_columns(graphs.edges.objects)):
-            categories = list_categories(graphs.edges.objects[columns[0]]) if kind == "category" else []
-            own = f"link's {name}"
-            attributes.append(
-                AttributeSchema(
-                    name=own,
-                    kind="link_category" if categories else "link_vector",
-                    columns=columns,
-                    categories=categories,
-                )
-            )
+        attributes += _link_attributes(graphs.edges.objects)
     if not attributes:
         raise InputError("The objects have no attributes. Add columns that describe them.")
     seen: set[str] = set()
@@ -133,6 +119,15 @@ def infer_schema(
             attribute.name += "*"
         seen.add(attribute.name)
     return GraphSchema(attributes=attributes, timed=timed, directed=directed)
+
+
+def _link_attributes(edges: pd.DataFrame) -> Iterator[AttributeSchema]:
+    yield AttributeSchema(name="links", kind="links", categories=["no", "yes"])
+    yield AttributeSchema(name="number of links", kind="summary", view=DEGREE)
+    for name, kind, columns in sorted(group_edge_columns(edges)):
+        categories = list_categories(edges[columns[0]]) if kind == "category" else []
+        link_kind: AttributeKind = "link_category" if categories else "link_vector"
+        yield AttributeSchema(name=f"link's {name}", kind=link_kind, columns=columns, categories=categories)
 
 
 def _bases(graphs: Graphs, group: ColumnGroup, units: Mapping[str, Unit]) -> Iterator[AttributeSchema]:
@@ -163,7 +158,10 @@ def _views(graphs: Graphs, base: AttributeSchema, tracks: Tracks) -> Iterator[At
     if not (course.highest() > course.lowest()).any():
         yield base
         return
-    views = list(VIEWS)[: 2 if base.kind != "vector" else None if base.width == 1 else -2]
+    if base.kind == "vector":
+        views = [view for view in VIEWS if base.width == 1 or view not in ("lowest", "highest")]
+    else:
+        views = ["start", "end"]
     if np.ptp(tracks.times[tracks.starts[1:] - 1] - tracks.times[tracks.starts[:-1]]) == 0 and "velocity" in views:
         views.remove("velocity")  # over equal durations it is the change again
     for view in views:

@@ -61,7 +61,7 @@ def restore_tree(root: dict[str, Any], schema: GraphSchema) -> Tree:
 
 
 def _restore_question(node: dict[str, Any], schema: GraphSchema) -> Question:
-    attribute = {attribute.name: attribute for attribute in schema.layout}[node["attribute"]]
+    attribute = schema.layout[node["attribute"]]
     mapping = Mapping(node["function"], attribute, tuple(map(int, node["variables"])))
     function, width = FUNCTIONS[mapping.function], mapping.width
     require(attribute.kind in function.kinds and width, "a mapping does not suit its attribute")

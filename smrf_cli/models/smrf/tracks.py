@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -104,16 +105,23 @@ class Course:
         return self._reduce(self._speeds**2 * self.times, "sum") / np.where(weights > 0, weights, np.nan)
 
 
-# For an attribute that changes: each figure's name, its kind where the attribute is a vector, and how it is found.
-VIEWS: dict[str, tuple[str, AttributeKind, Callable[[Course], np.ndarray]]] = {
-    "start": ("{} at the start", "place", Course.start),
-    "end": ("{} at the end", "place", Course.end),
-    "mean": ("mean {}", "summary", Course.mean),
-    "change": ("change in {}", "measure", Course.change),
-    "velocity": ("mean velocity of {}", "measure", Course.velocity),
-    "final_velocity": ("final velocity of {}", "summary", Course.final_velocity),
-    "top_speed": ("top speed of {}", "summary", Course.top_speed),
-    "moment": ("time of change in {}", "measure", Course.moment),
-    "lowest": ("lowest {}", "summary", Course.lowest),
-    "highest": ("highest {}", "summary", Course.highest),
+class View(NamedTuple):
+    """A figure of an attribute that changes."""
+
+    title: str
+    kind: AttributeKind  # where the attribute is a vector
+    compute: Callable[[Course], np.ndarray]
+
+
+VIEWS = {
+    "start": View("{} at the start", "place", Course.start),
+    "end": View("{} at the end", "place", Course.end),
+    "mean": View("mean {}", "summary", Course.mean),
+    "change": View("change in {}", "measure", Course.change),
+    "velocity": View("mean velocity of {}", "measure", Course.velocity),
+    "final_velocity": View("final velocity of {}", "summary", Course.final_velocity),
+    "top_speed": View("top speed of {}", "summary", Course.top_speed),
+    "moment": View("time of change in {}", "measure", Course.moment),
+    "lowest": View("lowest {}", "summary", Course.lowest),
+    "highest": View("highest {}", "summary", Course.highest),
 }

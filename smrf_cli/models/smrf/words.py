@@ -74,9 +74,8 @@ def describe_question(question: Question, schema: GraphSchema) -> tuple[str, str
     if question.shape == CATEGORIES:
         codes = question.parameters[1:].astype(int)
         if mapping.function in ("same", "linked"):
-            return subject if codes[0] else subject.replace(" is linked", " is not linked").replace(
-                " have the", " do not have the"
-            ), ""
+            denial = subject.replace(" is linked", " is not linked").replace(" have the", " do not have the")
+            return subject if codes[0] else denial, ""
         return f"{subject} is {' or '.join(attribute.categories[code] for code in codes)}", ""
     axes = {"frame": ["along", "across"], "own_frame": ["ahead", "left", "up"]}.get(
         mapping.function.removeprefix("scaled_"), attribute.columns
