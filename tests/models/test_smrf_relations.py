@@ -210,6 +210,19 @@ def test_named_objects_are_the_concepts_and_a_removed_one_is_located():
         assert len(find_matches(concept, np.vstack([graph, row[graph.columns].to_numpy(float)]))) == 1
 
 
+@pytest.mark.parametrize("least_size", [0, 0.5])
+def test_a_located_object_lacks_what_the_concept_lacks(least_size):
+    random = np.random.default_rng(0)
+    graphs = [
+        pd.DataFrame({"size": random.random(3), "mass": np.where(random.random(3) < 0.3, np.nan, random.random(3))})
+        for _ in range(200)
+    ]
+    labels = [((graph["size"] > least_size) & graph["mass"].isna()).any() for graph in graphs]
+    model = SMRFTreeClassifier(random_state=0).fit(graphs, labels)
+    located = model.locate([pd.DataFrame({"size": [0.1], "mass": [0.5]})])
+    assert model.predict([located.reindex(columns=["size", "mass"])]).all()
+
+
 def test_an_exploding_plan_is_refused():
     graphs = [pd.DataFrame({"mass": np.arange(1500.0)})] * 4
     with pytest.raises(InputError, match="Use the default learner"):

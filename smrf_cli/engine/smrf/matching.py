@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
+from smrf_cli.engine.smrf.kernels.walking import ERROR, NO_OBJECT
 from smrf_cli.engine.smrf.scenes import TURNING, Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, renamed, variable_count
 
@@ -69,7 +69,9 @@ def fill_gap(scenes: Scenes, match: Match, variable: int, starts: np.ndarray) ->
 
     It is found by the cross-entropy method, from the rows `starts`.
     """
-    match = match._replace(path=tuple(step for step in match.path if variable in step.question.mapping.variables))
+    # No value passes an Error step: leaving the attribute out does.
+    own = (step for step in match.path if variable in step.question.mapping.variables and step.answer != ERROR)
+    match = match._replace(path=tuple(own))
     asked, coded, turning = _asked_columns(match.path, variable, scenes.values.shape[1])
     # Nothing is gained by going ever deeper into a one-sided bound.
     floors = 0.6 * np.array([step.open_ended for step in match.path])
