@@ -1,6 +1,7 @@
 """Rank tests over data sets, and critical-difference diagrams."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def comparisons(runs: list[Run]) -> Iterator[Table | Picture]:
             "critical_difference": found.critical_difference,
         }
         ranks = found.mean_ranks.rename("mean_rank").rename_axis("model").reset_index()
-        yield Picture(f"critical_difference_{metric}", title, lambda found=found: _diagram(found), note)  # type: ignore[misc]
+        yield Picture(f"critical_difference_{metric}", title, partial(_diagram, found), note)
         table = Table.of(f"ranks_{metric}", title, ranks, note=note)
         table.numbers = ranks.assign(datasets=len(merits), **test)
         yield table

@@ -19,6 +19,8 @@ MARKERS = "osD^vPX*"
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name is text
+    "figure.autolayout": False,  # whatever the user's matplotlibrc says, each figure chooses its own layout
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -61,6 +63,6 @@ class Picture:
                 options: dict[str, Any] = {"metadata": {"CreationDate": None}} if file_format == "pdf" else {}
                 dpi = min(150, 6000 / max(figure.get_size_inches()))
                 figure.savefig(buffer := io.BytesIO(), format=file_format, dpi=dpi, **options)
-                figure.set_layout_engine("none")  # the layout is found once
+                figure.set_layout_engine(None)  # keeps the layout; "none" would still cost each file a trial drawing
                 files.append(buffer.getvalue())
             return files

@@ -1,6 +1,7 @@
 """What one model for all targets saves over one for each."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ def ratios(runs: list[Run]) -> Iterator[Table | Picture]:
     means = np.exp(np.log(table[list(RATIOS)]).groupby(table["model"], sort=False).mean()).reset_index()
     title, note = "One model per target, relative to one for all", "Above 1, the single model is smaller or faster."
     yield Table.of("ratios", title, pd.concat([table, means.assign(dataset="geometric mean")]), 2, note)
-    yield Picture("ratios", title, lambda: _draw(table))
+    yield Picture("ratios", title, partial(_draw, table))
 
 
 def _last(record: ModelRecord, metric: str) -> float:
@@ -46,13 +47,8 @@ def _draw(table: pd.DataFrame) -> Figure:
         panel.axvline(1, color="0.6", linewidth=0.8)
         panel.set(xscale="log", xlabel=ratio.replace("_", " ").capitalize(), ylim=(len(datasets) - 0.5, -0.5))
         panel.set_yticks(list(datasets.values()), list(datasets))
-        panel.set_xticks(
-            [
-                tick
-                for tick in (0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100)
-                if panel.get_xlim()[0] <= tick <= panel.get_xlim()[1]
-            ]
-        )
+        low, high = panel.get_xlim()
+        panel.set_xticks([tick for tick in (0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100) if low <= tick <= high])
         panel.xaxis.set_major_formatter("{x:g}")
         panel.minorticks_off()
         panel.grid(axis="y", color="0.92")

@@ -86,11 +86,8 @@ def _table(name: str, metrics: Sequence[str], rows: pd.DataFrame) -> Table:
             best |= {(row, column) for row in np.flatnonzero(leaders).tolist()}
     header = [label.capitalize() for label in labels] + [METRICS[metric].title for metric in metrics]
     note = "The best of our models on each data set is bold."
-    note += (
-        " ± is the standard deviation over folds."
-        if any("±" in cell for column in cells[2:] for cell in column)
-        else ""
-    )
+    if any("±" in cell for column in cells[2:] for cell in column):
+        note += " ± is the standard deviation over folds."
     return Table(name, "Scores", header, [list(row) for row in zip(*cells, strict=True)], 2, numbers, best, note)
 
 

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from smrf_cli.experiment.results import Run
@@ -65,8 +66,16 @@ def draw_tree(root: Node) -> Figure:
     figure = Figure(figsize=(right - left + 0.2, sum(heights)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left - 0.1, right + 0.1), ylim=(sum(heights), 0))
     axes.set_axis_off()
+    branches = []
     for box in boxes:
-        _draw(axes, box, levels, heights)
+        y = levels[box.depth]
+        fork = y + heights[box.depth] / 2 - 0.07
+        for child in box.children:
+            branches.append([(box.x, y), (box.x, fork), (child.x, fork), (child.x, levels[child.depth])])
+            # Not italic: each font that a PDF embeds is slow to subset.
+            axes.text(child.x + 0.04, fork + 0.03, child.node.answer, size=7.5, va="top", color="0.3")
+        _draw_box(axes, box, y)
+    axes.add_collection(LineCollection(branches, colors="0.45", linewidths=0.8), autolim=False)
     return figure
 
 
@@ -109,17 +118,8 @@ def _arrange(box: Box) -> None:
         box.x = (box.children[0].x + box.children[-1].x) / 2
 
 
-def _draw(axes: Axes, box: Box, levels: list[float], heights: list[float]) -> None:
-    y, node = levels[box.depth], box.node
-    for child in box.children:
-        fork = y + heights[box.depth] / 2 - 0.07
-        axes.plot(
-            [box.x, box.x, child.x, child.x],
-            [y, fork, fork, levels[child.depth]],
-            color="0.45",
-            linewidth=0.8,
-        )
-        axes.text(child.x + 0.04, fork + 0.03, child.node.answer, size=7.5, va="top", style="italic")
+def _draw_box(axes: Axes, box: Box, y: float) -> None:
+    node = box.node
     fill = FILLS.get(node.role, "white") if node.shade is None else colormaps["Blues"](0.03 + 0.5 * node.shade)
     frame = {
         "boxstyle": "square,pad=0.4" if node.role == "leaf" else "round,pad=0.4",

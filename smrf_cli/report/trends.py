@@ -63,8 +63,7 @@ def _draw(points: pd.DataFrame, x_label: str, metric: str) -> Figure:
     figure, axes = panels(points["dataset"].nunique(), 2.7, 2.2, most_columns=4)
     for panel, (dataset, own) in zip(axes, points.groupby("dataset", sort=False), strict=True):
         for model, curve in own.sort_values("x", kind="stable").groupby("model", sort=False):
-            index = models.index(model)
-            style = series_style(index, marked=True)
+            style = series_style(models.index(model), marked=True)
             (lines[model],) = panel.plot(curve["x"], curve["y"], **style)
         panel.set(title=dataset, xlabel=x_label, ylabel=title_of(metric))
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=min(len(axes), 4))
