@@ -1,10 +1,12 @@
 """The one tree grower, with the scratch memory that it reuses from tree to tree."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.pct.kernels import growing, layout, ordering, prototypes
+from smrf_cli.engine.pct.kernels.features import SHRINKAGE
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, Limits, Outputs, Ranks
 from smrf_cli.engine.pct.kernels.routing import Structure
@@ -87,12 +89,15 @@ class Grower:
         copies, numeric = 1 if channels.plain else 2, channels.dense.shape[1] + 2 * LANES
         columns = copies * (numeric + labels) + LANES
         cells = copies * (rows * numeric + min(rows * labels, DENSE_SHARE * len(channels.labels)))
-        levels = int(np.diff(ranks.value_starts)[ranks.nominal].max(initial=0)) + 2
+        levels = int(ranks.value_counts[ranks.nominal].max(initial=0)) + 2
+        # Each set of buckets on the stack holds under a quarter of the cells of the one below it.
+        stacked = len(ranks.sparse) * SHRINKAGE // (SHRINKAGE - 1) + 1
+        buckets = min(stacked, features * (2 + int(math.log(stacked, SHRINKAGE)))) + 1
         self._everything = np.ones(features, bool)
         self._subsets = np.empty(4 * (rows + levels) if ranks.nominal.any() else 0, np.int32)
         self._node = layout.NodeScratch(
             weights=np.empty(rows),
-            block=np.empty(cells, np.float32),
+            block=np.empty(cells + 1, np.float32),
             means=np.empty(columns),
             known=np.empty(columns),
             entropy=np.empty(columns),
@@ -100,9 +105,9 @@ class Grower:
             tallies=np.zeros(labels, np.int32),
             totals=np.zeros(labels),
             present=np.empty(labels, np.uint32),
-            places=np.empty(labels, np.int32),
+            roles=np.empty(labels, layout.ROLE),
             rare_starts=np.empty(rows + 1, np.uint32),
-            rare_labels=np.empty(len(channels.labels), np.uint32),
+            rare_labels=np.empty(len(channels.labels) + 1, np.uint32),
             rare_weights=np.empty(labels),
             rare_totals=np.empty(labels),
             self_products=np.empty(rows),
@@ -112,14 +117,16 @@ class Grower:
             moved_rare=np.empty(labels),
         )
         self._feature = layout.FeatureScratch(
-            candidates=np.empty(features + 1, np.uint32),
+            candidates=np.empty(max(features + 1, buckets), np.uint32),
             entries=np.empty(rows + 1, np.int64),
             ordered=np.empty(rows + 2, np.int64),
             small_keys=np.zeros(2 * ordering.SMALL, np.int32),
             digits=np.empty(1 << ordering.DIGIT_BITS, np.uint32),
-            bucket_starts=np.empty(features, np.int64),
-            bucket_ends=np.empty(features, np.int64),
-            buckets=np.empty(len(ranks.sparse), np.int64),
+            buckets=np.empty(stacked, np.int64),
+            bucket_starts=np.zeros(buckets, np.int64),
+            bucket_features=np.empty(buckets, np.uint32),
+            cursors=np.zeros(features, np.int64),
+            positions=np.empty(rows if len(ranks.row_starts) else 0, np.int64),
         )
         self._levels = layout.LevelScratch(
             slots=np.full(levels, -1, np.int32),
@@ -130,13 +137,14 @@ class Grower:
             direction=np.empty((2, columns)),
             left=np.empty(levels, bool),
             best_left=np.empty(levels, bool),
+            best_ranks=np.empty(levels + 1, np.int32),
         )
         self._tree = layout.Growth(
             rows=np.empty(rows + 1, np.uint32),
             spare_rows=np.empty(rows + 1, np.uint32),
             nodes=np.zeros(2 * rows + 1, layout.NODE),
             extents=np.empty(2 * rows + 1, layout.EXTENT),
-            pending=np.empty((rows + 1, 3), np.int32),
+            pending=np.empty(rows + 1, layout.PENDING),
             root_gains=np.empty(0),
             random=np.empty(1, np.uint64),
         )

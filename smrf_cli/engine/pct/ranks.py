@@ -5,12 +5,14 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from smrf_cli.engine.pct.kernels import ranking
 from smrf_cli.engine.pct.kernels.layout import Ranks
-from smrf_cli.engine.pct.kernels.ranking import rank_sorted
+from smrf_cli.engine.pct.kernels.subsets import MOST_EXHAUSTED
 from smrf_cli.engine.threads import Threads
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 SPARSE_BELOW = 0.1  # the share of cells that are not zero
+COMMON_SHARE = 0.25  # of rows, from which leaving them out of the search pays
 
 
 def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads) -> Ranks:
@@ -19,43 +21,47 @@ def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads) -> Rank
     stored = values.count_nonzero() if isinstance(values, sparse.csr_array) else np.count_nonzero(values)
     if stored < SPARSE_BELOW * rows * features:
         return _rank_sparse(sparse.csr_array(values), nominal)
-    dense = values.toarray() if isinstance(values, sparse.csr_array) else values
-    ranks = np.empty((features, rows), np.int32)
+    return _rank_dense(values.toarray() if isinstance(values, sparse.csr_array) else values, nominal, threads)
 
-    def rank(block: range) -> list[np.ndarray]:
-        columns = np.ascontiguousarray(dense[:, block.start : block.stop].T)
+
+def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ranks:
+    rows, features = values.shape
+    ranks, distinct = np.empty((features, rows), np.int32), np.empty((features, rows))
+    counts, commons = np.empty(features, np.int64), np.empty((features, 3), np.int32)
+
+    def rank(block: slice) -> None:
+        columns = np.array(values[:, block].T, order="C")
         # numpy's vectorised sort gives up on NaN, so they sort as infinity, which no feature holds.
-        orders, distinct = np.argsort(np.where(np.isnan(columns), np.inf, columns)), np.empty_like(columns)
-        return [distinct[i, : rank_sorted(columns[i], orders[i], ranks[f], distinct[i])] for i, f in enumerate(block)]
+        orders = np.argsort(np.where(np.isnan(columns), np.inf, columns))
+        ranking.rank_columns(columns, orders, ranks[block], distinct[block], counts[block], commons[block])
 
     size = max(8, 20_000 // rows)
-    blocks = [range(first, min(first + size, features)) for first in range(0, features, size)]
-    distinct = [each for some in threads.map(rank, blocks) for each in some]
-    starts = np.cumsum([0, *map(len, distinct)])
-    unused = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.int32)
-    return Ranks(ranks, *unused, starts, np.concatenate(distinct), nominal)
+    threads.map(rank, (slice(first, first + size) for first in range(0, features, size)))
+    common, holders, gaps = commons.T.copy()
+    skips = _can_skip(nominal, common, counts, gaps > 0) & (holders >= COMMON_SHARE * rows)
+    unused = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.int32)
+    return Ranks(ranks, *unused, common, skips, np.arange(features) * rows, counts, distinct.ravel(), nominal)
 
 
 def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
-    matrix = matrix.copy()
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    features = matrix.shape[1]
-    # One more cell for each feature stands for its zeros. NaN sorts last, as one value.
-    levels = np.unique(np.append(matrix.data, 0.0))
-    owners = np.concatenate([matrix.indices, np.arange(features)]).astype(np.int64)
-    cells = np.searchsorted(levels, np.concatenate([matrix.data, np.zeros(features)]))
-    pairs, places = np.unique(owners * len(levels) + cells, return_inverse=True)
-    pair_owners, values = pairs // len(levels), levels[pairs % len(levels)]
-    ranks = (places - np.searchsorted(pair_owners, np.arange(features))[owners]).astype(np.int32)
-    known = ~np.isnan(values)
-    return Ranks(
-        dense=np.zeros((0, 0), np.int32),
-        row_starts=matrix.indptr.astype(np.int64),
-        columns=matrix.indices.astype(np.uint32),
-        sparse=ranks[: matrix.nnz],
-        zero=ranks[matrix.nnz :],
-        value_starts=np.searchsorted(pair_owners[known], np.arange(features + 1)),
-        values=values[known],
-        nominal=nominal,
-    )
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    cells, columns, features = np.require(matrix.data, None, ["C", "W"]), matrix.indices.astype(np.uint32), len(nominal)
+    ranks, counts, last = np.empty(len(cells), np.int32), np.zeros(features, np.int64), np.zeros(features)
+    negatives, others = np.split(np.argsort(cells), [np.count_nonzero(cells < 0)])
+    ranking.rank_cells(cells, columns, negatives, ranks, counts, last)
+    zero = counts.astype(np.int32)
+    counts += 1
+    ranking.rank_cells(cells, columns, others, ranks, counts, last)
+    starts, distinct = np.cumsum(counts) - counts, np.zeros(counts.sum())
+    ranking.list_distinct(cells, columns, ranks, starts, distinct)
+    skips = _can_skip(nominal, zero, counts, np.bincount(columns[np.isnan(cells)], minlength=features) > 0)
+    stored = matrix.indptr.astype(np.int64), columns, ranks
+    return Ranks(np.zeros((0, 0), np.int32), *stored, zero, skips, starts, counts, distinct, nominal)
+
+
+def _can_skip(nominal: np.ndarray, common: np.ndarray, counts: np.ndarray, gappy: np.ndarray) -> np.ndarray:
+    """Whether every test can be tried while the rows of the common rank stay on one side."""
+    return np.where(nominal, counts < MOST_EXHAUSTED, (common == 0) & ~gappy)

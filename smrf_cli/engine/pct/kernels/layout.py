@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+PLACE = 0xFFFFFFFF  # the low half of an entry
+SMALL_BITS = 7
+MOST_ROWS = (1 << (31 - SMALL_BITS)) - 1  # in small nodes, a rank and a place share an int32
+
 LEAF = -1
 # An inner node's children are `child` and `child + 1`, counted from its tree's root; a leaf's `child` is its
 # number among the tree's leaves. A numeric test sends values up to `threshold` left. For a nominal test,
@@ -22,6 +26,20 @@ NODE = np.dtype(
 )
 # What growing knows of a node beyond that: its run of the reordered rows, their weight and sum of squares.
 EXTENT = np.dtype([("start", "<i4"), ("end", "<i4"), ("weight", "<f8"), ("squares", "<f8")], align=True)
+# What a label adds to each row of a node that has it. Zeros and a spare column spare the rows any branch.
+ROLE = np.dtype(
+    [
+        ("column", "<i4"),  # of the block; beyond it if the label has none
+        ("rare", "<i4"),  # its number among the rare labels, or -1
+        ("residual", "<f8"),  # in that column
+        ("weight", "<f8"),  # w, if it is rare or lone
+        ("cross", "<f8"),  # w T, likewise
+        ("lone", "<f8"),  # w, if it is lone
+    ]
+)
+# A node that waits to be split. Its candidate features end at `candidates`, and those not known to be constant
+# start at `varying`. `cells` counts the sparse cells that their buckets hold.
+PENDING = np.dtype([(name, "<i8") for name in ("node", "depth", "varying", "candidates", "cells")])
 
 
 class Ranks(NamedTuple):
@@ -31,8 +49,10 @@ class Ranks(NamedTuple):
     row_starts: np.ndarray  # int64 (rows + 1,), into the next two; empty if dense
     columns: np.ndarray  # uint32
     sparse: np.ndarray  # int32
-    zero: np.ndarray  # int32 (features,): the rank of the cells that `sparse` omits
-    value_starts: np.ndarray  # int64 (features + 1,), into `values`
+    common: np.ndarray  # int32 (features,): a rank that many rows have; if sparse, that of the cells omitted
+    skips: np.ndarray  # bool (features,): the search leaves those rows where they are, and need not list them
+    value_starts: np.ndarray  # int64 (features,), into `values`
+    value_counts: np.ndarray  # int64 (features,): also the rank of a missing value
     values: np.ndarray  # float64: each feature's distinct values, ascending
     nominal: np.ndarray  # bool (features,)
 
@@ -82,10 +102,10 @@ class NodeScratch(NamedTuple):
     known: np.ndarray  # float64, likewise: the weight of the rows that have a value
     entropy: np.ndarray  # float64, likewise
     blank: np.ndarray  # float32, likewise: the residuals of a row without labels
-    tallies: np.ndarray  # int32 (labels,); zero between nodes
-    totals: np.ndarray  # float64 (labels,); zero between nodes
+    tallies: np.ndarray  # int32 (labels,): how many rows have each
+    totals: np.ndarray  # float64 (labels,): their weight
     present: np.ndarray  # uint32 (labels,)
-    places: np.ndarray  # int32 (labels,)
+    roles: np.ndarray  # ROLE (labels,)
     rare_starts: np.ndarray  # uint32 (rows + 1,)
     rare_labels: np.ndarray  # uint32
     rare_weights: np.ndarray  # float64 (labels,)
@@ -100,14 +120,16 @@ class NodeScratch(NamedTuple):
 class FeatureScratch(NamedTuple):
     """One feature's values in a node. An *entry* is a rank in the high 32 bits and a row's place in the low."""
 
-    candidates: np.ndarray  # uint32 (features,)
+    candidates: np.ndarray  # uint32: features, or buckets if the ranks are sparse
     entries: np.ndarray  # int64 (rows + 1,)
     ordered: np.ndarray  # int64 (rows + 1,)
     small_keys: np.ndarray  # int32
     digits: np.ndarray  # uint32
-    bucket_starts: np.ndarray  # int64 (features,): a sparse node's entries by feature
-    bucket_ends: np.ndarray  # int64 (features,)
-    buckets: np.ndarray  # int64
+    buckets: np.ndarray  # int64: a stack of sparse cells by feature, each a rank above a row as in an entry
+    bucket_starts: np.ndarray  # int64 (buckets + 1,)
+    bucket_features: np.ndarray  # uint32 (buckets + 1,)
+    cursors: np.ndarray  # int64 (features,); zero except while buckets are filled
+    positions: np.ndarray  # int64 (rows,): where each row is in the tree's list; empty if the ranks are dense
 
 
 class LevelScratch(NamedTuple):
@@ -121,6 +143,7 @@ class LevelScratch(NamedTuple):
     direction: np.ndarray  # float64 (2, row)
     left: np.ndarray  # bool, by slot
     best_left: np.ndarray  # bool, by rank: for the node's best test so far
+    best_ranks: np.ndarray  # int32: how many levels that test knows, then their ranks
 
 
 class Growth(NamedTuple):
@@ -130,7 +153,7 @@ class Growth(NamedTuple):
     spare_rows: np.ndarray
     nodes: np.ndarray  # NODE
     extents: np.ndarray  # EXTENT
-    pending: np.ndarray  # int32 (rows, 3): node, depth, features known to be constant
+    pending: np.ndarray  # PENDING
     root_gains: np.ndarray  # float64 (features,); if not empty, each feature's best gain at the root
     random: np.ndarray  # uint64 (1,)
 

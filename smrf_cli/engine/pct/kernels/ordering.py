@@ -1,92 +1,33 @@
-"""Fetching one feature's entries for a node, and sorting them."""
+"""Sorting a feature's entries."""
 
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import count_smaller
-from smrf_cli.engine.pct.kernels.layout import FeatureScratch, Ranks
+from smrf_cli.engine.pct.kernels.lanes import LANES, load, spread, store, where
+from smrf_cli.engine.pct.kernels.layout import SMALL_BITS, FeatureScratch
 
-PLACE = 0xFFFFFFFF  # the low half of an entry
-SMALL_BITS = 7
 SMALL = 1 << SMALL_BITS  # up to here, comparing all pairs in vectors beats a radix sort
-MOST_ROWS = (1 << (31 - SMALL_BITS)) - 1  # a rank and a place share an int32 there
 DIGIT_BITS = 11
-
-
-@subkernel
-def bucket_sparse_rows(ranks: Ranks, rows: np.ndarray, scratch: FeatureScratch, previous: int) -> int:
-    """Gather a node's stored cells by feature. The features that have any become the candidates."""
-    for index in range(previous):
-        scratch.bucket_ends[scratch.candidates[index]] = 0
-    active = 0
-    for row in rows:
-        for at in range(unsigned(ranks.row_starts[row]), unsigned(ranks.row_starts[row + 1])):
-            feature = ranks.columns[at]
-            scratch.candidates[unsigned(active)] = feature
-            active += scratch.bucket_ends[feature] == 0
-            scratch.bucket_ends[feature] += 1
-    filled = 0
-    for index in range(active):
-        feature = scratch.candidates[index]
-        size = scratch.bucket_ends[feature]
-        scratch.bucket_starts[feature] = scratch.bucket_ends[feature] = filled
-        filled += size
-    for place in range(len(rows)):
-        for at in range(unsigned(ranks.row_starts[rows[place]]), unsigned(ranks.row_starts[rows[place] + 1])):
-            feature = ranks.columns[at]
-            scratch.buckets[unsigned(scratch.bucket_ends[feature])] = signed(ranks.sparse[at]) << 32 | place
-            scratch.bucket_ends[feature] += 1
-    return active
-
-
-@inlined
-def fetch(ranks: Ranks, feature: int, rows: np.ndarray, scratch: FeatureScratch, whole: bool) -> tuple[int, int, int]:
-    """Fill `scratch.entries`; return their number and the least and greatest rank in the node.
-
-    Unless `whole`, the zeros of a sparse feature are left out when nothing ranks below them and nothing is
-    missing. Otherwise entry i is that of the node's row i.
-    """
-    entries, low, high = scratch.entries, signed(MOST_ROWS), signed(0)
-    if not len(ranks.row_starts):
-        column = ranks.dense[feature]
-        for place in range(unsigned(len(rows))):
-            rank = signed(column[rows[place]])
-            entries[place] = rank << 32 | signed(place)
-            low, high = min(low, rank), max(high, rank)
-        return len(rows), low, high
-    bucket, zero = (
-        scratch.buckets[scratch.bucket_starts[feature] : scratch.bucket_ends[feature]],
-        signed(ranks.zero[feature]),
-    )
-    for index in range(len(bucket)):
-        entries[index] = bucket[index]
-        low, high = min(low, bucket[index] >> 32), max(high, bucket[index] >> 32)
-    if len(bucket) == len(rows):
-        return len(rows), low, high
-    if not whole and low > zero and high < missing_rank(ranks, feature):
-        return len(bucket), zero, high
-    for place in range(len(rows)):
-        entries[place] = zero << 32 | place
-    for entry in bucket:
-        entries[entry & PLACE] = entry
-    return len(rows), min(low, zero), max(high, zero)
-
-
-@inlined
-def missing_rank(ranks: Ranks, feature: int) -> int:
-    return ranks.value_starts[feature + 1] - ranks.value_starts[feature]
 
 
 @inlined
 def sort_entries(scratch: FeatureScratch, count: int, low: int, high: int) -> None:
     """Sort the first `count` entries by rank into `scratch.ordered`, from index 1 on. Spoils the entries."""
     entries, ordered, keys = scratch.entries, scratch.ordered[1:], scratch.small_keys
+    if low == high:
+        for index in range(unsigned(count)):
+            ordered[index] = entries[index]
+        return
     if count > 3 * SMALL // 4 or (count > 24 and high - low < count):
         _radix_sort(entries, ordered, scratch.digits, count, low, high)
         return
     for index in range(unsigned(count)):
         keys[index] = (entries[index] >> 32) << SMALL_BITS | signed(index)
-    count_smaller(keys, count, SMALL)
+    for first in range(0, count, LANES):
+        own, smaller = load(keys, first), spread(np.int32(0))
+        for index in range(unsigned(count)):
+            smaller += where(own > keys[index], spread(np.int32(1)), 0)
+        store(keys, SMALL + first, smaller)
     for index in range(unsigned(count)):
         ordered[unsigned(keys[unsigned(SMALL) + index])] = entries[index]
 

@@ -17,82 +17,98 @@ import math
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, add_residuals, padded, scale_into
+from smrf_cli.engine.pct.kernels.lanes import LANES, load, load_first, padded, rounded, spread, store, sum_lanes
 from smrf_cli.engine.pct.kernels.layout import Channels, NodeScratch, Summary
 
 DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the cost of a vector lane
-# A label's place is its column, or one of these, or RARE minus its number among the rare labels.
-SHARED, LONE, RARE = -1, -2, -3
+NO_COLUMN = 1 << 30
 
 
 @inlined
-def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node: NodeScratch) -> Summary:
-    weight = 0.0
-    for place in range(len(rows)):
-        node.weights[place] = row_weights[rows[place]]
-        weight += node.weights[place]
-    positives = channels.dense.shape[1] - channels.negatives
-    columns, rare, present, squares = _place_labels(channels, rows, node, weight, positives)
-    positive_width = padded(columns)
-    width = positive_width + padded(channels.negatives)
-    stride = width if channels.plain else 2 * width
-    for column in range(columns, stride):
-        node.blank[column] = column >= width
-    for column in range(positives):
-        node.blank[column] = 0.0
-    for place in range(len(rows)):
-        column = 0
-        while column < stride:
-            scale_into(node.block, place * stride + column, node.blank, column, node.weights[place])
-            column += LANES
-    if not channels.plain:
-        for column in range(width):
-            node.known[column], node.entropy[column] = weight, 0.0
-    squares += _fill_dense(channels, rows, node, weight, 0, positives, 0, stride)
-    if channels.negatives:
-        squares -= _fill_dense(channels, rows, node, weight, positives, channels.negatives, positive_width, stride)
-    rare_squares = lone_squares = 0.0
-    if present or len(channels.own):
-        rare_squares, lone_squares, own_squares = _fill_labels(channels, rows, node, weight, stride)
-        squares += own_squares
-    for index in range(present):
-        node.tallies[node.present[index]], node.totals[node.present[index]] = 0, 0.0
-    return Summary(len(rows), weight, squares, columns, positive_width, width, stride, rare, rare_squares, lone_squares)
-
-
-@inlined
-def _place_labels(
-    channels: Channels, rows: np.ndarray, node: NodeScratch, weight: float, columns: int
-) -> tuple[int, int, int, float]:
-    """Returns the numbers of columns, rare labels and labels present, and the labels' sum of squares."""
-    present = rare = 0
-    squares = 0.0
-    for place in range(len(rows) if len(channels.labels) else 0):
-        row, row_weight = rows[place], node.weights[place]
+def tally_afresh(channels: Channels, weights: np.ndarray, rows: np.ndarray, node: NodeScratch, previous: int) -> int:
+    """Count the rows' labels in place of the `previous` number; return how many are present."""
+    for index in range(previous):
+        node.tallies[node.present[index]] = 0
+        node.totals[node.present[index]] = 0.0
+    present = 0
+    for row in rows:
         for at in range(unsigned(channels.label_starts[row]), unsigned(channels.label_starts[row + 1])):
             label = channels.labels[at]
             node.present[unsigned(present)] = label
             present += node.tallies[label] == 0
             node.tallies[label] += 1
-            node.totals[label] += row_weight
+            node.totals[label] += weights[row]
+    return present
+
+
+@inlined
+def tally_without(channels: Channels, weights: np.ndarray, rows: np.ndarray, node: NodeScratch, previous: int) -> int:
+    """Take some of the rows just counted out again, which turns a node's tallies into its larger child's."""
+    for row in rows:
+        for at in range(unsigned(channels.label_starts[row]), unsigned(channels.label_starts[row + 1])):
+            node.tallies[channels.labels[at]] -= 1
+            node.totals[channels.labels[at]] -= weights[row]
+    present = 0
+    for index in range(unsigned(previous)):
+        label = node.present[unsigned(present)] = node.present[index]
+        present += node.tallies[label] > 0
+        node.totals[label] *= node.tallies[label] > 0
+    return present
+
+
+@inlined
+def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node: NodeScratch, present: int) -> Summary:
+    """The rows' labels must have been tallied."""
+    weight = 0.0
+    for place in range(unsigned(len(rows))):
+        node.weights[place] = row_weights[rows[place]]
+        weight += node.weights[place]
+    positives = channels.dense.shape[1] - channels.negatives
+    columns, rare, squares = _assign_roles(channels, len(rows), node, weight, positives, present)
+    positive_width = padded(columns)
+    width = positive_width + padded(channels.negatives)
+    stride = width if channels.plain else 2 * width
+    rare_squares = lone_squares = 0.0
+    labelled = present > 0 or len(channels.own) > 0 or not channels.plain
+    if labelled:
+        for column in range(columns, stride):
+            node.blank[column] = column >= width
+        for column in range(positives):
+            node.blank[column] = 0.0
+        rare_squares, lone_squares, own_squares = _fill_labels(channels, rows, node, weight, stride)
+        squares += own_squares
+    if not channels.plain:
+        for column in range(width):
+            node.known[column], node.entropy[column] = weight, 0.0
+    squares += _fill_dense(channels, rows, node, weight, 0, positives, 0, stride, labelled)
+    if channels.negatives:
+        squares -= _fill_dense(channels, rows, node, weight, positives, channels.negatives, positive_width, stride, labelled)
+    return Summary(len(rows), weight, squares, columns, positive_width, width, stride, rare, rare_squares, lone_squares)
+
+
+@inlined
+def _assign_roles(
+    channels: Channels, rows: int, node: NodeScratch, weight: float, columns: int, present: int
+) -> tuple[int, int, float]:
+    """Returns the numbers of columns and of rare labels, and the labels' sum of squares."""
+    rare, squares, per_weight = 0, 0.0, 1.0 / weight
     roomy = columns + present <= LANES  # a vector's spare lanes are free
-    for index in range(present):
+    for index in range(unsigned(present)):
         label = node.present[index]
-        tally, total, label_weight = node.tallies[label], node.totals[label], channels.label_weights[label]
-        if tally == len(rows):
-            node.places[label] = SHARED
-            continue
-        squares += label_weight * total * (1.0 - total / weight)
-        if tally == 1 and not roomy:
-            node.places[label] = LONE
-        elif roomy or tally * DENSE_SHARE >= len(rows):
-            node.places[label], node.means[columns] = columns, math.sqrt(label_weight)
-            node.blank[columns] = -node.means[columns] * total / weight
-            columns += 1
-        else:
-            node.places[label], node.rare_weights[rare], node.rare_totals[rare] = RARE - rare, label_weight, total
-            rare += 1
-    return columns, rare, present, squares
+        tally, total, label_weight, role = node.tallies[label], node.totals[label], channels.label_weights[label], node.roles[label]
+        varies, share, root = tally < rows, total * per_weight, math.sqrt(label_weight)
+        dense = varies & (roomy | ((tally > 1) & (tally * DENSE_SHARE >= rows)))
+        listed = varies & (not dense)
+        is_rare = listed & (tally > 1)
+        # Each label writes to the next column and the next rare label's cells, and keeps them only if they are its own.
+        node.means[unsigned(columns)], node.blank[unsigned(columns)] = root, -root * share
+        node.rare_weights[unsigned(rare)], node.rare_totals[unsigned(rare)] = label_weight, total
+        role["column"], role["rare"] = columns + NO_COLUMN * (not dense), (rare + 1) * is_rare - 1
+        role["residual"], role["weight"] = root * (1.0 - share), label_weight * listed
+        role["cross"], role["lone"] = role["weight"] * total, role["weight"] * (tally == 1)
+        columns, rare = columns + dense, rare + is_rare
+        squares += label_weight * total * (1.0 - share) * varies
+    return columns, rare, squares
 
 
 @inlined
@@ -105,23 +121,20 @@ def _fill_labels(
         row, row_weight = rows[place], node.weights[place]
         lone = channels.own[row] if len(channels.own) else 0.0
         own_squares += lone * row_weight * (1.0 - row_weight / weight)
-        rare_weight = cross = 0.0
+        weights, cross, line, column = lone, lone * row_weight, place * stride, 0
+        while column < stride:
+            store(node.block, line + column, load(node.blank, column) * row_weight)
+            column += LANES
         node.rare_starts[place] = listed
         for at in range(unsigned(channels.label_starts[row]), unsigned(channels.label_starts[row + 1])):
-            label = channels.labels[at]
-            column = node.places[label]
-            if column >= 0:
-                node.block[unsigned(place * stride + column)] += row_weight * node.means[unsigned(column)]
-            elif column <= RARE:
-                node.rare_labels[unsigned(listed)] = RARE - column
-                listed += 1
-                rare_weight += channels.label_weights[label]
-                cross += channels.label_weights[label] * node.totals[label]
-            else:
-                lone += channels.label_weights[label] * (column == LONE)
-        node.lone_products[place] = lone * row_weight**2
-        node.self_products[place] = (lone + rare_weight) * row_weight**2
-        node.cross_products[place] = (cross + lone * row_weight) * row_weight
+            role = node.roles[channels.labels[at]]
+            # A label without a column marks the first cell of the next row, which is yet to be filled.
+            node.block[unsigned(line + min(role["column"], stride))] = row_weight * role["residual"]
+            node.rare_labels[unsigned(listed)] = role["rare"]
+            listed += role["rare"] >= 0
+            weights, cross, lone = weights + role["weight"], cross + role["cross"], lone + role["lone"]
+        node.lone_products[place], node.self_products[place] = lone * row_weight**2, weights * row_weight**2
+        node.cross_products[place] = cross * row_weight
         rare_squares += node.cross_products[place]
         lone_squares += node.lone_products[place]
     node.rare_starts[len(rows)] = listed
@@ -130,23 +143,24 @@ def _fill_labels(
 
 @inlined
 def _fill_dense(
-    channels: Channels,
-    rows: np.ndarray,
-    node: NodeScratch,
-    weight: float,
-    first: int,
-    count: int,
-    column: int,
-    stride: int,
-) -> float:
-    """Copy `count` dense channels to the block from `column` on; return their impurity."""
-    impurity = 0.0
-    for offset in range(0, count, LANES if channels.plain else 1):
-        if channels.plain:
-            shape = len(rows), channels.dense.shape[1], first + offset, count - offset, column + offset, stride
-            impurity += add_residuals(channels.dense, rows, node.weights, node.block, shape, weight)
-        else:
-            impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
+    channels: Channels, rows: np.ndarray, node: NodeScratch, weight: float,
+    first: int, count: int, column: int, stride: int, labelled: bool,
+) -> float:  # fmt: skip
+    """Write `count` dense channels to the block from `column` on, beside any labels there; return their impurity."""
+    impurity, width = 0.0, channels.dense.shape[1]
+    for offset in range(0 if channels.plain else count):
+        impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
+    for offset in range(0, count if channels.plain else 0, LANES):
+        means, squares = spread(0.0), spread(0.0)
+        for place in range(unsigned(len(rows))):
+            means += load_first(channels.dense, rows[place] * width + first + offset, count - offset) * node.weights[place]
+        means = means / weight
+        for place in range(len(rows)):
+            residuals = load_first(channels.dense, rows[unsigned(place)] * width + first + offset, count - offset) - means
+            weighted, at = residuals * node.weights[unsigned(place)], place * stride + column + offset
+            squares += weighted * residuals
+            store(node.block, at, rounded(weighted) + load(node.block, at) if labelled else rounded(weighted))
+        impurity += sum_lanes(squares)
     return impurity
 
 

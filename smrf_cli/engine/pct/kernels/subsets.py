@@ -6,8 +6,8 @@ import numpy as np
 
 from smrf_cli.engine.compiled import inlined, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import add_and_square, padded
-from smrf_cli.engine.pct.kernels.layout import FeatureScratch, LevelScratch, NodeScratch, Summary
-from smrf_cli.engine.pct.kernels.ordering import PLACE, sort_entries
+from smrf_cli.engine.pct.kernels.layout import PLACE, FeatureScratch, LevelScratch, NodeScratch, Summary
+from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.statistics import general_gain
 
@@ -17,12 +17,15 @@ POWER_STEPS = 8
 
 @subkernel
 def best_subset(
-    node: NodeScratch, summary: Summary, scratch: FeatureScratch, levels: LevelScratch,
+    node: NodeScratch, summary: Summary, scratch: FeatureScratch, levels: LevelScratch, entries: int, common: int,
     min_leaf: float, best: float, random_test: bool, random: np.ndarray,
 ) -> float:  # fmt: skip
     """The best gain, if it is above `best`; `levels.best_left` then holds the test. Otherwise 0."""
     width = summary.stride + padded(summary.rare)
-    count = _sum_levels(node, summary, scratch.entries, levels, width)
+    count = _sum_levels(node, summary, scratch.entries[:entries], levels, width)
+    if entries < summary.rows:  # the rows left out are the last level, which these plans never move
+        levels.ranks[count] = common
+        count += 1
     # Each plan is a list of levels to move across in turn. Moving one a second time brings it back.
     plan, exhaustive = scratch.ordered[1:], count <= MOST_EXHAUSTED and not random_test
     if random_test:
@@ -56,7 +59,8 @@ def best_subset(
     if best_step < 0:
         return 0.0
     for slot in range(count):
-        levels.best_left[levels.ranks[slot]] = False
+        levels.best_left[levels.ranks[slot]], levels.best_ranks[1 + slot] = False, levels.ranks[slot]
+    levels.best_ranks[0] = count
     for step in range(best_step + 1):
         levels.best_left[levels.ranks[_gray_step(step) if exhaustive else plan[step] & PLACE]] ^= True
     return best
@@ -75,8 +79,8 @@ def _gray_step(step: int) -> int:
 def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels: LevelScratch, width: int) -> int:
     """Each level's residual sums: the block's columns, then the rare labels. Returns the number of levels."""
     count = 0
-    for place in range(summary.rows):
-        rank = entries[place] >> 32
+    for entry in entries:
+        rank, place = entry >> 32, entry & PLACE
         if levels.slots[rank] < 0:
             levels.slots[rank], levels.ranks[count], levels.left[count] = count, rank, False
             levels.weights[count] = levels.lone[count] = 0.0
@@ -102,9 +106,8 @@ def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels
 @inlined
 def _plan_at_random(plan: np.ndarray, count: int, random: np.ndarray) -> int:
     steps = 0
-    while steps == 0 or steps == count:
-        steps = 0
-        for slot in range(count):
+    while steps == 0:
+        for slot in range(count - 1):
             plan[steps] = slot
             steps += uniform(random) < 0.5
     return steps

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, add_from, add_square, sum_lanes, zeros
-from smrf_cli.engine.pct.kernels.layout import FeatureScratch, NodeScratch, Ranks, Summary
-from smrf_cli.engine.pct.kernels.ordering import PLACE, missing_rank, sort_entries
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, sum_lanes, zeros
+from smrf_cli.engine.pct.kernels.layout import PLACE, FeatureScratch, NodeScratch, Ranks, Summary
+from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.statistics import general_gain
 
@@ -100,11 +100,11 @@ def _scan_columns(
             single += block[unsigned((entry & PLACE) * LANES)]
             squares = single * single
         else:
-            first = add_from(block, (entry & PLACE) * width, first)
-            lanes = add_square(zeros(), first)
+            first += load(block, (entry & PLACE) * width)
+            lanes = first * first
             if width > LANES:
-                second = add_from(block, (entry & PLACE) * width + LANES, second)
-                lanes = add_square(lanes, second)
+                second += load(block, (entry & PLACE) * width + LANES)
+                lanes += second * second
             squares = sum_lanes(lanes)
         index += step
         if squares > bar * moved * (total - moved):
@@ -121,13 +121,13 @@ def best_cut(
     count: int, low: int, high: int, min_leaf: float, best: float,
 ) -> Cut:  # fmt: skip
     sort_entries(scratch, count, low, high)
-    ordered, missing = scratch.ordered, missing_rank(ranks, feature)
-    ordered[0] = low << 32  # stands for the zeros that a sparse feature leaves out
+    ordered, missing = scratch.ordered, ranks.value_counts[feature]
+    ordered[0] = 0  # stands for any rows that were left out, which have the least rank
     known = count
     while ordered[known] >> 32 == missing:
         known -= 1
     found, missing_left = -1, False
-    # Upwards, missing values stay on the right. Downwards they stay on the left, as do omitted zeros.
+    # Upwards, missing values stay on the right. Downwards they stay on the left, as do rows left out.
     for downwards in range(count < summary.rows, 1 + (known < summary.rows)):
         begin, end = (known, int(count == summary.rows)) if downwards else (1, min(known + 1, count))
         gain, index = _scan(node, summary, ordered, begin, end, min_leaf, best)
@@ -148,7 +148,8 @@ def random_cut(
     count: int, low: int, high: int, min_leaf: float, best: float, random: np.ndarray,
 ) -> Cut:  # fmt: skip
     """A threshold drawn uniformly from the node's range, and a random side for missing values."""
-    values, missing, missing_left = ranks.values[ranks.value_starts[feature] :], missing_rank(ranks, feature), False
+    values, missing, missing_left = ranks.values[ranks.value_starts[feature] :], ranks.value_counts[feature], False
+    low = low if count == summary.rows else 0
     if high == missing:
         high = low
         for index in range(count):
