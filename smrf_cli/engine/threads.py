@@ -20,10 +20,12 @@ class Threads:
         self._pool = ThreadPoolExecutor(count) if count > 1 else None
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return list(self.stream(function, items))
+
+    def stream(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`map`, but each result is handed over when its turn comes, and not kept."""
         listed = list(items)
-        if self._pool is None or len(listed) < 2:
-            return [function(item) for item in listed]
-        return list(self._pool.map(function, listed))
+        return map(function, listed) if self._pool is None or len(listed) < 2 else self._pool.map(function, listed)
 
     def __enter__(self) -> Self:
         return self

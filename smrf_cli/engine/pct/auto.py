@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from smrf_cli.engine.pct.blend import Blend, Vote
-from smrf_cli.engine.pct.forest import Forest, dense_rows, grow_trees, tree_seeds
+from smrf_cli.engine.pct.forest import Forest, dense_rows, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.projections import OWN_COLUMNS, fit_projection
@@ -98,7 +98,7 @@ class _Fitting:
             return Forest.of(tree, tree.average(themselves, rows), rows)
 
         seeds = tree_seeds(self.seed + STYLES.index(style) * 2**32, trees)
-        return Forest.join(grow_trees(training, limits, seeds, not style.random_tests, finish, threads))
+        return grow_forest(training, limits, seeds, not style.random_tests, threads, finish)
 
     def blend(self, forest: Forest, votes: list[Vote]) -> Blend:
         return Blend(forest, *self._parts, votes)

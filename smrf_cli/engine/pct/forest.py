@@ -1,12 +1,11 @@
 """Growing many trees, and predicting with them. A single tree is a forest of one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from smrf_cli.engine.pct.grower import Grower, Grown, join_outputs, join_structures
+from smrf_cli.engine.pct.grower import Grower, Grown
 from smrf_cli.engine.pct.kernels import prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
@@ -14,7 +13,6 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
-Part = TypeVar("Part")
 BLOCK_CELLS = 2**19  # of features in a block of rows, which every tree passes over while it is in the cache
 
 
@@ -30,12 +28,23 @@ class Forest:
         return Forest(tree.structure, leaves, tree.leaf_weights(), width)
 
     @staticmethod
-    def join(parts: Sequence["Forest"]) -> "Forest":
-        structure, leaves = (
-            join_structures([part.structure for part in parts]),
-            join_outputs([part.leaves for part in parts]),
-        )
-        return Forest(structure, leaves, np.concatenate([part.sizes for part in parts]), parts[0].width)
+    def of_means(training: Training, tree: Grown) -> "Forest":
+        return Forest.of(tree, training.average(tree), training.width)
+
+    @staticmethod
+    def join(parts: Iterable["Forest"]) -> "Forest":
+        """Each part is let go once copied, so a stream of trees never takes twice the forest's memory."""
+        piles, starts, cells = [bytearray() for _ in range(7)], [np.zeros((1, 3), np.int64)], 0
+        for part in parts:
+            (nodes, subsets, own_starts), (dense, leaf_starts, columns, values) = part.structure, part.leaves
+            arrays = nodes, subsets, dense, leaf_starts[len(starts) > 1 :] + cells, columns, values, part.sizes
+            for pile, array in zip(piles, arrays, strict=True):
+                pile += array.reshape(-1).view(np.uint8).data
+            starts.append(starts[-1][-1] + own_starts[1:])
+            cells += len(columns)
+        nodes, subsets, dense, *lists, sizes = (np.frombuffer(pile, like.dtype) for pile, like in zip(piles, arrays, strict=True))
+        leaves = Outputs(dense.reshape(len(sizes), part.leaves.dense.shape[1]), *lists)
+        return Forest(Structure(nodes, subsets, np.concatenate(starts)), leaves, sizes, part.width)
 
     def __len__(self) -> int:
         return len(self.structure.starts) - 1
@@ -88,18 +97,18 @@ def tree_seeds(seed: int, count: int) -> list[int]:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist()
 
 
-def grow_trees(
+def grow_forest(
     training: Training,
     limits: Limits,
     seeds: Sequence[int],
     bootstrap: bool,
-    finish: Callable[[Grown], Part],
     threads: Threads,
-) -> list[Part]:
+    finish: Callable[[Grown], Forest],
+) -> Forest:
     """One tree a seed, each passed to `finish` at once, so that its rows need not be kept."""
     idle: list[Grower] = []
 
-    def grow(some: Sequence[int]) -> list[Part]:
+    def grow(some: Sequence[int]) -> list[Forest]:
         try:
             grower = idle.pop()
         except IndexError:
@@ -114,7 +123,7 @@ def grow_trees(
     # Small trees go in batches, since handing one to a thread costs a tenth of growing it.
     size = max(1, min(len(seeds) // (5 * threads.count), 20_000 // len(training.weights)))
     batches = [seeds[first : first + size] for first in range(0, len(seeds), size)]
-    return [part for parts in threads.map(grow, batches) for part in parts]
+    return Forest.join(part for parts in threads.stream(grow, batches) for part in parts)
 
 
 def out_of_bag(training: Training, seeds: Sequence[int]) -> np.ndarray:

@@ -174,18 +174,3 @@ class Grower:
 def _copy(records: np.ndarray) -> np.ndarray:
     """numpy copies padded records field by field, which takes several times as long."""
     return records.view(np.uint8).copy().view(records.dtype)
-
-
-def join_structures(parts: list[Structure]) -> Structure:
-    nodes = np.concatenate([part.nodes.view(np.uint8) for part in parts]).view(layout.NODE)
-    sizes = np.concatenate([np.zeros((1, 3), np.int64), *(part.starts[1:] - part.starts[:-1] for part in parts)])
-    return Structure(nodes, np.concatenate([part.subsets for part in parts]), np.cumsum(sizes, axis=0))
-
-
-def join_outputs(parts: list[Outputs]) -> Outputs:
-    dense, starts, columns, values = zip(*parts, strict=True)
-    offsets = np.cumsum([0, *map(len, columns)])
-    joined = np.concatenate(
-        [*(each[:-1] + offset for each, offset in zip(starts, offsets, strict=False)), offsets[-1:]]
-    )
-    return Outputs(np.concatenate(dense), joined, np.concatenate(columns), np.concatenate(values))

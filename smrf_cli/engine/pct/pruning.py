@@ -35,8 +35,7 @@ def grow_pruned(
         if weights.any() and len(held):
             whole, values = grow(weights), training.values[held]
             for index, level in enumerate(levels):
-                tree = _stopped(whole, level)
-                forest = Forest.of(tree, training.average(tree), training.width)
+                forest = Forest.of_means(training, _stopped(whole, level))
                 reached = forest.reach(values, range(1))[0]
                 groups = np.full(len(held), index)
                 prototypes.add_errors(

@@ -47,7 +47,7 @@ class Problem:
         """The tree with its leaves' prototypes."""
         if self.structures:
             return Forest.of(tree, medoids.leaf_medoids(tree, self.structures.distances), 1)
-        return Forest.of(tree, self.training.average(tree), self.training.width)
+        return Forest.of_means(self.training, tree)
 
 
 @dataclass

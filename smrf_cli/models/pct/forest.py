@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from smrf_cli.data.targets import Targets
 from smrf_cli.engine.pct import importance
-from smrf_cli.engine.pct.forest import Forest, grow_trees, out_of_bag, tree_seeds
-from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.engine.pct.forest import Forest, grow_forest, out_of_bag, tree_seeds
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.pct.base import LimitedModel, Member, Problem
@@ -60,17 +60,11 @@ class PCTForest(LimitedModel):
         limits = self._limits(feature_count(settings.features, int(allowed.sum())), self.splitter == "random")
         seeds, permuting = tree_seeds(problem.seed, max(settings.trees)), ranking and self.bootstrap
 
-        def finish(tree: Grown) -> tuple[Forest, Forest | None]:
-            """A medoid has no squared error, so series are ranked on the means of their embedding."""
-            embedded = permuting and problem.structures
-            return problem.finish(tree), Forest.of(tree, training.average(tree), training.width) if embedded else None
-
-        trees, embeddings = zip(
-            *grow_trees(training, limits, seeds, bool(self.bootstrap), finish, problem.threads), strict=True
-        )
-        member = Member(Forest.join(trees))
+        grow = partial(grow_forest, training, limits, seeds, bool(self.bootstrap), problem.threads)
+        member = Member(grow(problem.finish))
         if permuting:
-            measured = Forest.join(embeddings) if problem.structures else member.forest
+            # A medoid has no squared error, so series are ranked on the same trees with the means of their embedding.
+            measured = grow(partial(Forest.of_means, training)) if problem.structures else member.forest
             member.extras |= _ranking(importance.permutation(measured, training, seeds, problem.threads), problem)
         if self.vote == "majority" and not (self.targets_.hierarchy or problem.structures):
             member.forest = replace(member.forest, leaves=as_votes(member.forest.leaves, problem.schema))
