@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Self, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -36,20 +36,22 @@ class Threads:
 
 
 _algebra_lock = threading.Lock()
-_algebra_limits: list[threadpool_limits | None] = []
+_algebra_limits: list[ExitStack] = []
 
 
 @contextmanager
 def serial_algebra() -> Iterator[None]:
     """Keep BLAS to one thread: ours are the whole budget, and its rounding then never depends on the cores.
 
-    The limit is the process's, so the first to enter sets it and the last to leave lifts it.
+    The limit is the process's, so the first to enter sets it and the last to leave lifts it. Enter before
+    starting threads: threadpoolctl may heed only the thread that spoke first.
     """
     with _algebra_lock:
-        _algebra_limits.append(None if _algebra_limits else threadpool_limits(1, "blas"))
+        _algebra_limits.append(ExitStack())
+        if len(_algebra_limits) == 1:
+            _algebra_limits[0].enter_context(threadpool_limits(1, "blas"))
     try:
         yield
     finally:
         with _algebra_lock:
-            if limit := _algebra_limits.pop():
-                limit.restore_original_limits()
+            _algebra_limits.pop().close()

@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import smrf_cli
 from smrf_cli import (
@@ -91,7 +92,9 @@ def test_every_model_learns_every_target_and_survives_saving(task, name, per_tar
     loaded = load_model(tmp_path / "model.smrf")
     np.testing.assert_array_equal(loaded.scores(X[350:]), scores)
     assert str(loaded).splitlines()[1:] == str(model).splitlines()[1:]
-    np.testing.assert_array_equal(model.set_params(n_jobs=2).fit(X[:350], y.take(train)).scores(X[350:]), scores)
+    with threadpool_limits(2):  # a command in an earlier test leaves BLAS with one thread
+        model.set_params(n_jobs=2).fit(X[:350], y.take(train))
+    np.testing.assert_array_equal(model.scores(X[350:]), scores)
 
 
 def test_a_targets_units_change_no_split_and_its_weight_does():

@@ -1,7 +1,7 @@
 """The forest that tunes itself."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,19 +29,17 @@ class AutoForest(WeightedModel):
 
     n_estimators: int = 600
 
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        with serial_algebra():
+            return super().fit(X, y, sample_weight, groups)
+
     def _learn(self, problem: Problem) -> Member:
         folds = assign_folds(
             np.zeros(len(problem.training.weights)), FOLDS, np.random.default_rng(problem.seed), problem.groups
         )
-        with serial_algebra():
-            blend, choices = learn_blend(
-                problem.training,
-                problem.schema.numeric_count,
-                int(self.n_estimators),
-                folds,
-                problem.seed,
-                problem.threads,
-            )
+        blend, choices = learn_blend(
+            problem.training, problem.schema.numeric_count, int(self.n_estimators), folds, problem.seed, problem.threads
+        )
         extras = {
             **{f"projection/{name}": array for name, array in blend.projection._asdict().items()},
             **storage.export_outputs(blend.outputs, "outputs"),
@@ -68,6 +66,9 @@ class AutoForest(WeightedModel):
 
     def findings(self) -> dict[str, pd.DataFrame]:
         return {"choices": self.choices_}
+
+    def _inputs_of(self, member: Member) -> np.ndarray:
+        return np.union1d(super()._inputs_of(member), _projection(member.extras).columns)
 
     def _titles(self, member: Member) -> list[str]:
         return []

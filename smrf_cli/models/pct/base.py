@@ -166,9 +166,17 @@ class TableModel(Model):
     def _voters(self, member: Member, trees: int | None) -> range:
         return range(min(trees or len(member.forest), len(member.forest)))
 
+    def _inputs_of(self, member: Member) -> np.ndarray:
+        return pd.unique(member.forest.structure.nodes["feature"])
+
+    def _used_features(self) -> list[str]:
+        """The others, such as any that were empty in training, may hold anything."""
+        used = {position for member in self.members_ for position in self._inputs_of(member)}
+        return [name for position, name in enumerate(self.features_.names) if position in used]
+
     def _raw_scores(self, X: Any, trees: int | None = None) -> np.ndarray:
         check_is_fitted(self, "members_")
-        values = inputs.new_features(self, X, self.features_)
+        values = inputs.new_features(self, X, self.features_, self._used_features)
         with self._threads() as threads:
             return self._assemble(
                 [self._predictor(each).predict(values, threads, self._voters(each, trees)) for each in self.members_]
@@ -201,7 +209,7 @@ class TableModel(Model):
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
         kinds = (
             dict.fromkeys(self.features_.names, "any")
-            | dict.fromkeys(inputs.used_features(self), "numeric")
+            | dict.fromkeys(self._used_features(), "numeric")
             | dict.fromkeys(self.features_.levels, "nominal")
         )
         return self.targets_.frame(self.scores(self.reading_.features(path, kinds)))

@@ -1,5 +1,6 @@
 """The `X`, `y` and weights that Python callers pass."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def training_features(model: BaseEstimator, X: Any) -> Table:
     return table
 
 
-def new_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:
+def new_features(model: BaseEstimator, X: Any, known: Table, used: Callable[[], list[str]]) -> Matrix:
     """Columns and categories are matched by name, where both sides have names."""
     if not isinstance(X, pd.DataFrame | Table):
         if known.levels:
@@ -49,7 +50,7 @@ def new_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:
         return _as_matrix(validate_data(model, X, reset=False, **_NUMBERS))
     names = X.names if isinstance(X, Table) else [str(name) for name in X.columns]
     if not hasattr(model, "feature_names_in_"):
-        return new_features(model, _as_table(X).values, known)
+        return new_features(model, _as_table(X).values, known, used)
     if names != known.names:
         present = set(names)
         found = [name if name in present else find_name(name, names) for name in known.names]
@@ -67,17 +68,9 @@ def new_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:
             X = X.iloc[:, columns].set_axis(known.names, axis=1)
     table = _as_table(X, list(known.levels))
     text = [name for name, levels in table.levels.items() if levels and name not in known.levels]
-    if text and (text := [name for name in used_features(model) if name in text]):
+    if text and (text := [name for name in used() if name in text]):
         raise InputError(f"These columns held numbers in training, but hold text now: {abridge(text)}. Convert them.")
     return table.recoded(known.levels).values
-
-
-def used_features(model: Any) -> list[str]:
-    """Those that a tree tests or a projection combines. Others, such as any empty in training, may hold anything."""
-    used: set[int] = set()
-    for member in model.members_:
-        used.update(pd.unique(member.forest.structure.nodes["feature"]), member.extras.get("projection/columns", ()))
-    return [name for position, name in enumerate(model.features_.names) if position in used]
 
 
 def _as_table(X: pd.DataFrame | Table, nominal: list[str] | None = None) -> Table:
