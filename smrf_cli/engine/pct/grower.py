@@ -1,16 +1,13 @@
 """The one tree grower, with the scratch memory that it reuses from tree to tree."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.pct.kernels import growing, layout, ordering, prototypes
-from smrf_cli.engine.pct.kernels.features import SHRINKAGE
-from smrf_cli.engine.pct.kernels.lanes import LANES
+from smrf_cli.engine.pct.kernels import growing, layout, prototypes
 from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, Limits, Outputs, Ranks
 from smrf_cli.engine.pct.kernels.routing import Structure
-from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE
+from smrf_cli.engine.pct.scratch import make_scratch
 
 
 class Grown(NamedTuple):
@@ -85,60 +82,9 @@ class Grower:
     def __init__(self, ranks: Ranks, channels: Channels, limits: Limits) -> None:
         # The slack lets weights that sum to the limit pass it in spite of rounding.
         self.ranks, self.channels, self.limits = ranks, channels, limits._replace(min_leaf=limits.min_leaf * (1 - 1e-9))
-        rows, features, labels = len(channels.dense), len(ranks.nominal), len(channels.label_weights) + 1
-        copies, numeric = 1 if channels.plain else 2, channels.dense.shape[1] + 2 * LANES
-        columns = copies * (numeric + labels) + LANES
-        cells = copies * (rows * numeric + min(rows * labels, DENSE_SHARE * len(channels.labels)))
-        levels = int(ranks.value_counts[ranks.nominal].max(initial=0)) + 2
-        # Each set of buckets on the stack holds under a quarter of the cells of the one below it.
-        stacked = len(ranks.sparse) * SHRINKAGE // (SHRINKAGE - 1) + 1
-        buckets = min(stacked, features * (2 + int(math.log(stacked, SHRINKAGE)))) + 1
-        self._everything = np.ones(features, bool)
-        self._subsets = np.empty(4 * (rows + levels) if ranks.nominal.any() else 0, np.int32)
-        self._node = layout.NodeScratch(
-            weights=np.empty(rows),
-            block=np.empty(cells + 1, np.float32),
-            means=np.empty(columns),
-            known=np.empty(columns),
-            entropy=np.empty(columns),
-            blank=np.empty(columns, np.float32),
-            tallies=np.zeros(labels, np.int32),
-            totals=np.zeros(labels),
-            present=np.empty(labels, np.uint32),
-            roles=np.empty(labels, layout.ROLE),
-            rare_starts=np.empty(rows + 1, np.uint32),
-            rare_labels=np.empty(len(channels.labels) + 1, np.uint32),
-            rare_weights=np.empty(labels),
-            rare_totals=np.empty(labels),
-            self_products=np.empty(rows),
-            cross_products=np.empty(rows),
-            lone_products=np.empty(rows),
-            moved=np.empty(columns, np.float32),
-            moved_rare=np.empty(labels),
-        )
-        self._feature = layout.FeatureScratch(
-            candidates=np.empty(max(features + 1, buckets), np.uint32),
-            entries=np.empty(rows + 1, np.int64),
-            ordered=np.empty(rows + 2, np.int64),
-            small_keys=np.zeros(2 * ordering.SMALL, np.int32),
-            digits=np.empty(1 << ordering.DIGIT_BITS, np.uint32),
-            buckets=np.empty(stacked, np.int64),
-            bucket_starts=np.zeros(buckets, np.int64),
-            bucket_features=np.empty(buckets, np.uint32),
-            cursors=np.zeros(features, np.int64),
-            positions=np.empty(rows if len(ranks.row_starts) else 0, np.int64),
-        )
-        self._levels = layout.LevelScratch(
-            slots=np.full(levels, -1, np.int32),
-            ranks=np.empty(levels, np.int32),
-            weights=np.empty(levels),
-            lone=np.empty(levels),
-            sums=np.empty(levels * columns, np.float32),
-            direction=np.empty((2, columns)),
-            left=np.empty(levels, bool),
-            best_left=np.empty(levels, bool),
-            best_ranks=np.empty(levels + 1, np.int32),
-        )
+        rows = len(channels.dense)
+        self._everything, self._scratch = np.ones(len(ranks.nominal), bool), make_scratch(ranks, channels)
+        self._subsets = np.empty(4 * rows + 4 if ranks.nominal.any() else 0, np.int32)
         self._tree = layout.Growth(
             rows=np.empty(rows + 1, np.uint32),
             spare_rows=np.empty(rows + 1, np.uint32),
@@ -164,7 +110,7 @@ class Grower:
     def _run(self, tree: layout.Growth, weights: np.ndarray, seed: int, allowed: np.ndarray) -> tuple[int, int]:
         while True:
             tree.random[0] = seed
-            scratch = self._node, self._feature, self._levels, self._subsets
+            scratch = self._scratch, self._subsets
             node_count, cells = growing.grow(self.ranks, self.channels, weights, self.limits, allowed, tree, *scratch)
             if cells >= 0:
                 return node_count, cells

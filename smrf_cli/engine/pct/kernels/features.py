@@ -1,5 +1,7 @@
 """Fetching one feature's entries for a node.
 
+Dense ranks are read for eight features at once, so that their waits for memory overlap.
+
 Sparse cells are gathered by feature into buckets, which also serve the nodes below until those hold under a
 quarter of them. A cell is thus gathered a logarithmic number of times, however deep the tree.
 """
@@ -7,6 +9,7 @@ quarter of them. A cell is thus gathered a logarithmic number of times, however 
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, gather, load, spread, store, where
 from smrf_cli.engine.pct.kernels.layout import MOST_ROWS, PLACE, FeatureScratch, Ranks
 
 SHRINKAGE = 4
@@ -51,36 +54,48 @@ def feature_of(ranks: Ranks, scratch: FeatureScratch, candidate: int) -> int:
 
 
 @inlined
-def fetch(ranks: Ranks, candidate: int, rows: np.ndarray, scratch: FeatureScratch, whole: bool) -> tuple[int, int, int]:
-    """Fill `scratch.entries`; return their number, and their least and greatest rank.
+def read_group(dense: np.ndarray, features: np.ndarray, rows: np.ndarray, scratch: FeatureScratch) -> None:
+    """Give each feature a lane of `scratch.group`. Spare lanes repeat the last."""
+    for lane in range(LANES):
+        scratch.group_starts[lane] = features[unsigned(min(lane, len(features) - 1))] * dense.shape[1]
+    starts, lows, highs = load(scratch.group_starts, 0), spread(np.int32(MOST_ROWS)), spread(np.int32(0))
+    for place in range(len(rows)):
+        own = gather(dense, starts, rows[unsigned(place)])
+        store(scratch.group, place * LANES, own)
+        lows, highs = where(own < lows, own, lows), where(own > highs, own, highs)
+    store(scratch.lows, 0, lows)
+    store(scratch.highs, 0, highs)
 
-    If `whole`, entry i is that of the node's row i. Otherwise the rows of the common rank are left out.
+
+@inlined
+def list_lane(scratch: FeatureScratch, lane: int, rows: int, skipped: int) -> int:
+    """Write an entry for each row whose rank is not `skipped`; return their number."""
+    count = 0
+    for place in range(rows if skipped < 0 else 0):
+        scratch.entries[unsigned(place)] = signed(scratch.group[unsigned(place * LANES + lane)]) << 32 | place
+    for place in range(0 if skipped < 0 else rows):
+        rank = signed(scratch.group[unsigned(place * LANES + lane)])
+        scratch.entries[unsigned(count)] = rank << 32 | place
+        count += rank != skipped
+    return rows if skipped < 0 else count
+
+
+@inlined
+def list_bucket(scratch: FeatureScratch, bucket: int, rows: np.ndarray, zero: int, whole: bool) -> tuple[int, int, int]:
+    """Write an entry for each stored cell of the rows; return their number, and the rows' least and greatest rank.
+
+    If `whole`, the zeros get entries too, and entry i is that of row i.
     """
-    entries, low, high, count = scratch.entries, signed(MOST_ROWS), signed(0), 0
-    common = signed(ranks.common[feature_of(ranks, scratch, candidate)])
-    if len(ranks.row_starts):
-        first = scratch.positions[rows[0]]
-        for place in range(len(rows) if whole else 0):
-            entries[place] = common << 32 | place
-        for at in range(unsigned(scratch.bucket_starts[candidate]), unsigned(scratch.bucket_starts[candidate + 1])):
-            cell = scratch.buckets[at]
-            place = scratch.positions[unsigned(cell & PLACE)] - first
-            entries[min(unsigned(place), unsigned(len(rows))) if whole else unsigned(count)] = cell & ~PLACE | place
-            count += unsigned(place) < unsigned(len(rows))
-        count = len(rows) if whole else count
-    elif whole:
-        column = ranks.dense[candidate]
-        for place in range(unsigned(len(rows))):
-            rank = signed(column[rows[place]])
-            entries[place] = rank << 32 | signed(place)
-            low, high = min(low, rank), max(high, rank)
-        return len(rows), low, high
-    else:
-        column = ranks.dense[candidate]
-        for place in range(unsigned(len(rows))):
-            rank = signed(column[rows[place]])
-            entries[unsigned(count)] = rank << 32 | signed(place)
-            count += rank != common
+    entries, first, count = scratch.entries, scratch.positions[rows[0]], 0
+    for place in range(len(rows) if whole else 0):
+        entries[place] = zero << 32 | place
+    for at in range(unsigned(scratch.bucket_starts[bucket]), unsigned(scratch.bucket_starts[bucket + 1])):
+        cell = scratch.buckets[at]
+        place = scratch.positions[unsigned(cell & PLACE)] - first
+        entries[min(unsigned(place), unsigned(len(rows))) if whole else unsigned(count)] = cell & ~PLACE | place
+        count += unsigned(place) < unsigned(len(rows))
+    count = len(rows) if whole else count
+    low, high = (zero, zero) if count < len(rows) else (signed(MOST_ROWS), signed(0))
     for index in range(unsigned(count)):
         low, high = min(low, entries[index] >> 32), max(high, entries[index] >> 32)
     return count, low, high

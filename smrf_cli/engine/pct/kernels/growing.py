@@ -3,28 +3,26 @@
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel, signed, unsigned
-from smrf_cli.engine.pct.kernels.features import SHRINKAGE, count_cells, feature_of, fetch, push_buckets
-from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, FeatureScratch, Growth, LevelScratch, Limits, NodeScratch, Ranks, Summary
+from smrf_cli.engine.pct.kernels.features import SHRINKAGE, count_cells, list_bucket, push_buckets
+from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, FeatureScratch, Growth, LevelScratch, Limits, NodeScratch, Ranks, Scratch
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
-from smrf_cli.engine.pct.kernels.sampling import uniform
+from smrf_cli.engine.pct.kernels.searching import search, write_test
 from smrf_cli.engine.pct.kernels.statistics import prepare, tally_afresh, tally_without
-from smrf_cli.engine.pct.kernels.subsets import best_subset
-from smrf_cli.engine.pct.kernels.thresholds import Cut, best_cut, random_cut
+from smrf_cli.engine.pct.kernels.thresholds import Cut
 
-# Shares of the node's impurity below which a gain is float32 rounding.
-LEAST_GAIN, LEAST_GENERAL_GAIN = 1e-9, 1e-6
 PURE = 1e-24  # impurity per unit of weight
 
 
 @kernel
 def grow(
     ranks: Ranks, channels: Channels, weights: np.ndarray, limits: Limits, allowed: np.ndarray, tree: Growth,
-    node: NodeScratch, scratch: FeatureScratch, levels: LevelScratch, subsets: np.ndarray,
+    room: Scratch, subsets: np.ndarray,
 ) -> tuple[int, int]:  # fmt: skip
     """Grow on the rows of positive weight and the `allowed` features.
 
     Returns how many nodes and cells of `subsets` the tree took; -1 cells if they ran out.
     """
+    node, scratch, levels = room.node, room.feature, room.levels
     _open_root(ranks, weights, allowed, tree, node, scratch)
     waiting, node_count, leaf_count, subset_cells = 1, 1, 0, 0
     present, heir, departed = 0, -1, tree.rows[:0]
@@ -45,7 +43,7 @@ def grow(
                 if len(ranks.row_starts) and (index == 0 or SHRINKAGE * cells < task["cells"]):
                     task["varying"], task["cells"] = task["candidates"], cells
                     task["candidates"] = push_buckets(ranks, rows, allowed, scratch, task["varying"])
-                chosen, below = _search(ranks, rows, summary, limits, task, tree, node, scratch, levels)
+                chosen, below = search(ranks, rows, summary, limits, task, tree, room)
         if test["feature"] == LEAF:
             test["child"] = leaf_count
             leaf_count += 1
@@ -92,63 +90,9 @@ def _open_root(
 
 @inlined
 def _open(tree: Growth, index: int, start: int, end: int, weight: float) -> None:
-    test, extent = tree.nodes[index], tree.extents[index]
-    test["feature"], test["threshold"], test["gain"], test["missing_left"], test["nominal"] = (
-        LEAF,
-        0.0,
-        0.0,
-        False,
-        False,
-    )
+    write_test(tree.nodes[index], LEAF, Cut(0.0, -1, 0.0, False), False)
+    extent = tree.extents[index]
     extent["start"], extent["end"], extent["weight"], extent["squares"] = start, end, weight, 0.0
-
-
-@inlined
-def _search(
-    ranks: Ranks, rows: np.ndarray, summary: Summary, limits: Limits, task: np.void, tree: Growth,
-    node: NodeScratch, scratch: FeatureScratch, levels: LevelScratch,
-) -> tuple[int, int]:  # fmt: skip
-    """Write the node's best test, if any. Returns its candidate and its last rank on the left.
-
-    `scratch.candidates` holds the features known to be constant, then those tried, then the rest. Nodes below
-    reorder only what follows their constants, so a waiting sibling still finds its own at the front.
-    """
-    test, order, record = tree.nodes[task["node"]], scratch.candidates, task["node"] == 0 and len(tree.root_gains) > 0
-    # F = df gain / (squares - gain), solved for the gain.
-    least = summary.squares * limits.least_f / (limits.least_f + max(summary.weight - 2.0, 1e-9))
-    least = max(least, summary.squares * (LEAST_GAIN if summary.stride == summary.width else LEAST_GENERAL_GAIN))
-    best, chosen, below, varying, drawn, end = least, 0, 0, task["varying"], task["varying"], task["candidates"]
-    while drawn < end and drawn - varying < limits.features:
-        pick = drawn + int(uniform(tree.random) * (end - drawn))
-        candidate = signed(order[pick])
-        order[pick], order[drawn] = order[drawn], candidate
-        drawn += 1
-        feature = feature_of(ranks, scratch, candidate)
-        count, low, high = fetch(ranks, candidate, rows, scratch, not ranks.skips[feature])
-        if count == 0 or (count == len(rows) and low == high):
-            order[drawn - 1], order[varying] = order[varying], candidate
-            varying += 1
-            continue
-        bar = least if record else best
-        if ranks.nominal[feature]:
-            gain = best_subset(
-                node, summary, scratch, levels, count, ranks.common[feature], limits.min_leaf, bar, limits.random_tests, tree.random
-            )
-            cut = Cut(gain, 0 if gain else -1, 0.0, False)
-        elif limits.random_tests:
-            cut = random_cut(
-                ranks, feature, node, summary, scratch, count, low, high, limits.min_leaf, bar, tree.random
-            )
-        else:
-            cut = best_cut(ranks, feature, node, summary, scratch, count, low, high, limits.min_leaf, bar)
-        if cut.below >= 0 and record:
-            tree.root_gains[feature] = cut.gain
-        elif cut.below >= 0:
-            best, chosen, below = cut.gain, candidate, cut.below
-            test["feature"], test["threshold"], test["gain"] = feature, cut.threshold, cut.gain
-            test["missing_left"], test["nominal"] = cut.missing_left, ranks.nominal[feature]
-    task["varying"] = varying
-    return chosen, below
 
 
 @inlined
@@ -159,10 +103,13 @@ def _partition(
     """Move the rows that go left to the front, keeping their order; return their number and weight."""
     test = tree.nodes[index]
     nominal, missing_left, missing = test["nominal"], test["missing_left"], ranks.value_counts[test["feature"]]
-    _, _, high = fetch(ranks, candidate, rows, scratch, True)
-    left, right, left_weight = 0, 0, 0.0
+    sparse, left, right, left_weight, gaps = len(ranks.row_starts) > 0, 0, 0, 0.0, False
+    if sparse:
+        list_bucket(scratch, candidate, rows, signed(ranks.common[test["feature"]]), True)
     for place in range(unsigned(len(rows))):
-        rank, row = scratch.entries[place] >> 32, rows[place]
+        row = rows[place]
+        rank = scratch.entries[place] >> 32 if sparse else signed(ranks.dense[unsigned(candidate), row])
+        gaps |= rank == missing
         goes_left = levels.best_left[rank] if nominal else (rank <= below) | ((rank == missing) & missing_left)
         rows[unsigned(left)] = tree.spare_rows[unsigned(right)] = row
         left, right = left + goes_left, right + 1 - goes_left
@@ -171,7 +118,7 @@ def _partition(
         rows[unsigned(left) + place] = tree.spare_rows[place]
     for place in range(len(rows) if len(scratch.positions) else 0):
         scratch.positions[rows[place]] = tree.extents[index]["start"] + place
-    if high < missing:  # nothing to learn from, so a missing value will follow the majority
+    if not gaps:  # nothing to learn from, so a missing value will follow the majority
         test["missing_left"] = 2 * left_weight >= tree.extents[index]["weight"]
     elif nominal:
         test["missing_left"] = levels.best_left[missing]

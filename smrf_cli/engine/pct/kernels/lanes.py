@@ -34,8 +34,8 @@ def _model(manager: Any, kind: _VectorType) -> Any:
     return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
 
 
-def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, LANES), lanes))
+def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, LANES), lanes))
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
@@ -43,7 +43,7 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) ->
         return value
     number = context.cast(builder, value, kind, dtype)
     vector = builder.insert_element(ir.Constant(ir.VectorType(number.type, LANES), ir.Undefined), number, _INDEX(0))
-    return _shuffled(builder, vector, vector, [0] * LANES)
+    return _shuffled(builder, vector, [0] * LANES)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -76,6 +76,7 @@ _define(operator.sub, "fsub", "sub")
 _define(operator.mul, "fmul", "mul")
 _define(operator.truediv, "fdiv", "sdiv")
 _define(operator.and_, "and_", "and_")
+_define(operator.or_, "or_", "or_")
 _define(operator.lt, "fcmp_ordered", "icmp_signed", "<")
 _define(operator.gt, "fcmp_ordered", "icmp_signed", ">")
 _define(operator.ge, "fcmp_ordered", "icmp_signed", ">=")
@@ -119,6 +120,21 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
 
 
 @_intrinsic
+def gather(_: Any, array: Any, starts: Any, offset: Any) -> Any:
+    """The cell at `offset` from each of a vector of indices."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cells = context.make_array(array)(context, builder, arguments[0]).data
+        vector = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        for lane in map(_INDEX, range(LANES)):
+            start = builder.gep(cells, [builder.extract_element(arguments[1], lane)])
+            vector = builder.insert_element(vector, builder.load(builder.gep(start, [arguments[2]])), lane)
+        return vector
+
+    return _VectorType(array.dtype)(array, starts, types.intp), generate
+
+
+@_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
@@ -142,15 +158,33 @@ def where(_: Any, mask: Any, vector: Any, other: Any) -> Any:
     return vector(mask, vector, other), generate
 
 
+def _folded(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    for gap in (4, 2, 1):
+        vector = combine(vector, _shuffled(builder, vector, [lane ^ gap for lane in range(LANES)]))
+    return builder.extract_element(vector, _INDEX(0))
+
+
 @_intrinsic
 def sum_lanes(_: Any, vector: Any) -> Any:
+    """Of floats, in float64."""
+
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        total = arguments[0]
-        for gap in (4, 2, 1):
-            total = builder.fadd(total, _shuffled(builder, total, total, [lane ^ gap for lane in range(LANES)]))
-        return context.cast(builder, builder.extract_element(total, _INDEX(0)), vector.dtype, types.float64)
+        return context.cast(builder, _folded(builder, arguments[0], builder.fadd), vector.dtype, types.float64)
 
     return types.float64(vector), generate
+
+
+@_intrinsic
+def greatest_lane(_: Any, vector: Any) -> Any:
+    """The number of the first lane that holds the greatest float. None may be NaN."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        greatest = _folded(builder, arguments[0], lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+        holds = builder.fcmp_ordered("==", arguments[0], _as_vector(context, builder, greatest, vector.dtype, vector.dtype))
+        bits = builder.zext(builder.bitcast(holds, ir.IntType(LANES)), context.get_value_type(types.intp))
+        return builder.cttz(bits, cgutils.true_bit)
+
+    return types.intp(vector), generate
 
 
 @inlined

@@ -91,6 +91,7 @@ class Summary(NamedTuple):
     rare: int  # labels kept in lists
     rare_squares: float  # the sum of w T^2 over rare and lone labels, with totals T
     lone_squares: float  # the lone labels' part of that
+    dense: bool  # the block's rows are all there is to a gain: no gaps, entropy, negative channels or lists
 
 
 class NodeScratch(NamedTuple):
@@ -121,6 +122,10 @@ class FeatureScratch(NamedTuple):
     """One feature's values in a node. An *entry* is a rank in the high 32 bits and a row's place in the low."""
 
     candidates: np.ndarray  # uint32: features, or buckets if the ranks are sparse
+    group: np.ndarray  # int32: the dense ranks of a group of candidates, a vector a row and a lane a candidate
+    group_starts: np.ndarray  # int64, by lane: into the dense ranks
+    lows: np.ndarray  # int32, by lane: the least rank in the node
+    highs: np.ndarray  # int32, by lane: the greatest
     entries: np.ndarray  # int64 (rows + 1,)
     ordered: np.ndarray  # int64 (rows + 1,)
     small_keys: np.ndarray  # int32
@@ -130,6 +135,28 @@ class FeatureScratch(NamedTuple):
     bucket_features: np.ndarray  # uint32 (buckets + 1,)
     cursors: np.ndarray  # int64 (features,); zero except while buckets are filled
     positions: np.ndarray  # int64 (rows,): where each row is in the tree's list; empty if the ranks are dense
+
+
+class PairScratch(NamedTuple):
+    """A small node's features, a lane each."""
+
+    features: np.ndarray  # int32, by lane
+    missing: np.ndarray  # int32, by lane: the rank of a gap; -1 in a lane that takes no part
+    keys: np.ndarray  # int32: a vector a row
+    weights: np.ndarray  # float32: a vector a row
+    columns: np.ndarray  # float32: the block, transposed
+    products: np.ndarray  # float32: of the block's rows
+    gains: np.ndarray  # float32: a vector a row
+    cuts: np.ndarray  # int32: two vectors, of the keys either side of each best cut
+
+
+class BinScratch(NamedTuple):
+    """A large node's rows, in bins of one feature's ranks."""
+
+    row_sizes: np.ndarray  # complex128, by place: a row's weight, and its length in the block, to be added at once
+    sizes: np.ndarray  # complex128, by bin: the sum of those
+    bounds: np.ndarray  # float64, by bin: on the gain of a cut
+    open: np.ndarray  # bool, by bin: the best cut may be there
 
 
 class LevelScratch(NamedTuple):
@@ -144,6 +171,14 @@ class LevelScratch(NamedTuple):
     left: np.ndarray  # bool, by slot
     best_left: np.ndarray  # bool, by rank: for the node's best test so far
     best_ranks: np.ndarray  # int32: how many levels that test knows, then their ranks
+
+
+class Scratch(NamedTuple):
+    node: NodeScratch
+    feature: FeatureScratch
+    pairs: PairScratch
+    bins: BinScratch
+    levels: LevelScratch
 
 
 class Growth(NamedTuple):

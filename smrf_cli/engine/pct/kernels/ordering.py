@@ -14,10 +14,6 @@ DIGIT_BITS = 11
 def sort_entries(scratch: FeatureScratch, count: int, low: int, high: int) -> None:
     """Sort the first `count` entries by rank into `scratch.ordered`, from index 1 on. Spoils the entries."""
     entries, ordered, keys = scratch.entries, scratch.ordered[1:], scratch.small_keys
-    if low == high:
-        for index in range(unsigned(count)):
-            ordered[index] = entries[index]
-        return
     if count > 3 * SMALL // 4 or (count > 24 and high - low < count):
         _radix_sort(entries, ordered, scratch.digits, count, low, high)
         return

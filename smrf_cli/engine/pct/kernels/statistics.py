@@ -21,6 +21,7 @@ from smrf_cli.engine.pct.kernels.lanes import LANES, load, load_first, padded, r
 from smrf_cli.engine.pct.kernels.layout import Channels, NodeScratch, Summary
 
 DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the cost of a vector lane
+ROOMY = 2 * LANES  # columns, up to which every label gets one
 NO_COLUMN = 1 << 30
 
 
@@ -83,7 +84,8 @@ def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node:
     squares += _fill_dense(channels, rows, node, weight, 0, positives, 0, stride, labelled)
     if channels.negatives:
         squares -= _fill_dense(channels, rows, node, weight, positives, channels.negatives, positive_width, stride, labelled)
-    return Summary(len(rows), weight, squares, columns, positive_width, width, stride, rare, rare_squares, lone_squares)
+    dense = rare_squares == 0.0 and stride == positive_width > 0
+    return Summary(len(rows), weight, squares, columns, positive_width, width, stride, rare, rare_squares, lone_squares, dense)
 
 
 @inlined
@@ -92,7 +94,7 @@ def _assign_roles(
 ) -> tuple[int, int, float]:
     """Returns the numbers of columns and of rare labels, and the labels' sum of squares."""
     rare, squares, per_weight = 0, 0.0, 1.0 / weight
-    roomy = columns + present <= LANES  # a vector's spare lanes are free
+    roomy = columns + present <= ROOMY
     for index in range(unsigned(present)):
         label = node.present[index]
         tally, total, label_weight, role = node.tallies[label], node.totals[label], channels.label_weights[label], node.roles[label]

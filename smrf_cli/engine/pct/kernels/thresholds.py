@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.bounds import condense, suits_bins
 from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, sum_lanes, zeros
-from smrf_cli.engine.pct.kernels.layout import PLACE, FeatureScratch, NodeScratch, Ranks, Summary
+from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, FeatureScratch, NodeScratch, Ranks, Summary
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.statistics import general_gain
@@ -27,7 +28,7 @@ def _scan(
 
     Returns the best gain above `best`, and the index of the lower of the entries on either side of it.
     """
-    if summary.rare_squares == 0.0 and summary.stride == summary.positive_width and 0 < summary.stride <= 2 * LANES:
+    if summary.dense and summary.stride <= 2 * LANES:
         return _scan_narrow(
             node.block, node.weights, ordered, summary.columns, summary.weight, begin, end, min_leaf, best
         )
@@ -117,39 +118,53 @@ def _scan_columns(
 
 @inlined
 def best_cut(
-    ranks: Ranks, feature: int, node: NodeScratch, summary: Summary, scratch: FeatureScratch,
+    ranks: Ranks, feature: int, node: NodeScratch, summary: Summary, scratch: FeatureScratch, bins: BinScratch,
     count: int, low: int, high: int, min_leaf: float, best: float,
 ) -> Cut:  # fmt: skip
-    sort_entries(scratch, count, low, high)
-    ordered, missing = scratch.ordered, ranks.value_counts[feature]
+    ordered, missing, skipped = scratch.ordered, ranks.value_counts[feature], count < summary.rows
+    if suits_bins(summary, count, low, high):
+        count, best = condense(
+            scratch.entries[:count], node.block, node.weights, node.moved, bins, summary, low, high, high == missing, min_leaf, best
+        )
+        if not count:
+            return Cut(best, -1, 0.0, False)
+    if skipped and high == 1:  # all entries have that rank
+        for index in range(unsigned(count)):
+            ordered[index + unsigned(1)] = scratch.entries[index]
+    else:
+        sort_entries(scratch, count, low, high)
     ordered[0] = 0  # stands for any rows that were left out, which have the least rank
     known = count
     while ordered[known] >> 32 == missing:
         known -= 1
     found, missing_left = -1, False
     # Upwards, missing values stay on the right. Downwards they stay on the left, as do rows left out.
-    for downwards in range(count < summary.rows, 1 + (known < summary.rows)):
-        begin, end = (known, int(count == summary.rows)) if downwards else (1, min(known + 1, count))
+    for downwards in range(skipped, 1 + (skipped or known < count)):
+        begin, end = (known, int(not skipped)) if downwards else (1, min(known + 1, count))
         gain, index = _scan(node, summary, ordered, begin, end, min_leaf, best)
         if index >= 0:
             best, found, missing_left = gain, index, downwards == 1
     if found < 0:
         return Cut(best, -1, 0.0, False)
-    below, above, values = ordered[found] >> 32, ordered[found + 1] >> 32, ranks.values[ranks.value_starts[feature] :]
-    if above == missing:
-        return Cut(best, below, np.inf, False)
-    middle = values[below] / 2 + values[above] / 2
-    return Cut(best, below, middle if middle < values[above] else values[below], missing_left)
+    return cut_between(ranks, feature, best, ordered[found] >> 32, ordered[found + 1] >> 32, missing_left)
 
 
-@subkernel
+@inlined
+def cut_between(ranks: Ranks, feature: int, gain: float, below: int, above: int, missing_left: bool) -> Cut:
+    if above == ranks.value_counts[feature]:
+        return Cut(gain, below, np.inf, False)
+    lower, upper = ranks.values[ranks.value_starts[feature] + below], ranks.values[ranks.value_starts[feature] + above]
+    middle = lower / 2 + upper / 2
+    return Cut(gain, below, middle if middle < upper else lower, missing_left)
+
+
+@inlined
 def random_cut(
     ranks: Ranks, feature: int, node: NodeScratch, summary: Summary, scratch: FeatureScratch,
     count: int, low: int, high: int, min_leaf: float, best: float, random: np.ndarray,
 ) -> Cut:  # fmt: skip
     """A threshold drawn uniformly from the node's range, and a random side for missing values."""
     values, missing, missing_left = ranks.values[ranks.value_starts[feature] :], ranks.value_counts[feature], False
-    low = low if count == summary.rows else 0
     if high == missing:
         high = low
         for index in range(count):
@@ -158,17 +173,33 @@ def random_cut(
         missing_left = high > low and uniform(random) < 0.5
     share = uniform(random)
     threshold = max(values[low] * (1.0 - share) + values[high] * share, values[low]) if high > low else np.inf
-    below, above = low, high
-    while above - below > 1:
-        middle = (below + above) // 2
-        below, above = (middle, above) if values[middle] <= threshold else (below, middle)
-    if above > below and threshold >= values[above]:
-        threshold = values[below]
-    right = 0
+    if high > low and threshold >= values[high]:
+        threshold = values[high - 1]
+    below, span = low, high - low
+    while span > 1:  # by arithmetic, since a branch would be a guess
+        below, span = below + (span >> 1) * (values[unsigned(below + (span >> 1))] <= threshold), span - (span >> 1)
+    right, last = 0, missing - missing_left
     for index in range(unsigned(count)):
         rank = scratch.entries[index] >> 32
         scratch.ordered[unsigned(right)] = scratch.entries[index] & PLACE
-        right += (rank > below) & ((rank != missing) | (not missing_left))
+        right += (rank > below) & (rank <= last)
+    if summary.dense:
+        gain = _gain_of(node, summary, scratch.ordered[:right], min_leaf)
+        return Cut(gain, below if gain > best else -1, threshold, missing_left)
     scratch.ordered[right] = 1 << 32  # the only change of rank
     gain, index = _scan(node, summary, scratch.ordered, 0, right, min_leaf, best)
     return Cut(gain, below if index >= 0 else -1, threshold, missing_left)
+
+
+@inlined
+def _gain_of(node: NodeScratch, summary: Summary, places: np.ndarray, min_leaf: float) -> float:
+    """Of moving some rows of a dense node."""
+    squares, moved, column = zeros(), 0.0, 0
+    while column < summary.stride:
+        sums, moved = zeros(), 0.0
+        for index in range(unsigned(len(places))):
+            sums += load(node.block, places[index] * summary.stride + column)
+            moved += node.weights[unsigned(places[index])]
+        squares, column = squares + sums * sums, column + LANES
+    staying = summary.weight - moved
+    return sum_lanes(squares) * summary.weight / (moved * staying) if min(moved, staying) >= min_leaf else 0.0

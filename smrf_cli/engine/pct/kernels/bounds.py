@@ -1,0 +1,122 @@
+"""Shortening a large node's entries before they are sorted, without losing the best threshold.
+
+Rows are summed in bins of ranks. If a bin takes L from A to B, and its rows' lengths add up to S, then
+|L| <= (|A| + |B| + S) / 2 all the way through it. Bins where even that gains too little are merged, and
+enter the scan as single rows, which are appended to the node's block.
+"""
+
+import math
+
+import numpy as np
+
+from smrf_cli.engine.compiled import inlined, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, store, sum_lanes, zeros
+from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, Summary
+
+LEAST_BINNED = 64  # rows
+MOST_BINS = 1024
+MARGIN = 1e-3  # of a gain, against float32 rounding
+
+
+@inlined
+def suits_bins(summary: Summary, count: int, low: int, high: int) -> bool:
+    return summary.dense and summary.rows >= LEAST_BINNED and count >= min(LEAST_BINNED, 16 + 4 * (high - low))
+
+
+@subkernel
+def measure_rows(block: np.ndarray, weights: np.ndarray, rows: int, stride: int, sizes: np.ndarray) -> None:
+    for place in range(rows):
+        squares, column = zeros(), 0
+        while column < stride:
+            values = load(block, place * stride + column)
+            squares += values * values
+            column += LANES
+        sizes[unsigned(place)] = complex(weights[unsigned(place)], math.sqrt(sum_lanes(squares)))
+
+
+@subkernel
+def condense(
+    entries: np.ndarray, block: np.ndarray, weights: np.ndarray, moved: np.ndarray, bins: BinScratch, summary: Summary,
+    low: int, high: int, gaps: bool, min_leaf: float, best: float,
+) -> tuple[int, float]:  # fmt: skip
+    """Replace the entries by fewer. Returns their number, and a gain from `best` up that the best cut must beat.
+
+    Bins count down from the greatest rank, which has one to itself since it may stand for the gaps.
+    """
+    shift, stride, most = 0, summary.stride, min(4 * math.sqrt(len(entries)), MOST_BINS - 2)
+    while (high - low) >> shift > most:
+        shift += 1
+    top = high + (1 << shift) - 1
+    count, sums, masses = ((top - low) >> shift) + 1, block[summary.rows * stride :], weights[summary.rows :]
+    for cell in range(0, count * stride, LANES):
+        store(sums, cell, zeros())
+    for index in range(unsigned(count)):
+        bins.sizes[index] = bins.bounds[index] = 0.0
+    _fill(entries, block, bins.row_sizes, sums, bins.sizes, top, shift, stride)
+    for index in range(unsigned(count)):
+        masses[index] = bins.sizes[index].real
+    kept = 0
+    if shift:
+        bar = best
+        for first in range(1 + gaps):  # from the second bin on, the gaps stay behind
+            bar = max(bar, _bound(sums, masses, moved, bins, first, count, stride, summary.weight, min_leaf) * (1 - MARGIN))
+        survivors = 0
+        for index in range(unsigned(count)):
+            bins.open[index] = (bins.bounds[index] * (1 + MARGIN) > bar) & (index >= gaps)
+            survivors += bins.open[index]
+        if not survivors:
+            return 0, best
+        for entry in entries:
+            entries[unsigned(kept)] = entry
+            kept += bins.open[unsigned((top - (entry >> 32)) >> shift)]
+        best = bar
+    run = -1
+    for index in range(count):
+        if shift and bins.open[index]:
+            run = -1
+        elif masses[index] > 0.0 and run >= 0:
+            masses[run] += masses[index]
+            add_and_square(sums[run * stride :], sums, index * stride, 0, stride)
+        elif masses[index] > 0.0:
+            entries[kept] = min(top - (index << shift), high) << 32 | summary.rows + index
+            kept, run = kept + 1, index if shift and index else -1
+    return kept, best
+
+
+@inlined
+def _fill(
+    entries: np.ndarray, block: np.ndarray, row_sizes: np.ndarray, sums: np.ndarray, sizes: np.ndarray,
+    top: int, shift: int, stride: int,
+) -> None:  # fmt: skip
+    for at in range(unsigned(len(entries))):
+        index, place = (top - (entries[at] >> 32)) >> shift, entries[at] & PLACE
+        sizes[unsigned(index)] += row_sizes[unsigned(place)]
+        if stride == LANES:
+            store(sums, index * LANES, load(sums, index * LANES) + load(block, place * LANES))
+        elif stride == 2 * LANES:
+            for half in range(2):
+                own = (2 * index + half) * LANES
+                store(sums, own, load(sums, own) + load(block, (2 * place + half) * LANES))
+        else:
+            add_and_square(sums[unsigned(index * stride) :], block, place * stride, 0, stride)
+
+
+@inlined
+def _bound(
+    sums: np.ndarray, masses: np.ndarray, moved: np.ndarray, bins: BinScratch, first: int, count: int, stride: int,
+    total: float, min_leaf: float,
+) -> float:  # fmt: skip
+    """Raise each bin's bound to the most that a cut in or beside it could gain. Returns the best gain between bins."""
+    for column in range(unsigned(stride)):
+        moved[column] = 0.0
+    weight = length = reached = 0.0
+    narrowest = min_leaf * (total - min_leaf)
+    for index in range(first, count):
+        before, start = length, max(weight * (total - weight), narrowest)
+        squares = add_and_square(moved, sums, index * stride, 0, stride)
+        weight, length = weight + masses[unsigned(index)], math.sqrt(squares)
+        end = weight * (total - weight)
+        reach = (before + length + bins.sizes[unsigned(index)].imag) / 2
+        bins.bounds[unsigned(index)] = max(bins.bounds[unsigned(index)], total * reach * reach / min(start, max(end, narrowest)))
+        reached = max(reached, squares / end if min(weight, total - weight) >= min_leaf else 0.0)
+    return reached * total

@@ -1,0 +1,95 @@
+"""The best threshold in a small node, for eight features at once and without sorting.
+
+With G the inner products of the rows' weighted residuals, row i adds G_ii + 2 sum(G_ij) to |L|^2, over the rows j
+that precede it. Comparing every pair of rows is quadratic, but takes no branch that the processor could miss.
+"""
+
+import numpy as np
+
+from smrf_cli.engine.compiled import inlined, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, greatest_lane, load, padded, spread, store, where, zeros
+from smrf_cli.engine.pct.kernels.layout import SMALL_BITS, NodeScratch, PairScratch, Summary
+
+MOST_PAIRED = 64  # rows
+PLACES = (1 << SMALL_BITS) - 1  # a key is a rank above a row's place
+ROUNDING = 1e-6  # of a float32 sum over those rows, as a share of it
+
+
+@inlined
+def suits_pairs(summary: Summary, features: int, min_leaf: float) -> bool:
+    """The two sides are the costs for each row, by pairs and by sorting, in vector operations."""
+    cheaper = summary.rows * (summary.columns // 4 + padded(features)) <= features * (80 + summary.columns // 2)
+    return summary.dense and cheaper and summary.rows <= MOST_PAIRED and summary.weight * ROUNDING < 1e-3 * min_leaf
+
+
+@inlined
+def prepare_pairs(node: NodeScratch, summary: Summary, pairs: PairScratch) -> None:
+    for place in range(summary.rows):
+        store(pairs.weights, place * LANES, spread(np.float32(node.weights[unsigned(place)])))
+    _multiply_rows(node.block, summary.rows, summary.columns, summary.stride, pairs.columns, pairs.products)
+
+
+@inlined
+def best_lane(
+    group: np.ndarray, summary: Summary, pairs: PairScratch, min_leaf: float, missing_left: bool
+) -> tuple[float, int, int, int]:
+    """The best gain, its lane, and the ranks either side of its cut."""
+    missing = load(pairs.missing, 0)
+    for place in range(summary.rows):
+        ranks = load(group, place * LANES)
+        ranks = where(ranks < missing, ranks, -1) if missing_left else ranks
+        store(pairs.keys, place * LANES, ranks * (PLACES + 1) | place)
+    least = min_leaf - ROUNDING * summary.weight
+    _search_lanes(pairs.keys, pairs.products, pairs.weights, summary.rows, summary.weight, least, pairs.gains, pairs.cuts)
+    gains = where(missing >= 0, load(pairs.gains, 0), 0)
+    store(pairs.gains, 0, where(gains > 10 * ROUNDING * summary.squares, gains, 0))
+    lane = greatest_lane(load(pairs.gains, 0))
+    return pairs.gains[lane], lane, pairs.cuts[lane] >> SMALL_BITS, pairs.cuts[LANES + lane] >> SMALL_BITS
+
+
+@subkernel
+def _multiply_rows(block: np.ndarray, rows: int, width: int, stride: int, columns: np.ndarray, products: np.ndarray) -> None:
+    """Write G to `products`, in lines of MOST_PAIRED, and the block's transpose to `columns` on the way."""
+    for place in range(rows):
+        for column in range(width):
+            columns[unsigned(column * MOST_PAIRED + place)] = block[unsigned(place * stride + column)]
+    for first in range(0, rows, LANES):
+        for place in range(0, rows, 2):  # an odd last row's partner is spare room, and is not used
+            one, other = zeros(), zeros()
+            for column in range(width):
+                values = load(columns, column * MOST_PAIRED + first)
+                one += values * block[unsigned(place * stride + column)]
+                other += values * block[unsigned((place + 1) * stride + column)]
+            store(products, place * MOST_PAIRED + first, one)
+            store(products, (place + 1) * MOST_PAIRED + first, other)
+
+
+@subkernel
+def _search_lanes(
+    keys: np.ndarray, products: np.ndarray, weights: np.ndarray, rows: int, total: float, min_leaf: float,
+    gains: np.ndarray, cuts: np.ndarray,
+) -> None:  # fmt: skip
+    """Write each lane's best gain to the front of `gains`, and the keys either side of it to `cuts`."""
+    for place in range(rows):
+        own, before, line = load(keys, place * LANES), zeros(), place * MOST_PAIRED
+        for other in range(rows):
+            before += where(load(keys, other * LANES) < own, spread(products[unsigned(line + other)]), 0)
+        store(gains, place * LANES, before + before + products[unsigned(line + place)])
+    best, cut = zeros(), spread(np.int32(0))
+    for place in range(rows):
+        own, squares, moved = load(keys, place * LANES) | PLACES, zeros(), zeros()
+        for other in range(rows):
+            left = own > load(keys, other * LANES)
+            squares += where(left, load(gains, other * LANES), 0)
+            moved += where(left, load(weights, other * LANES), 0)
+        staying = spread(np.float32(total)) - moved
+        gain = squares * total / (moved * staying)
+        better = (gain > best) & (moved >= min_leaf) & (staying >= min_leaf) & (own >= 0)
+        best, cut = where(better, gain, best), where(better, own, cut)
+    store(gains, 0, best)
+    store(cuts, 0, cut)
+    above = spread(np.int32(2**31 - 1))
+    for place in range(rows):
+        own = load(keys, place * LANES)
+        above = where((own > cut) & (own < above), own, above)
+    store(cuts, LANES, above)
