@@ -135,7 +135,7 @@ def learn_blend(
             if share.any():
                 votes.append(Vote(range(first, first + len(forests[-1])), power, style.on_trend, share.copy()))
                 choices.append(Choice(style.name, power, share.mean(), error / errors[0, 0] if errors[0, 0] else 1.0))
-    return final.blend(Forest.join(forests), votes), choices
+    return final.blend(Forest.join(forests, len(forests)), votes), choices
 
 
 def _held_out(weights: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:

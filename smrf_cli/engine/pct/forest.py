@@ -32,19 +32,19 @@ class Forest:
         return Forest.of(tree, training.average(tree), training.width)
 
     @staticmethod
-    def join(parts: Iterable["Forest"]) -> "Forest":
-        """Each part is let go once copied, so a stream of trees never takes twice the forest's memory."""
-        piles, starts, cells = [bytearray() for _ in range(7)], [np.zeros((1, 3), np.int64)], 0
+    def join(parts: Iterable["Forest"], count: int) -> "Forest":
+        """Of `count` parts. Each is let go once copied, so a stream of trees never takes twice the forest's memory."""
+        piles, starts, cells = [_Pile(count) for _ in range(7)], [np.zeros((1, 3), np.int64)], 0
         for part in parts:
             (nodes, subsets, own_starts), (dense, leaf_starts, columns, values) = part.structure, part.leaves
             arrays = nodes, subsets, dense, leaf_starts[len(starts) > 1 :] + cells, columns, values, part.sizes
             for pile, array in zip(piles, arrays, strict=True):
-                pile += array.reshape(-1).view(np.uint8).data
+                pile.add(array)
             starts.append(starts[-1][-1] + own_starts[1:])
             cells += len(columns)
-        nodes, subsets, dense, *lists, sizes = (np.frombuffer(pile, like.dtype) for pile, like in zip(piles, arrays, strict=True))
-        leaves = Outputs(dense.reshape(len(sizes), part.leaves.dense.shape[1]), *lists)
-        return Forest(Structure(nodes, subsets, np.concatenate(starts)), leaves, sizes, part.width)
+        nodes, subsets, dense, leaf_starts, columns, values, sizes = (pile.whole() for pile in piles)
+        structure = Structure(nodes, subsets, np.concatenate(starts))
+        return Forest(structure, Outputs(dense, leaf_starts, columns, values), sizes, part.width)
 
     def __len__(self) -> int:
         return len(self.structure.starts) - 1
@@ -79,6 +79,24 @@ class Forest:
 
         threads.map(predict_block, _row_blocks(values, threads.count))
         return out
+
+
+class _Pile:
+    """Concatenates `count` arrays as they come, into room guessed from those so far. Unused room is never touched."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._added, self._rows, self._used, self._room = count, 0, 0, 0, np.empty(0, np.uint8)
+
+    def add(self, array: np.ndarray) -> None:
+        self._added, self._rows, self._like, end = self._added + 1, self._rows + len(array), array, self._used + array.nbytes
+        if end > len(self._room):
+            room = np.empty(3 * end * self._count // (2 * self._added), np.uint8)
+            room[: self._used], self._room = self._room[: self._used], room
+        if array.size:
+            self._room[self._used : end], self._used = array.reshape(-1).view(np.uint8), end
+
+    def whole(self) -> np.ndarray:
+        return self._room[: self._used].view(self._like.dtype).reshape(self._rows, *self._like.shape[1:])
 
 
 def _row_blocks(values: Matrix, at_least: int) -> Iterator[slice]:
@@ -123,7 +141,7 @@ def grow_forest(
     # Small trees go in batches, since handing one to a thread costs a tenth of growing it.
     size = max(1, min(len(seeds) // (5 * threads.count), 20_000 // len(training.weights)))
     batches = [seeds[first : first + size] for first in range(0, len(seeds), size)]
-    return Forest.join(part for parts in threads.stream(grow, batches) for part in parts)
+    return Forest.join((part for parts in threads.stream(grow, batches) for part in parts), len(seeds))
 
 
 def out_of_bag(training: Training, seeds: Sequence[int]) -> np.ndarray:

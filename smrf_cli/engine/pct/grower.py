@@ -43,12 +43,12 @@ class Grown(NamedTuple):
         return places[np.argsort(self.nodes["child"][places])]
 
     def leaf_weights(self) -> np.ndarray:
-        weights, leaves = np.empty(self.leaf_count, np.float32), self.nodes["feature"] == LEAF
-        weights[self.nodes["child"][leaves]] = self.extents["weight"][leaves]
+        weights = np.empty(self.leaf_count, np.float32)
+        prototypes.weigh_leaves(self.nodes, self.extents, weights)
         return weights
 
     def rows_of(self, node: int) -> np.ndarray:
-        return self.rows[self.extents["start"][node] : self.extents["end"][node]]
+        return self.rows[self.extents["start"][node] : self.extents["end"][node]].copy()
 
     def cut_back(self, splits: np.ndarray) -> "Grown":
         """The tree with a leaf in place of each node whose split is not marked, and nothing below it."""
@@ -70,8 +70,7 @@ class Grown(NamedTuple):
         dense, starts = np.empty((self.leaf_count, outputs.dense.shape[1])), np.empty(self.leaf_count + 1, np.int64)
         leaves = Outputs(dense, starts, np.empty(room, np.uint32), np.empty(room, np.float32))
         tree = self.nodes, self.extents, self.rows, self.weights
-        prototypes.average_leaves(*tree, outputs, leaves, np.zeros(sparse_width + 1))
-        if dense.size and np.isnan(dense.min()):
+        if prototypes.average_leaves(*tree, outputs, leaves, np.zeros(sparse_width + 1)):
             prototypes.inherit_means(*tree, outputs.dense, dense)
         return Outputs(dense, starts, leaves.columns[: starts[-1]].copy(), leaves.values[: starts[-1]].copy())
 
@@ -96,10 +95,12 @@ class Grower:
         )
 
     def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown:
+        """The tree's rows and extents last only until the next is grown."""
         tree = self._tree
         node_count, cells = self._run(tree, weights, seed, self._everything if allowed is None else allowed)
-        nodes, extents = _copy(tree.nodes[:node_count]), _copy(tree.extents[:node_count])
-        return Grown(nodes, self._subsets[:cells].copy(), extents, tree.rows[: extents[0]["end"]].copy(), weights)
+        # numpy copies padded records field by field, which takes several times as long as copying bytes.
+        nodes = tree.nodes[:node_count].view(np.uint8).copy().view(layout.NODE)
+        return Grown(nodes, self._subsets[:cells].copy(), tree.extents[:node_count], tree.rows, weights)
 
     def root_gains(self, weights: np.ndarray) -> np.ndarray:
         """The gain of each feature's best test on these rows; 0 where it has none."""
@@ -115,8 +116,3 @@ class Grower:
             if cells >= 0:
                 return node_count, cells
             self._subsets = np.empty(2 * len(self._subsets), np.int32)
-
-
-def _copy(records: np.ndarray) -> np.ndarray:
-    """numpy copies padded records field by field, which takes several times as long."""
-    return records.view(np.uint8).copy().view(records.dtype)

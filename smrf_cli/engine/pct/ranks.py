@@ -17,30 +17,45 @@ COMMON_SHARE = 0.25  # of rows, from which leaving them out of the search pays
 
 def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads) -> Ranks:
     """The layout follows the data, not its container, so dense and sparse input grow the same trees."""
-    rows, features = values.shape
-    stored = values.count_nonzero() if isinstance(values, sparse.csr_array) else np.count_nonzero(values)
-    if stored < SPARSE_BELOW * rows * features:
+    if _is_sparse(values):
         return _rank_sparse(sparse.csr_array(values), nominal)
     return _rank_dense(values.toarray() if isinstance(values, sparse.csr_array) else values, nominal, threads)
+
+
+def _is_sparse(values: Matrix) -> bool:
+    rows, features = values.shape
+    if isinstance(values, sparse.csr_array):
+        return bool(values.count_nonzero() < SPARSE_BELOW * rows * features)
+    # A fifth of the rows is enough to show that most tables are dense.
+    return all(np.count_nonzero(part) < SPARSE_BELOW * rows * features for part in (values[: rows // 5], values))
 
 
 def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ranks:
     rows, features = values.shape
     ranks, distinct = np.empty((features, rows), np.int32), np.empty((features, rows))
-    counts, commons = np.empty(features, np.int64), np.empty((features, 3), np.int32)
+    facts, row_mask = np.empty(features, ranking.FACTS), (1 << rows.bit_length()) - 1
 
     def rank(block: slice) -> None:
-        columns = np.array(values[:, block].T, order="C")
-        # numpy's vectorised sort gives up on NaN, so they sort as infinity, which no feature holds.
-        orders = np.argsort(np.where(np.isnan(columns), np.inf, columns))
-        ranking.rank_columns(columns, orders, ranks[block], distinct[block], counts[block], commons[block])
+        # Copying along the rows first reads each stretch of memory once.
+        columns = values[:, block].copy("K").T.copy()
+        keys = np.empty(columns.shape, np.int64)
+        ranking.pack_keys(columns.view(np.int64), row_mask, keys)
+        keys.sort()
+        ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], facts[block])
+        if len(disordered := np.flatnonzero(facts["disordered"][block])):
+            for feature in disordered:  # nearly sorted, which a stable sort mends in linear time
+                keys[feature] = keys[feature, np.argsort(columns[feature, keys[feature] & row_mask], kind="stable")]
+            ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], facts[block])
 
-    size = max(8, 20_000 // rows)
+    size = max(8, 40_000 // rows)
     threads.map(rank, (slice(first, first + size) for first in range(0, features, size)))
-    common, holders, gaps = commons.T.copy()
-    skips = _can_skip(nominal, common, counts, gaps > 0) & (holders >= COMMON_SHARE * rows)
+    by_row, stretches = np.empty((rows, features), np.int32), (slice(first, first + 256) for first in range(0, rows, 256))
+    for stretch in stretches:
+        by_row[stretch] = ranks[:, stretch].T
+    counts, common = facts["count"].astype(np.int64), facts["common"].copy()
+    skips = _can_skip(nominal, common, counts, facts["gaps"] > 0) & (facts["holders"] >= COMMON_SHARE * rows)
     unused = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.int32)
-    return Ranks(ranks, *unused, common, skips, np.arange(features) * rows, counts, distinct.ravel(), nominal)
+    return Ranks(ranks, by_row, *unused, common, skips, np.arange(features) * rows, counts, distinct.ravel(), nominal)
 
 
 def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
@@ -59,7 +74,7 @@ def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
     ranking.list_distinct(cells, columns, ranks, starts, distinct)
     skips = _can_skip(nominal, zero, counts, np.bincount(columns[np.isnan(cells)], minlength=features) > 0)
     stored = matrix.indptr.astype(np.int64), columns, ranks
-    return Ranks(np.zeros((0, 0), np.int32), *stored, zero, skips, starts, counts, distinct, nominal)
+    return Ranks(*np.zeros((2, 0, 0), np.int32), *stored, zero, skips, starts, counts, distinct, nominal)
 
 
 def _can_skip(nominal: np.ndarray, common: np.ndarray, counts: np.ndarray, gappy: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from smrf_cli.engine.pct.kernels import layout, ordering
 from smrf_cli.engine.pct.kernels.bounds import MOST_BINS
@@ -11,6 +12,8 @@ from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import Channels, Ranks
 from smrf_cli.engine.pct.kernels.pairs import MOST_PAIRED
 from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE, ROOMY
+
+CACHE_LINE = 64
 
 
 def make_scratch(ranks: Ranks, channels: Channels) -> layout.Scratch:
@@ -31,25 +34,25 @@ def _for_node(channels: Channels, copies: int, columns: int) -> layout.NodeScrat
     cells = copies * (rows * (channels.dense.shape[1] + 2 * LANES) + label_cells)
     cells += min(cells, MOST_BINS * columns)  # for the bins, which are fewer than the rows
     return layout.NodeScratch(
-        weights=np.empty(rows + MOST_BINS),
-        block=np.empty(cells, np.float32),
-        means=np.empty(columns),
-        known=np.empty(columns),
-        entropy=np.empty(columns),
-        blank=np.empty(columns, np.float32),
-        tallies=np.zeros(labels, np.int32),
-        totals=np.zeros(labels),
-        present=np.empty(labels, np.uint32),
-        roles=np.empty(labels, layout.ROLE),
-        rare_starts=np.empty(rows + 1, np.uint32),
-        rare_labels=np.empty(len(channels.labels) + 1, np.uint32),
-        rare_weights=np.empty(labels),
-        rare_totals=np.empty(labels),
-        self_products=np.empty(rows),
-        cross_products=np.empty(rows),
-        lone_products=np.empty(rows),
-        moved=np.empty(columns, np.float32),
-        moved_rare=np.empty(labels),
+        weights=_zeros(rows + MOST_BINS),
+        block=_zeros(cells, np.float32),
+        means=_zeros(columns),
+        known=_zeros(columns),
+        entropy=_zeros(columns),
+        blank=_zeros(columns, np.float32),
+        tallies=_zeros(labels, np.int32),
+        totals=_zeros(labels),
+        present=_zeros(labels, np.uint32),
+        roles=_zeros(labels, layout.ROLE),
+        rare_starts=_zeros(rows + 1, np.uint32),
+        rare_labels=_zeros(len(channels.labels) + 1, np.uint32),
+        rare_weights=_zeros(labels),
+        rare_totals=_zeros(labels),
+        self_products=_zeros(rows),
+        cross_products=_zeros(rows),
+        lone_products=_zeros(rows),
+        moved=_zeros(columns, np.float32),
+        moved_rare=_zeros(labels),
     )
 
 
@@ -58,54 +61,61 @@ def _for_feature(ranks: Ranks, rows: int) -> layout.FeatureScratch:
     features, stacked = len(ranks.nominal), len(ranks.sparse) * SHRINKAGE // (SHRINKAGE - 1) + 1
     buckets = min(stacked, features * (2 + int(math.log(stacked, SHRINKAGE)))) + 1
     return layout.FeatureScratch(
-        candidates=np.empty(max(features + 1, buckets), np.uint32),
-        group=np.empty(ranks.dense.shape[1] * LANES, np.int32),
-        group_starts=np.empty(LANES, np.int64),
-        lows=np.empty(LANES, np.int32),
-        highs=np.empty(LANES, np.int32),
-        entries=np.empty(rows + 1, np.int64),
-        ordered=np.empty(rows + 2, np.int64),
-        small_keys=np.zeros(2 * ordering.SMALL, np.int32),
-        digits=np.empty(1 << ordering.DIGIT_BITS, np.uint32),
-        buckets=np.empty(stacked, np.int64),
-        bucket_starts=np.zeros(buckets, np.int64),
-        bucket_features=np.empty(buckets, np.uint32),
-        cursors=np.zeros(features, np.int64),
-        positions=np.empty(rows if len(ranks.row_starts) else 0, np.int64),
+        candidates=_zeros(max(features + 1, buckets), np.uint32),
+        group=_zeros(ranks.dense.shape[1] * LANES, np.int32),
+        group_starts=_zeros(LANES, np.int64),
+        lows=_zeros(LANES, np.int32),
+        highs=_zeros(LANES, np.int32),
+        entries=_zeros(rows + 1, np.int64),
+        ordered=_zeros(rows + 2, np.int64),
+        small_keys=_zeros(2 * ordering.SMALL, np.int32),
+        digits=_zeros(1 << ordering.DIGIT_BITS, np.uint32),
+        buckets=_zeros(stacked, np.int64),
+        bucket_starts=_zeros(buckets, np.int64),
+        bucket_features=_zeros(buckets, np.uint32),
+        cursors=_zeros(features, np.int64),
+        positions=_zeros(rows if len(ranks.row_starts) else 0, np.int64),
     )
 
 
 def _for_pairs(columns: int) -> layout.PairScratch:
     return layout.PairScratch(
-        features=np.empty(LANES, np.int32),
-        missing=np.empty(LANES, np.int32),
-        keys=np.empty(MOST_PAIRED * LANES, np.int32),
-        weights=np.empty(MOST_PAIRED * LANES, np.float32),
-        columns=np.zeros(columns * MOST_PAIRED, np.float32),
-        products=np.empty(MOST_PAIRED**2, np.float32),
-        gains=np.empty(MOST_PAIRED * LANES, np.float32),
-        cuts=np.empty(2 * LANES, np.int32),
+        features=_zeros(LANES, np.int32),
+        missing=_zeros(LANES, np.int32),
+        keys=_zeros(MOST_PAIRED * LANES, np.int32),
+        weights=_zeros(MOST_PAIRED * LANES, np.float32),
+        columns=_zeros(columns * MOST_PAIRED, np.float32),
+        products=_zeros(MOST_PAIRED**2, np.float32),
+        gains=_zeros(MOST_PAIRED * LANES, np.float32),
+        cuts=_zeros(2 * LANES, np.int32),
     )
 
 
 def _for_bins(rows: int) -> layout.BinScratch:
     return layout.BinScratch(
-        row_sizes=np.empty(rows, np.complex128),
-        sizes=np.empty(MOST_BINS, np.complex128),
-        bounds=np.empty(MOST_BINS),
-        open=np.empty(MOST_BINS, bool),
+        row_sizes=_zeros(rows, np.complex128),
+        sizes=_zeros(MOST_BINS, np.complex128),
+        **{name: _zeros(MOST_BINS + 2 * LANES, np.float32) for name in ("squares", "balances", "lengths", "bounds")},
+        open=_zeros(MOST_BINS, bool),
     )
 
 
 def _for_levels(levels: int, columns: int) -> layout.LevelScratch:
     return layout.LevelScratch(
         slots=np.full(levels, -1, np.int32),
-        ranks=np.empty(levels, np.int32),
-        weights=np.empty(levels),
-        lone=np.empty(levels),
-        sums=np.empty(levels * columns, np.float32),
-        direction=np.empty((2, columns)),
-        left=np.empty(levels, bool),
-        best_left=np.empty(levels, bool),
-        best_ranks=np.empty(levels + 1, np.int32),
+        ranks=_zeros(levels, np.int32),
+        weights=_zeros(levels),
+        lone=_zeros(levels),
+        sums=_zeros(levels * columns, np.float32),
+        direction=_zeros(2 * columns).reshape(2, columns),
+        left=_zeros(levels, bool),
+        best_left=_zeros(levels, bool),
+        best_ranks=_zeros(levels + 1, np.int32),
     )
+
+
+def _zeros(size: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """They start on a cache line, since a vector that straddles two is slow to write and read back."""
+    length = size * np.dtype(dtype).itemsize
+    room = np.zeros(length + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:length].view(dtype)

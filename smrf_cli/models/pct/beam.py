@@ -31,7 +31,7 @@ class Beam(LimitedModel):
             include={"width", "alpha", "max_nodes", "similarity", "beta"}
         )
         found = BeamSearcher(problem.training, self._limits(), **settings).search()
-        forest = Forest.join([problem.finish(tree) for tree in found.trees])
+        forest = Forest.join(map(problem.finish, found.trees), len(found.trees))
         return Member(forest, {"heuristics": found.heuristics}, {"distances": found.distances})
 
     def _voters(self, member: Member, trees: int | None) -> range:

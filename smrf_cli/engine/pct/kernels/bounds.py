@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, store, sum_lanes, zeros
+from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, greatest_lane, larger, load, root, smaller, store, sum_lanes, where, zeros
 from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, Summary
 
-LEAST_BINNED = 64  # rows
-MOST_BINS = 1024
+LEAST_BINNED = 256  # rows
+BINS_PER_ROOT, MOST_BINS = 4, 1024  # noise in L grows with the root of the rows, so the bins may too
 MARGIN = 1e-3  # of a gain, against float32 rounding
 
 
@@ -43,7 +43,7 @@ def condense(
 
     Bins count down from the greatest rank, which has one to itself since it may stand for the gaps.
     """
-    shift, stride, most = 0, summary.stride, min(4 * math.sqrt(len(entries)), MOST_BINS - 2)
+    shift, stride, most = 0, summary.stride, min(BINS_PER_ROOT * math.sqrt(len(entries)), MOST_BINS - 2)
     while (high - low) >> shift > most:
         shift += 1
     top = high + (1 << shift) - 1
@@ -59,7 +59,7 @@ def condense(
     if shift:
         bar = best
         for first in range(1 + gaps):  # from the second bin on, the gaps stay behind
-            bar = max(bar, _bound(sums, masses, moved, bins, first, count, stride, summary.weight, min_leaf) * (1 - MARGIN))
+            bar = max(bar, _bound(sums, moved, bins, first, count, stride, summary.weight, min_leaf) * (1 - MARGIN))
         survivors = 0
         for index in range(unsigned(count)):
             bins.open[index] = (bins.bounds[index] * (1 + MARGIN) > bar) & (index >= gaps)
@@ -103,20 +103,28 @@ def _fill(
 
 @inlined
 def _bound(
-    sums: np.ndarray, masses: np.ndarray, moved: np.ndarray, bins: BinScratch, first: int, count: int, stride: int,
-    total: float, min_leaf: float,
-) -> float:  # fmt: skip
+    sums: np.ndarray, moved: np.ndarray, bins: BinScratch, first: int, count: int, stride: int, total: float, min_leaf: float
+) -> float:
     """Raise each bin's bound to the most that a cut in or beside it could gain. Returns the best gain between bins."""
-    for column in range(unsigned(stride)):
-        moved[column] = 0.0
-    weight = length = reached = 0.0
-    narrowest = min_leaf * (total - min_leaf)
-    for index in range(first, count):
-        before, start = length, max(weight * (total - weight), narrowest)
-        squares = add_and_square(moved, sums, index * stride, 0, stride)
-        weight, length = weight + masses[unsigned(index)], math.sqrt(squares)
-        end = weight * (total - weight)
-        reach = (before + length + bins.sizes[unsigned(index)].imag) / 2
-        bins.bounds[unsigned(index)] = max(bins.bounds[unsigned(index)], total * reach * reach / min(start, max(end, narrowest)))
-        reached = max(reached, squares / end if min(weight, total - weight) >= min_leaf else 0.0)
-    return reached * total
+    for column in range(0, stride, LANES):
+        store(moved, column, zeros())
+    weight, running = 0.0, zeros()
+    bins.squares[first] = bins.balances[first] = 0.0
+    for index in range(unsigned(first), unsigned(count)):
+        running += load(sums, signed(index) * stride)
+        squares = sum_lanes(running * running)
+        if stride > LANES:
+            squares += add_and_square(moved, sums, signed(index) * stride, LANES, stride)
+        weight += bins.sizes[index].real
+        edge = index + unsigned(1)
+        bins.squares[edge], bins.balances[edge], bins.lengths[index] = squares, weight * (total - weight), bins.sizes[index].imag
+    store(bins.balances, count + 1, zeros())  # so that the last vector's spare lanes reach nothing
+    narrowest, reached = min_leaf * (total - min_leaf), zeros()
+    for index in range(first, count, LANES):
+        squares, balances = load(bins.squares, index + 1), load(bins.balances, index + 1)
+        reach = root(load(bins.squares, index)) + root(squares) + load(bins.lengths, index)
+        bounds = reach * reach * (total / 4) / larger(smaller(balances, load(bins.balances, index)), narrowest)
+        store(bins.bounds, index, larger(bounds, load(bins.bounds, index)))
+        reached = larger(where(balances > narrowest * (1 + MARGIN), squares / balances, 0), reached)
+    store(moved, 0, reached)
+    return moved[greatest_lane(reached)] * total

@@ -9,10 +9,12 @@ quarter of them. A cell is thus gathered a logarithmic number of times, however 
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, gather, load, spread, store, where
+from smrf_cli.engine.pct.kernels.lanes import LANES, gather, larger, load, smaller, spread, store
 from smrf_cli.engine.pct.kernels.layout import MOST_ROWS, PLACE, FeatureScratch, Ranks
 
 SHRINKAGE = 4
+# Rows this far apart share no cache line of a feature. Read by row, they stay cached for the nodes below.
+ROWS_APART, CACHED_CELLS = 16, 2**19
 
 
 @inlined
@@ -54,15 +56,18 @@ def feature_of(ranks: Ranks, scratch: FeatureScratch, candidate: int) -> int:
 
 
 @inlined
-def read_group(dense: np.ndarray, features: np.ndarray, rows: np.ndarray, scratch: FeatureScratch) -> None:
+def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, scratch: FeatureScratch) -> None:
     """Give each feature a lane of `scratch.group`. Spare lanes repeat the last."""
+    all_rows, all_features = ranks.by_row.shape
+    scattered = len(rows) * ROWS_APART < all_rows and len(rows) * all_features < CACHED_CELLS
+    dense, feature_step, row_step = (ranks.by_row, 1, all_features) if scattered else (ranks.dense, all_rows, 1)
     for lane in range(LANES):
-        scratch.group_starts[lane] = features[unsigned(min(lane, len(features) - 1))] * dense.shape[1]
+        scratch.group_starts[lane] = features[unsigned(min(lane, len(features) - 1))] * feature_step
     starts, lows, highs = load(scratch.group_starts, 0), spread(np.int32(MOST_ROWS)), spread(np.int32(0))
     for place in range(len(rows)):
-        own = gather(dense, starts, rows[unsigned(place)])
+        own = gather(dense, starts, rows[unsigned(place)] * row_step)
         store(scratch.group, place * LANES, own)
-        lows, highs = where(own < lows, own, lows), where(own > highs, own, highs)
+        lows, highs = smaller(own, lows), larger(own, highs)
     store(scratch.lows, 0, lows)
     store(scratch.highs, 0, highs)
 

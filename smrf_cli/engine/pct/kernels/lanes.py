@@ -151,6 +151,17 @@ def rounded(_: Any, vector: Any) -> Any:
 
 
 @_intrinsic
+def root(_: Any, vector: Any) -> Any:
+    """Of float32."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        shape = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.sqrt.v8f32"), arguments)
+
+    return vector(vector), generate
+
+
+@_intrinsic
 def where(_: Any, mask: Any, vector: Any, other: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.select(*arguments[:2], _as_vector(context, builder, arguments[2], other, vector.dtype))
@@ -202,3 +213,13 @@ def add_and_square(total: np.ndarray, block: np.ndarray, offset: int, start: int
         squares += sums * sums
         start += LANES
     return sum_lanes(squares)
+
+
+@inlined
+def larger(vector: Vector, other: Any) -> Vector:
+    return where(vector > other, vector, other)
+
+
+@inlined
+def smaller(vector: Vector, other: Any) -> Vector:
+    return where(vector < other, vector, other)

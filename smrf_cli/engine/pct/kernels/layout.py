@@ -46,6 +46,7 @@ class Ranks(NamedTuple):
     """Features as ranks among their distinct values; a missing value ranks after all. Dense or sparse."""
 
     dense: np.ndarray  # int32 (features, rows); empty if sparse
+    by_row: np.ndarray  # its transpose, for nodes whose rows lie far apart
     row_starts: np.ndarray  # int64 (rows + 1,), into the next two; empty if dense
     columns: np.ndarray  # uint32
     sparse: np.ndarray  # int32
@@ -155,7 +156,10 @@ class BinScratch(NamedTuple):
 
     row_sizes: np.ndarray  # complex128, by place: a row's weight, and its length in the block, to be added at once
     sizes: np.ndarray  # complex128, by bin: the sum of those
-    bounds: np.ndarray  # float64, by bin: on the gain of a cut
+    squares: np.ndarray  # float32, by edge between bins: |L|^2
+    balances: np.ndarray  # float32, likewise: the product of the two sides' weights
+    lengths: np.ndarray  # float32, by bin
+    bounds: np.ndarray  # float32, by bin: on the gain of a cut
     open: np.ndarray  # bool, by bin: the best cut may be there
 
 

@@ -11,6 +11,7 @@ from smrf_cli.engine.pct.kernels.lanes import LANES, greatest_lane, load, padded
 from smrf_cli.engine.pct.kernels.layout import SMALL_BITS, NodeScratch, PairScratch, Summary
 
 MOST_PAIRED = 64  # rows
+SORTING_COST = 40
 PLACES = (1 << SMALL_BITS) - 1  # a key is a rank above a row's place
 ROUNDING = 1e-6  # of a float32 sum over those rows, as a share of it
 
@@ -18,7 +19,7 @@ ROUNDING = 1e-6  # of a float32 sum over those rows, as a share of it
 @inlined
 def suits_pairs(summary: Summary, features: int, min_leaf: float) -> bool:
     """The two sides are the costs for each row, by pairs and by sorting, in vector operations."""
-    cheaper = summary.rows * (summary.columns // 4 + padded(features)) <= features * (80 + summary.columns // 2)
+    cheaper = summary.rows * (summary.columns // 4 + padded(features)) <= features * (SORTING_COST + summary.columns // 2)
     return summary.dense and cheaper and summary.rows <= MOST_PAIRED and summary.weight * ROUNDING < 1e-3 * min_leaf
 
 

@@ -5,17 +5,25 @@ import math
 import numpy as np
 
 from smrf_cli.engine.compiled import allocating_kernel, kernel, unsigned
+from smrf_cli.engine.pct.kernels.lanes import LANES, load_first, spread, store, where
 from smrf_cli.engine.pct.kernels.layout import LEAF, Outputs
+
+
+@kernel
+def weigh_leaves(nodes: np.ndarray, extents: np.ndarray, weights: np.ndarray) -> None:
+    for index in range(len(nodes)):
+        if nodes[index]["feature"] == LEAF:
+            weights[nodes[index]["child"]] = extents[index]["weight"]
 
 
 @allocating_kernel
 def average_leaves(
     nodes: np.ndarray, extents: np.ndarray, rows: np.ndarray, weights: np.ndarray, outputs: Outputs,
     leaves: Outputs, totals: np.ndarray,
-) -> None:  # fmt: skip
+) -> bool:  # fmt: skip
     """Fill `leaves` with each leaf's weighted mean. `totals` has a zero for each sparse column, and one more.
 
-    A dense column that no row of the leaf has stays NaN.
+    A dense column that no row of the leaf has stays NaN; returns whether there is any.
     """
     runs = np.empty((len(leaves.dense), 2), np.int64)
     for index in range(len(nodes)):
@@ -25,29 +33,32 @@ def average_leaves(
                 extents[index]["end"],
             )
     width, filled = outputs.dense.shape[1], 0
-    known = np.empty(width)
+    gaps, means = False, np.empty(LANES)
     for leaf in range(len(runs)):
-        mean, weight = leaves.dense[leaf], 0.0
+        own, weight = rows[runs[leaf, 0] : runs[leaf, 1]], 0.0
+        for first in range(0, width, LANES):
+            sums, known = spread(0.0), spread(0.0)
+            for row in own:
+                values = load_first(outputs.dense, row * width + first, width - first)
+                sums += where(values >= values, values * weights[row], 0)  # false of NaN
+                known += where(values >= values, spread(weights[row]), 0)
+            store(means, 0, sums / known)
+            for lane in range(min(LANES, width - first)):
+                leaves.dense[leaf, first + lane] = means[lane]
+                gaps |= math.isnan(means[lane])
         leaves.starts[leaf] = filled
-        for column in range(width):
-            mean[column] = known[column] = 0.0
-        for row in rows[runs[leaf, 0] : runs[leaf, 1]]:
+        for row in own[: len(own) * (len(outputs.columns) > 0)]:
             weight += weights[row]
-            for column in range(width):
-                present = not math.isnan(outputs.dense[row, column])
-                mean[column] += weights[row] * outputs.dense[row, column] if present else 0.0
-                known[column] += weights[row] if present else 0.0
             for at in range(unsigned(outputs.starts[row]), unsigned(outputs.starts[row + 1])):
                 label = outputs.columns[at]
                 leaves.columns[unsigned(filled)] = label
                 filled += totals[label] == 0.0
                 totals[label] += weights[row]
-        for column in range(width):
-            mean[column] /= known[column]
         for at in range(leaves.starts[leaf], filled):
             leaves.values[at] = totals[leaves.columns[at]] / weight
             totals[leaves.columns[at]] = 0.0
     leaves.starts[len(runs)] = filled
+    return gaps
 
 
 @allocating_kernel

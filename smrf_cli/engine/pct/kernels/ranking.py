@@ -4,31 +4,48 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.compiled import kernel, unsigned
+from smrf_cli.engine.compiled import kernel, signed, unsigned
+from smrf_cli.engine.pct.kernels.layout import MOST_ROWS, PLACE
+
+MAGNITUDE, INFINITY = 2**63 - 1, 0x7FF << 52  # in the bits of a float64
+# Of a feature: its distinct and its missing values, its commonest rank with its rows, and whether its keys misled.
+FACTS = np.dtype([(name, "<i4") for name in ("count", "gaps", "common", "holders", "disordered")])
+
+
+@kernel
+def pack_keys(bits: np.ndarray, row_mask: int, keys: np.ndarray) -> None:
+    """Turn floats' bits into integers of the same order, with NaN last, and put each one's row in its lowest bits.
+
+    Sorting those is twice as fast as an argsort, but may leave values that differ only there out of order.
+    """
+    for feature in range(len(bits)):
+        for row in range(unsigned(bits.shape[1])):
+            own = bits[feature, row]
+            key = MAGNITUDE if own & MAGNITUDE > INFINITY else own ^ (own >> 63 & MAGNITUDE)
+            keys[feature, row] = key & ~row_mask | signed(row)
 
 
 @kernel
 def rank_columns(
-    values: np.ndarray, orders: np.ndarray, ranks: np.ndarray, distinct: np.ndarray, counts: np.ndarray, commons: np.ndarray
+    values: np.ndarray, keys: np.ndarray, row_mask: int, ranks: np.ndarray, distinct: np.ndarray, facts: np.ndarray
 ) -> None:
-    """Given each feature's order, with NaN last, fill in its ranks, its distinct values and their count.
-
-    A row of `commons` gets the commonest rank, its number of rows, and the number of missing values.
-    """
+    """Given each feature's sorted keys, fill in its ranks, its distinct values and its row of FACTS."""
     for feature in range(len(values)):
-        column, own_ranks, own_distinct = values[feature], ranks[feature], distinct[feature]
-        count, run, longest, commonest, gaps, previous = 0, 0, 0, 0, 0, math.nan
-        for row in orders[feature]:
-            value = column[unsigned(row)]
+        column, own_ranks, own_distinct, own = values[feature], ranks[feature], distinct[feature], facts[feature]
+        count, run, longest, gaps, previous, disordered = 0, 0, 0, 0, math.nan, False
+        for place in range(unsigned(len(column))):
+            row = unsigned(keys[feature, place] & row_mask)
+            value = column[row]
             if math.isnan(value):
-                own_ranks[unsigned(row)] = count
+                own_ranks[row] = count
                 gaps += 1
                 continue
+            disordered |= value < previous
             count, run, previous = count + (value != previous), run * (value == previous) + 1, value
-            own_distinct[unsigned(count - 1)], own_ranks[unsigned(row)] = value, count - 1
-            if run > longest:
-                longest, commonest = run, count - 1
-        counts[feature], commons[feature, 0], commons[feature, 1], commons[feature, 2] = count, commonest, longest, gaps
+            own_distinct[unsigned(count - 1)], own_ranks[row] = value, count - 1
+            longest = max(longest, run << 32 | MOST_ROWS - count)
+        own["count"], own["gaps"], own["disordered"] = count, gaps, disordered
+        own["common"], own["holders"] = MOST_ROWS - 1 - (longest & PLACE), longest >> 32
 
 
 @kernel

@@ -39,7 +39,7 @@ def search(
         size = min(LANES, end - tried, limits.features - (tried - varying) + (varying - task["varying"]))
         draw_to_front(tree.random, order[tried:end], size)
         if not sparse:
-            read_group(ranks.dense, order[tried : tried + size], rows, scratch)
+            read_group(ranks, order[tried : tried + size], rows, scratch)
         store(room.pairs.missing, 0, spread(np.int32(-1)))
         sides = 0  # that the paired lanes' gaps may go to
         for lane in range(size):

@@ -12,6 +12,8 @@ from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.statistics import general_gain
 
+FEW = 16  # entries
+
 
 class Cut(NamedTuple):
     gain: float
@@ -176,6 +178,10 @@ def random_cut(
     if high > low and threshold >= values[high]:
         threshold = values[high - 1]
     below, span = low, high - low
+    if count <= FEW:  # their own values are then quicker to reach than a search through all
+        for index in range(unsigned(count)):
+            rank = min(scratch.entries[index] >> 32, high)
+            below, span = max(below, rank * ((values[unsigned(rank)] <= threshold) & (high > low))), 0
     while span > 1:  # by arithmetic, since a branch would be a guess
         below, span = below + (span >> 1) * (values[unsigned(below + (span >> 1))] <= threshold), span - (span >> 1)
     right, last = 0, missing - missing_left
