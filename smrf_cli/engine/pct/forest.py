@@ -1,5 +1,6 @@
 """Growing many trees, and predicting with them. A single tree is a forest of one."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
-BLOCK_CELLS = 2**19  # of features in a block of rows, which every tree passes over while it is in the cache
+BLOCK_CELLS = 2**16  # of features in a block of rows, which every tree passes over while it is in the cache
 
 
 @dataclass(eq=False)
@@ -53,8 +54,9 @@ class Forest:
         """Each row's leaf in each tree: (trees, rows)."""
         reached = np.empty((len(trees), values.shape[0]), np.int64)
         if isinstance(values, np.ndarray):
-            walking = np.empty(len(values), np.int64)
-            routing.route(self.structure, trees.start, dense_rows(values, slice(None)), walking, reached)
+            block = dense_rows(values, slice(None))
+            plain = not (len(self.structure.subsets) or math.isnan(block.min(initial=0)))
+            routing.route(self.structure, trees.start, block, plain, np.empty((2, len(block)), np.uint32), reached)
         else:
             cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
             routing.route_sparse(self.structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
@@ -100,8 +102,8 @@ class _Pile:
 
 
 def _row_blocks(values: Matrix, at_least: int) -> Iterator[slice]:
-    rows, features = values.shape[0], values.shape[1] if isinstance(values, np.ndarray) else 256
-    size = min(max(BLOCK_CELLS // features, 16), 8192, max(-(-rows // at_least), 64))
+    rows, features = values.shape[0], values.shape[1] if isinstance(values, np.ndarray) else 1
+    size = min(max(BLOCK_CELLS // features, 512), 2048, max(-(-rows // at_least), 64))
     return (slice(first, first + size) for first in range(0, rows, size))
 
 

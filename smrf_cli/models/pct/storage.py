@@ -76,7 +76,7 @@ def restore_forest(arrays: dict[str, np.ndarray], prefix: str, features: int, wi
             (children >= 0) & (children < leaf_count),
         )
         require(node_count == 2 * leaf_count - 1 and fits.all(), "a node's child is out of range")
-        if (nominal := fields["nominal"][own] & inner).any():
+        if (nominal := fields["nominal"][own]).any():
             offsets = fields["threshold"][own][nominal]
             require(((offsets >= 0) & (offsets < cells)).all(), "a subset is out of range")
             counts = subsets[first[1] + offsets.astype(np.int64)]

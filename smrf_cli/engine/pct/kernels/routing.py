@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.compiled import allocating_kernel, inlined, kernel, unsigned
+from smrf_cli.engine.compiled import allocating_kernel, inlined, kernel, signed, unsigned
 from smrf_cli.engine.pct.kernels.layout import LEAF
+
+STEPS = 4  # that all rows take before those at a leaf are set aside
 
 
 class Structure(NamedTuple):
@@ -20,9 +22,7 @@ class Structure(NamedTuple):
 def _follow(nodes: np.ndarray, subsets: np.ndarray, index: int, value: float) -> int:
     test = nodes[unsigned(index)]
     if not test["nominal"]:
-        if value != value:
-            return test["child"] + (not test["missing_left"])
-        return test["child"] + np.int64(value > test["threshold"])
+        return test["child"] + signed((value > test["threshold"]) | ((value != value) & (not test["missing_left"])))
     low = int(test["threshold"]) + 1
     high = low + subsets[low - 1]
     while high - low > 1:
@@ -31,29 +31,43 @@ def _follow(nodes: np.ndarray, subsets: np.ndarray, index: int, value: float) ->
     return test["child"] + ((low < high and subsets[low] == value) == test["missing_left"])
 
 
+@inlined
+def _step(nodes: np.ndarray, subsets: np.ndarray, at: np.ndarray, walking: np.ndarray, values: np.ndarray, plain: bool) -> None:
+    """Move each row to a child, unless it is at a leaf. That is decided by masks, since a branch would be a guess."""
+    for turn in range(unsigned(len(at))):
+        index = signed(at[turn])
+        test = nodes[at[turn]]
+        stays = signed(test["feature"]) >> 63  # all ones at a leaf
+        value = values[walking[turn], unsigned(test["feature"] & ~stays)]
+        child = test["child"] + signed(value > test["threshold"]) if plain else _follow(nodes, subsets, index, value)
+        at[turn] = child ^ ((child ^ index) & stays)
+
+
 @kernel
-def route(structure: Structure, first: int, values: np.ndarray, walking: np.ndarray, reached: np.ndarray) -> None:
+def route(structure: Structure, first: int, values: np.ndarray, plain: bool, room: np.ndarray, reached: np.ndarray) -> None:
     """Write to `reached` (trees, rows) each row's leaf in the trees from `first` on, numbered across all trees.
 
-    All rows take one step before any takes the next. Their steps are independent and free of branches, so
-    the processor overlaps the waits for memory. `walking` is room for a list of the rows.
+    All rows take one step before any takes the next, so the processor overlaps their waits for memory.
+    `plain` promises no gaps and no nominal tests. `room` is uint32 (2, rows).
     """
+    at, walking = room[0], room[1]
     for tree in range(len(reached)):
-        starts, at = structure.starts[first + tree], reached[tree]
+        starts, leaves, count = structure.starts[first + tree], reached[tree], len(values)
         nodes, subsets = structure.nodes[starts[0] :], structure.subsets[starts[1] :]
-        for row in range(len(values)):
+        for row in range(count):
             at[row], walking[row] = 0, row
-        count = len(values) if nodes[0]["feature"] != LEAF else 0
         while count:
+            for _ in range(STEPS):
+                if plain:
+                    _step(nodes, subsets, at[:count], walking, values, True)
+                else:
+                    _step(nodes, subsets, at[:count], walking, values, False)
             remaining = 0
             for turn in range(unsigned(count)):
-                row = unsigned(walking[turn])
-                index = _follow(nodes, subsets, at[row], values[row, unsigned(nodes[unsigned(at[row])]["feature"])])
-                at[row], walking[unsigned(remaining)] = index, row
-                remaining += nodes[unsigned(index)]["feature"] != LEAF
+                index, row = at[turn], walking[turn]
+                leaves[row], at[unsigned(remaining)], walking[unsigned(remaining)] = starts[2] + nodes[index]["child"], index, row
+                remaining += nodes[index]["feature"] != LEAF
             count = remaining
-        for row in range(len(values)):
-            at[row] = starts[2] + nodes[at[row]]["child"]
 
 
 @kernel
