@@ -90,7 +90,12 @@ class _Pile:
         self._count, self._added, self._rows, self._used, self._room = count, 0, 0, 0, np.empty(0, np.uint8)
 
     def add(self, array: np.ndarray) -> None:
-        self._added, self._rows, self._like, end = self._added + 1, self._rows + len(array), array, self._used + array.nbytes
+        self._added, self._rows, self._like, end = (
+            self._added + 1,
+            self._rows + len(array),
+            array,
+            self._used + array.nbytes,
+        )
         if end > len(self._room):
             room = np.empty(3 * end * self._count // (2 * self._added), np.uint8)
             room[: self._used], self._room = self._room[: self._used], room

@@ -49,7 +49,10 @@ def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ra
 
     size = max(8, 40_000 // rows)
     threads.map(rank, (slice(first, first + size) for first in range(0, features, size)))
-    by_row, stretches = np.empty((rows, features), np.int32), (slice(first, first + 256) for first in range(0, rows, 256))
+    by_row, stretches = (
+        np.empty((rows, features), np.int32),
+        (slice(first, first + 256) for first in range(0, rows, 256)),
+    )
     for stretch in stretches:
         by_row[stretch] = ranks[:, stretch].T
     counts, common = facts["count"].astype(np.int64), facts["common"].copy()
@@ -73,8 +76,8 @@ def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
     starts, distinct = np.cumsum(counts) - counts, np.zeros(counts.sum())
     ranking.list_distinct(cells, columns, ranks, starts, distinct)
     skips = _can_skip(nominal, zero, counts, np.bincount(columns[np.isnan(cells)], minlength=features) > 0)
-    stored = matrix.indptr.astype(np.int64), columns, ranks
-    return Ranks(*np.zeros((2, 0, 0), np.int32), *stored, zero, skips, starts, counts, distinct, nominal)
+    unused, stored = np.zeros((0, 0), np.int32), (matrix.indptr.astype(np.int64), columns, ranks)
+    return Ranks(unused, unused, *stored, zero, skips, starts, counts, distinct, nominal)
 
 
 def _can_skip(nominal: np.ndarray, common: np.ndarray, counts: np.ndarray, gappy: np.ndarray) -> np.ndarray:

@@ -10,7 +10,19 @@ import math
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, greatest_lane, larger, load, root, smaller, store, sum_lanes, where, zeros
+from smrf_cli.engine.pct.kernels.lanes import (
+    LANES,
+    add_and_square,
+    greatest_lane,
+    larger,
+    load,
+    root,
+    smaller,
+    store,
+    sum_lanes,
+    where,
+    zeros,
+)
 from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, Summary
 
 LEAST_BINNED = 256  # rows
@@ -103,7 +115,14 @@ def _fill(
 
 @inlined
 def _bound(
-    sums: np.ndarray, moved: np.ndarray, bins: BinScratch, first: int, count: int, stride: int, total: float, min_leaf: float
+    sums: np.ndarray,
+    moved: np.ndarray,
+    bins: BinScratch,
+    first: int,
+    count: int,
+    stride: int,
+    total: float,
+    min_leaf: float,
 ) -> float:
     """Raise each bin's bound to the most that a cut in or beside it could gain. Returns the best gain between bins."""
     for column in range(0, stride, LANES):
@@ -117,7 +136,11 @@ def _bound(
             squares += add_and_square(moved, sums, signed(index) * stride, LANES, stride)
         weight += bins.sizes[index].real
         edge = index + unsigned(1)
-        bins.squares[edge], bins.balances[edge], bins.lengths[index] = squares, weight * (total - weight), bins.sizes[index].imag
+        bins.squares[edge], bins.balances[edge], bins.lengths[index] = (
+            squares,
+            weight * (total - weight),
+            bins.sizes[index].imag,
+        )
     store(bins.balances, count + 1, zeros())  # so that the last vector's spare lanes reach nothing
     narrowest, reached = min_leaf * (total - min_leaf), zeros()
     for index in range(first, count, LANES):

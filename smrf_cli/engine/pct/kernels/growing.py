@@ -4,7 +4,17 @@ import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel, signed, unsigned
 from smrf_cli.engine.pct.kernels.features import SHRINKAGE, count_cells, list_bucket, push_buckets
-from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, FeatureScratch, Growth, LevelScratch, Limits, NodeScratch, Ranks, Scratch
+from smrf_cli.engine.pct.kernels.layout import (
+    LEAF,
+    Channels,
+    FeatureScratch,
+    Growth,
+    LevelScratch,
+    Limits,
+    NodeScratch,
+    Ranks,
+    Scratch,
+)
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.searching import search, write_test
 from smrf_cli.engine.pct.kernels.statistics import prepare, tally_afresh, tally_without
@@ -127,7 +137,7 @@ def _partition(
 
 @inlined
 def _list_subset(ranks: Ranks, test: np.void, scratch: FeatureScratch, levels: LevelScratch, subset: np.ndarray) -> int:
-    """Write the count and the codes of the levels that go the other way from a missing value; return the cells taken."""
+    """Write the count and codes of the levels that go the other way from a gap; return the cells taken."""
     listed, feature = 0, test["feature"]
     for rank in levels.best_ranks[1 : 1 + levels.best_ranks[0]]:
         scratch.entries[listed] = signed(rank) << 32

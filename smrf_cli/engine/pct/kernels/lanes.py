@@ -64,7 +64,9 @@ def _define(operation: Any, on_floats: str, on_integers: str, *comparison: str) 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         dtype = signature.args[0].dtype
         instruction = getattr(builder, on_floats if isinstance(dtype, types.Float) else on_integers)
-        return instruction(*comparison, arguments[0], _as_vector(context, builder, arguments[1], signature.args[1], dtype))
+        return instruction(
+            *comparison, arguments[0], _as_vector(context, builder, arguments[1], signature.args[1], dtype)
+        )
 
     type_callable(operation)(lambda _: result)
     lower_builtin(operation, _VectorType, types.Any)(generate)
@@ -109,7 +111,10 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     """Up to `count` float64 cells, then zeros. It reads nothing beyond them."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, counts = _address(context, builder, signature, arguments), _as_vector(context, builder, arguments[2], types.intp, types.intp)
+        address, counts = (
+            _address(context, builder, signature, arguments),
+            _as_vector(context, builder, arguments[2], types.intp, types.intp),
+        )
         used = builder.icmp_signed("<", ir.Constant(counts.type, list(range(LANES))), counts)
         nothing = ir.Constant(context.get_value_type(signature.return_type), None)
         shape = ir.FunctionType(nothing.type, [address.type, _INDEX, used.type, nothing.type])
@@ -191,7 +196,9 @@ def greatest_lane(_: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         greatest = _folded(builder, arguments[0], lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-        holds = builder.fcmp_ordered("==", arguments[0], _as_vector(context, builder, greatest, vector.dtype, vector.dtype))
+        holds = builder.fcmp_ordered(
+            "==", arguments[0], _as_vector(context, builder, greatest, vector.dtype, vector.dtype)
+        )
         bits = builder.zext(builder.bitcast(holds, ir.IntType(LANES)), context.get_value_type(types.intp))
         return builder.cttz(bits, cgutils.true_bit)
 

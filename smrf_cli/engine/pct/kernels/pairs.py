@@ -19,7 +19,9 @@ ROUNDING = 1e-6  # of a float32 sum over those rows, as a share of it
 @inlined
 def suits_pairs(summary: Summary, features: int, min_leaf: float) -> bool:
     """The two sides are the costs for each row, by pairs and by sorting, in vector operations."""
-    cheaper = summary.rows * (summary.columns // 4 + padded(features)) <= features * (SORTING_COST + summary.columns // 2)
+    cheaper = summary.rows * (summary.columns // 4 + padded(features)) <= features * (
+        SORTING_COST + summary.columns // 2
+    )
     return summary.dense and cheaper and summary.rows <= MOST_PAIRED and summary.weight * ROUNDING < 1e-3 * min_leaf
 
 
@@ -41,7 +43,9 @@ def best_lane(
         ranks = where(ranks < missing, ranks, -1) if missing_left else ranks
         store(pairs.keys, place * LANES, ranks * (PLACES + 1) | place)
     least = min_leaf - ROUNDING * summary.weight
-    _search_lanes(pairs.keys, pairs.products, pairs.weights, summary.rows, summary.weight, least, pairs.gains, pairs.cuts)
+    _search_lanes(
+        pairs.keys, pairs.products, pairs.weights, summary.rows, summary.weight, least, pairs.gains, pairs.cuts
+    )
     gains = where(missing >= 0, load(pairs.gains, 0), 0)
     store(pairs.gains, 0, where(gains > 10 * ROUNDING * summary.squares, gains, 0))
     lane = greatest_lane(load(pairs.gains, 0))
@@ -49,7 +53,9 @@ def best_lane(
 
 
 @subkernel
-def _multiply_rows(block: np.ndarray, rows: int, width: int, stride: int, columns: np.ndarray, products: np.ndarray) -> None:
+def _multiply_rows(
+    block: np.ndarray, rows: int, width: int, stride: int, columns: np.ndarray, products: np.ndarray
+) -> None:
     """Write G to `products`, in lines of MOST_PAIRED, and the block's transpose to `columns` on the way."""
     for place in range(rows):
         for column in range(width):

@@ -61,7 +61,9 @@ def rank_cells(
 
 
 @kernel
-def list_distinct(cells: np.ndarray, columns: np.ndarray, ranks: np.ndarray, starts: np.ndarray, distinct: np.ndarray) -> None:
+def list_distinct(
+    cells: np.ndarray, columns: np.ndarray, ranks: np.ndarray, starts: np.ndarray, distinct: np.ndarray
+) -> None:
     for cell in range(len(cells)):
         if not math.isnan(cells[cell]):
             distinct[unsigned(starts[columns[cell]] + ranks[cell])] = cells[cell]

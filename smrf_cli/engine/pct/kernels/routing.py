@@ -32,7 +32,9 @@ def _follow(nodes: np.ndarray, subsets: np.ndarray, index: int, value: float) ->
 
 
 @inlined
-def _step(nodes: np.ndarray, subsets: np.ndarray, at: np.ndarray, walking: np.ndarray, values: np.ndarray, plain: bool) -> None:
+def _step(
+    nodes: np.ndarray, subsets: np.ndarray, at: np.ndarray, walking: np.ndarray, values: np.ndarray, plain: bool
+) -> None:
     """Move each row to a child, unless it is at a leaf. That is decided by masks, since a branch would be a guess."""
     for turn in range(unsigned(len(at))):
         index = signed(at[turn])
@@ -44,7 +46,9 @@ def _step(nodes: np.ndarray, subsets: np.ndarray, at: np.ndarray, walking: np.nd
 
 
 @kernel
-def route(structure: Structure, first: int, values: np.ndarray, plain: bool, room: np.ndarray, reached: np.ndarray) -> None:
+def route(
+    structure: Structure, first: int, values: np.ndarray, plain: bool, room: np.ndarray, reached: np.ndarray
+) -> None:
     """Write to `reached` (trees, rows) each row's leaf in the trees from `first` on, numbered across all trees.
 
     All rows take one step before any takes the next, so the processor overlaps their waits for memory.
@@ -65,7 +69,11 @@ def route(structure: Structure, first: int, values: np.ndarray, plain: bool, roo
             remaining = 0
             for turn in range(unsigned(count)):
                 index, row = at[turn], walking[turn]
-                leaves[row], at[unsigned(remaining)], walking[unsigned(remaining)] = starts[2] + nodes[index]["child"], index, row
+                leaves[row], at[unsigned(remaining)], walking[unsigned(remaining)] = (
+                    starts[2] + nodes[index]["child"],
+                    index,
+                    row,
+                )
                 remaining += nodes[index]["feature"] != LEAF
             count = remaining
 
@@ -83,6 +91,7 @@ def route_sparse(
     """`route` for the rows of a CSR matrix; `row_values` has a zero for each feature.
 
     Such trees are deep and nearly every step goes the way of a zero, so here a predicted branch wins.
+    Such a step mostly leads two nodes on, since the larger child is grown first; guessing that spares a wait.
     """
     for row in range(reached.shape[1]):
         for at in range(starts[row], starts[row + 1]):
@@ -93,8 +102,8 @@ def route_sparse(
             while nodes[unsigned(index)]["feature"] != LEAF:
                 test = nodes[unsigned(index)]
                 value = row_values[unsigned(test["feature"])]
-                if value <= test["threshold"] and not test["nominal"]:
-                    index = test["child"]
+                if value <= test["threshold"] and not test["nominal"] and test["child"] - index == 2:
+                    index += 2
                 else:
                     index = _follow(nodes, subsets, index, value)
             reached[tree, row] = own[2] + nodes[unsigned(index)]["child"]

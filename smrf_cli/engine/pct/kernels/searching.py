@@ -29,7 +29,9 @@ def search(
     test, record = tree.nodes[task["node"]], task["node"] == 0 and len(tree.root_gains) > 0
     varying, tried, end = task["varying"], task["varying"], task["candidates"]
     best, chosen, below = _least_gain(summary, limits), 0, 0
-    paired = not (limits.random_tests or record or sparse) and suits_pairs(summary, min(limits.features, end - varying), limits.min_leaf)
+    paired = not (limits.random_tests or record or sparse) and suits_pairs(
+        summary, min(limits.features, end - varying), limits.min_leaf
+    )
     if paired:
         prepare_pairs(room.node, summary, room.pairs)
     elif summary.dense and summary.rows >= LEAST_BINNED and not limits.random_tests:
@@ -49,13 +51,18 @@ def search(
             feature, tried = unsigned(feature_of(ranks, scratch, candidate)), tried + 1
             count, low, high = 0, signed(scratch.lows[unsigned(lane)]), signed(scratch.highs[unsigned(lane)])
             if sparse:
-                count, low, high = list_bucket(scratch, candidate, rows, signed(ranks.common[feature]), not ranks.skips[feature])
+                count, low, high = list_bucket(
+                    scratch, candidate, rows, signed(ranks.common[feature]), not ranks.skips[feature]
+                )
             if low == high:
                 order[unsigned(tried - 1)], order[unsigned(varying)] = order[unsigned(varying)], candidate
                 varying += 1
                 continue
             if paired and not ranks.nominal[feature]:
-                room.pairs.features[unsigned(lane)], room.pairs.missing[unsigned(lane)] = feature, ranks.value_counts[feature]
+                room.pairs.features[unsigned(lane)], room.pairs.missing[unsigned(lane)] = (
+                    feature,
+                    ranks.value_counts[feature],
+                )
                 sides = max(sides, 1 + (high == ranks.value_counts[feature]))
                 continue
             if not sparse:
@@ -90,7 +97,9 @@ def _try_feature(
     node, scratch, min_leaf = room.node, room.feature, limits.min_leaf
     if ranks.nominal[feature]:
         common = ranks.common[feature]
-        gain = best_subset(node, summary, scratch, room.levels, count, common, min_leaf, best, limits.random_tests, random)
+        gain = best_subset(
+            node, summary, scratch, room.levels, count, common, min_leaf, best, limits.random_tests, random
+        )
         return Cut(gain, 0 if gain else -1, 0.0, False)
     if limits.random_tests:
         return random_cut(ranks, feature, node, summary, scratch, count, low, high, min_leaf, best, random)

@@ -83,9 +83,13 @@ def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node:
             node.known[column], node.entropy[column] = weight, 0.0
     squares += _fill_dense(channels, rows, node, weight, 0, positives, 0, stride, labelled)
     if channels.negatives:
-        squares -= _fill_dense(channels, rows, node, weight, positives, channels.negatives, positive_width, stride, labelled)
+        squares -= _fill_dense(
+            channels, rows, node, weight, positives, channels.negatives, positive_width, stride, labelled
+        )
     dense = rare_squares == 0.0 and stride == positive_width > 0
-    return Summary(len(rows), weight, squares, columns, positive_width, width, stride, rare, rare_squares, lone_squares, dense)
+    return Summary(
+        len(rows), weight, squares, columns, positive_width, width, stride, rare, rare_squares, lone_squares, dense
+    )
 
 
 @inlined
@@ -97,7 +101,12 @@ def _assign_roles(
     roomy = columns + present <= ROOMY
     for index in range(unsigned(present)):
         label = node.present[index]
-        tally, total, label_weight, role = node.tallies[label], node.totals[label], channels.label_weights[label], node.roles[label]
+        tally, total, label_weight, role = (
+            node.tallies[label],
+            node.totals[label],
+            channels.label_weights[label],
+            node.roles[label],
+        )
         varies, share, root = tally < rows, total * per_weight, math.sqrt(label_weight)
         dense = varies & (roomy | ((tally > 1) & (tally * DENSE_SHARE >= rows)))
         listed = varies & (not dense)
@@ -155,10 +164,14 @@ def _fill_dense(
     for offset in range(0, count if channels.plain else 0, LANES):
         means, squares = spread(0.0), spread(0.0)
         for place in range(unsigned(len(rows))):
-            means += load_first(channels.dense, rows[place] * width + first + offset, count - offset) * node.weights[place]
+            means += (
+                load_first(channels.dense, rows[place] * width + first + offset, count - offset) * node.weights[place]
+            )
         means = means / weight
         for place in range(len(rows)):
-            residuals = load_first(channels.dense, rows[unsigned(place)] * width + first + offset, count - offset) - means
+            residuals = (
+                load_first(channels.dense, rows[unsigned(place)] * width + first + offset, count - offset) - means
+            )
             weighted, at = residuals * node.weights[unsigned(place)], place * stride + column + offset
             squares += weighted * residuals
             store(node.block, at, rounded(weighted) + load(node.block, at) if labelled else rounded(weighted))

@@ -126,7 +126,17 @@ def best_cut(
     ordered, missing, skipped = scratch.ordered, ranks.value_counts[feature], count < summary.rows
     if suits_bins(summary, count, low, high):
         count, best = condense(
-            scratch.entries[:count], node.block, node.weights, node.moved, bins, summary, low, high, high == missing, min_leaf, best
+            scratch.entries[:count],
+            node.block,
+            node.weights,
+            node.moved,
+            bins,
+            summary,
+            low,
+            high,
+            high == missing,
+            min_leaf,
+            best,
         )
         if not count:
             return Cut(best, -1, 0.0, False)
