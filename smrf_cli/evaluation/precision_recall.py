@@ -19,9 +19,7 @@ class Ranked(NamedTuple):
     def of(cls, positives: np.ndarray, ascending: np.ndarray) -> "Ranked":
         """From the positives' scores, and all scores in ascending order."""
         own = np.sort(positives)
-        counts = [
-            len(each) - np.searchsorted(each, own, side) for side in ("right", "left") for each in (own, ascending)
-        ]
+        counts = [len(each) - each.searchsorted(own, side) for side in ("right", "left") for each in (own, ascending)]
         return cls(*(each[::-1] for each in counts))
 
     def average_precision(self) -> float:
@@ -37,8 +35,7 @@ class Ranked(NamedTuple):
 
     def area(self) -> float:
         """Clus's: trapezoids between every whole number of hits."""
-        hits = np.arange(len(self.above))
-        return float(np.mean(self._precisions(hits) + self._precisions(hits + 1)) / 2) if len(hits) else np.nan
+        return float(areas_under([self])[0]) if len(self.above) else np.nan
 
     def curve(self) -> np.ndarray:
         """The precision at each of `RECALLS`."""
@@ -46,7 +43,16 @@ class Ranked(NamedTuple):
         return np.interp(RECALLS, hits / len(hits), self._precisions(hits))
 
 
-def rank_cells(truth: np.ndarray, scores: np.ndarray) -> Ranked:
-    """All cells as one ranking. `truth` is boolean, and a NaN score is left out."""
-    ascending = np.sort(scores, axis=None)
-    return Ranked.of(scores[truth], ascending[: np.searchsorted(ascending, np.nan)])
+def areas_under(rankings: list[Ranked]) -> np.ndarray:
+    """Each one's `area`, at the cost of one. Each must have a positive."""
+    sizes = np.array([len(each.above) for each in rankings])
+    joined, starts = Ranked(*map(np.concatenate, zip(*rankings, strict=True))), np.cumsum(sizes) - sizes
+    hits = np.arange(sizes.sum()) - np.repeat(starts, sizes)
+    return np.add.reduceat(joined._precisions(hits) + joined._precisions(hits + 1), starts) / (2 * sizes)
+
+
+def rank_cells(positives: np.ndarray, scores: np.ndarray) -> Ranked:
+    """All scores as one ranking, from which NaN is left out. It sorts `scores` in place, if they are contiguous."""
+    ascending = scores.ravel()
+    ascending.sort()
+    return Ranked.of(positives, ascending[: np.searchsorted(ascending, np.nan)])

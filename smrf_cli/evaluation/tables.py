@@ -8,7 +8,7 @@ import pandas as pd
 
 from smrf_cli.data.targets import Targets
 from smrf_cli.engine.pct.distances import paired
-from smrf_cli.evaluation.precision_recall import Ranked, rank_cells
+from smrf_cli.evaluation.precision_recall import Ranked, areas_under, rank_cells
 
 
 class Metrics(NamedTuple):
@@ -89,11 +89,13 @@ def _labels(
     scores[gaps.nonzero()[::-1]] = np.nan
     counts, positives = len(rows) - gaps.sum(axis=0), truth.sum(axis=1)
     present, areas = positives > 0, np.full(len(names), np.nan)
-    ascending = np.sort(scores[present], axis=1)
-    for label, ordered in zip(np.flatnonzero(present), ascending, strict=True):
-        areas[label] = Ranked.of(scores[label, truth[label]], ordered[: counts[label]]).area()
+    of_positives, ascending = scores[truth], scores[present]
+    ascending.sort()
+    if present.any():
+        parts = zip(np.split(of_positives, positives[present].cumsum()[:-1]), ascending, counts[present], strict=True)
+        areas[present] = areas_under([Ranked.of(own, ordered[:count]) for own, ordered, count in parts])
     # Clus drops the classes without positives, even from the pooled curve; scikit-learn keeps them.
-    as_clus = rank_cells(truth[present], scores[present])
+    as_clus = rank_cells(of_positives, ascending)
     chosen = scores > 0.5
     hit = chosen & truth
     hits, picks = hit.sum(axis=1), chosen.sum(axis=1)
@@ -101,7 +103,7 @@ def _labels(
     row_hits, row_sizes = hit.sum(axis=0), chosen.sum(axis=0) + truth.sum(axis=0)
     overall = {
         "pooled_auprc": as_clus.area(),
-        "pooled_ap": (as_clus if present.all() else rank_cells(truth, scores)).average_precision(),
+        "pooled_ap": (as_clus if present.all() else rank_cells(of_positives, scores.copy())).average_precision(),
         "average_auprc": _mean(areas),
         "weighted_auprc": np.nansum(areas * positives) / positives.sum(),
         "labels_without_positives": np.count_nonzero(~present),
