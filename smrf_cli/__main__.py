@@ -1,3 +1,3 @@
-from smrf_cli.cli.main import main
+from smrf_cli.cli.main import run
 
-main(prog_name="smrf")
+run()

@@ -1,5 +1,6 @@
 """The `smrf` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
 
+import gc
 import shlex
 from collections.abc import Callable
 from functools import partial
@@ -54,6 +55,15 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.version_option(smrf_cli.__version__, prog_name="smrf")
 def main() -> None:
     """Interpretable trees on structured data, driven by YAML specs."""
+
+
+def run() -> None:
+    """`main` as a whole process. Full collections of the imports' objects, midway and at exit, cost half a second."""
+    gc.set_threshold(2000, 10, 40)
+    try:
+        main(prog_name="smrf")
+    finally:
+        gc.freeze()
 
 
 @main.command()

@@ -15,7 +15,6 @@ from smrf_cli.data.text_files import format_suffix
 from smrf_cli.errors import suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows
-from smrf_cli.experiment.graph_dataset import load_graphs
 from smrf_cli.experiment.spec import Source, TableRecipe
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.table_dataset import TableDataset
@@ -48,6 +47,8 @@ def _load(file: SpecFile, name: str) -> Dataset:
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
     elif not (source.targets or source.hierarchy or source.series or _is_flat_arff(train)):
         _refuse_stray_keys(file, name, "Tables:", "without `targets:`, the data is read as graphs")
+        from smrf_cli.experiment.graph_dataset import load_graphs  # a table has no use for that engine
+
         return load_graphs(file, name, train, test)
     _refuse_stray_keys(file, name, "Graphs:", "the data is a table")
     parts += [read_columns(path, source.sparse_index) for path in train + test]

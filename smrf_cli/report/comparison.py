@@ -1,19 +1,23 @@
 """Rank tests over data sets, and critical-difference diagrams."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from smrf_cli.errors import abridge
 from smrf_cli.evaluation.metrics import DIRECTIONS, title_of
 from smrf_cli.experiment.results import Run
-from smrf_cli.report.figure import COLORS, Picture
+from smrf_cli.report.figure import COLORS, Picture, new_figure
 from smrf_cli.report.summary import at_size
 from smrf_cli.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 if TYPE_CHECKING:
     from smrf_cli.evaluation.rank_tests import Comparison
@@ -58,7 +62,7 @@ def comparisons(runs: list[Run]) -> Iterator[Table | Picture]:
         yield Table.of(f"pairs_{metric}", f"Pairs of models by {title_of(metric)}", found.pairs, 2)
 
 
-def _diagram(found: "Comparison") -> Figure:
+def _diagram(found: Comparison) -> Figure:
     ranks, count, critical = found.mean_ranks.to_numpy(), len(found.mean_ranks), found.critical_difference
     reach = np.searchsorted(ranks, ranks + critical) - 1
     cliques = [
@@ -66,7 +70,7 @@ def _diagram(found: "Comparison") -> Figure:
     ]
     first_line, half = 0.5 + 0.45 * len(cliques), (count + 1) // 2
     margin = 0.075 * (max(map(len, found.mean_ranks.index)) + 8)
-    figure = Figure(figsize=(4 + 2 * margin, 0.24 * (first_line + half + 3)))
+    figure = new_figure(4 + 2 * margin, 0.24 * (first_line + half + 3))
     width = figure.get_figwidth()
     axes = figure.add_axes((margin / width, 0, 4 / width, 1), xlim=(1, count), ylim=(first_line + half, -3))
     axes.set_axis_off()

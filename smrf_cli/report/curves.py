@@ -1,14 +1,19 @@
 """ROC and precision-recall curves, one panel for each data set."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from smrf_cli.experiment.results import Curve, Run
 from smrf_cli.report.figure import Picture, panels, series_style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Title, x axis and y axis.
 CURVES = {

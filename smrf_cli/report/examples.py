@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from smrf_cli.report.figure import COLORS, MARKERS, panels
+from smrf_cli.report.figure import COLORS, MARKERS, new_figure, panels
 
 CHANNELS = ["color_r", "color_g", "color_b"]
 SHOWN = 5  # of each label
 
 
 def draw_scenes(objects: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(2 * SHOWN, 4.4), layout="constrained")
+    figure = new_figure(2 * SHOWN, 4.4, "constrained")
     extent = objects[["position_x", "position_y"]].to_numpy()
     limits = min(extent.min(), 0) - 0.06, max(extent.max(), 1) + 0.06
     for row, (label, word) in enumerate([(1, "positive"), (0, "negative")]):

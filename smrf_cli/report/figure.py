@@ -1,16 +1,22 @@
-"""A picture of a report, and the style that all share."""
+"""A picture of a report, and the style that all share.
+
+matplotlib takes half a second to import, so it is imported only once there is something to draw.
+"""
+
+from __future__ import annotations
 
 import io
 import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
-import matplotlib as mpl
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, each with a line and a marker of its own for print in grey.
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -35,10 +41,16 @@ def series_style(index: int, marked: bool = False, **changes: Any) -> dict[str, 
     return {**style, "marker": MARKERS[index % len(MARKERS)] if marked else None, "markersize": 3.5, **changes}
 
 
+def new_figure(width: float, height: float, layout: Literal["constrained"] | None = None) -> Figure:
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout=layout)
+
+
 def panels(count: int, width: float = 3.3, height: float = 3.0, most_columns: int = 3) -> tuple[Figure, list[Axes]]:
     columns = min(count, most_columns)
     rows = -(-count // columns)
-    figure = Figure(figsize=(max(width * columns, 4.5), max(height * rows + 0.5, 3.2)), layout="constrained")
+    figure = new_figure(max(width * columns, 4.5), max(height * rows + 0.5, 3.2), "constrained")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
@@ -56,7 +68,9 @@ class Picture:
     points: pd.DataFrame | None = None  # what it shows, for CSV
 
     def render(self, *formats: str) -> list[bytes]:
-        with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        from matplotlib import rc_context
+
+        with rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure, files = self.draw(), []
             for file_format in formats:

@@ -1,16 +1,21 @@
 """What models found besides predictions: rankings, similarities, choices, and the series in their leaves."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from smrf_cli.experiment.results import Run
 from smrf_cli.models.description import Node
 from smrf_cli.report.figure import COLORS, Picture, file_stem, panels
 from smrf_cli.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_RANKED, MOST_LEAVES = 20, 24
 

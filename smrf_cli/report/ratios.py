@@ -1,15 +1,20 @@
 """What one model for all targets saves over one for each."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from smrf_cli.experiment.results import ModelRecord, Run
 from smrf_cli.report.figure import Picture, panels, series_style
 from smrf_cli.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 RATIOS = {"size_ratio": "nodes", "time_ratio": "fit_seconds"}
 

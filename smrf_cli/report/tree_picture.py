@@ -1,20 +1,24 @@
 """Drawing a described tree."""
 
+from __future__ import annotations
+
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+import numpy as np
 
 from smrf_cli.experiment.results import Run
 from smrf_cli.models.description import Node
-from smrf_cli.report.figure import Picture, file_stem
+from smrf_cli.report.figure import Picture, file_stem, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 CHARACTER, LINE, GAP = 0.072, 0.15, 0.5  # inches
 MOST_LEAVES = 20
@@ -27,14 +31,14 @@ class Box:
     node: Node
     lines: list[str]
     depth: int
-    children: list["Box"]
+    children: list[Box]
     x: float = 0.0
 
     @property
     def half_width(self) -> float:
         return CHARACTER * max(map(len, self.lines)) / 2 + 0.13
 
-    def descendants(self) -> Iterator["Box"]:
+    def descendants(self) -> Iterator[Box]:
         yield self
         for child in self.children:
             yield from child.descendants()
@@ -63,7 +67,7 @@ def draw_tree(root: Node) -> Figure:
     heights = [LINE * max(len(box.lines) for box in boxes if box.depth == depth) + GAP for depth in depths]
     levels = [bottom - height / 2 for bottom, height in zip(accumulate(heights), heights, strict=True)]
     left, right = min(box.x - box.half_width for box in boxes), max(box.x + box.half_width for box in boxes)
-    figure = Figure(figsize=(right - left + 0.2, sum(heights)))
+    figure = new_figure(right - left + 0.2, sum(heights))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left - 0.1, right + 0.1), ylim=(sum(heights), 0))
     axes.set_axis_off()
     branches = []
@@ -71,11 +75,11 @@ def draw_tree(root: Node) -> Figure:
         y = levels[box.depth]
         fork = y + heights[box.depth] / 2 - 0.07
         for child in box.children:
-            branches.append([(box.x, y), (box.x, fork), (child.x, fork), (child.x, levels[child.depth])])
+            branches += [(box.x, y), (box.x, fork), (child.x, fork), (child.x, levels[child.depth]), (np.nan, np.nan)]
             # Not italic: each font that a PDF embeds is slow to subset.
             axes.text(child.x + 0.04, fork + 0.03, child.node.answer, size=7.5, va="top", color="0.3")
         _draw_box(axes, box, y)
-    axes.add_collection(LineCollection(branches, colors="0.45", linewidths=0.8), autolim=False)
+    axes.plot(*np.reshape(branches, (-1, 2)).T, color="0.45", linewidth=0.8)
     return figure
 
 
@@ -119,6 +123,8 @@ def _arrange(box: Box) -> None:
 
 
 def _draw_box(axes: Axes, box: Box, y: float) -> None:
+    from matplotlib import colormaps
+
     node = box.node
     fill = FILLS.get(node.role, "white") if node.shade is None else colormaps["Blues"](0.03 + 0.5 * node.shade)
     frame = {

@@ -1,14 +1,19 @@
 """A metric against the number of trees (saturation), or against a setting that a grid varies."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from smrf_cli.evaluation.metrics import title_of
 from smrf_cli.experiment.results import Run
 from smrf_cli.report.figure import Picture, file_stem, panels, series_style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MEAN = "mean of all"
 
