@@ -36,12 +36,13 @@ def split(name, times=1):
     """A public set grows by repeating its rows with jitter, and a generated one by more rows."""
     random = np.random.default_rng(0)
     if name in GENERATED:
-        rows, features, targets = GENERATED[name]
-        frame = generate_table("regression", rows * times + 1000, features, 10, targets, 0.5, 7).rows
+        usual, features, targets = GENERATED[name]
+        rows = int(usual * times)
+        frame = generate_table("regression", rows + 1000, features, 10, targets, 0.5, 7).rows
         X, y = Table.of(frame.iloc[:, :features]), Targets.of(Table.of(frame.iloc[:, features:]), ())
         if name == "gappy":
             X = Table(np.where(random.random(X.values.shape) < 0.2, np.nan, X.values), X.names)
-        train, test = np.arange(rows * times), np.arange(rows * times, len(X))
+        train, test = np.arange(rows), np.arange(rows, len(X))
         return Split(X.take(train), y.take(train), X.take(test), y.take(test), [])
     entry = catalogue()[name]
     for file in entry.beside:

@@ -67,11 +67,17 @@ def fit(name, *settings, times=1):
     return Case("scikit-learn", lambda: ours(data, *settings), peer.fit, quality)
 
 
-def predict(name, rows, *settings):
+def growth(name, *settings, times=1):
+    usual, tenfold = (partial(ours, split(name, each), *settings) for each in (times, 10 * times))
+    return Case("itself on 10 times the rows", usual, tenfold)
+
+
+def predict(name, rows, *settings, distinct=True):
     data = split(name)
     forest, peer = ours(data, *settings), Peer(data, *settings).fit()
-    # Exact repeats would let the processor learn a tree's branches by heart, as it cannot on real rows.
-    X = jittered(data.test_X.take(np.arange(rows) % len(data.test_X)), np.random.default_rng(0))
+    X = data.test_X.take(np.arange(rows) % len(data.test_X))
+    if distinct:  # exact repeats let the processor learn a tree's branches by heart
+        X = jittered(X, np.random.default_rng(0))
     peer.n_jobs = THREADS if rows > 1 else 1  # its pool would only slow one row down
     return Case("scikit-learn", lambda: forest.scores(X), partial(peer.predict, plain(X)))
 
@@ -137,10 +143,15 @@ CASES = {
     "fit extra trees, narrow": partial(fit, "narrow", 50, 5, 2, True),
     "predict 1 row, wq": partial(predict, "wq", 1, *FITS["wq"]),
     "predict 1,000,000 rows, narrow": partial(predict, "narrow", 10**6, *SHAPES["narrow"]),
+    "predict 1,000 rows 1,000 times over, narrow": partial(predict, "narrow", 10**6, *SHAPES["narrow"], distinct=False),
+    "predict 1,000,000 rows, gappy": partial(predict, "gappy", 10**6, *SHAPES["gappy"]),
+    "predict 10,000 rows, pheno_fun": partial(predict, "pheno_fun", 10**4, *SHAPES["pheno_fun"]),
     "predict 10,000 rows, cellcycle_fun": partial(predict, "cellcycle_fun", 10**4, *FITS["cellcycle_fun"]),
     "predict 10,000 rows, bibtex": partial(predict, "bibtex", 10**4, 10, 43, 2),
     "save and load, cellcycle_fun": partial(save_and_load, "cellcycle_fun", *FITS["cellcycle_fun"]),
     "save and load, wq": partial(save_and_load, "wq", *FITS["wq"]),
     "fit and rank, wq": partial(rank, "wq", *FITS["wq"]),
+    **{f"growth, {name}": partial(growth, name, *settings) for name, settings in SHAPES.items()},
+    "growth, tall": partial(growth, "tall", *FITS["tall"], times=0.1),
     "all label metrics, cellcycle_go": partial(score, "cellcycle_go"),
 }

@@ -12,6 +12,7 @@ from smrf_cli.engine.threads import Threads
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 SPARSE_BELOW = 0.1  # the share of cells that are not zero
+BLOCK_CELLS = 2**18  # of features that are ranked together, within the cache
 COMMON_SHARE = 0.25  # of rows, from which leaving them out of the search pays
 
 
@@ -33,6 +34,7 @@ def _is_sparse(values: Matrix) -> bool:
 def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ranks:
     rows, features = values.shape
     ranks, distinct = np.empty((features, rows), np.int32), np.empty((features, rows))
+    by_row = np.empty((rows, features), np.int32)
     facts, row_mask = np.empty(features, ranking.FACTS), (1 << rows.bit_length()) - 1
 
     def rank(block: slice) -> None:
@@ -46,15 +48,10 @@ def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ra
             for feature in disordered:  # nearly sorted, which a stable sort mends in linear time
                 keys[feature] = keys[feature, np.argsort(columns[feature, keys[feature] & row_mask], kind="stable")]
             ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], facts[block])
+        by_row[:, block] = ranks[block].T
 
-    size = max(8, 40_000 // rows)
+    size = max(8, min(BLOCK_CELLS // rows, features // (4 * threads.count)))
     threads.map(rank, (slice(first, first + size) for first in range(0, features, size)))
-    by_row, stretches = (
-        np.empty((rows, features), np.int32),
-        (slice(first, first + 256) for first in range(0, rows, 256)),
-    )
-    for stretch in stretches:
-        by_row[stretch] = ranks[:, stretch].T
     counts, common = facts["count"].astype(np.int64), facts["common"].copy()
     skips = _can_skip(nominal, common, counts, facts["gaps"] > 0) & (facts["holders"] >= COMMON_SHARE * rows)
     unused = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.int32)
