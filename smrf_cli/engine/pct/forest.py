@@ -14,7 +14,7 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
-BLOCK_CELLS = 2**16  # of features in a block of rows, which every tree passes over while it is in the cache
+BLOCK_CELLS = 2**15  # of features in a block of rows, which every tree passes over while it is in the cache
 
 
 @dataclass(eq=False)

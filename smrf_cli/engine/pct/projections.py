@@ -1,4 +1,4 @@
-"""Extra features for trees: what linear and kernel ridge regressions predict for the targets."""
+"""What linear and kernel ridge regressions predict for the targets, as features or evidence for another model."""
 
 from typing import NamedTuple
 
@@ -55,11 +55,27 @@ def fit_projection(training: Training, random: np.random.Generator) -> tuple[Pro
     kernel, dual, kernel_left_out = _kernel_ridge(centres, targets, own.shape[1])
     mixes = [_mix(each, own.shape[1]) for each in (left_out, kernel_left_out)]
     projection = Projection(columns, scaling, linear @ mixes[0], centres, kernel, dual @ mixes[1])
-    features = np.empty((len(training.weights), mixes[0].shape[1] + mixes[1].shape[1]))
-    features[rows] = np.hstack([left_out @ mixes[0], kernel_left_out @ mixes[1]])
+    left_out = np.hstack([left_out @ mixes[0], kernel_left_out @ mixes[1]])
+    return projection, _all_features(projection, training.values, rows, left_out)
+
+
+def fit_kernel(values: np.ndarray, targets: np.ndarray, rows: np.ndarray) -> tuple[Projection, np.ndarray]:
+    """Kernel ridge alone, from numbers without gaps to centred targets, and every row's held-out prediction."""
+    columns, spreads = np.arange(values.shape[1]), values.std(axis=0)
+    factors = np.divide(1, spreads, out=np.zeros(len(columns)), where=spreads > 1e-9)
+    scaling = np.array([np.full(len(columns), np.nan), values.mean(axis=0), factors])
+    centres = _standardise(values[rows], columns, scaling).clip(-CLIP, CLIP)
+    kernel, dual, left_out = _kernel_ridge(centres, targets[rows], 0)
+    projection = Projection(columns, scaling, np.zeros((len(columns), 0)), centres, kernel, dual)
+    return projection, _all_features(projection, values, rows, left_out)
+
+
+def _all_features(projection: Projection, values: Matrix, rows: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+    features = np.empty((values.shape[0], left_out.shape[1]))
+    features[rows] = left_out
     if len(others := np.setdiff1d(np.arange(len(features)), rows)):
-        features[others] = projection.apply(training.values[others])
-    return projection, features
+        features[others] = projection.apply(values[others])
+    return features
 
 
 def _columns_of(values: Matrix, columns: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from smrf_cli.data.targets import TargetSchema
 from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
 from smrf_cli.engine.pct.blend import Blend, Vote
 from smrf_cli.engine.pct.forest import Forest
-from smrf_cli.engine.pct.projections import Projection
 from smrf_cli.engine.threads import serial_algebra
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.base import require
@@ -41,7 +40,7 @@ class AutoForest(WeightedModel):
             problem.training, problem.schema.numeric_count, int(self.n_estimators), folds, problem.seed, problem.threads
         )
         extras = {
-            **{f"projection/{name}": array for name, array in blend.projection._asdict().items()},
+            **storage.export_projection(blend.projection),
             **storage.export_outputs(blend.outputs, "outputs"),
             **storage.export_outputs(blend.residuals, "residuals"),
             "means": blend.means,
@@ -68,7 +67,7 @@ class AutoForest(WeightedModel):
         return {"choices": self.choices_}
 
     def _inputs_of(self, member: Member) -> np.ndarray:
-        return np.union1d(super()._inputs_of(member), _projection(member.extras).columns)
+        return np.union1d(super()._inputs_of(member), storage.projection_in(member.extras).columns)
 
     def _titles(self, member: Member) -> list[str]:
         return []
@@ -78,7 +77,7 @@ class AutoForest(WeightedModel):
     ) -> Forest:
         width = len(schema.owners)
         outputs, residuals = (storage.restore_outputs(extras, name, width) for name in ("outputs", "residuals"))
-        projection, rows = _projection(extras), len(outputs.dense)
+        projection, rows = storage.projection_in(extras), len(outputs.dense)
         extra_features = projection.apply(np.zeros((1, self.n_features_in_))).shape[1]
         forest = storage.restore_forest(arrays, prefix, self.n_features_in_ + extra_features, rows)
         require(
@@ -95,10 +94,6 @@ class AutoForest(WeightedModel):
         return forest
 
 
-def _projection(extras: dict[str, np.ndarray]) -> Projection:
-    return Projection(*(extras[f"projection/{name}"] for name in Projection._fields))
-
-
 def _blend(forest: Forest, extras: dict[str, np.ndarray]) -> Blend:
     outputs, residuals = (storage.outputs_in(extras, name) for name in ("outputs", "residuals"))
     rows = zip(extras["votes"].tolist(), extras["shares"], strict=True)
@@ -106,7 +101,7 @@ def _blend(forest: Forest, extras: dict[str, np.ndarray]) -> Blend:
         Vote(range(int(first), int(end)), power, bool(on_trend), shares)
         for (first, end, power, on_trend), shares in rows
     ]
-    return Blend(forest, _projection(extras), outputs, extras["means"], residuals, extras["units"], votes)
+    return Blend(forest, storage.projection_in(extras), outputs, extras["means"], residuals, extras["units"], votes)
 
 
 class AutoForestRegressor(Regressor, AutoForest):

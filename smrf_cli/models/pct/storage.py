@@ -7,11 +7,20 @@ import numpy as np
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF, NODE, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
+from smrf_cli.engine.pct.projections import Projection
 from smrf_cli.models.base import require
 
 
 def export_outputs(outputs: Outputs, prefix: str) -> dict[str, np.ndarray]:
     return {f"{prefix}/{name}": array for name, array in outputs._asdict().items()}
+
+
+def export_projection(projection: Projection) -> dict[str, np.ndarray]:
+    return {f"projection/{name}": array for name, array in projection._asdict().items()}
+
+
+def projection_in(arrays: dict[str, np.ndarray]) -> Projection:
+    return Projection(*(arrays[f"projection/{name}"] for name in Projection._fields))
 
 
 def export_forest(forest: Forest, prefix: str) -> dict[str, np.ndarray]:

@@ -8,17 +8,19 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import logit, softmax
 
+from smrf_cli.engine.pct.projections import fit_kernel
 from smrf_cli.engine.smrf import leaves
 from smrf_cli.engine.smrf.default_learner import DefaultLearner
 from smrf_cli.engine.smrf.rules import Rule, RuleSampler, rule_values
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Path, Tree
-from smrf_cli.engine.threads import Threads
+from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.base import State, require
 from smrf_cli.models.description import Node
 from smrf_cli.models.pct.forest import PCTForestClassifier
+from smrf_cli.models.pct.storage import export_projection, projection_in
 from smrf_cli.models.settings import SMRFForestSettings
 from smrf_cli.models.smrf.base import GraphModel, one_against_rest
 from smrf_cli.models.smrf.storage import export_path, export_tree, restore_path, restore_tree
@@ -29,15 +31,17 @@ MOST_ROUNDS = 3
 BEAM_WIDTH, MOST_QUESTIONS = 3, 8  # of the learned trees
 CRISP = 0.3  # of the log loss; where learned trees leave less than this, a tenth of the rules will do
 MOST_RULE_CELLS = 2 * 10**7  # graphs times rules, held at once
+MOST_CENTRES = 1000  # graphs whose rule values the kernel keeps
 CLIP = 0.01  # of probabilities, before their logits are blended
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class SMRFForestClassifier(GraphModel):
-    """Two ensembles, blended and calibrated on graphs that their members never saw.
+    """Three predictors, blended and calibrated on graphs that they never saw.
 
-    One is bagged SMRF trees from the default learner, which find a crisp concept. The other bags decision trees
-    over many random one-path SMRF trees, which gather weak evidence. `ranking_` orders attributes and relations.
+    One is bagged SMRF trees from the default learner, which find a crisp concept. Bagged decision trees and a
+    kernel ridge regression gather weak evidence from many random one-path SMRF trees. `ranking_` orders attributes
+    and relations.
     """
 
     settings_type = SMRFForestSettings
@@ -55,13 +59,17 @@ class SMRFForestClassifier(GraphModel):
         count = max(min(self.rules // 10 if crisp else self.rules, MOST_RULE_CELLS // len(scenes)), 1)
         self.rules_ = RuleSampler(scenes, self._functions, self.max_objects, random).draw(count) or [Rule((), True)]
         self.combiner_ = self._combiner().set_params(random_state=int(random.integers(2**31)))
-        self.combiner_.fit(rule_values(scenes, self.rules_, threads), classes)
+        values = rule_values(scenes, self.rules_, threads)
+        self.combiner_.fit(values, classes)
         by_rules = np.where(np.isnan(self.combiner_.oob_prediction_), self.priors_, self.combiner_.oob_prediction_)
 
         for rounds in range(2, MOST_ROUNDS + 1):
             if _log_loss(by_trees, classes) < _log_loss(by_rules, classes):  # otherwise more would add little
                 by_trees += (self._learn_trees(scenes, classes, groups, random, threads) - by_trees) / rounds
-        self.blend_ = _calibrate(_evidence(by_rules, by_trees), classes)
+        with serial_algebra():
+            departures = np.eye(len(self.priors_))[classes] - self.priors_
+            self.kernel_, by_kernel = fit_kernel(values, departures, random.permutation(len(values))[:MOST_CENTRES])
+        self.slopes_, self.intercepts_ = _calibrate(_evidence(by_rules, by_kernel, by_trees), classes)
         self._explaining = {
             index: self._best_tree(scenes, classes == index, index) for index in self._concept_classes()
         }
@@ -117,11 +125,12 @@ class SMRFForestClassifier(GraphModel):
 
     def _probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         blocks = np.array_split(np.arange(len(scenes)), 1 + len(scenes) * len(self.rules_) // MOST_RULE_CELLS)
-        by_rules = np.concatenate(
-            [self.combiner_.scores(rule_values(scenes.take(block), self.rules_, threads)) for block in blocks]
-        )
-        evidence = _evidence(by_rules, self._vote(self.trees_, scenes, threads))
-        return softmax((evidence[:, :, None] * self.blend_[:-1]).sum(axis=1) + self.blend_[-1], axis=1)
+        by_rules, by_kernel = np.empty((2, len(scenes), len(self.priors_)))
+        for block in blocks:
+            values = rule_values(scenes.take(block), self.rules_, threads)
+            by_rules[block], by_kernel[block] = self.combiner_.scores(values), self.kernel_.apply(values)
+        evidence = _evidence(by_rules, by_kernel, self._vote(self.trees_, scenes, threads))
+        return softmax(evidence @ self.slopes_ + self.intercepts_, axis=1)
 
     def _concepts(self) -> dict[int, Tree]:
         return {index: tree for index, tree in self._explaining.items() if tree.raised_leaves()}
@@ -136,8 +145,7 @@ class SMRFForestClassifier(GraphModel):
     @property
     def ranking_(self) -> pd.DataFrame:
         """Each attribute and relation's share of the evidence, best first."""
-        learned, half = self._learned_paths(), (len(self.blend_) - 1) // 2
-        by_rules, by_trees = np.abs(self.blend_[:half]).sum(), np.abs(self.blend_[half:-1]).sum()
+        learned, by_rules, by_trees = self._learned_paths(), self.slopes_[:2].sum(), self.slopes_[2]
         weighted = [
             *zip((rule.path for rule in self.rules_), by_rules * self.combiner_.feature_importances_, strict=True)
         ]
@@ -173,16 +181,20 @@ class SMRFForestClassifier(GraphModel):
         rules = [{"steps": export_path(rule.path), "counted": rule.counted} for rule in self.rules_]
         own = {
             "priors": self.priors_,
-            "blend": self.blend_,
+            "slopes": self.slopes_,
+            "intercepts": self.intercepts_,
             "explaining": members[0],
             "trees": members[1:],
             "rules": rules,
         }
-        return facts | own | {"combiner": combiner}, arrays | its_arrays
+        return facts | own | {"combiner": combiner}, arrays | its_arrays | export_projection(self.kernel_)
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         super()._restore(facts, arrays)
-        self.priors_, self.blend_ = np.array(facts["priors"], float), np.array(facts["blend"], float)
+        self.priors_, self.slopes_, self.intercepts_ = (
+            np.array(facts[name], float) for name in ("priors", "slopes", "intercepts")
+        )
+        self.kernel_ = projection_in(arrays)
         count = len(self.classes_)
         self._explaining, *self.trees_ = (
             {range(count)[int(index)]: restore_tree(root, self.schema_) for index, root in member.items()}
@@ -197,34 +209,38 @@ class SMRFForestClassifier(GraphModel):
             self.combiner_.n_features_in_ == len(self.rules_) and len(self.combiner_.targets_.owners) == count,
             "sizes disagree",
         )
-        require(
-            self.priors_.shape == (count,) and self.blend_.shape == (2 * count + 1, count) and self.trees_,
-            "sizes disagree",
+        shapes = (
+            self.priors_.shape,
+            self.intercepts_.shape,
+            self.kernel_.apply(np.zeros((1, len(self.rules_)))).shape[1:],
         )
+        require(set(shapes) == {(count,)} and self.slopes_.shape == (3,) and self.trees_, "sizes disagree")
 
 
 def _log_loss(probabilities: np.ndarray, classes: np.ndarray) -> float:
     return -np.log(probabilities[np.arange(len(classes)), classes].clip(CLIP)).mean()
 
 
-def _evidence(*probabilities: np.ndarray) -> np.ndarray:
-    return logit(np.hstack(probabilities).clip(CLIP, 1 - CLIP))
+def _evidence(by_rules: np.ndarray, by_kernel: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
+    """Logits: (graphs, classes, 3). The kernel gives departures from the priors, and a logit's least slope is 4."""
+    by_rules, by_trees = (logit(each.clip(CLIP, 1 - CLIP)) for each in (by_rules, by_trees))
+    return np.stack([by_rules, 4 * by_kernel, by_trees], axis=2)
 
 
-def _calibrate(evidence: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Platt scaling with one slope an ensemble: weights (evidence, classes), and below them the intercepts.
+def _calibrate(evidence: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Platt scaling: a slope for each kind of evidence, and an intercept for each class.
 
     No slope may be negative: without any signal, held-out predictions lean against the truth, and new ones do not.
     """
-    count = classes.max() + 1
-    parts, truth = evidence.reshape(len(classes), 2, count), np.eye(count)[classes]
+    _, count, kinds = evidence.shape
+    truth = np.eye(count)[classes]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        probabilities = softmax(np.einsum("gpc,p->gc", parts, parameters[:2]) + parameters[2:], axis=1)
+        probabilities = softmax(evidence @ parameters[:kinds] + parameters[kinds:], axis=1)
         errors = probabilities - truth
-        gradient = np.concatenate([np.einsum("gpc,gc->p", parts, errors), errors.sum(axis=0)])
+        gradient = np.concatenate([np.einsum("gck,gc->k", evidence, errors), errors.sum(axis=0)])
         return -np.log((probabilities * truth).sum(axis=1)).sum() + parameters @ parameters / 2, gradient + parameters
 
-    bounds = [(0.02, None), (0, None), *[(None, None)] * count]
-    found = minimize(loss, np.r_[0.5, np.zeros(count + 1)], jac=True, bounds=bounds).x
-    return np.vstack([found[0] * np.eye(count), found[1] * np.eye(count), found[2:]])
+    bounds = [(0.02, None), *[(0, None)] * (kinds - 1), *[(None, None)] * count]
+    found = minimize(loss, np.r_[0.5, np.zeros(kinds - 1 + count)], jac=True, bounds=bounds).x
+    return found[:kinds], found[kinds:]
