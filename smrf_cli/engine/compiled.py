@@ -56,12 +56,19 @@ def _cached(function: Function, **options: Any) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate either."""
-    return cast(Function, numba.njit(**_SUBKERNEL_OPTIONS)(function))
+    return cast(Function, _by_types(numba.njit(**_SUBKERNEL_OPTIONS)(function)))
 
 
 def inlined(function: Function) -> Function:
     """A subkernel that is called so often that copying its arguments would show."""
-    return cast(Function, numba.njit(forceinline=True, **_SUBKERNEL_OPTIONS)(function))
+    return cast(Function, _by_types(numba.njit(forceinline=True, **_SUBKERNEL_OPTIONS)(function)))
+
+
+def _by_types(compiled: Any) -> Any:
+    """numba compiles a callee again for each constant that it is passed, though LLVM folds those in anyway."""
+    if resolve := getattr(compiled, "get_call_template", None):
+        compiled.get_call_template = lambda given, named: resolve(tuple(map(numba.types.unliteral, given)), named)
+    return compiled
 
 
 class _CompilerClock(event.Listener):
