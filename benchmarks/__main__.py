@@ -2,10 +2,10 @@
 
 import sys
 
-from benchmarks import commands, forests, graphs, searches
+from benchmarks import commands, forests, graphs, growth, searches
 from benchmarks.measure import measure
 
-CASES = forests.CASES | searches.CASES | graphs.CASES | commands.CASES
+CASES = forests.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
 
 
 def main():

@@ -67,11 +67,6 @@ def fit(name, *settings, times=1):
     return Case("scikit-learn", lambda: ours(data, *settings), peer.fit, quality)
 
 
-def growth(name, *settings, times=1):
-    usual, tenfold = (partial(ours, split(name, each), *settings) for each in (times, 10 * times))
-    return Case("itself on 10 times the rows", usual, tenfold)
-
-
 def predict(name, rows, *settings, distinct=True):
     data = split(name)
     forest, peer = ours(data, *settings), Peer(data, *settings).fit()
@@ -151,7 +146,5 @@ CASES = {
     "save and load, cellcycle_fun": partial(save_and_load, "cellcycle_fun", *FITS["cellcycle_fun"]),
     "save and load, wq": partial(save_and_load, "wq", *FITS["wq"]),
     "fit and rank, wq": partial(rank, "wq", *FITS["wq"]),
-    **{f"growth, {name}": partial(growth, name, *settings) for name, settings in SHAPES.items()},
-    "growth, tall": partial(growth, "tall", *FITS["tall"], times=0.1),
     "all label metrics, cellcycle_go": partial(score, "cellcycle_go"),
 }

@@ -64,17 +64,10 @@ def fit_forest(distractors):
     return case
 
 
-def scale_tree():
-    small, large = scenes(8, 500, 101), scenes(8, 5000, 101)
-    tree = SMRFTreeClassifier(n_jobs=THREADS, random_state=0)
-    return Case("itself on 10 times the graphs", lambda: tree.fit(*small), lambda: tree.fit(*large))
-
-
 CASES = {
     "fit smrf_tree, 5 distractors": partial(fit_tree, 5),
     "fit smrf_tree, 5 distractors, 1 thread": partial(fit_tree, 5, 1),
     "fit smrf_tree, 20 distractors": partial(fit_tree, 20),
-    "fit smrf_tree, 1,000 graphs": scale_tree,
     "fit smrf_forest, 5 distractors": partial(fit_forest, 5),
     "predict 2,000 graphs, smrf_tree": partial(predict_tree, 5),
 }

@@ -35,7 +35,7 @@ SMALL = {"PCT": {}, "PCTForest": {"n_estimators": 10}, "Beam": {"width": 3}, "Au
 
 
 def expected_failures(_):
-    weights = "bootstrap samples and inner folds draw rows, so a weight of 2 is not quite a repeated row"
+    weights = "a weight of 2 is not quite a repeated row: samples and folds draw rows, and rounding breaks ties"
     return {
         "check_sample_weight_equivalence_on_dense_data": weights,
         "check_sample_weight_equivalence_on_sparse_data": weights,
