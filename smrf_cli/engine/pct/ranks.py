@@ -55,7 +55,18 @@ def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ra
     counts, common = facts["count"].astype(np.int64), facts["common"].copy()
     skips = _can_skip(nominal, common, counts, facts["gaps"] > 0) & (facts["holders"] >= COMMON_SHARE * rows)
     unused = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.int32)
-    return Ranks(ranks, by_row, *unused, common, skips, np.arange(features) * rows, counts, distinct.ravel(), nominal)
+    return Ranks(
+        rows,
+        ranks.ravel(),
+        by_row.ravel(),
+        *unused,
+        common,
+        skips,
+        np.arange(features) * rows,
+        counts,
+        distinct.ravel(),
+        nominal,
+    )
 
 
 def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
@@ -73,8 +84,8 @@ def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
     starts, distinct = np.cumsum(counts) - counts, np.zeros(counts.sum())
     ranking.list_distinct(cells, columns, ranks, starts, distinct)
     skips = _can_skip(nominal, zero, counts, np.bincount(columns[np.isnan(cells)], minlength=features) > 0)
-    unused, stored = np.zeros((0, 0), np.int32), (matrix.indptr.astype(np.int64), columns, ranks)
-    return Ranks(unused, unused, *stored, zero, skips, starts, counts, distinct, nominal)
+    unused, stored = np.zeros(0, np.int32), (matrix.indptr.astype(np.int64), columns, ranks)
+    return Ranks(matrix.shape[0], unused, unused, *stored, zero, skips, starts, counts, distinct, nominal)
 
 
 def _can_skip(nominal: np.ndarray, common: np.ndarray, counts: np.ndarray, gappy: np.ndarray) -> np.ndarray:

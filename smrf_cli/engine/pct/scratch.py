@@ -62,7 +62,7 @@ def _for_feature(ranks: Ranks, rows: int) -> layout.FeatureScratch:
     buckets = min(stacked, features * (2 + int(math.log(stacked, SHRINKAGE)))) + 1
     return layout.FeatureScratch(
         candidates=_zeros(max(features + 1, buckets), np.uint32),
-        group=_zeros(ranks.dense.shape[1] * LANES, np.int32),
+        group=_zeros(0 if len(ranks.row_starts) else rows * LANES, np.int32),
         group_starts=_zeros(LANES, np.int64),
         lows=_zeros(LANES, np.int32),
         highs=_zeros(LANES, np.int32),

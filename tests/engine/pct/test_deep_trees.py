@@ -119,4 +119,4 @@ def test_ranks_tell_apart_values_that_differ_in_their_last_bit(zeros):
                 ranks.sparse[ranks.columns == feature], distinct.searchsorted(column[column != 0])
             )
         else:
-            np.testing.assert_array_equal(ranks.by_row[:, feature], distinct.searchsorted(column))
+            np.testing.assert_array_equal(ranks.by_row.reshape(values.shape)[:, feature], distinct.searchsorted(column))

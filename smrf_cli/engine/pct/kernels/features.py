@@ -56,11 +56,17 @@ def feature_of(ranks: Ranks, scratch: FeatureScratch, candidate: int) -> int:
 
 
 @inlined
+def nearest_copy(ranks: Ranks, rows: int) -> tuple[np.ndarray, int, int]:
+    """The dense ranks as a node of this size reads them best, and the steps there between features and between rows."""
+    all_rows, all_features = ranks.rows, len(ranks.nominal)
+    scattered = rows * ROWS_APART < all_rows and rows * all_features < CACHED_CELLS
+    return (ranks.by_row, 1, all_features) if scattered else (ranks.by_feature, all_rows, 1)
+
+
+@inlined
 def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, scratch: FeatureScratch) -> None:
     """Give each feature a lane of `scratch.group`. Spare lanes repeat the last."""
-    all_rows, all_features = ranks.by_row.shape
-    scattered = len(rows) * ROWS_APART < all_rows and len(rows) * all_features < CACHED_CELLS
-    dense, feature_step, row_step = (ranks.by_row, 1, all_features) if scattered else (ranks.dense, all_rows, 1)
+    dense, feature_step, row_step = nearest_copy(ranks, len(rows))
     for lane in range(LANES):
         scratch.group_starts[lane] = features[unsigned(min(lane, len(features) - 1))] * feature_step
     starts, lows, highs = load(scratch.group_starts, 0), spread(np.int32(MOST_ROWS)), spread(np.int32(0))

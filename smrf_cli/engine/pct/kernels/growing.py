@@ -3,7 +3,7 @@
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel, signed, unsigned
-from smrf_cli.engine.pct.kernels.features import SHRINKAGE, count_cells, list_bucket, push_buckets
+from smrf_cli.engine.pct.kernels.features import SHRINKAGE, count_cells, list_bucket, nearest_copy, push_buckets
 from smrf_cli.engine.pct.kernels.layout import (
     LEAF,
     Channels,
@@ -114,11 +114,16 @@ def _partition(
     test = tree.nodes[index]
     nominal, missing_left, missing = test["nominal"], test["missing_left"], ranks.value_counts[test["feature"]]
     sparse, left, right, left_weight, gaps = len(ranks.row_starts) > 0, 0, 0, 0.0, False
+    dense, feature_step, row_step = nearest_copy(ranks, len(rows))
     if sparse:
         list_bucket(scratch, candidate, rows, signed(ranks.common[test["feature"]]), True)
     for place in range(unsigned(len(rows))):
         row = rows[place]
-        rank = scratch.entries[place] >> 32 if sparse else signed(ranks.dense[unsigned(candidate), row])
+        rank = (
+            scratch.entries[place] >> 32
+            if sparse
+            else signed(dense[unsigned(candidate * feature_step + row * row_step)])
+        )
         gaps |= rank == missing
         goes_left = levels.best_left[rank] if nominal else (rank <= below) | ((rank == missing) & missing_left)
         rows[unsigned(left)] = tree.spare_rows[unsigned(right)] = row

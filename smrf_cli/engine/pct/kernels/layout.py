@@ -45,7 +45,8 @@ PENDING = np.dtype([(name, "<i8") for name in ("node", "depth", "varying", "cand
 class Ranks(NamedTuple):
     """Features as ranks among their distinct values; a missing value ranks after all. Dense or sparse."""
 
-    dense: np.ndarray  # int32 (features, rows); empty if sparse
+    rows: int
+    by_feature: np.ndarray  # int32 (features, rows), flat; empty if sparse
     by_row: np.ndarray  # its transpose, for nodes whose rows lie far apart
     row_starts: np.ndarray  # int64 (rows + 1,), into the next two; empty if dense
     columns: np.ndarray  # uint32

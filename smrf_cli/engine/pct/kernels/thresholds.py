@@ -12,7 +12,7 @@ from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.statistics import general_gain
 
-FEW = 16  # entries
+FEW = 64  # entries
 
 
 class Cut(NamedTuple):
