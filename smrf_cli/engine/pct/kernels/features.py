@@ -9,7 +9,7 @@ quarter of them. A cell is thus gathered a logarithmic number of times, however 
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, gather, larger, load, smaller, spread, store
+from smrf_cli.engine.pct.kernels.lanes import LANES, gather, larger, load, prefetch, smaller, spread, store
 from smrf_cli.engine.pct.kernels.layout import MOST_ROWS, PLACE, FeatureScratch, Ranks
 
 SHRINKAGE = 4
@@ -76,6 +76,15 @@ def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, scratch: Fe
         lows, highs = smaller(own, lows), larger(own, highs)
     store(scratch.lows, 0, lows)
     store(scratch.highs, 0, highs)
+
+
+@inlined
+def prefetch_values(ranks: Ranks, features: np.ndarray, rows: int, scratch: FeatureScratch) -> None:
+    """Those of a group's ranks, which lie far apart."""
+    for lane in range(len(features)):
+        start = ranks.value_starts[features[lane]]
+        for place in range(rows):
+            prefetch(ranks.values, start + scratch.group[unsigned(place * LANES + lane)])
 
 
 @inlined

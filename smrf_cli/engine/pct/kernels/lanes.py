@@ -140,6 +140,20 @@ def gather(_: Any, array: Any, starts: Any, offset: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for a cell without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, into the nearest data cache
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate
+
+
+@_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from smrf_cli.engine.compiled import allocating_kernel, kernel, unsigned
-from smrf_cli.engine.pct.kernels.lanes import LANES, load_first, spread, store, where
+from smrf_cli.engine.pct.kernels.lanes import LANES, load_first, prefetch, spread, store, where
 from smrf_cli.engine.pct.kernels.layout import LEAF, Outputs
+
+AHEAD = 4  # leaves, whose first and last rows are asked for early
 
 
 @kernel
@@ -36,6 +38,10 @@ def average_leaves(
     gaps, means = False, np.empty(LANES)
     for leaf in range(len(runs)):
         own, weight = rows[runs[leaf, 0] : runs[leaf, 1]], 0.0
+        later = min(leaf + AHEAD, len(runs) - 1)
+        for at in (runs[later, 0], runs[later, 1] - 1):
+            prefetch(outputs.dense, rows[at] * width)
+            prefetch(outputs.dense, rows[at] * width + width - 1)
         for first in range(0, width, LANES):
             sums, known = spread(0.0), spread(0.0)
             for row in own:

@@ -4,13 +4,13 @@ import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, unsigned
 from smrf_cli.engine.pct.kernels.bounds import LEAST_BINNED, measure_rows
-from smrf_cli.engine.pct.kernels.features import feature_of, list_bucket, list_lane, read_group
+from smrf_cli.engine.pct.kernels.features import feature_of, list_bucket, list_lane, prefetch_values, read_group
 from smrf_cli.engine.pct.kernels.lanes import LANES, spread, store
 from smrf_cli.engine.pct.kernels.layout import Growth, Limits, Ranks, Scratch, Summary
 from smrf_cli.engine.pct.kernels.pairs import best_lane, prepare_pairs, suits_pairs
 from smrf_cli.engine.pct.kernels.sampling import draw_to_front
 from smrf_cli.engine.pct.kernels.subsets import best_subset
-from smrf_cli.engine.pct.kernels.thresholds import Cut, best_cut, cut_between, random_cut
+from smrf_cli.engine.pct.kernels.thresholds import FEW, Cut, best_cut, cut_between, random_cut
 
 # Shares of the node's impurity below which a gain is float32 rounding.
 LEAST_GAIN, LEAST_GENERAL_GAIN = 1e-9, 1e-6
@@ -42,6 +42,8 @@ def search(
         draw_to_front(tree.random, order[tried:end], size)
         if not sparse:
             read_group(ranks, order[tried : tried + size], rows, scratch)
+            if limits.random_tests and len(rows) <= FEW:
+                prefetch_values(ranks, order[tried : tried + size], len(rows), scratch)
         store(room.pairs.missing, 0, spread(np.int32(-1)))
         sides = 0  # that the paired lanes' gaps may go to
         for lane in range(size):

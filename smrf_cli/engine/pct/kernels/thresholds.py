@@ -6,7 +6,7 @@ import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.bounds import condense, suits_bins
-from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, sum_lanes, zeros
+from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, prefetch, sum_lanes, zeros
 from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, FeatureScratch, NodeScratch, Ranks, Summary
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
@@ -193,6 +193,8 @@ def random_cut(
             rank = min(scratch.entries[index] >> 32, high)
             below, span = max(below, rank * ((values[unsigned(rank)] <= threshold) & (high > low))), 0
     while span > 1:  # by arithmetic, since a branch would be a guess
+        prefetch(values, below + (span >> 2))
+        prefetch(values, below + 3 * (span >> 2))
         below, span = below + (span >> 1) * (values[unsigned(below + (span >> 1))] <= threshold), span - (span >> 1)
     right, last = 0, missing - missing_left
     for index in range(unsigned(count)):
