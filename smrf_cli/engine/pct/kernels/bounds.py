@@ -23,7 +23,7 @@ from smrf_cli.engine.pct.kernels.lanes import (
     where,
     zeros,
 )
-from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, Summary
+from smrf_cli.engine.pct.kernels.layout import PLACE, BinScratch, NodeScratch, Summary
 
 LEAST_BINNED = 256  # rows
 BINS_PER_ROOT, MOST_BINS = 4, 1024  # noise in L grows with the root of the rows, so the bins may too
@@ -46,9 +46,9 @@ def measure_rows(block: np.ndarray, weights: np.ndarray, rows: int, stride: int,
         sizes[unsigned(place)] = complex(weights[unsigned(place)], math.sqrt(sum_lanes(squares)))
 
 
-@subkernel
+@inlined
 def condense(
-    entries: np.ndarray, block: np.ndarray, weights: np.ndarray, moved: np.ndarray, bins: BinScratch, summary: Summary,
+    entries: np.ndarray, node: NodeScratch, bins: BinScratch, summary: Summary,
     low: int, high: int, gaps: bool, min_leaf: float, best: float,
 ) -> tuple[int, float]:  # fmt: skip
     """Replace the entries by fewer. Returns their number, and a gain from `best` up that the best cut must beat.
@@ -58,38 +58,35 @@ def condense(
     shift, stride, most = 0, summary.stride, min(BINS_PER_ROOT * math.sqrt(len(entries)), MOST_BINS - 2)
     while (high - low) >> shift > most:
         shift += 1
-    top = high + (1 << shift) - 1
-    count, sums, masses = ((top - low) >> shift) + 1, block[summary.rows * stride :], weights[summary.rows :]
+    top, sums = high + (1 << shift) - 1, node.block[summary.rows * stride :]
+    count, kept = ((top - low) >> shift) + 1, 0
     for cell in range(0, count * stride, LANES):
         store(sums, cell, zeros())
     for index in range(unsigned(count)):
         bins.sizes[index] = bins.bounds[index] = 0.0
-    _fill(entries, block, bins.row_sizes, sums, bins.sizes, top, shift, stride)
-    for index in range(unsigned(count)):
-        masses[index] = bins.sizes[index].real
-    kept = 0
-    if shift:
-        bar = best
+    _fill(entries, node.block, bins.row_sizes, sums, bins.sizes, top, shift, stride)
+    if shift:  # otherwise each bin is one rank, and hides no cut
         for first in range(1 + gaps):  # from the second bin on, the gaps stay behind
-            bar = max(bar, _bound(sums, moved, bins, first, count, stride, summary.weight, min_leaf) * (1 - MARGIN))
-        survivors = 0
+            best = max(best, _bound(sums, node.moved, bins, summary, first, count, min_leaf) * (1 - MARGIN))
+        open_bins = 0
         for index in range(unsigned(count)):
-            bins.open[index] = (bins.bounds[index] * (1 + MARGIN) > bar) & (index >= gaps)
-            survivors += bins.open[index]
-        if not survivors:
+            bins.open[index] = (bins.bounds[index] * (1 + MARGIN) > best) & (index >= gaps)
+            open_bins += bins.open[index]
+        if not open_bins:
             return 0, best
         for entry in entries:
             entries[unsigned(kept)] = entry
             kept += bins.open[unsigned((top - (entry >> 32)) >> shift)]
-        best = bar
-    run = -1
+    run = -1  # the bin that closed ones are being merged into
     for index in range(count):
+        weight = bins.sizes[index].real
         if shift and bins.open[index]:
             run = -1
-        elif masses[index] > 0.0 and run >= 0:
-            masses[run] += masses[index]
+        elif weight > 0.0 and run >= 0:
+            node.weights[summary.rows + run] += weight
             add_and_square(sums[run * stride :], sums, index * stride, 0, stride)
-        elif masses[index] > 0.0:
+        elif weight > 0.0:
+            node.weights[summary.rows + index] = weight
             entries[kept] = min(top - (index << shift), high) << 32 | summary.rows + index
             kept, run = kept + 1, index if shift and index else -1
     return kept, best
@@ -115,16 +112,10 @@ def _fill(
 
 @inlined
 def _bound(
-    sums: np.ndarray,
-    moved: np.ndarray,
-    bins: BinScratch,
-    first: int,
-    count: int,
-    stride: int,
-    total: float,
-    min_leaf: float,
+    sums: np.ndarray, moved: np.ndarray, bins: BinScratch, summary: Summary, first: int, count: int, min_leaf: float
 ) -> float:
     """Raise each bin's bound to the most that a cut in or beside it could gain. Returns the best gain between bins."""
+    stride, total = summary.stride, summary.weight
     for column in range(0, stride, LANES):
         store(moved, column, zeros())
     weight, running = 0.0, zeros()
@@ -136,11 +127,8 @@ def _bound(
             squares += add_and_square(moved, sums, signed(index) * stride, LANES, stride)
         weight += bins.sizes[index].real
         edge = index + unsigned(1)
-        bins.squares[edge], bins.balances[edge], bins.lengths[index] = (
-            squares,
-            weight * (total - weight),
-            bins.sizes[index].imag,
-        )
+        bins.squares[edge], bins.balances[edge] = squares, weight * (total - weight)
+        bins.lengths[index] = bins.sizes[index].imag
     store(bins.balances, count + 1, zeros())  # so that the last vector's spare lanes reach nothing
     narrowest, reached = min_leaf * (total - min_leaf), zeros()
     for index in range(first, count, LANES):

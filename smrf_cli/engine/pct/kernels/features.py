@@ -1,4 +1,4 @@
-"""Fetching one feature's entries for a node.
+"""Listing a feature's ranks in a node, as entries.
 
 Dense ranks are read for eight features at once, so that their waits for memory overlap.
 

@@ -1,7 +1,7 @@
 """Vectors of eight numbers for kernels, with the usual operators. A number beside a vector fills every lane.
 
 LLVM does not vectorise our loops by itself: they are a few dozen elements long, or end in a sum of floats.
-Indices count from an array's first cell, and are not checked.
+Indices count from an array's first cell, whatever its shape, and are not checked.
 """
 
 import operator

@@ -8,7 +8,7 @@ from smrf_cli.engine.compiled import allocating_kernel, kernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load_first, prefetch, spread, store, where
 from smrf_cli.engine.pct.kernels.layout import LEAF, Outputs
 
-AHEAD = 4  # leaves, whose first and last rows are asked for early
+AHEAD = 8  # leaves, whose first and last rows are asked for early
 
 
 @kernel

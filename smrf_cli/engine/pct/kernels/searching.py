@@ -8,9 +8,10 @@ from smrf_cli.engine.pct.kernels.features import feature_of, list_bucket, list_l
 from smrf_cli.engine.pct.kernels.lanes import LANES, spread, store
 from smrf_cli.engine.pct.kernels.layout import Growth, Limits, Ranks, Scratch, Summary
 from smrf_cli.engine.pct.kernels.pairs import best_lane, prepare_pairs, suits_pairs
+from smrf_cli.engine.pct.kernels.random_cuts import FEW, random_cut
 from smrf_cli.engine.pct.kernels.sampling import draw_to_front
 from smrf_cli.engine.pct.kernels.subsets import best_subset
-from smrf_cli.engine.pct.kernels.thresholds import FEW, Cut, best_cut, cut_between, random_cut
+from smrf_cli.engine.pct.kernels.thresholds import Cut, best_cut, cut_between
 
 # Shares of the node's impurity below which a gain is float32 rounding.
 LEAST_GAIN, LEAST_GENERAL_GAIN = 1e-9, 1e-6
@@ -29,9 +30,8 @@ def search(
     test, record = tree.nodes[task["node"]], task["node"] == 0 and len(tree.root_gains) > 0
     varying, tried, end = task["varying"], task["varying"], task["candidates"]
     best, chosen, below = _least_gain(summary, limits), 0, 0
-    paired = not (limits.random_tests or record or sparse) and suits_pairs(
-        summary, min(limits.features, end - varying), limits.min_leaf
-    )
+    paired = suits_pairs(summary, min(limits.features, end - varying), limits.min_leaf)
+    paired &= not (limits.random_tests or record or sparse)
     if paired:
         prepare_pairs(room.node, summary, room.pairs)
     elif summary.dense and summary.rows >= LEAST_BINNED and not limits.random_tests:
@@ -61,10 +61,8 @@ def search(
                 varying += 1
                 continue
             if paired and not ranks.nominal[feature]:
-                room.pairs.features[unsigned(lane)], room.pairs.missing[unsigned(lane)] = (
-                    feature,
-                    ranks.value_counts[feature],
-                )
+                room.pairs.features[unsigned(lane)] = feature
+                room.pairs.missing[unsigned(lane)] = ranks.value_counts[feature]
                 sides = max(sides, 1 + (high == ranks.value_counts[feature]))
                 continue
             if not sparse:
