@@ -46,7 +46,7 @@ def measure_rows(block: np.ndarray, weights: np.ndarray, rows: int, stride: int,
         sizes[unsigned(place)] = complex(weights[unsigned(place)], math.sqrt(sum_lanes(squares)))
 
 
-@inlined
+@subkernel
 def condense(
     entries: np.ndarray, node: NodeScratch, bins: BinScratch, summary: Summary,
     low: int, high: int, gaps: bool, min_leaf: float, best: float,

@@ -29,7 +29,15 @@ def random_cut(
     threshold = max(values[low] * (1.0 - share) + values[high] * share, values[low]) if high > low else np.inf
     if high > low and threshold >= values[high]:
         threshold = values[high - 1]
-    below = _last_rank_up_to(threshold, values, scratch.entries[:count], low, high)
+    below, span = low, high - low  # narrowed to a rank that parts the rows as the threshold does
+    if count <= FEW:
+        for index in range(unsigned(count)):
+            rank = min(scratch.entries[index] >> 32, high)
+            below, span = max(below, rank * ((values[unsigned(rank)] <= threshold) & (high > low))), 0
+    while span > 1:  # by arithmetic, since a branch would be a guess
+        prefetch(values, below + (span >> 2))
+        prefetch(values, below + 3 * (span >> 2))
+        below, span = below + (span >> 1) * (values[unsigned(below + (span >> 1))] <= threshold), span - (span >> 1)
     right, last = 0, missing - missing_left
     for index in range(unsigned(count)):
         rank = scratch.entries[index] >> 32
@@ -41,22 +49,6 @@ def random_cut(
     scratch.ordered[right] = 1 << 32  # the only change of rank
     gain, index = scan(node, summary, scratch.ordered, 0, right, min_leaf, best)
     return Cut(gain, below if index >= 0 else -1, threshold, missing_left)
-
-
-@inlined
-def _last_rank_up_to(threshold: float, values: np.ndarray, entries: np.ndarray, low: int, high: int) -> int:
-    """A rank that parts the entries as the threshold does. It goes by arithmetic, since a branch would be a guess."""
-    below, span = low, high - low
-    if len(entries) <= FEW:
-        for entry in entries:
-            rank = min(entry >> 32, high)
-            below = max(below, rank * (values[unsigned(rank)] <= threshold))
-        return below
-    while span > 1:
-        prefetch(values, below + (span >> 2))
-        prefetch(values, below + 3 * (span >> 2))
-        below, span = below + (span >> 1) * (values[unsigned(below + (span >> 1))] <= threshold), span - (span >> 1)
-    return below
 
 
 @inlined
