@@ -1,6 +1,7 @@
 """Putting a report's tables and pictures into files, and into one page."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -42,12 +43,18 @@ def write_plots(run: Run, out: OutputFolder) -> None:
     if drawn[0] == stamp and all((out.root / name).exists() for name in drawn[1:]):
         return
     stamp_file.unlink(missing_ok=True)
-    pictures = {
-        f"plots/{item.name}.png": item for item in chain(*_sections([run]).values()) if isinstance(item, Picture)
-    }
+    pictures = _pictures(_sections([run]))
     for name, picture in pictures.items():
         out.write(name, picture.render("png")[0])
-    out.write(f"plots/.{run.command}", "\n".join([stamp, *pictures]))
+    _note_drawn(run, out, pictures)
+
+
+def _note_drawn(run: Run, out: OutputFolder, files: Iterable[str]) -> None:
+    out.write(f"plots/.{run.command}", "\n".join([run.digest(), *files]))
+
+
+def _pictures(sections: dict[str, list[Table | Picture]]) -> dict[str, Picture]:
+    return {f"plots/{item.name}.png": item for item in chain(*sections.values()) if isinstance(item, Picture)}
 
 
 def write_report(runs: list[Run], out: OutputFolder) -> Path:
@@ -55,7 +62,10 @@ def write_report(runs: list[Run], out: OutputFolder) -> Path:
     runs = disambiguate(runs)
     for command in ("cv", "train"):  # their plots are about to be replaced
         (out.root / f"plots/.{command}").unlink(missing_ok=True)
-    sections = {heading: [_store(item, out) for item in items] for heading, items in _sections(runs).items()}
+    content = _sections(runs)
+    sections = {heading: [_store(item, out) for item in items] for heading, items in content.items()}
+    if len(runs) == 1:  # these are that run's own plots, so a rerun need not draw them
+        _note_drawn(runs[0], out, _pictures(content))
     environment = Environment(loader=PackageLoader("smrf_cli.report", "."), autoescape=True, trim_blocks=True)
     environment.filters["yaml"] = lambda spec: yaml.safe_dump(
         spec, sort_keys=False, allow_unicode=True, default_flow_style=None

@@ -124,3 +124,14 @@ def test_a_metric_that_does_not_suit_the_data_is_refused(smrf, task, override):
     message = smrf("cv", "spec.yaml", "--set", override, status=2)
     assert f"--set {override}" in message
     assert "'made' has no metric" in message
+
+
+def test_a_rerun_after_a_report_draws_nothing(smrf):
+    data = {"made": {"generate": {"task": "regression", "rows": 60, "features": 3, "targets": 2}}}
+    write_spec(data, {"forest": {"kind": "random_forest", "trees": [2, 4]}})
+    smrf("cv", "spec.yaml")
+    smrf("report", "results/spec")
+    plot = Path("results/spec/plots/saturation_rrmse.png")
+    drawn = plot.stat().st_mtime_ns
+    smrf("cv", "spec.yaml")
+    assert plot.stat().st_mtime_ns == drawn
