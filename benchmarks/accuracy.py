@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measure import THREADS
 from smrf_cli import AutoForestRegressor, PCTForestRegressor, read_table
-from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.catalogue import catalogue, fetch
+from smrf_cli.data.formats.arff.file import Arff
 
 OURS = {"auto_forest": AutoForestRegressor(random_state=0), "random_forest": PCTForestRegressor(300, random_state=0)}
 PEERS = {"scikit-learn random forest": RandomForestRegressor, "scikit-learn extra trees": ExtraTreesRegressor}

@@ -13,9 +13,9 @@ import pandas as pd
 from benchmarks import clus
 from benchmarks.measure import THREADS, Case, Process
 from smrf_cli import read_table
-from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.catalogue import catalogue, fetch
-from smrf_cli.data.table_generator import generate_table
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.generators.tables import generate_table
 
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)

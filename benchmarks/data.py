@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from smrf_cli.data.catalogue import catalogue, fetch
-from smrf_cli.data.formats import read_columns
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.formats.opening import read_columns
+from smrf_cli.data.generators.tables import generate_table
 from smrf_cli.data.options import ColumnOptions
-from smrf_cli.data.table import Table
-from smrf_cli.data.table_files import TableReader
-from smrf_cli.data.table_generator import generate_table
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.reading.tables import TableReader
 from smrf_cli.evaluation.tables import table_metrics
 
 GENERATED = {"tall": (60_607, 160, 11), "narrow": (6_000, 20, 8), "wide": (500, 2_000, 8), "gappy": (3_000, 40, 8)}

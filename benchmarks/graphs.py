@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.measure import THREADS, Case
 from smrf_cli import SMRFForestClassifier, SMRFTreeClassifier
-from smrf_cli.data.scene_generator import COLUMNS, CONCEPTS, generate_scenes
+from smrf_cli.data.generators.scenes import COLUMNS, CONCEPTS, generate_scenes
 
 
 class PairForest:

@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmarks.data import split
 from benchmarks.measure import THREADS, Case
 from smrf_cli import BeamRegressor, PCTRegressor
-from smrf_cli.data.table_generator import generate_table
+from smrf_cli.data.generators.tables import generate_table
 
 
 def tree():

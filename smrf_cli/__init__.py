@@ -7,9 +7,9 @@ __version__ = "0.1.0"
 
 # Public names load on first use, so that the command line starts without numba or scikit-learn.
 _EXPORTS = {
-    "data.graph_files": ["read_graphs"],
-    "data.hierarchy": ["Hierarchy"],
-    "data.table_files": ["read_table"],
+    "data.reading.graphs": ["read_graphs"],
+    "data.containers.hierarchy": ["Hierarchy"],
+    "data.reading.tables": ["read_table"],
     "errors": ["InputError"],
     "models.model_file": ["load_model", "save_model"],
     "models.pct.auto": ["AutoForest", "AutoForestClassifier", "AutoForestRegressor"],

@@ -1,8 +1,8 @@
 # Written by `make generated`, since the package loads these names lazily.
 # ruff: noqa: I001
-from smrf_cli.data.graph_files import read_graphs as read_graphs
-from smrf_cli.data.hierarchy import Hierarchy as Hierarchy
-from smrf_cli.data.table_files import read_table as read_table
+from smrf_cli.data.reading.graphs import read_graphs as read_graphs
+from smrf_cli.data.containers.hierarchy import Hierarchy as Hierarchy
+from smrf_cli.data.reading.tables import read_table as read_table
 from smrf_cli.errors import InputError as InputError
 from smrf_cli.models.model_file import load_model as load_model
 from smrf_cli.models.model_file import save_model as save_model

@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 
 from smrf_cli import read_table
-from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.catalogue import catalogue
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.generators.scenes import COLUMNS, CONCEPTS, generate_scenes
+from smrf_cli.data.generators.tables import generate_table
 from smrf_cli.data.options import ColumnOptions
-from smrf_cli.data.scene_generator import COLUMNS, CONCEPTS, generate_scenes
+from smrf_cli.data.reading.tables import TableReader
 from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.table_files import TableReader
-from smrf_cli.data.table_generator import generate_table
 
 ROOT = Path(__file__).parent.parent
 

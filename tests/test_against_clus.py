@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import clus
 from smrf_cli import PCT, read_table
-from smrf_cli.data.arff.file import Arff
+from smrf_cli.data.formats.arff.file import Arff
 from tests.helpers import outside_data
 
 

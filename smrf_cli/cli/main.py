@@ -13,9 +13,10 @@ from click.shell_completion import CompletionItem
 
 import smrf_cli
 from smrf_cli.cli.errors import Commands
+from smrf_cli.csv_output import write_csv
 from smrf_cli.errors import InputError
 from smrf_cli.experiment.shipped import shipped_specs
-from smrf_cli.files import OutputFolder, atomic_write, write_csv
+from smrf_cli.files import OutputFolder, atomic_write
 
 if TYPE_CHECKING:
     import pandas as pd

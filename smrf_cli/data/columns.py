@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from smrf_cli.data.containers.table import Table
 from smrf_cli.data.names import find_name, select_names
-from smrf_cli.data.table import Table
 from smrf_cli.errors import InputError, suggest
 
 

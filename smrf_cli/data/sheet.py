@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.columns import Columns
-from smrf_cli.data.table import Table
+from smrf_cli.data.containers.table import Table
 
 MISSING_WORDS = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 TRUE_WORDS, FALSE_WORDS = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")

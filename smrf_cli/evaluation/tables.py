@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct.distances import paired
 from smrf_cli.evaluation.precision_recall import Ranked, areas_under, rank_cells
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from smrf_cli.data.motion_generator import STORIES, generate_story
-from smrf_cli.data.scene_generator import CONCEPTS, generate_scenes
-from smrf_cli.data.table_generator import Generated, generate_table
+from smrf_cli.data.generators.motion import STORIES, generate_story
+from smrf_cli.data.generators.scenes import CONCEPTS, generate_scenes
+from smrf_cli.data.generators.tables import Generated, generate_table
 from smrf_cli.errors import InputError
 from smrf_cli.experiment.spec import SceneRecipe, TableRecipe
 

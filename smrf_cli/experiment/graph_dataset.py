@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 import smrf_cli
-from smrf_cli.data.attributes import ColumnGroup, group_columns, group_edge_columns
-from smrf_cli.data.graph_files import GraphReader, kinds_of
-from smrf_cli.data.graph_formats import GraphSheets
-from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
-from smrf_cli.data.labels import obvious_positive, tidy_labels
+from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
+from smrf_cli.data.formats.graph_formats import GraphSheets
 from smrf_cli.data.names import find_name
 from smrf_cli.data.options import GraphOptions
+from smrf_cli.data.reading.graphs import GraphReader, kinds_of
 from smrf_cli.data.sheet import Sheet
+from smrf_cli.data.typing.attributes import ColumnGroup, group_columns, group_edge_columns
+from smrf_cli.data.typing.labels import obvious_positive, tidy_labels
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted, frame_content

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.columns import Columns
-from smrf_cli.data.formats import read_columns
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.opening import read_columns
+from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.names import find_name, select_names
+from smrf_cli.data.reading.tables import TableReader
 from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.table_files import TableReader
-from smrf_cli.data.text_files import format_suffix
 from smrf_cli.errors import suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows

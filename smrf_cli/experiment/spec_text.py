@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from smrf_cli.data.text_files import read_text
+from smrf_cli.data.formats.text import read_text
 from smrf_cli.errors import InputError, suggest
 
 MOST_BYTES = 2**20

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from smrf_cli.data.arff.file import Arff
-from smrf_cli.data.formats import read_columns
-from smrf_cli.data.graph_formats import is_tu
-from smrf_cli.data.identifiers import is_identifier
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.graph_formats import is_tu
+from smrf_cli.data.formats.opening import read_columns
+from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.names import find_name, select_names
 from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.text_files import format_suffix
+from smrf_cli.data.typing.identifiers import is_identifier
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.experiment.sources import load_datasets
 from smrf_cli.experiment.spec import Spec

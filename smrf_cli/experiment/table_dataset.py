@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 import smrf_cli
-from smrf_cli.data.table import Table
-from smrf_cli.data.table_files import LabelledTable
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
 from smrf_cli.evaluation.precision_recall import RECALLS
 from smrf_cli.evaluation.tables import table_metrics

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import IO
 
 import smrf_cli
-from smrf_cli.data.text_files import require_file
+from smrf_cli.data.formats.text import require_file
 from smrf_cli.errors import InputError
 from smrf_cli.files import atomic_write
 from smrf_cli.models.archive import read_archive, write_archive

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from smrf_cli.cli.main import main
-from smrf_cli.data.scene_generator import CONCEPTS, generate_scenes
-from smrf_cli.data.table_generator import generate_table
+from smrf_cli.data.generators.scenes import CONCEPTS, generate_scenes
+from smrf_cli.data.generators.tables import generate_table
 from smrf_cli.experiment import runner
 
 HOSTILE = "=cmd|'$x^$'<script>\\input{a} #"

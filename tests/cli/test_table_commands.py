@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from smrf_cli import load_model
-from smrf_cli.data.table_generator import generate_table
+from smrf_cli.data.generators.tables import generate_table
 from tests.helpers import outside_data
 
 

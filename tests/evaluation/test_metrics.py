@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 from sklearn import metrics
 
-from smrf_cli.data.table import Table
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.evaluation.rank_tests import compare, holm
 from smrf_cli.evaluation.tables import table_metrics

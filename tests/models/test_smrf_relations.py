@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 from sklearn.metrics import roc_auc_score
 
 from smrf_cli import InputError, SMRFForestClassifier, SMRFTreeClassifier, load_model, read_graphs, save_model
-from smrf_cli.data.graphs import Graphs
-from smrf_cli.data.motion_generator import STORIES, generate_story
-from smrf_cli.data.scene_generator import CONCEPTS, find_matches
+from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.data.generators.motion import STORIES, generate_story
+from smrf_cli.data.generators.scenes import CONCEPTS, find_matches
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.models.settings import MappingName

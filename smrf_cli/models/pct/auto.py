@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.targets import TargetSchema
+from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
 from smrf_cli.engine.pct.blend import Blend, Vote
 from smrf_cli.engine.pct.forest import Forest

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from smrf_cli.data.table import Table
-from smrf_cli.data.table_files import Reading
-from smrf_cli.data.targets import Targets, TargetSchema
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets, TargetSchema
+from smrf_cli.data.reading.tables import Reading
 from smrf_cli.engine.pct import importance, medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown

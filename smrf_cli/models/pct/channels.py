@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import select_names
-from smrf_cli.data.targets import Targets, TargetSchema
 from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
 from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means
 from smrf_cli.errors import InputError

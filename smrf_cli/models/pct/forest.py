@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, out_of_bag, tree_seeds
 from smrf_cli.errors import InputError

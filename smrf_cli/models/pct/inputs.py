@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.names import find_name
-from smrf_cli.data.table import Table
-from smrf_cli.data.targets import Targets
 from smrf_cli.engine.pct.kernels.layout import MOST_ROWS
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError, abridge

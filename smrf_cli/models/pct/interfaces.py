@@ -11,9 +11,9 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array
 
-from smrf_cli.data.hierarchy import Hierarchy
-from smrf_cli.data.table import Table
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.containers.hierarchy import Hierarchy
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.errors import InputError
 from smrf_cli.models.pct.base import TableModel
 from smrf_cli.models.pct.inputs import target_names

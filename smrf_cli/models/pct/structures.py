@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct import distances
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError

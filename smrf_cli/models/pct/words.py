@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from smrf_cli.data.table import Table
-from smrf_cli.data.targets import TargetSchema
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.errors import abridge

@@ -13,10 +13,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from smrf_cli.data.graph_files import GraphReader
-from smrf_cli.data.graphs import Graphs
-from smrf_cli.data.labels import obvious_positive
+from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.options import GraphOptions
+from smrf_cli.data.reading.graphs import GraphReader
+from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.engine.smrf import matching
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.mappings import FUNCTIONS

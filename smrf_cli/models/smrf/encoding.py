@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.transform import Rotation
 
-from smrf_cli.data.categories import category_codes, category_name, warn_of_unseen
-from smrf_cli.data.graphs import SOURCE, TARGET, Graphs
+from smrf_cli.data.containers.graphs import SOURCE, TARGET, Graphs
 from smrf_cli.data.names import find_name
+from smrf_cli.data.typing.categories import category_codes, category_name, warn_of_unseen
 from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest

@@ -5,7 +5,7 @@ from string import ascii_uppercase as VARIABLES
 
 import numpy as np
 
-from smrf_cli.data.graphs import Graphs
+from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.engine.smrf import matching
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.mappings import Mapping

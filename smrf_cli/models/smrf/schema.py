@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
-from smrf_cli.data.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
-from smrf_cli.data.categories import list_categories
-from smrf_cli.data.graphs import TIME, Graphs
+from smrf_cli.data.containers.graphs import TIME, Graphs
 from smrf_cli.data.names import select_names
+from smrf_cli.data.typing.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
+from smrf_cli.data.typing.categories import list_categories
 from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
 from smrf_cli.errors import InputError
 from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.categories import category_name
-from smrf_cli.data.graphs import OBJECT, TIME, Graphs
+from smrf_cli.data.containers.graphs import OBJECT, TIME, Graphs
+from smrf_cli.data.typing.categories import category_name
 from smrf_cli.engine.smrf.scenes import AttributeKind
 from smrf_cli.errors import InputError
 

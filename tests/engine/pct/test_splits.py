@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
 from smrf_cli import PCT, Hierarchy, PCTForestRegressor, PCTRegressor
-from smrf_cli.data.table import Table
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct.distances import pairwise
 from smrf_cli.engine.pct.forest import dense_rows
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.formats import read_sheet
-from smrf_cli.data.graph_formats import GraphSheets, read_graph_sheets
-from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
-from smrf_cli.data.labels import tidy_labels
+from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
+from smrf_cli.data.formats.graph_formats import GraphSheets, read_graph_sheets
+from smrf_cli.data.formats.opening import read_sheet
 from smrf_cli.data.names import find_name, select_names
 from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.sheet import MISSING_WORDS, Sheet
+from smrf_cli.data.typing.labels import tidy_labels
 from smrf_cli.errors import InputError
 
 Kinds = Mapping[str, str | None]  # column to numeric, nominal, or None for what the file shows

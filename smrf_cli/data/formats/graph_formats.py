@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.arff.body import BodyParser
-from smrf_cli.data.arff.file import Arff
-from smrf_cli.data.formats import read_sheet
-from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET
+from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET
+from smrf_cli.data.formats.arff.body import BodyParser
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.opening import read_sheet
+from smrf_cli.data.formats.text import format_suffix, read_text
 from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.text_files import format_suffix, read_text
 from smrf_cli.errors import InputError
 
 _INDICATOR = "_graph_indicator.txt"

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.table import Table
+from smrf_cli.data.containers.table import Table
 
 _SUFFIXED = re.compile(r"(?i:unnamed: \d+|.*[_ .-]id)|.*[a-z]I[Dd]")
 _WORD = re.compile(r"(?i:id|index|idx|uuid|key|row|row[_ .]?(names?|number|no))")

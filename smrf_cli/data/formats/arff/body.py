@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from smrf_cli.data.arff.header import Attribute, split_values, unquote
+from smrf_cli.data.formats.arff.header import Attribute, split_values, unquote
 from smrf_cli.errors import InputError, suggest
 
 _WEIGHT = re.compile(r",\s*\{\s*([^{}\s]+)\s*\}$")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.transform import Rotation
 
-from smrf_cli.data.scene_generator import DECIMALS, GREEN, RED
+from smrf_cli.data.generators.scenes import DECIMALS, GREEN, RED
 
 FRAMES = 9
 MIDDLE = FRAMES // 2

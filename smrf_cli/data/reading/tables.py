@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.data import hierarchy_files
-from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.columns import Columns
-from smrf_cli.data.formats import read_columns
-from smrf_cli.data.hierarchy import Hierarchy
-from smrf_cli.data.identifiers import find_identifiers
+from smrf_cli.data.containers.hierarchy import Hierarchy
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.opening import read_columns
 from smrf_cli.data.names import select_names
 from smrf_cli.data.options import ColumnOptions, HierarchyOptions
+from smrf_cli.data.reading import hierarchies
+from smrf_cli.data.reading.summary_rows import refuse_summary_row
 from smrf_cli.data.sheet import FALSE_WORDS, TRUE_WORDS, Sheet
-from smrf_cli.data.summary_rows import refuse_summary_row
-from smrf_cli.data.table import Table
-from smrf_cli.data.targets import Targets
+from smrf_cli.data.typing.identifiers import find_identifiers
 from smrf_cli.errors import InputError
 
 
@@ -35,9 +35,9 @@ class Reading:
     def class_features(self, columns: Columns) -> Table:
         assert self.hierarchy and self.class_column
         name = columns.require(self.class_column)
-        vocabulary = hierarchy_files.Vocabulary(self.hierarchy)
-        labels = hierarchy_files.split_labels(columns, name, self.separator)
-        closed, unlabelled = hierarchy_files.resolve_labels(columns, name, labels, vocabulary, self.separator)
+        vocabulary = hierarchies.Vocabulary(self.hierarchy)
+        labels = hierarchies.split_labels(columns, name, self.separator)
+        closed, unlabelled = hierarchies.resolve_labels(columns, name, labels, vocabulary, self.separator)
         values = closed.astype(float)
         if unlabelled.any():
             values = np.where(unlabelled[:, None], np.nan, values.toarray())
@@ -69,7 +69,7 @@ class _Classes(NamedTuple):
 
     column: str
     labels: list[list[list[str]]]  # by file and row
-    vocabulary: hierarchy_files.Vocabulary
+    vocabulary: hierarchies.Vocabulary
 
 
 def read_table(*paths: str | Path, **options: Any) -> tuple[Table, Targets]:
@@ -170,9 +170,7 @@ class TableReader:
         if classes and not names:
             closed, unlabelled = zip(
                 *(
-                    hierarchy_files.resolve_labels(
-                        part, classes.column, labels, classes.vocabulary, self.nesting.separator
-                    )
+                    hierarchies.resolve_labels(part, classes.column, labels, classes.vocabulary, self.nesting.separator)
                     for part, labels in zip(self.parts, classes.labels, strict=True)
                 ),
                 strict=True,
@@ -190,7 +188,7 @@ class TableReader:
 
     def _unscored(self, hierarchy: Hierarchy) -> list[str]:
         named = select_names(self.nesting.leave_out, hierarchy.names, self.first.path, "leave_out")
-        return named + [name for name in hierarchy.names if name in hierarchy_files.GO_TOP_TERMS and name not in named]
+        return named + [name for name in hierarchy.names if name in hierarchies.GO_TOP_TERMS and name not in named]
 
     def _classes(self, column: str) -> _Classes:
         labels = [self._labels(part, column) for part in self.parts]
@@ -199,24 +197,24 @@ class TableReader:
     def _labels(self, part: Columns, column: str) -> list[list[str]]:
         own = part.require(column)
         if self.nesting.annotations:
-            return hierarchy_files.from_annotations(self.locate(self.nesting.annotations), part.text(own).fillna(""))
-        return hierarchy_files.split_labels(part, own, self.nesting.separator)
+            return hierarchies.from_annotations(self.locate(self.nesting.annotations), part.text(own).fillna(""))
+        return hierarchies.split_labels(part, own, self.nesting.separator)
 
-    def _vocabulary(self, column: str, labels: list[list[str]]) -> hierarchy_files.Vocabulary:
+    def _vocabulary(self, column: str, labels: list[list[str]]) -> hierarchies.Vocabulary:
         nesting = self.nesting
         if nesting.obo:
-            return hierarchy_files.from_obo(self.locate(nesting.obo), labels)
+            return hierarchies.from_obo(self.locate(nesting.obo), labels)
         if nesting.edges:
-            return hierarchy_files.from_edge_list(self.locate(nesting.edges))
+            return hierarchies.from_edge_list(self.locate(nesting.edges))
         if (
             isinstance(self.first, Arff)
             and column in self._of_kind("hierarchical")
             and self.first.attributes[column].items
         ):
-            return hierarchy_files.from_declaration(
+            return hierarchies.from_declaration(
                 self.first.path, self.first.attributes[column], nesting.form, nesting.separator
             )
-        return hierarchy_files.from_paths(labels, nesting.form, nesting.separator)
+        return hierarchies.from_paths(labels, nesting.form, nesting.separator)
 
     def _flat(self, names: list[str]) -> Targets:
         table = self._joined(names)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from smrf_cli.data.categories import category_codes, list_categories, match_category, warn_of_unseen
+from smrf_cli.data.typing.categories import category_codes, list_categories, match_category, warn_of_unseen
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.graphs import OBJECT, SOURCE, TARGET, TIME
-from smrf_cli.data.identifiers import is_identifier
+from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME
 from smrf_cli.data.names import select_names
+from smrf_cli.data.typing.identifiers import is_identifier
 from smrf_cli.errors import InputError, abridge
 
 MOST_SCALARS = 24  # more lone numbers than this form one vector, `features`

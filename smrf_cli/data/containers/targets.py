@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from smrf_cli.data.hierarchy import Hierarchy
+from smrf_cli.data.containers.hierarchy import Hierarchy
+from smrf_cli.data.containers.table import Table
 from smrf_cli.data.sheet import TRUE_WORDS
-from smrf_cli.data.table import Table
 
 Kind = Literal["numeric", "nominal", "label"]
 

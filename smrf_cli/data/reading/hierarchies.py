@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.data.arff.header import Attribute
 from smrf_cli.data.columns import Columns
-from smrf_cli.data.formats import read_sheet
-from smrf_cli.data.hierarchy import ROOT, Hierarchy, indicator_matrix
+from smrf_cli.data.containers.hierarchy import ROOT, Hierarchy, indicator_matrix
+from smrf_cli.data.formats.arff.header import Attribute
+from smrf_cli.data.formats.opening import read_sheet
+from smrf_cli.data.formats.text import read_text
 from smrf_cli.data.names import find_name
-from smrf_cli.data.text_files import read_text
 from smrf_cli.errors import InputError, abridge, suggest
 
 GO_TOP_TERMS = {f"GO{colon}{number}" for colon in ("", ":") for number in ("0003674", "0005575", "0008150")}

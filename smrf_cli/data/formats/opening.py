@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from smrf_cli.data.arff.file import Arff
 from smrf_cli.data.columns import Columns
-from smrf_cli.data.delimited import read_delimited
+from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.delimited import read_delimited
+from smrf_cli.data.formats.text import format_suffix, require_file
 from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.text_files import format_suffix, require_file
 from smrf_cli.errors import InputError
 
 

@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from smrf_cli.data.arff.body import CODED, BodyParser
-from smrf_cli.data.arff.header import parse_header
-from smrf_cli.data.categories import category_name
 from smrf_cli.data.columns import Columns
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.formats.arff.body import CODED, BodyParser
+from smrf_cli.data.formats.arff.header import parse_header
+from smrf_cli.data.formats.text import read_text
 from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.table import Table
-from smrf_cli.data.text_files import read_text
+from smrf_cli.data.typing.categories import category_name
 from smrf_cli.errors import InputError
 
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from smrf_cli.data.header_row import Row, choose_header, header_candidates
+from smrf_cli.data.formats.header_row import Row, choose_header, header_candidates
+from smrf_cli.data.formats.text import read_text
 from smrf_cli.data.sheet import MISSING_WORDS, Sheet
-from smrf_cli.data.text_files import read_text
 from smrf_cli.errors import InputError
 
 SEPARATORS = "\t;,|"

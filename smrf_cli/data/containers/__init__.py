@@ -1,0 +1,1 @@
+"""What the learners are given: tables, graphs, targets and hierarchies."""
