@@ -21,6 +21,7 @@ class Training:
     error_weights: np.ndarray  # for each column of the outputs: what its squared error counts
     weights: np.ndarray  # of rows; 0 for those without any target
     allowed: np.ndarray | None = None  # the features that a forest may test
+    groups: np.ndarray | None = None  # int64: each row's group, numbered from 0
 
     @property
     def width(self) -> int:

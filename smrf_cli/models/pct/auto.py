@@ -34,7 +34,7 @@ class AutoForest(WeightedModel):
 
     def _learn(self, problem: Problem) -> Member:
         folds = assign_folds(
-            np.zeros(len(problem.training.weights)), FOLDS, np.random.default_rng(problem.seed), problem.groups
+            np.zeros(len(problem.training.weights)), FOLDS, np.random.default_rng(problem.seed), problem.training.groups
         )
         blend, choices = learn_blend(
             problem.training, problem.schema.numeric_count, int(self.n_estimators), folds, problem.seed, problem.threads

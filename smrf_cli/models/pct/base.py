@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -39,7 +39,6 @@ class Problem:
     training: Training
     schema: TargetSchema
     structures: Structures | None
-    groups: np.ndarray | None
     seed: int
     threads: Threads
 
@@ -103,14 +102,14 @@ class TableModel(Model):
         channels.require_values(targets, weights)
         self.features_, self.targets_, self.reading_ = features.take(np.arange(0)), targets.schema, Reading()
         self.structures_ = self._structures(y, targets)
-        seed, groups = self._seed(), None if groups is None else np.asarray(groups)
+        seed, groups = self._seed(), None if groups is None else pd.factorize(np.asarray(groups))[0]
         nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
         with self._threads() as threads:
             ranks = rank_features(features.values, nominal, threads)
 
             def learn(part: Targets, own: Threads) -> Member:
-                training = self._training(features, ranks, part, weights * part.informative)
-                return self._learn(Problem(training, part.schema, self.structures_, groups, seed, own))
+                training = replace(self._training(features, ranks, part, weights * part.informative), groups=groups)
+                return self._learn(Problem(training, part.schema, self.structures_, seed, own))
 
             if self.per_target:
                 self.members_ = threads.map(lambda name: learn(targets.only(name), Threads()), targets.schema.columns)

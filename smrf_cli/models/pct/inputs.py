@@ -87,13 +87,14 @@ def _as_matrix(values: Any) -> Matrix:
 
 
 def row_weights(given: Any, rows: int) -> np.ndarray:
-    """Weights count towards a leaf's size, so any that average below 1 are scaled up to that."""
+    """Weights count towards a leaf's size and the F-test's degrees of freedom, so they are scaled to a mean of 1."""
     if given is None:
         return np.ones(rows)
     weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (rows,) or (weights < 0).any() or not weights.any():
         raise InputError(f"sample_weight needs {rows} weights from zero up, not all of them zero.")
-    return weights / min(weights[weights > 0].mean(), 1)
+    # Single precision drops the last bits, in which two scales of the same weights differ, and which would break ties.
+    return (weights / weights[weights > 0].mean()).astype(np.float32).astype(np.float64)
 
 
 def target_names(y: Any, count: int) -> list[str]:

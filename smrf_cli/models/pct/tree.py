@@ -33,7 +33,7 @@ class PCT(LimitedModel):
 
     def _learn(self, problem: Problem) -> Member:
         strata, random = np.zeros(len(problem.training.weights)), np.random.default_rng(problem.seed)
-        folds = assign_folds(strata, TUNING_FOLDS, random, problem.groups)
+        folds = assign_folds(strata, TUNING_FOLDS, random, problem.training.groups)
         levels = self._settings(PCTSettings).f_test
         tree, level = grow_pruned(problem.training, self._limits(), levels, folds, problem.threads)
         return _member(tree, problem, f_test=level)

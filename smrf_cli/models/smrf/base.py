@@ -80,9 +80,9 @@ class GraphModel(ClassifierMixin, Model):
         self.schema_ = infer_schema(graphs, self.attributes, self.angles, self.directed)
         self.reading_ = GraphOptions.model_validate({})
         with self._threads() as threads:
-            scenes = encode(self.schema_, graphs)[0].tamed().in_canonical_order()
+            scenes = encode(self.schema_, graphs)[0].in_canonical_order()
             self._typical = _typical_objects(scenes)
-            self._learn(scenes, classes, None if groups is None else np.asarray(groups), threads)
+            self._learn(scenes, classes, None if groups is None else pd.factorize(np.asarray(groups))[0], threads)
         return self
 
     @property
