@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from smrf_cli.errors import abridge
 from smrf_cli.evaluation.metrics import DIRECTIONS, title_of
+from smrf_cli.evaluation.rank_tests import ALPHA, SHUFFLES, Comparison, compare
 from smrf_cli.experiment.results import Run
 from smrf_cli.report.figure import COLORS, Picture, new_figure
 from smrf_cli.report.summary import at_size
@@ -18,9 +18,6 @@ from smrf_cli.report.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-if TYPE_CHECKING:
-    from smrf_cli.evaluation.rank_tests import Comparison
 
 LEAST_DATASETS = 3
 MOST_MODELS = 30
@@ -38,15 +35,10 @@ def comparisons(runs: list[Run]) -> Iterator[Table | Picture]:
         if len(merits) < LEAST_DATASETS or not 2 <= merits.shape[1] <= MOST_MODELS:
             continue
 
-        from smrf_cli.evaluation.rank_tests import ALPHA, compare  # scipy.stats is slow to import
-
-        found, sizes = compare(merits), own["trees"].dropna().unique()
+        found = compare(merits)
+        sizes = own["trees"].dropna().unique()
         title = f"Mean ranks by {title_of(metric)}" + (f" at {sizes[0]} trees" if len(sizes) == 1 else "")
-        note = (
-            f"Friedman test over N = {len(merits)} data sets and k = {merits.shape[1]} models: chi-square = "
-            f"{found.statistic:.2f}, p = {found.p_value:.2g}. Nemenyi's critical difference at alpha = {ALPHA} is "
-            f"{found.critical_difference:.2f}; bars join models that it cannot tell apart."
-        )
+        note = _note(found, len(merits))
         if incomplete := [*every.index.difference(merits.index), *every.columns.difference(merits.columns)]:
             note += f" Left out as incomplete: {abridge(incomplete, 20)}."
         test = {
@@ -62,12 +54,35 @@ def comparisons(runs: list[Run]) -> Iterator[Table | Picture]:
         yield Table.of(f"pairs_{metric}", f"Pairs of models by {title_of(metric)}", found.pairs, 2)
 
 
+def _note(found: Comparison, datasets: int) -> str:
+    models = len(found.mean_ranks)
+    method = "exact" if found.exact else f"from {SHUFFLES:,} shuffles"
+    note = (
+        f"Friedman test over N = {datasets} data sets and k = {models} models: chi-square = {found.statistic:.2f}, "
+        f"p = {found.p_value:.3g} ({method}). Nemenyi's test at alpha = {ALPHA} tells apart mean ranks that differ "
+        f"by more than {found.critical_difference:.2f}; bars join models that it cannot tell apart."
+    )
+    if found.critical_difference >= models - 1:
+        note += " No ranks could differ by more: there are too few data sets."
+    return note
+
+
+def cliques_of(found: Comparison) -> list[tuple[int, int]]:
+    """The first and last place of each longest run of models that the table of pairs does not tell apart."""
+    alike = found.pairs.loc[found.pairs["nemenyi_p"] > ALPHA, "better"].value_counts()
+    cliques: list[tuple[int, int]] = []
+    for first, model in enumerate(found.mean_ranks.index):
+        last = first + alike.get(model, 0)
+        if last > first and (not cliques or last > cliques[-1][1]):
+            cliques.append((first, last))
+    return cliques
+
+
 def _diagram(found: Comparison) -> Figure:
-    ranks, count, critical = found.mean_ranks.to_numpy(), len(found.mean_ranks), found.critical_difference
-    reach = np.searchsorted(ranks, ranks + critical) - 1
-    cliques = [
-        (first, last) for first, last in enumerate(reach) if last > first and (not first or last > reach[first - 1])
-    ]
+    ranks = found.mean_ranks.to_numpy()
+    count = len(ranks)
+    critical = found.critical_difference
+    cliques = cliques_of(found)
     first_line, half = 0.5 + 0.45 * len(cliques), (count + 1) // 2
     margin = 0.075 * (max(map(len, found.mean_ranks.index)) + 8)
     figure = new_figure(4 + 2 * margin, 0.24 * (first_line + half + 3))
@@ -87,5 +102,7 @@ def _diagram(found: Comparison) -> Figure:
         axes.plot([rank, rank, edge], [0, level, level], **line)
         axes.text(edge, level, f" {model} ({rank:.2f}) ", ha="right" if left else "left", va="center")
     for level, (first, last) in enumerate(cliques):
-        axes.plot(ranks[[first, last]], [0.4 + 0.45 * level] * 2, color=COLORS[1], linewidth=3, clip_on=False)
+        overhang = 0.01 * (count - 1)  # or the bar of tied models would have no length
+        ends = [ranks[first] - overhang, ranks[last] + overhang]
+        axes.plot(ends, [0.4 + 0.45 * level] * 2, color=COLORS[1], linewidth=3, clip_on=False)
     return figure

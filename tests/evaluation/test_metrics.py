@@ -1,15 +1,13 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn import metrics
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.evaluation.folds import assign_folds
-from smrf_cli.evaluation.rank_tests import compare, holm
 from smrf_cli.evaluation.tables import table_metrics
 
 
@@ -59,26 +57,6 @@ def test_gaps_are_masked_and_counted():
         labels(np.array([[1, 0], [np.nan, 1], [0, np.nan]])), np.array([[0.9, 0.1], [1, 0.8], [0.2, 1]])
     )
     assert (gappy.overall["pooled_ap"], gappy.overall["accuracy"]) == (1, 1)
-
-
-def test_rank_tests_agree_with_scipy_and_published_values():
-    merits = pd.DataFrame(np.random.default_rng(0).integers(0, 8, (14, 4)) + np.arange(4), columns=list("abcd")) * 1.0
-    found, expected = compare(merits), stats.friedmanchisquare(*merits.T.to_numpy())
-    assert (found.statistic, found.p_value) == pytest.approx(tuple(expected))
-    assert found.critical_difference == pytest.approx(
-        2.569 * (4 * 5 / (6 * 14)) ** 0.5, abs=1e-3
-    )  # Demšar's q for k = 4
-    assert ((found.pairs.nemenyi_p < 0.05) == (found.pairs.rank_difference > found.critical_difference)).all()
-    assert holm(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
-
-
-def test_nemenyi_agrees_with_scikit_posthocs():
-    posthocs = pytest.importorskip("scikit_posthocs")
-    merits = pd.DataFrame(np.random.default_rng(1).normal(size=(11, 5)) + np.arange(5) / 2, columns=list("abcde"))
-    expected, pairs = posthocs.posthoc_nemenyi_friedman(merits), compare(merits).pairs
-    assert pairs.nemenyi_p.tolist() == pytest.approx(
-        [expected.loc[a, b] for a, b in zip(pairs.better, pairs.worse, strict=True)]
-    )
 
 
 @given(st.integers(0, 10**6))

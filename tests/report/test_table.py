@@ -1,6 +1,6 @@
 import pandas as pd
 
-from smrf_cli.files import as_cell
+from smrf_cli.csv_output import as_cell
 from smrf_cli.report.table import Table
 
 
