@@ -13,7 +13,7 @@ install() { # environment, then what to install
 }
 
 echo "From a wheel, read-only"
-git clone --quiet "$checkout" source
+git clone --quiet --config core.symlinks=false --config core.autocrlf=true "$checkout" source # as on Windows
 "$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
 install from_wheel wheels/*.whl
 mkdir home
@@ -35,5 +35,7 @@ print("\n".join(each.replace(">=", "==") for each in project["dependencies"]))
 PYTHON
 install from_git --constraint lowest.txt "git+file://$checkout" pytest hypothesis
 from_git/bin/smrf cv red_above_green_5d --out results/lowest
+rm -r source
+git clone --quiet "$checkout" source
 rm -r source/smrf_cli # so that the tests find the installed package
 (cd source && ../from_git/bin/python -m pytest -q tests/data tests/evaluation tests/test_stored.py)

@@ -20,10 +20,14 @@ from smrf_cli.models.archive import read_archive, write_archive
 @cache
 def code_versions() -> dict[str, str]:
     """What computes the results: a hash of the package's source, and the numerical libraries."""
-    package = Path(smrf_cli.__file__).parent
-    source = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py"), key=Path.as_posix))
     libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "pandas", "scikit-learn")}
-    return {"smrf": smrf_cli.__version__, "source": hashlib.sha256(source).hexdigest()[:16], **libraries}
+    return {"smrf": smrf_cli.__version__, "source": source_hash(Path(smrf_cli.__file__).parent), **libraries}
+
+
+def source_hash(package: Path) -> str:
+    """The same on every system, though git may check the files out with other line ends."""
+    source = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py"), key=Path.as_posix))
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def digest(*parts: object) -> str:
