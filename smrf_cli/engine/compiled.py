@@ -8,7 +8,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -71,29 +71,56 @@ def _by_types(compiled: Any) -> Any:
     return compiled
 
 
+class _ThreadAccount(threading.local):
+    depth = 0  # the compiler's lock is taken again for each callee
+    since = 0.0
+    seconds = 0.0
+
+
 class _CompilerClock(event.Listener):
-    """Runs while any thread is compiling a kernel, loading one from the cache, or waiting to."""
+    """Processor time spent on compiling kernels, or on loading them from the cache."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._waiting, self._since, self._total = 0, 0.0, 0.0
+        self._thread = _ThreadAccount()
+        self.process_seconds = 0.0
+
+    @property
+    def thread_seconds(self) -> float:
+        return self._thread.seconds
 
     def on_start(self, _: event.Event) -> None:
-        self._advance(1)
+        if self._thread.depth == 0:
+            self._thread.since = time.thread_time()
+        self._thread.depth += 1
 
     def on_end(self, _: event.Event) -> None:
-        self._advance(-1)
-
-    def seconds(self) -> float:
-        return self._advance(0)
-
-    def _advance(self, change: int) -> float:
-        with self._lock:
-            now = time.perf_counter()
-            self._total += now - self._since if self._waiting else 0.0
-            self._waiting, self._since = self._waiting + change, now
-            return self._total
+        self._thread.depth -= 1
+        if self._thread.depth == 0:
+            spent = time.thread_time() - self._thread.since
+            self._thread.seconds += spent
+            with self._lock:
+                self.process_seconds += spent
 
 
 compiler_clock = _CompilerClock()
 event.register("numba:compiler_lock", compiler_clock)
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, notify: Callable[[], object]) -> None:
+        self._notify = notify
+        self._notified = False  # guarded by the compiler's lock
+
+    def on_start(self, _: event.Event) -> None:
+        if not self._notified:
+            self._notified = True
+            self._notify()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def on_first_compilation(notify: Callable[[], object]) -> AbstractContextManager[object]:
+    """Within this context, call `notify` when any thread first needs a kernel that the cache lacks."""
+    return event.install_listener("numba:compile", _FirstCompilation(notify))

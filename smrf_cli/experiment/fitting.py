@@ -31,18 +31,25 @@ class Fitted:
     model: Model
     variant: Variant
     tuned: bool
-    seconds: float  # without compilation
+    seconds: float  # of processor time, over all its threads
 
 
 def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
     dataset.estimator(trial.variants[0].settings)  # imports it, which is no part of fitting
-    compiled, started, worked = compiler_clock.seconds(), time.perf_counter(), time.thread_time()
+    started = _processor_seconds(jobs)
     variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
     model = _fit(dataset, variant, split, jobs)
-    seconds = max(time.perf_counter() - started - (compiler_clock.seconds() - compiled), 0.0)
-    if jobs == 1:  # a fit on one thread is not charged for waiting on the fits beside it
-        seconds = min(seconds, time.thread_time() - worked)
-    return Fitted(model, variant, bool(trial.tuning), seconds)
+    return Fitted(model, variant, bool(trial.tuning), _processor_seconds(jobs) - started)
+
+
+def _processor_seconds(jobs: int) -> float:
+    """The time that a fit's threads have worked, without compilation. Waiting, for whatever reason, is no work.
+
+    A fit on one thread may have others beside it. One on several has the process to itself: see `run_locally`.
+    """
+    if jobs == 1:
+        return time.thread_time() - compiler_clock.thread_seconds
+    return time.process_time() - compiler_clock.process_seconds
 
 
 def _fit(dataset: Dataset, variant: Variant, split: Split, jobs: int) -> Model:

@@ -3,8 +3,10 @@
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -13,6 +15,7 @@ from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome, evaluate
 from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.store import code_versions
+from smrf_cli.notices import notify
 
 Result = TypeVar("Result")
 Jobs = Mapping[str, tuple[Trial, Split]]  # by key
@@ -50,13 +53,17 @@ def off_main_thread(work: Callable[[], Result], tick: Callable[[int], object]) -
 def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> Iterator[Finished]:
     """One budget of threads: for separate fits where there are enough of them, and otherwise within each."""
     workers = threads if len(jobs) >= 4 * threads else 1
-    pool, waiting = ThreadPoolExecutor(workers), list(jobs)[::-1]
+    threads_each = threads // workers
+    # A fit on several threads is charged all the process's time, so it starts only once the last one is stored.
+    most_submitted = 2 * workers if threads_each == 1 else 1
+    pool = ThreadPoolExecutor(workers)
+    waiting = list(jobs)[::-1]
     running: dict[Future[Outcome | Failure], str] = {}
     try:
         while waiting or running:
-            while waiting and len(running) < 2 * workers:
+            while waiting and len(running) < most_submitted:
                 job = jobs[key := waiting.pop()]
-                running[pool.submit(attempt, datasets[job[0].dataset], job, threads // workers)] = key
+                running[pool.submit(attempt, datasets[job[0].dataset], job, threads_each)] = key
             done, _ = wait(running, 1, FIRST_COMPLETED)
             yield None
             yield from ((running.pop(future), future.result()) for future in done)
@@ -67,7 +74,7 @@ def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> It
 def run_on_dask(datasets: Mapping[str, Dataset], jobs: Jobs, address: str) -> Iterator[Finished]:
     """Data and results travel over the connection, so workers need no shared disk."""
     try:
-        from distributed import Client, as_completed
+        from distributed import Client
     except ImportError as error:
         raise InputError("--scheduler needs Dask. Run: pip install distributed") from error
     try:
@@ -84,12 +91,42 @@ def run_on_dask(datasets: Mapping[str, Dataset], jobs: Jobs, address: str) -> It
             ): key
             for key, job in jobs.items()
         }
-        for future in as_completed(futures, loop=client.loop):
+        for future in _as_completed(client, list(futures), address):
+            if future is None:
+                yield None
+                continue
             try:
                 result = future.result()
             except Exception as error:  # the cluster gave up on it
                 result = Failure(f"{type(error).__name__}: {error}", False)
             yield futures.pop(future), result
+
+
+def _as_completed(client: Any, futures: list[Any], address: str) -> Iterator[Any]:
+    """Each future as it ends, and None for each second in which none does. Says when the cluster has no workers."""
+    ended: SimpleQueue[Any] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(ended.put)
+    remaining = len(futures)
+    was_deserted = False
+    while remaining:
+        try:
+            future = ended.get(timeout=1)
+        except Empty:
+            deserted = _has_no_workers(client)
+            if deserted and not was_deserted:
+                notify(f"Waiting for a Dask worker: the scheduler has none. Start one with `dask worker {address}`.")
+            was_deserted = deserted
+            yield None
+        else:
+            remaining -= 1
+            yield future
+
+
+def _has_no_workers(client: Any) -> bool:
+    with suppress(OSError):  # a lost scheduler fails the fits, which says more
+        return client.status == "running" and not client.nthreads()
+    return False
 
 
 def _attempt_remotely(dataset: Dataset, job: bytes, versions: dict[str, str]) -> Outcome | Failure:
