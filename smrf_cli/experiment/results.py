@@ -9,10 +9,12 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import BaseModel
 
-from smrf_cli.errors import InputError
+from smrf_cli.errors import InputError, abridge
+from smrf_cli.experiment.freshness import Basis, without_outdated
 from smrf_cli.models.description import Node
 
 FORMAT = 1
+COMMANDS = ("cv", "train")  # each has a record
 SCORE_COLUMNS = ["dataset", "model", "trees", "fold", "metric", "value", "sd"]
 
 
@@ -77,6 +79,8 @@ class Record(_Header):
     compare_at: int | None = None
     versions: dict[str, str]
     datasets: dict[str, DatasetRecord]
+    outdated: dict[str, dict[str, str]] = {}  # data set to model to why a later run took its results out
+    reconciled: bool = False  # whether the run took what it outdated out of the other record; 0.1.0 did not
 
     def headline(self) -> pd.DataFrame:
         rows = [
@@ -101,6 +105,23 @@ class Run:
     def digest(self) -> str:
         return hashlib.sha256(self.record.model_dump_json().encode()).hexdigest()
 
+    def outdated_results(self) -> Iterator[tuple[str, str, str]]:
+        """Data set, model and reason."""
+        for name, reasons in self.record.outdated.items():
+            for model, reason in reasons.items():
+                yield name, model, reason
+
+    def outdated_notices(self) -> Iterator[str]:
+        """A line for each reason."""
+        by_reason: dict[str, list[str]] = {}
+        for name, model, reason in self.outdated_results():
+            by_reason.setdefault(reason, []).append(f"{model} on {name}")
+        for reason, results in by_reason.items():
+            yield (
+                f"Left out of the folder '{self.name}', since {reason}: the {self.command} results of "
+                f"{abridge(results)}. `smrf {self.command}` brings the folder up to date."
+            )
+
     def models_to_show(self) -> Iterator[tuple[str, str, ModelRecord]]:
         """Data set, model and record. A cross-validated grid is shown by its first model only."""
         for name, dataset in self.record.datasets.items():
@@ -113,13 +134,20 @@ class Run:
 
 def read_runs(folder: Path) -> list[Run]:
     """The folder's cross-validation and its training run, whichever it holds."""
-    paths = [path for command in ("cv", "train") if (path := folder / f"{command}.json").is_file()]
+    paths = [path for command in COMMANDS if (path := folder / f"{command}.json").is_file()]
     if not paths:
         raise InputError(f"{folder}: there are no results here. Name a folder that `smrf cv` or `smrf train` finished.")
-    return [Run(folder.resolve().name, path.stem, _read_record(path)) for path in paths]
+    records = {path: read_record(path) for path in paths}
+    if len(records) == 2 and not all(record.reconciled for record in records.values()):
+        earlier, later = sorted(paths, key=lambda path: (records[path].reconciled, path.stat().st_mtime_ns))
+        # Whether a name that the later run lacks was removed, or only left out by `--set`, is not recorded.
+        own = Basis.of(records[earlier])
+        latest = Basis.of(records[later]).completed_by(own.digests, own.models)
+        records[earlier] = without_outdated(records[earlier], latest)
+    return [Run(folder.resolve().name, path.stem, record) for path, record in records.items()]
 
 
-def _read_record(path: Path) -> Record:
+def read_record(path: Path) -> Record:
     content = path.read_bytes()
     try:
         if _Header.model_validate_json(content).format <= FORMAT:

@@ -3,7 +3,7 @@
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,16 +12,20 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from smrf_cli.engine.compiled import on_first_compilation
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, scoring, workers
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.plan import Trial, plan_evaluation, plan_training
 from smrf_cli.experiment.results import DatasetRecord, Finding, ModelRecord, Record, score_table
+from smrf_cli.experiment.results_folder import SCORE_FILES, finding_file, model_file, outdated_copy, predictions_file
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
+from smrf_cli.experiment.succession import Succession
 from smrf_cli.files import OutputFolder
 from smrf_cli.models.model_file import write_model
+from smrf_cli.notices import notify
 
 
 @dataclass
@@ -38,40 +42,66 @@ class Runner:
 
     def train(self) -> Iterator[tuple[str, fitting.Fitted]]:
         """Fit each model on all training data, and yield it with the name of its file."""
-        trials = plan_training(self.file, self.datasets)
-        names = {trial: f"models/{trial.dataset}/{trial.model}.smrf" for trial in trials}
-        for name in ["train.json", *names.values()]:
-            self.out.check(name)
+        with _announcing_compilation():
+            trials = plan_training(self.file, self.datasets)
+            for name in ["train.json", *(model_file(trial.dataset, trial.model) for trial in trials)]:
+                self.out.check(name)
+            succession = Succession(self.out, "train", self.record, self.file)
+            with self.out.turn():  # throughout, since each model is written as soon as it is fitted
+                succession.begin()
+                try:
+                    yield from self._train_each(trials)
+                except BaseException:
+                    succession.break_off()
+                    raise
+                succession.finish()
+
+    def _train_each(self, trials: list[Trial]) -> Iterator[tuple[str, fitting.Fitted]]:
         for trial in (bar := _progress(trials)):
-            variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
-            try:
-                job = self.datasets[trial.dataset], replace(trial, variants=variants), trial.splits[0], self.jobs
-                fitted = workers.off_main_thread(partial(fitting.train, *job), bar.update)
-            except InputError as error:
-                self._fail(trial, workers.Failure(str(error), True))
-                continue
-            with self.out.open(names[trial]) as model_file:
-                write_model(fitted.model, model_file)
-            findings = {name: Finding.of(table) for name, table in fitted.model.findings().items()}
-            self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "findings")
-            with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
-                yield names[trial], fitted
-        self.out.write("train.json", self.record.model_dump_json())
+            if fitted := self._train(trial, bar):
+                name = self._write_model(trial, fitted)
+                with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
+                    yield name, fitted
+
+    def _train(self, trial: Trial, bar: Any) -> fitting.Fitted | None:
+        variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
+        job = self.datasets[trial.dataset], replace(trial, variants=variants), trial.splits[0], self.jobs
+        try:
+            return workers.off_main_thread(partial(fitting.train, *job), bar.update)
+        except InputError as error:
+            self._fail(trial, workers.Failure(str(error), True))
+            return None
+
+    def _write_model(self, trial: Trial, fitted: fitting.Fitted) -> str:
+        name = model_file(trial.dataset, trial.model)
+        with self.out.open(name) as file:
+            write_model(fitted.model, file)
+        self.out.remove([outdated_copy(name)])
+        findings = {title: Finding.of(table) for title, table in fitted.model.findings().items()}
+        self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "train")
+        return name
 
     def cross_validate(self, scheduler: str | None = None) -> None:
-        trials = plan_evaluation(self.file, self.datasets)
-        for name in ("cv.json", "scores.csv", "target_scores.csv", *map(_predictions_file, trials)):
-            self.out.check(name)
-        keys = {
-            trial: [fit_key(self.datasets[trial.dataset], trial, split) for split in trial.splits] for trial in trials
-        }
-        scored = {trial: self._recall(trial, keys[trial]) for trial in trials}
-        unscored = [trial for trial in trials if scored[trial] is None]
-        failed = self._fit_missing({trial: keys[trial] for trial in unscored}, scheduler)
-        ready = [trial for trial in unscored if failed.isdisjoint(keys[trial])]
-        with Threads(self.jobs) as threads:
-            scored.update(zip(ready, threads.map(lambda trial: self._score(trial, keys[trial]), ready), strict=True))
-        self._write_scores({trial: each for trial, each in scored.items() if each})
+        with _announcing_compilation():
+            trials = plan_evaluation(self.file, self.datasets)
+            for name in ("cv.json", *SCORE_FILES, *map(_predictions_file, trials)):
+                self.out.check(name)
+            succession = Succession(self.out, "cv", self.record, self.file)
+            with self.out.turn(wait=False) as ours:  # fits go only to the store, and need wait for no one
+                if ours:
+                    succession.begin()
+            keys = {trial: self._fit_keys(trial) for trial in trials}
+            unscored = {trial: keys[trial] for trial in trials if self._recall(trial, keys[trial]) is None}
+            failed = self._fit_missing(unscored, scheduler)
+            ready = [trial for trial in trials if failed.isdisjoint(keys[trial])]
+            with self.out.turn(), Threads(self.jobs) as threads:
+                succession.begin()  # again, since another run may have written meanwhile
+                scored = threads.map(lambda trial: self._score(trial, keys[trial]), ready)
+                self._write_scores(dict(zip(ready, scored, strict=True)))
+                succession.finish()
+
+    def _fit_keys(self, trial: Trial) -> list[str]:
+        return [fit_key(self.datasets[trial.dataset], trial, split) for split in trial.splits]
 
     def _fit_missing(self, keys: dict[Trial, list[str]], scheduler: str | None) -> set[str]:
         """Returns the keys of the fits that failed."""
@@ -105,9 +135,11 @@ class Runner:
         if trial.model not in absent:  # the other folds would say the same
             absent[trial.model] = f"failed: {failure.message}"
             self.failures.append(failure)
-            tqdm.write(f"Error: {trial.dataset}, {trial.model}: {failure.message}", sys.stderr)
+            notify(f"Error: {trial.dataset}, {trial.model}: {failure.message}")
 
     def _score(self, trial: Trial, keys: list[str]) -> scoring.Scored:
+        if recalled := self._recall(trial, keys):
+            return scoring.Scored.model_validate_json(recalled)
         dataset = self.datasets[trial.dataset]
         outcomes = [each for key in keys if (each := self._store.get_outcome(key))]
         scored = scoring.score(dataset, trial, outcomes)
@@ -115,14 +147,10 @@ class Runner:
         self._store.put(self._score_key(trial, keys), {"scored": scored.model_dump_json(), "stamp": self._stamp(trial)})
         return scored
 
-    def _recall(self, trial: Trial, keys: list[str]) -> scoring.Scored | None:
-        """An earlier run's scoring, if the predictions that it wrote are still in place."""
+    def _recall(self, trial: Trial, keys: list[str]) -> str | None:
+        """An earlier run's scoring as JSON, if the predictions that it wrote are still in place."""
         entry = self._store.get(self._score_key(trial, keys))
-        return (
-            scoring.Scored.model_validate_json(entry[0]["scored"])
-            if entry and entry[0]["stamp"] == self._stamp(trial)
-            else None
-        )
+        return entry[0]["scored"] if entry and entry[0]["stamp"] == self._stamp(trial) else None
 
     @staticmethod
     def _score_key(trial: Trial, keys: list[str]) -> str:
@@ -136,7 +164,7 @@ class Runner:
         by_fold: list[tuple[Any, ...]] = []
         by_target = []
         for trial, each in scored.items():
-            self._enter(trial, each.record, "fold_findings")
+            self._enter(trial, each.record, "cv")
             by_fold += [(trial.dataset, trial.model, *row, None) for row in each.by_fold]
             if each.by_target:
                 names = pd.DataFrame({"dataset": trial.dataset, "model": trial.model}, range(len(each.by_target.rows)))
@@ -144,11 +172,10 @@ class Runner:
         self.out.write_csv("scores.csv", pd.concat([self.record.headline(), score_table(by_fold)]))
         if by_target:
             self.out.write_csv("target_scores.csv", pd.concat(by_target))
-        self.out.write("cv.json", self.record.model_dump_json())
 
-    def _enter(self, trial: Trial, record: ModelRecord, folder: str) -> None:
+    def _enter(self, trial: Trial, record: ModelRecord, command: str) -> None:
         for name, finding in record.findings.items():
-            self.out.write_csv(f"{folder}/{trial.dataset}/{trial.model}.{name}.csv", finding.frame())
+            self.out.write_csv(finding_file(command, trial.dataset, trial.model, name), finding.frame())
         record.findings.pop("ranking_by_target", None)  # too wide for a report
         self.record.datasets[trial.dataset].models[trial.model] = record
 
@@ -173,11 +200,17 @@ class Runner:
             compare_at=spec.evaluation.compare_at,
             versions={**code_versions(), "python": platform.python_version()},
             datasets=datasets,
+            reconciled=True,
         )
 
 
 def _predictions_file(trial: Trial) -> str:
-    return f"predictions/{trial.dataset}/{trial.model}.csv"
+    return predictions_file(trial.dataset, trial.model)
+
+
+def _announcing_compilation() -> AbstractContextManager[object]:
+    line = "Compiling kernels for this machine, which may take a minute. Later runs load them from a cache."
+    return on_first_compilation(partial(notify, line))
 
 
 def _progress(items: Any = None, total: int | None = None) -> Any:

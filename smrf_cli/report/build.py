@@ -10,22 +10,25 @@ import yaml
 from jinja2 import Environment, PackageLoader
 
 from smrf_cli.errors import abridge
-from smrf_cli.experiment.results import Run
+from smrf_cli.experiment.results import COMMANDS, Run
+from smrf_cli.experiment.results_folder import plots_of, stored_record
 from smrf_cli.files import OutputFolder
+from smrf_cli.notices import notify
 from smrf_cli.report.comparison import comparisons
 from smrf_cli.report.curves import curve_pictures
 from smrf_cli.report.figure import Picture
 from smrf_cli.report.findings import findings
 from smrf_cli.report.ratios import ratios
-from smrf_cli.report.summary import absences, disambiguate, summary_tables
+from smrf_cli.report.summary import absences, disambiguate, outdated, summary_tables
 from smrf_cli.report.table import Table
 from smrf_cli.report.tree_picture import tree_pictures
 from smrf_cli.report.trends import grid_curves, saturation_curves
 
 
 def _sections(runs: list[Run]) -> dict[str, list[Table | Picture]]:
-    scored = [run for run in runs if run.command == "cv"]
+    scored = [run for run in runs if run.command == "cv" and run.record.datasets]
     sections: dict[str, Any] = {
+        "Left out": outdated(runs),
         "Scores": chain(summary_tables(scored), absences(runs)),
         "Rank tests": comparisons(scored) if scored else (),
         "Curves": chain(saturation_curves(scored), grid_curves(scored), curve_pictures(scored)),
@@ -37,20 +40,34 @@ def _sections(runs: list[Run]) -> dict[str, list[Table | Picture]]:
 
 
 def write_plots(run: Run, out: OutputFolder) -> None:
-    """The pictures of one run as PNG, unless the very same run has drawn them already."""
-    stamp, stamp_file = run.digest(), out.root / f"plots/.{run.command}"
+    """The pictures of a run that has just ended, and of what it left of the other command's results."""
+    with out.turn():
+        if not out.holds(f"{run.command}.json", run.record.model_dump_json().encode()):
+            return  # a later run has taken over, and draws what is current
+        for command in COMMANDS:
+            if record := run.record if command == run.command else stored_record(out, command):
+                _draw(Run(run.name, command, record), out)
+
+
+def _draw(run: Run, out: OutputFolder) -> None:
+    """As PNG, unless the very same run has been drawn already."""
+    stamp_file = out.root / _stamp_name(run)
     drawn = stamp_file.read_text("utf-8").splitlines() if stamp_file.exists() else [""]
-    if drawn[0] == stamp and all((out.root / name).exists() for name in drawn[1:]):
+    if drawn[0] == run.digest() and all((out.root / name).exists() for name in drawn[1:]):
         return
-    stamp_file.unlink(missing_ok=True)
+    out.remove([_stamp_name(run)])
     pictures = _pictures(_sections([run]))
     for name, picture in pictures.items():
         out.write(name, picture.render("png")[0])
     _note_drawn(run, out, pictures)
 
 
+def _stamp_name(run: Run) -> str:
+    return f"plots/.{run.command}"
+
+
 def _note_drawn(run: Run, out: OutputFolder, files: Iterable[str]) -> None:
-    out.write(f"plots/.{run.command}", "\n".join([run.digest(), *files]))
+    out.write(_stamp_name(run), "\n".join([run.digest(), *files]))
 
 
 def _pictures(sections: dict[str, list[Table | Picture]]) -> dict[str, Picture]:
@@ -59,20 +76,24 @@ def _pictures(sections: dict[str, list[Table | Picture]]) -> dict[str, Picture]:
 
 def write_report(runs: list[Run], out: OutputFolder) -> Path:
     out.check("report.html")
+    for notice in chain.from_iterable(run.outdated_notices() for run in runs):
+        notify(notice)
     runs = disambiguate(runs)
-    for command in ("cv", "train"):  # their plots are about to be replaced
-        (out.root / f"plots/.{command}").unlink(missing_ok=True)
+    out.remove(["report.html", *out.names("tables/"), *out.names("plots/")])  # or some would outlive their results
     content = _sections(runs)
     sections = {heading: [_store(item, out) for item in items] for heading, items in content.items()}
-    if len(runs) == 1:  # these are that run's own plots, so a rerun need not draw them
-        _note_drawn(runs[0], out, _pictures(content))
+    if len({run.command for run in runs}) == len(runs):  # no plot mixes runs, so a rerun need not draw its own
+        for run in runs:
+            _note_drawn(run, out, plots_of(out, run.command))
     environment = Environment(loader=PackageLoader("smrf_cli.report", "."), autoescape=True, trim_blocks=True)
     environment.filters["yaml"] = lambda spec: yaml.safe_dump(
         spec, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
-    title, notes = abridge(dict.fromkeys(run.name for run in runs), 3), dict.fromkeys(run.record.note for run in runs)
+    title = abridge(dict.fromkeys(run.name for run in runs), 3)
+    shown = [run for run in runs if run.record.datasets]
+    notes = dict.fromkeys(run.record.note for run in shown)
     page = environment.get_template("page.html").render(
-        title=title, notes=filter(None, notes), sections=sections, runs=runs
+        title=title, notes=filter(None, notes), sections=sections, runs=shown
     )
     return out.write("report.html", page)
 

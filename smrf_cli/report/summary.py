@@ -41,6 +41,14 @@ def absences(runs: Sequence[Run]) -> Iterator[Table]:
         yield Table.of("absent", "Models without scores", pd.DataFrame(rows, columns=["dataset", "model", "reason"]), 3)
 
 
+def outdated(runs: Sequence[Run]) -> Iterator[Table]:
+    rows = [(*result, run.name, f"smrf {run.command}") for run in runs for result in run.outdated_results()]
+    if rows:
+        table = pd.DataFrame(rows, columns=["dataset", "model", "reason", "folder", "command"])
+        note = "These results no longer match the folder's latest run. Running the command again brings it up to date."
+        yield Table.of("outdated", "Results that are out of date", table, len(table.columns), note)
+
+
 def summary_tables(runs: Sequence[Run]) -> Iterator[Table]:
     """One row for each data set and model, and for each size unless that runs long. One table a kind of target."""
     if not runs:
