@@ -67,7 +67,7 @@ def _note(found: Comparison, datasets: int) -> str:
     return note
 
 
-def cliques_of(found: Comparison) -> list[tuple[int, int]]:
+def _cliques(found: Comparison) -> list[tuple[int, int]]:
     """The first and last place of each longest run of models that the table of pairs does not tell apart."""
     alike = found.pairs.loc[found.pairs["nemenyi_p"] > ALPHA, "better"].value_counts()
     cliques: list[tuple[int, int]] = []
@@ -82,9 +82,10 @@ def _diagram(found: Comparison) -> Figure:
     ranks = found.mean_ranks.to_numpy()
     count = len(ranks)
     critical = found.critical_difference
-    cliques = cliques_of(found)
+    cliques = _cliques(found)
+    overhang = 0.01 * (count - 1)  # or the bar of tied models would have no length
     first_line, half = 0.5 + 0.45 * len(cliques), (count + 1) // 2
-    margin = 0.075 * (max(map(len, found.mean_ranks.index)) + 8)
+    margin = 0.075 * (max(map(len, found.mean_ranks.index)) + 11)
     figure = new_figure(4 + 2 * margin, 0.24 * (first_line + half + 3))
     width = figure.get_figwidth()
     axes = figure.add_axes((margin / width, 0, 4 / width, 1), xlim=(1, count), ylim=(first_line + half, -3))
@@ -98,11 +99,11 @@ def _diagram(found: Comparison) -> Figure:
     axes.text(1, -2.1, f"critical difference {critical:.2f}")
     for place, (model, rank) in enumerate(found.mean_ranks.items()):
         left = place < half
-        level, edge = first_line + (place if left else count - 1 - place), 1 - 0.02 * count if left else 1.02 * count
+        level = first_line + (place if left else count - 1 - place)
+        edge = 1 - 2 * overhang if left else count + 2 * overhang
         axes.plot([rank, rank, edge], [0, level, level], **line)
         axes.text(edge, level, f" {model} ({rank:.2f}) ", ha="right" if left else "left", va="center")
     for level, (first, last) in enumerate(cliques):
-        overhang = 0.01 * (count - 1)  # or the bar of tied models would have no length
         ends = [ranks[first] - overhang, ranks[last] + overhang]
         axes.plot(ends, [0.4 + 0.45 * level] * 2, color=COLORS[1], linewidth=3, clip_on=False)
     return figure
