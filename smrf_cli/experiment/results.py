@@ -101,6 +101,7 @@ class Run:
     name: str
     command: str
     record: Record
+    folder: Path | None = None  # that it was read from
 
     def digest(self) -> str:
         return hashlib.sha256(self.record.model_dump_json().encode()).hexdigest()
@@ -144,7 +145,7 @@ def read_runs(folder: Path) -> list[Run]:
         own = Basis.of(records[earlier])
         latest = Basis.of(records[later]).completed_by(own.digests, own.models)
         records[earlier] = without_outdated(records[earlier], latest)
-    return [Run(folder.resolve().name, path.stem, record) for path, record in records.items()]
+    return [Run(folder.resolve().name, path.stem, record, folder) for path, record in records.items()]
 
 
 def read_record(path: Path) -> Record:

@@ -10,7 +10,7 @@ import yaml
 from jinja2 import Environment, PackageLoader
 
 from smrf_cli.errors import abridge
-from smrf_cli.experiment.results import COMMANDS, Run
+from smrf_cli.experiment.results import COMMANDS, Run, read_runs
 from smrf_cli.experiment.results_folder import plots_of, stored_record
 from smrf_cli.files import OutputFolder
 from smrf_cli.notices import notify
@@ -19,7 +19,7 @@ from smrf_cli.report.curves import curve_pictures
 from smrf_cli.report.figure import Picture
 from smrf_cli.report.findings import findings
 from smrf_cli.report.ratios import ratios
-from smrf_cli.report.summary import absences, disambiguate, outdated, summary_tables
+from smrf_cli.report.summary import absences, disambiguate, empty_summary, outdated, summary_tables
 from smrf_cli.report.table import Table
 from smrf_cli.report.tree_picture import tree_pictures
 from smrf_cli.report.trends import grid_curves, saturation_curves
@@ -29,7 +29,7 @@ def _sections(runs: list[Run]) -> dict[str, list[Table | Picture]]:
     scored = [run for run in runs if run.command == "cv" and run.record.datasets]
     sections: dict[str, Any] = {
         "Left out": outdated(runs),
-        "Scores": chain(summary_tables(scored), absences(runs)),
+        "Scores": chain(list(summary_tables(scored)) or empty_summary(runs), absences(runs)),
         "Rank tests": comparisons(scored) if scored else (),
         "Curves": chain(saturation_curves(scored), grid_curves(scored), curve_pictures(scored)),
         "Size and time": ratios(scored),
@@ -75,6 +75,14 @@ def _pictures(sections: dict[str, list[Table | Picture]]) -> dict[str, Picture]:
 
 
 def write_report(runs: list[Run], out: OutputFolder) -> Path:
+    """`runs` are as `read_runs` gave them."""
+    with out.turn():
+        folders = dict.fromkeys(run.folder for run in runs if run.folder)
+        # Read again, since the run whose turn came before may have replaced them.
+        return _write_report([run for folder in folders for run in read_runs(folder)], out)
+
+
+def _write_report(runs: list[Run], out: OutputFolder) -> Path:
     out.check("report.html")
     for notice in chain.from_iterable(run.outdated_notices() for run in runs):
         notify(notice)

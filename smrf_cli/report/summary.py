@@ -49,6 +49,13 @@ def outdated(runs: Sequence[Run]) -> Iterator[Table]:
         yield Table.of("outdated", "Results that are out of date", table, len(table.columns), note)
 
 
+def empty_summary(runs: Sequence[Run]) -> Iterator[Table]:
+    """In the place of scores that are all out of date, for whoever looks for them there."""
+    if any(run.command == "cv" and any(run.outdated_results()) for run in runs):
+        note = "No scores are current. Run smrf cv again."
+        yield Table.of("summary", "Scores", pd.DataFrame(columns=["dataset", "model"]), 2, note)
+
+
 def summary_tables(runs: Sequence[Run]) -> Iterator[Table]:
     """One row for each data set and model, and for each size unless that runs long. One table a kind of target."""
     if not runs:

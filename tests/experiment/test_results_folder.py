@@ -18,6 +18,7 @@ from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, runner
 from smrf_cli.experiment.results import read_runs
 from smrf_cli.files import OutputFolder
+from smrf_cli.report.build import write_report
 from smrf_cli.report.figure import Picture
 from tests.helpers import ROOT
 
@@ -256,6 +257,15 @@ def test_cv_fits_while_another_run_writes_and_then_waits(monkeypatch):
         assert filed("predictions") == set()
     second.join()
     assert_holds("cv", EVERY)
+
+
+def test_a_report_shows_what_is_current_when_its_turn_comes():
+    run("cv")
+    runs = read_runs(OUT)
+    write_data("one", 3)
+    run("train")
+    write_report(runs, OutputFolder(OUT))
+    assert rows_of("tables/summary.csv") == without("one")
 
 
 def test_a_ledger_cannot_name_files_outside_its_folder():
