@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.measure import THREADS
 from smrf_cli import AutoForestRegressor, PCTForestRegressor, read_table
 from smrf_cli.data.catalogue import catalogue, fetch
-from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.opening import open_sheet
 
 OURS = {"auto_forest": AutoForestRegressor(random_state=0), "random_forest": PCTForestRegressor(300, random_state=0)}
 PEERS = {"scikit-learn random forest": RandomForestRegressor, "scikit-learn extra trees": ExtraTreesRegressor}
@@ -26,7 +26,7 @@ def main():
     for name, entry in catalogue().items():
         if entry.task == "multi-target regression":
             path = fetch(entry.train[0])
-            table, targets = read_table(path, targets=Arff(path).names[-entry.last_targets :])
+            table, targets = read_table(path, targets=open_sheet(path).names[-entry.last_targets :])
             X = pd.DataFrame(table.dense(), columns=table.names).astype(dict.fromkeys(table.levels, "category"))
             rows[name] = {title: rrmse(model, X, targets.numbers) for title, model in OURS.items()}
             for title, peer in PEERS.items():

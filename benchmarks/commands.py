@@ -14,7 +14,7 @@ from benchmarks import clus
 from benchmarks.measure import THREADS, Case, Process
 from smrf_cli import read_table
 from smrf_cli.data.catalogue import catalogue, fetch
-from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.generators.tables import generate_table
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -47,7 +47,9 @@ def read_csv(rows):
 def read_arff(name, layout):
     path = fetch(catalogue()[name].train[0])
     return Case(
-        "liac-arff", lambda: Arff(path), lambda: arff.loads(path.read_text(), encode_nominal=True, return_type=layout)
+        "liac-arff",
+        lambda: open_sheet(path),
+        lambda: arff.loads(path.read_text(), encode_nominal=True, return_type=layout),
     )
 
 
@@ -65,7 +67,7 @@ def cv_against_clus(name, trees, features, min_leaf):
     if entry.test:
         sections["Data"]["TestSet"], sections["Hierarchical"] = fetch(entry.test[0]), clus.hierarchy("DAG")
     else:
-        count = len(Arff(FOLDER / "train.arff").names)
+        count = len(open_sheet(FOLDER / "train.arff").names)
         sections["Attributes"] = {"Target": f"{count - entry.last_targets + 1}-{count}"}
     model = f"{{kind: random_forest, trees: {trees}, features: {features}, min_leaf: {min_leaf}}}"
     (FOLDER / "spec.yaml").write_text(f"data: {{set: {{public: {name}}}}}\nmodels: {{forest: {model}}}")

@@ -9,10 +9,12 @@ import numpy as np
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
-from smrf_cli.data.formats.opening import read_columns
+from smrf_cli.data.formats.frames import frame_table
+from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.generators.tables import generate_table
 from smrf_cli.data.options import ColumnOptions
-from smrf_cli.data.reading.tables import TableReader
+from smrf_cli.data.reading.parts import Parts
+from smrf_cli.data.reading.tables import read_parts
 from smrf_cli.evaluation.tables import table_metrics
 
 GENERATED = {"tall": (60_607, 160, 11), "narrow": (6_000, 20, 8), "wide": (500, 2_000, 8), "gappy": (3_000, 40, 8)}
@@ -39,7 +41,7 @@ def split(name, times=1):
         usual, features, targets = GENERATED[name]
         rows = int(usual * times)
         frame = generate_table("regression", rows + 1000, features, 10, targets, 0.5, 7).rows
-        X, y = Table.of(frame.iloc[:, :features]), Targets.of(Table.of(frame.iloc[:, features:]), ())
+        X, y = frame_table(frame.iloc[:, :features]), Targets.of(frame_table(frame.iloc[:, features:]), ())
         if name == "gappy":
             X = Table(np.where(random.random(X.values.shape) < 0.2, np.nan, X.values), X.names)
         train, test = np.arange(rows), np.arange(rows, len(X))
@@ -47,9 +49,9 @@ def split(name, times=1):
     entry = catalogue()[name]
     for file in entry.beside:
         fetch(file)
-    parts = [read_columns(fetch(file)) for file in entry.train + entry.test]
+    parts = [open_sheet(fetch(file)) for file in entry.train + entry.test]
     targets = parts[0].names[-entry.last_targets :] if entry.last_targets else []
-    table = TableReader(parts, ColumnOptions(targets=targets), Path).read()
+    table = read_parts(Parts(parts, ColumnOptions(targets=targets), Path))
     rows = np.arange(len(table.features))
     held = rows >= len(rows) - len(parts[-1]) if entry.test else rows % 10 == 0
     train = np.tile(rows[~held], times)

@@ -4,10 +4,14 @@ import csv
 import re
 from typing import IO, TYPE_CHECKING
 
+from smrf_cli.data.names import number_repeats
+
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*(?:[eE][+-]?\d+)?$)")
+# Text that already starts with apostrophes gets one more, so that taking one off always gives the text back.
+_FORMULA = re.compile(r"'*[=@\t\r]|'+[+-]|[+-](?![\d.]*(?:[eE][+-]?\d+)?$)")
+ESCAPED = r"^'('*[=@+-])"  # the group is what stays
 
 
 def as_cell(value: object) -> object:
@@ -25,7 +29,7 @@ def write_csv(frame: "pd.DataFrame", file: IO[bytes]) -> None:
     for position in (position for position, kind in enumerate(kinds[:split]) if kind == "O"):
         leading.isetitem(position, leading.iloc[:, position].map(as_cell))
     lines = _Lines()
-    csv.writer(lines, lineterminator="\n").writerow(map(as_cell, frame.columns))
+    csv.writer(lines, lineterminator="\n").writerow(map(as_cell, number_repeats(map(str, frame.columns))))
     file.write(lines.pop().encode())
     if split == len(kinds):
         leading.to_csv(file, index=False, header=False, lineterminator="\n")

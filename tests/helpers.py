@@ -5,12 +5,13 @@ import pytest
 
 from smrf_cli import read_table
 from smrf_cli.data.catalogue import catalogue
-from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.frames import frame_sheet
+from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.generators.scenes import COLUMNS, CONCEPTS, generate_scenes
 from smrf_cli.data.generators.tables import generate_table
 from smrf_cli.data.options import ColumnOptions
-from smrf_cli.data.reading.tables import TableReader
-from smrf_cli.data.sheet import Sheet
+from smrf_cli.data.reading.parts import Parts
+from smrf_cli.data.reading.tables import read_parts
 
 ROOT = Path(__file__).parent.parent
 
@@ -31,11 +32,11 @@ def outside_data(relative):
 def table(task="regression", rows=300, features=6, targets=4, seed=0, noise=0.5):
     """Features as a DataFrame, and targets in the form that the estimators take from `read_table`."""
     frame, options = generate_table(task, rows, features, 3, targets, noise, seed)
-    read = TableReader([Sheet.of(frame, Path("made"))], ColumnOptions(**options), Path).read()
+    read = read_parts(Parts([frame_sheet(frame)], ColumnOptions(**options), Path))
     return frame[read.features.names], read.targets
 
 
 def public(name):
     entry = catalogue()[name]
     paths = [outside_data(file.name) for file in entry.train]
-    return read_table(*paths, targets=Arff(paths[0]).names[-entry.last_targets :] if entry.last_targets else [])
+    return read_table(*paths, targets=open_sheet(paths[0]).names[-entry.last_targets :] if entry.last_targets else [])

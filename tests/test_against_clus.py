@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import clus
 from smrf_cli import PCT, read_table
-from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats.opening import open_sheet
 from tests.helpers import outside_data
 
 
@@ -16,7 +16,7 @@ from tests.helpers import outside_data
 @pytest.mark.parametrize(("name", "targets"), [("jura.arff", 3), ("wq.arff", 14), ("derisi_FUN.valid.arff", 0)])
 def test_training_error(tmp_path, name, targets):
     path = outside_data(name)
-    names = Arff(path).names
+    names = open_sheet(path).names
     X, y = read_table(path, targets=names[len(names) - targets :])
     own = (
         {"Attributes": {"Target": f"{len(names) - targets + 1}-{len(names)}"}}

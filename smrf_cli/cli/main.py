@@ -1,8 +1,12 @@
 """The `smrf` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
 
 import gc
+import io
+import json
 import shlex
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from glob import escape, glob
 from pathlib import Path
@@ -14,13 +18,14 @@ from click.shell_completion import CompletionItem
 import smrf_cli
 from smrf_cli.cli.errors import Commands
 from smrf_cli.csv_output import write_csv
-from smrf_cli.errors import InputError
+from smrf_cli.errors import Doubt, InputError
 from smrf_cli.experiment.shipped import shipped_specs
 from smrf_cli.files import OutputFolder, atomic_write
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from smrf_cli.data.options import NewDataOptions
     from smrf_cli.experiment.runner import Runner
     from smrf_cli.models.smrf.base import GraphModel
 
@@ -49,7 +54,11 @@ def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
     edges_option = click.option("--edges", type=FILE, help="The graphs' edge table, if training had one.")
-    return click.argument("model", type=FILE)(click.argument("data", type=FILE)(edges_option(command)))
+    reading_option = click.option(
+        "--set", "overrides", multiple=True, metavar="KEY=VALUE",
+        help="How to read DATA: a key such as sheet, encoding, decimal, missing or join.",
+    )  # fmt: skip
+    return click.argument("model", type=FILE)(click.argument("data", type=FILE)(edges_option(reading_option(command))))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -61,8 +70,11 @@ def main() -> None:
 def run() -> None:
     """`main` as a whole process. Full collections of the imports' objects, midway and at exit, cost half a second."""
     gc.set_threshold(2000, 10, 40)
+    for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they cannot write a tree's branches
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        main(prog_name="smrf")
+        main(prog_name="smrf", windows_expand_args=False)  # `y*` names columns, not files
     finally:
         gc.freeze()
 
@@ -70,15 +82,19 @@ def run() -> None:
 @main.command()
 @click.argument("data", type=FILE)
 @click.option("--out", type=OUTPUT, help="The spec to write.  [default: <data's name>.yaml]")
-@click.option("--targets", multiple=True, help="For a table: a column to predict, or a pattern.")
-def init(data: Path, out: Path | None, targets: tuple[str, ...]) -> None:
+@click.option("--targets", multiple=True, help="For a table: a column to predict, a pattern or a range.")
+@click.option("--target-file", type=FILE, help="For a table: a second file, with the columns to predict.")
+@click.option("--join", "joined", type=FILE, multiple=True, help="For a table: a file of more columns.")
+def init(
+    data: Path, out: Path | None, targets: tuple[str, ...], target_file: Path | None, joined: tuple[Path, ...]
+) -> None:
     """Look at a data file, and write a commented spec to start from."""
-    from smrf_cli.experiment.starter import data_name, starter_spec
+    from smrf_cli.experiment.starter import Starter, data_name
 
     out = out or Path(f"{data_name(data)}.yaml")
     if out.exists():
         raise InputError(f"{out}: this file exists already. Choose another --out.")
-    text = starter_spec(data, out, list(targets))
+    text = Starter(data, list(targets), target_file, list(joined)).spec_text(out)
     with atomic_write(out) as file:
         file.write(text.encode())
     click.echo(f"{text}\nThis is now {out}. Check it, then run: smrf cv {shlex.quote(str(out))}")
@@ -167,12 +183,16 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
 @model_options
 @csv_option
 @jobs_option
-def predict(model: Path, data: Path, edges: Path | None, out: Path, jobs: int | None) -> None:
+def predict(
+    model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path, jobs: int | None
+) -> None:
     """Apply a model file to new data, which needs no labels."""
     from smrf_cli.models.model_file import load_model
 
-    _refuse_to_overwrite(out, model, data, edges)
-    _write_rows(load_model(model).set_params(n_jobs=_count(jobs)).predict_file(data, edges), out)
+    with _reading_keys(overrides) as given:
+        _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
+        rows = load_model(model).set_params(n_jobs=_count(jobs)).predict_file(data, edges, given)
+    _write_rows(rows, out)
 
 
 @main.command()
@@ -181,7 +201,13 @@ def predict(model: Path, data: Path, edges: Path | None, out: Path, jobs: int | 
 @click.option("--locate", is_flag=True, help="Show where a missing object belongs.")
 @click.option("--out", type=OUTPUT, help="A PNG, PDF or SVG file.  [default: results/explanation.png]")
 def explain(
-    model: Path, data: Path, edges: Path | None, names: tuple[str, ...], locate: bool, out: Path | None
+    model: Path,
+    data: Path,
+    edges: Path | None,
+    overrides: tuple[str, ...],
+    names: tuple[str, ...],
+    locate: bool,
+    out: Path | None,
 ) -> None:
     """Draw scenes with their matching objects and learned regions."""
     from smrf_cli.models.smrf import explanation
@@ -194,7 +220,8 @@ def explain(
     if out:
         _refuse_to_overwrite(out, model, data, edges)
     fitted = _graph_model(model)
-    graphs = fitted.read(data, edges, everything=True)
+    with _reading_keys(overrides) as given:
+        graphs = fitted.read(data, edges, given, everything=True)
     scenes = list(explanation.explain(fitted, graphs.named(names) if names else graphs[:6], locate))
     for scene in scenes:
         click.echo("\n  ".join([scene.title, *(f"object {mark}" for mark in scene.marks.values()), *scene.conditions]))
@@ -206,11 +233,26 @@ def explain(
 @main.command()
 @model_options
 @csv_option
-def locate(model: Path, data: Path, edges: Path | None, out: Path) -> None:
+def locate(model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path) -> None:
     """Predict where the object that a scene lacks belongs."""
     _refuse_to_overwrite(out, model, data, edges)
     fitted = _graph_model(model)
-    _write_rows(fitted.locate(fitted.read(data, edges)), out)
+    with _reading_keys(overrides) as given:
+        graphs = fitted.read(data, edges, given)
+    _write_rows(fitted.locate(graphs), out)
+
+
+@contextmanager
+def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
+    """The keys that `--set` gives for new data. A doubt about that data says how to give one."""
+    from smrf_cli.experiment.spec_file import new_data_options
+
+    try:
+        yield new_data_options(overrides)
+    except Doubt as doubt:
+        settings = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in doubt.keys.items())
+        options = " ".join(f"--set {shlex.quote(setting)}" for setting in settings)
+        raise InputError(f"{doubt} Here, such a key is given as in: {options}") from None
 
 
 def _graph_model(path: Path) -> "GraphModel":

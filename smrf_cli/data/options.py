@@ -3,11 +3,82 @@
 A key that suits only graphs or only tables says so at the start of its description.
 """
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from smrf_cli.sections import Names, Section
+from smrf_cli.sections import AsList, Names, Section
+
+_SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _check_separator(given: str) -> str:
+    separator = _SEPARATOR_NAMES.get(given.lower(), given)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise ValueError(f'{given!r} will not do. Give one character in quotes, such as ";", or `tab` or `space`')
+    return separator
+
+
+def _check_encoding(given: str) -> str:
+    try:
+        "a".encode(given)
+    except (LookupError, ValueError):
+        raise ValueError(f"there is no encoding {given!r}. Give one such as utf-8, utf-16 or cp1252") from None
+    return given
+
+
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | Path) else value)]
+
+
+class FileOptions(Section):
+    """How a file is written. Each key overrules a guess."""
+
+    separator: Annotated[str, AfterValidator(_check_separator)] | None = Field(
+        None, description='Between the cells of a text file: a character such as `";"`, or `tab` or `space`.'
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, for numbers such as `1,234`; the other mark then groups thousands."
+    )
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        None, description="Whether the day or the month comes first, for dates such as `01/02/2024`."
+    )
+    header_row: NonNegativeInt | None = Field(
+        None, description="The line or row of the columns' names, from 1. With 0, they are `column 1`, `column 2`..."
+    )
+    footer_rows: NonNegativeInt = Field(0, description="Rows of totals or notes to drop from the end.")
+    encoding: Annotated[str, AfterValidator(_check_encoding)] = Field(
+        "utf-8", description="Of a text file, such as `cp1252` or `utf-16`."
+    )
+    sheet: Text | None = Field(None, description="Of a workbook: its name, or its number from 1.")
+    missing: Annotated[list[Text | dict[str, Annotated[list[Text], AsList]]], AsList] = Field(
+        [], description="Further values that mean missing. An item `{COLUMN: VALUES}` holds for one column."
+    )
+
+    def only(self, *keys: str) -> "FileOptions":
+        """These keys, or else all those that concern files."""
+        return FileOptions.model_validate(self.model_dump(include={*(keys or FileOptions.model_fields)}))
+
+    def for_other_files(self) -> "FileOptions":
+        """What carries over to a file of edges, labels or further columns, whose rows are laid out in their own way."""
+        return self.only("decimal", "date_order", "encoding", "missing")
+
+    def overruled_by(self, other: "FileOptions") -> Self:
+        given = {key: getattr(other, key) for key in other.model_fields_set & FileOptions.model_fields.keys()}
+        return self.model_copy(update=given | {"missing": self.missing + other.missing})
+
+
+class JoinedFile(FileOptions):
+    """The long form of `join` and `target_file`: a path, and any of the keys from `separator` to `missing`."""
+
+    path: Text = Field(description="The file.")
+
+
+def _read_joined(given: Any) -> Any:
+    return {"path": given} if isinstance(given, str | Path) else given
+
+
+Joined = Annotated[JoinedFile, BeforeValidator(_read_joined)]
 
 
 class HierarchyOptions(Section):
@@ -22,14 +93,16 @@ class HierarchyOptions(Section):
     separator: str = Field("/", min_length=1, description="Between the levels of a path.")
     edges: str | None = Field(None, description="A CSV with the columns parent and child.")
     obo: str | None = Field(None, description="An ontology in OBO format.")
-    annotations: str | None = Field(None, description="A CSV of key and class; `column` then holds each row's key.")
+    annotations: str | None = Field(
+        None, description="A table of key and class, or a GAF file; `column` then holds each row's key."
+    )
     leave_out: Names = Field([], description="Classes that are predicted but not scored.")
     feature_depth: PositiveInt = Field(1, description="Where other columns are the targets: levels used as features.")
 
 
-class SharedOptions(Section):
-    ignore: Names = Field([], description="Columns to leave out; `*` matches any text.")
-    types: dict[str, Literal["numeric", "nominal", "label"]] = Field(
+class SharedOptions(FileOptions):
+    ignore: Names = Field([], description="Columns to leave out; `*` matches any text, and `a:b` is a range.")
+    types: dict[str, Literal["numeric", "nominal", "label", "date", "time"]] = Field(
         {},
         description="Column to type, where the guess is wrong. A table's column named here is never taken for an id.",
     )
@@ -40,6 +113,15 @@ class SharedOptions(Section):
 class ColumnOptions(SharedOptions):
     targets: Names = Field([], description="Tables: the columns to predict.")
     features: Names = Field([], description="Tables: the columns to predict from; all others, if not given.")
+    key: str | None = Field(
+        None, description="Tables: the column that names rows. It is no feature, and stands first in predictions."
+    )
+    join: Annotated[list[Joined], AsList] = Field(
+        [], description="Tables: files of more columns, matched on `key`, or else on each file's first column."
+    )
+    target_file: Joined | None = Field(
+        None, description="Tables: like `join`, and its columns are the targets unless `targets` picks some."
+    )
     weight: str | None = Field(None, description="Tables: a column of row weights for training.")
     hierarchy: HierarchyOptions | None = Field(None, description="Tables: a hierarchy of classes as the target.")
     series: Names = Field([], description="Tables: the columns that form a time series, as the target.")
@@ -67,3 +149,9 @@ class GraphOptions(SharedOptions):
     )
     edges: Names = Field([], description="Graphs: a CSV of graph, source, target and attributes; or one for each file.")
     directed: bool = Field(False, description="Graphs: an edge holds only from its source to its target.")
+
+
+class NewDataOptions(FileOptions):
+    """What `--set` may say of the file that a model is applied to."""
+
+    join: Annotated[list[Joined], AsList] = Field([], description="Tables: files of more columns.")

@@ -49,6 +49,12 @@ class Dataset(ABC):
     def summary(self) -> str:
         """What the columns were taken for."""
 
+    def size_in_words(self) -> str:
+        tested = len(self) - self.training_size
+        return f"{self.training_size:,} {self.examples}" + (
+            f" for training and {tested:,} for testing" if tested else ""
+        )
+
     @abstractmethod
     def strata(self) -> np.ndarray | sparse.csr_array:
         """What folds should balance."""
@@ -83,7 +89,7 @@ class Dataset(ABC):
         return {}
 
     @abstractmethod
-    def predictions(self, predicted: Predicted) -> pd.DataFrame: ...
+    def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame: ...
 
     @abstractmethod
     def _content(self) -> Any:
@@ -91,7 +97,8 @@ class Dataset(ABC):
 
     @cached_property
     def digest(self) -> str:
-        return str(joblib.hash((self._content(), None if self.groups is None else repr(self.groups.tolist())), "sha1"))
+        splitting = [None if each is None else each.tolist() for each in (self.groups, self.given_folds)]
+        return str(joblib.hash((self._content(), self.training_size, repr(splitting)), "sha1"))
 
 
 def frame_content(frame: pd.DataFrame) -> tuple[str, np.ndarray]:

@@ -77,7 +77,5 @@ def predictions(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> 
         [Predicted(split.test, each.scores[-1]) for split, each in zip(trial.splits, outcomes, strict=True)]
     )
     order = np.argsort(pooled.rows, kind="stable")
-    frame = dataset.predictions(Predicted(pooled.rows[order], pooled.scores[order]))
     names = np.repeat([split.name for split in trial.splits], [len(split.test) for split in trial.splits])
-    frame.insert(0, "fold", names[order], allow_duplicates=True)
-    return frame
+    return dataset.predictions(Predicted(pooled.rows[order], pooled.scores[order]), names[order])

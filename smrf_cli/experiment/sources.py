@@ -5,19 +5,24 @@ from pathlib import Path
 import numpy as np
 
 from smrf_cli.data.catalogue import catalogue, fetch
-from smrf_cli.data.columns import Columns
-from smrf_cli.data.formats.arff.file import Arff
-from smrf_cli.data.formats.opening import read_columns
+from smrf_cli.data.formats.arff.bags import holds_bags
+from smrf_cli.data.formats.frames import frame_sheet
+from smrf_cli.data.formats.opening import open_sheet
+from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.names import find_name, select_names
-from smrf_cli.data.reading.tables import TableReader
-from smrf_cli.data.sheet import Sheet
-from smrf_cli.errors import suggest
+from smrf_cli.data.reading import overlap
+from smrf_cli.data.reading.parts import Parts
+from smrf_cli.data.reading.tables import LabelledTable, read_parts
+from smrf_cli.data.typing.keys import one_spelling
+from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows
 from smrf_cli.experiment.spec import Source, TableRecipe
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.table_dataset import TableDataset
+
+MOST_SCORES = 2 * 10**8  # rows times the levels of one nominal target: 1.6 GB
 
 
 def load_datasets(file: SpecFile) -> dict[str, Dataset]:
@@ -36,38 +41,77 @@ def _load(file: SpecFile, name: str) -> Dataset:
             fetch(each)
         train, test = list(map(fetch, entry.train)), test or list(map(fetch, entry.test))
         last_targets = entry.last_targets
-    if leaked := {path.resolve() for path in train} & {path.resolve() for path in test}:
-        raise file.error(
-            ("data", name, "test"), f"{leaked.pop().name} is training data too. Name a file of other examples."
-        )
-    parts: list[Columns] = []
+    _refuse_repeated_files(file, name, train, test)
+    sheets: list[Sheet] = []
     if isinstance(source.generate, TableRecipe):
         rows, options = generate_rows(source.generate, file.spec.seed)
-        parts.append(Sheet.of(rows, file.path))
+        sheets.append(frame_sheet(rows, file.path))
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
-    elif not (source.targets or source.hierarchy or source.series or _is_flat_arff(train)):
+    elif not _names_a_table(source, train):
         _refuse_stray_keys(file, name, "Tables:", "without `targets:`, the data is read as graphs")
-        from smrf_cli.experiment.graph_dataset import load_graphs  # a table has no use for that engine
+        from smrf_cli.experiment.graph_sources import load_graphs  # a table has no use for that engine
 
         return load_graphs(file, name, train, test)
     _refuse_stray_keys(file, name, "Graphs:", "the data is a table")
-    parts += [read_columns(path, source.sparse_index) for path in train + test]
+    sheets += [open_sheet(path, source, source.sparse_index) for path in train + test]
     if last_targets and not (source.targets or source.series):
-        source = source.model_copy(update={"targets": parts[0].names[-last_targets:]})
-    table = TableReader(parts, source, file.locate).read()
-    trained = parts[: len(parts) - len(test)]
+        source = source.model_copy(update={"targets": sheets[0].names[-last_targets:]})
+    return _table_dataset(Parts(sheets, source, file.locate), source, len(sheets) - len(test))
+
+
+def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDataset:
+    table, trained = read_parts(parts, training_files), parts.sheets[:training_files]
+    _refuse_countless_levels(table, parts.first)
+
+    def training_keys(role: str, column: str) -> np.ndarray:
+        having = [sheet for sheet in parts.sheets if sheet in trained or sheet.find(column)]
+        return overlap.training_keys([(each.path, each.keys(column)) for each in having], training_files, role, column)
+
+    groups = training_keys("group", source.group) if source.group else None
+    if len(parts.sheets) > 1 and not source.public:  # a published split stands as it is
+        if parts.key:
+            training_keys("key", parts.key)
+        _refuse_shared_rows(table, parts.sheets)
     return TableDataset(
         table=table,
         training_size=sum(map(len, trained)),
-        groups=_column(trained, source.group),
-        given_folds=_column(trained, source.fold),
+        groups=groups,
+        given_folds=one_spelling(np.concatenate([each.keys(source.fold) for each in trained])) if source.fold else None,
         distance=source.distance,
-        planted=select_names(source.planted, table.features.names, parts[0].path, "planted"),
+        planted=select_names(source.planted, table.features.names, parts.first.path, "planted"),
     )
 
 
-def _is_flat_arff(paths: list[Path]) -> bool:
-    return bool(paths) and format_suffix(paths[0]) == ".arff" and not Arff.holds_bags(paths[0])
+def _names_a_table(source: Source, paths: list[Path]) -> bool:
+    if source.targets or source.target_file or source.hierarchy or source.series:
+        return True
+    return bool(paths) and format_suffix(paths[0]) == ".arff" and not holds_bags(paths[0], source.encoding)
+
+
+def _refuse_repeated_files(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> None:
+    resolved = [path.resolve() for path in train + test]
+    for place, path in enumerate(resolved):
+        if (first := resolved.index(path)) < place:
+            key = "path" if place < len(train) else "test"
+            fault = "is training data too" if first < len(train) <= place else "is listed twice"
+            raise file.error(("data", name, key), f"{path.name} {fault}. Name a file of other examples.")
+
+
+def _refuse_shared_rows(table: LabelledTable, sheets: list[Sheet]) -> None:
+    prints = overlap.fingerprint(table.features.values, table.targets.numbers, table.targets.classes)
+    by_file = np.split(prints, np.cumsum([len(sheet) for sheet in sheets])[:-1])
+    files = [overlap.Examples(sheet.origin, some) for sheet, some in zip(sheets, by_file, strict=True)]
+    chance = overlap.chance_of_twins(table.features.values) * overlap.chance_of_twins(table.targets.numbers)
+    overlap.refuse_shared_examples(files, chance)
+
+
+def _refuse_countless_levels(table: LabelledTable, sheet: Sheet) -> None:
+    for target, levels in table.targets.schema.levels.items():
+        if len(levels) * len(table.targets) > MOST_SCORES:
+            raise InputError(
+                f"{sheet.path}: the target '{target}' has {len(levels):,} classes in {len(table.targets):,} rows, "
+                f"past the limit of {MOST_SCORES:,} for their product. If it names the rows, make it the `key:`."
+            )
 
 
 def _refuse_stray_keys(file: SpecFile, name: str, audience: str, reason: str) -> None:
@@ -75,7 +119,3 @@ def _refuse_stray_keys(file: SpecFile, name: str, audience: str, reason: str) ->
     for key in sorted(file.spec.data[name].model_fields_set):
         if str(Source.model_fields[key].description).startswith(audience):
             raise file.error(("data", name, key), f"this key is for {audience[:-1].lower()}, but {reason}. Remove it.")
-
-
-def _column(parts: list[Columns], name: str | None) -> np.ndarray | None:
-    return None if name is None else np.concatenate([part.keys(name) for part in parts])

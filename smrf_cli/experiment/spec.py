@@ -11,13 +11,21 @@ from smrf_cli.sections import AsList, Names, Section
 
 Value = TypeVar("Value")
 _FILE_NAME = re.compile(r"\w[\w .,+=@()\[\]-]{0,99}")
+_DEVICE_NAME = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\..*)?")
+
+
+def can_name_file(name: str) -> bool:
+    return bool(_FILE_NAME.fullmatch(name)) and name[-1] not in ". " and not _DEVICE_NAME.fullmatch(name)
 
 
 def _check_names(named: dict[str, Value]) -> dict[str, Value]:
     """Names become file names, on systems that ignore letter case too."""
     for name in named:
-        if not _FILE_NAME.fullmatch(name) or name[-1] in ". ":
-            raise ValueError(f"{name!r} cannot name a file. Use up to 100 letters, digits, spaces, - and _")
+        if not can_name_file(name):
+            raise ValueError(
+                f"{name!r} cannot name a file on every system. Use up to 100 letters, digits, spaces, - and _, "
+                "and none of Windows' device names, such as CON"
+            )
     if len({name.casefold() for name in named}) < len(named):
         raise ValueError("two names differ only in letter case. Rename one")
     return named

@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from smrf_cli.data.options import NewDataOptions
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.shipped import shipped_specs
 from smrf_cli.experiment.spec import Spec
 from smrf_cli.experiment.spec_text import Keys, SpecText
 from smrf_cli.models.settings import KINDS, ModelSettings
+from smrf_cli.sections import Section
 
+Part = TypeVar("Part", bound=Section)
 MOST_VARIANTS = 1000
 _EXPECTED = {
     "tuple": "a list, such as [a, b]",
@@ -85,16 +88,25 @@ def load_spec(path: Path, overrides: Iterable[str] = ()) -> SpecFile:
             )
         path = shipped[path.name]
     text = SpecText.read(path, overrides)
+    file = SpecFile(_validated(Spec, text), text)
+    for model in file.spec.models:
+        file.variants(model)  # raises on a bad grid
+    return file
+
+
+def new_data_options(overrides: Iterable[str]) -> NewDataOptions:
+    """From the `--set` of a command that has no spec."""
+    return _validated(NewDataOptions, SpecText(Path("--set"), {}).overridden(overrides))
+
+
+def _validated(section: type[Part], text: SpecText) -> Part:
     try:
-        file = SpecFile(Spec.model_validate(text.content), text)
+        return section.model_validate(text.content)
     except ValidationError as error:
         fault = error.errors()[0]
         keys = _given_keys(text.content, fault["loc"])
         extra, message = _explain(fault)
         raise InputError(f"{text.place(keys + extra)}: {message}") from None
-    for model in file.spec.models:
-        file.variants(model)  # raises on a bad grid
-    return file
 
 
 def _given_keys(content: Any, location: Keys) -> Keys:

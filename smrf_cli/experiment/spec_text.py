@@ -34,9 +34,12 @@ class SpecText:
         text.content = text._parse(read_text(path, MOST_BYTES), (), None)
         if not isinstance(text.content, dict):
             raise InputError(f"{path}: this is not a spec. A spec is YAML with the keys `data:` and `models:`.")
+        return text.overridden(overrides)
+
+    def overridden(self, overrides: Iterable[str]) -> "SpecText":
         for override in overrides:
-            text._override(override)
-        return text
+            self._override(override)
+        return self
 
     def place(self, keys: Keys) -> str:
         """Where a value was given, or else the nearest section that holds it; then its keys."""

@@ -1,25 +1,24 @@
-"""A first spec for a data file."""
+"""A first spec for a data file, with the keys that settle each doubt about it."""
 
 import json
 import os
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from smrf_cli.data.formats.arff.file import Arff
-from smrf_cli.data.formats.graph_formats import is_tu
-from smrf_cli.data.formats.opening import read_columns
-from smrf_cli.data.formats.text import format_suffix
-from smrf_cli.data.names import find_name, select_names
-from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.typing.identifiers import is_identifier
-from smrf_cli.errors import InputError, abridge
+from smrf_cli.data.formats.opening import open_sheet
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.formats.text import format_suffix, require_file
+from smrf_cli.data.options import FileOptions
+from smrf_cli.errors import Doubt, InputError, merge_keys
+from smrf_cli.experiment import guessing
+from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.sources import load_datasets
-from smrf_cli.experiment.spec import Spec
+from smrf_cli.experiment.spec import Spec, can_name_file
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.spec_text import SpecText
 
-Keys = dict[str, tuple[Any, str]]  # to a value and a comment
 MODELS = {
     "graphs": """\
   tree: {kind: smrf_tree}  # one readable concept
@@ -30,91 +29,147 @@ MODELS = {
   forest: {kind: random_forest}
   # auto: {kind: auto_forest}  # slower, and usually the most accurate""",
 }
+COMMENTS = {
+    "path": "relative to this file",
+    "targets": "the columns to predict; * matches any text, and a:b is a range",
+    "target_file": "its columns are predicted; `targets` picks some",
+    "join": "more columns",
+    "graph": "rows that share this are the objects of one graph",
+    "label": "each graph's class",
+    "labels": "MAKE THIS: a CSV with each image's id or file name, and a column `label`",
+    "key": "names the rows, and stands first in predictions",
+    "group": "equal values stay in one fold",
+    "missing": "CHECK: these values count as missing",
+}
+OFFERS = {
+    "ignore": "[notes]  # columns to leave out",
+    "types": "{zone: nominal}  # for numbers that stand for categories",
+    "group": "site  # a column whose equal values must stay in one fold",
+    "test": "later.csv  # score on this file, in place of cross-validation",
+}
+MOST_FOLDS = 10
 
 
 def data_name(data: Path) -> str:
-    return re.sub(r"\W+", "_", data.resolve().name.partition(".")[0]).strip("_")[:80] or "data"
+    name = re.sub(r"\W+", "_", data.resolve().name.partition(".")[0]).strip("_")[:80] or "data"
+    return name if can_name_file(name) else f"{name}_data"
 
 
-def starter_spec(data: Path, spec: Path, targets: list[str]) -> str:
-    name = data_name(data)
-    keys: Keys = {"path": (os.path.relpath(data, spec.parent), "relative to this file"), **_guess_keys(data, targets)}
-    source = {key: value for key, (value, _) in keys.items()}
-    if "labels" in keys:  # the file that it names is yet to be made
-        holds, summary, size = "graphs", "images, each a graph of its boxes", 10
-    else:
-        checked = Spec.model_validate({"data": {name: source | {"path": str(data.resolve())}}})
-        dataset = load_datasets(SpecFile(checked, SpecText(data)))[name]
-        holds, summary, size = dataset.holds, dataset.summary(), len(dataset)
-    # JSON is YAML, and quotes whatever a name may hold.
-    lines = [
-        f"    {key}: {json.dumps(value, ensure_ascii=False)}  # {comment}" for key, (value, comment) in keys.items()
-    ]
-    return "\n".join(
-        [
-            *(f"# {''.join(each if each.isprintable() else ' ' for each in part)}" for part in summary.split("; ")),
-            "seed: 0",
-            "data:",
-            f"  {json.dumps(name, ensure_ascii=False)}:",
-            *lines,
-            "    # ignore: [notes]  # columns to leave out",
-            "    # types: {zone: nominal}  # for numbers that stand for categories",
-            "    # group: site  # a column whose equal values must stay in one fold",
-            "    # test: later.csv  # score on this file, in place of cross-validation",
-            "models:",
-            MODELS[holds],
-            f"evaluation: {{folds: {max(min(10, size), 2)}}}\n",
-        ]
-    )
+@dataclass
+class Starter:
+    data: Path
+    targets: list[str]
+    target_file: Path | None
+    joined: list[Path]
+    keys: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # what was in doubt, and what is still wrong
+    _sheet: Sheet | None = None
 
-
-def _guess_keys(data: Path, targets: list[str]) -> Keys:
-    if format_suffix(data) == ".json":
-        return {"labels": ("labels.csv", "MAKE THIS: a CSV with each image's id or file name, and a column `label`")}
-    if is_tu(data) or (format_suffix(data) == ".arff" and Arff.holds_bags(data)):
-        return {}
-    columns = read_columns(data)
-    if targets:
-        select_names(targets, columns.names, data, "--targets")
-        return {"targets": (targets, "the columns to predict; * matches any text")}
-    if isinstance(columns, Arff) and (columns.of_kind("hierarchical", "timeseries") or columns.declared_labels(None)):
-        return {}
-    if isinstance(columns, Sheet) and (found := _graph_columns(columns)):
-        return {
-            "graph": (found[0], "rows that share this are the objects of one graph"),
-            "label": (found[1], "each graph's class"),
-        }
-    if len(columns.names) < 2:
-        raise InputError(f"{data}: there is only the column {abridge(columns.names)}. Check the file's separator.")
-    return {
-        "targets": (
-            [name for name in columns.names if not name.startswith("Unnamed: ")][-1:],
-            "A GUESS: list the columns to predict; * matches any text",
+    def spec_text(self, spec: Path) -> str:
+        for path in filter(None, [self.target_file, *self.joined]):
+            if not path.is_dir():
+                require_file(path)
+        self.keys = {"targets": self.targets} if self.targets else {}
+        dataset = self._settle()
+        keys = self._files(spec.parent) | self.keys
+        is_table = dataset.holds == "tables" if dataset else bool({"targets", "target_file"} & keys.keys())
+        summary = dataset.summary().split("; ") if dataset else []
+        count = MOST_FOLDS if not dataset else len(dataset) if dataset.groups is None else len(set(dataset.groups))
+        return "\n".join(
+            [
+                *map(_comment, summary),
+                *map(_comment, self.notes),
+                "seed: 0",
+                "data:",
+                f"  {_yaml(data_name(self.data))}:",
+                *(f"    {key}: {_yaml(value)}  # {self._explain(key)}" for key, value in keys.items()),
+                *(f"    # {key}: {offer}" for key, offer in OFFERS.items() if key not in keys),
+                "models:",
+                MODELS["tables" if is_table else "graphs"],
+                f"evaluation: {{folds: {max(min(MOST_FOLDS, count), 2)}}}\n",
+            ]
         )
-    }
+
+    def _explain(self, key: str) -> str:
+        if key == "targets" and not self.targets:
+            return f"A GUESS: list {COMMENTS[key]}"
+        return COMMENTS.get(key, "CHECK: a guess that settles a doubt above")
+
+    def _files(self, start: Path | None) -> dict[str, Any]:
+        files: dict[str, Any] = {"path": _relative(self.data, start)}
+        if self.joined:
+            files["join"] = [_relative(path, start) for path in self.joined]
+        if self.target_file:
+            files["target_file"] = _relative(self.target_file, start)
+        return files
+
+    def _settle(self) -> Dataset | None:
+        """Read the data until it raises no new doubt. A fault that no key settles is noted, once the file opens."""
+        roles = None
+        while True:
+            try:
+                if roles is None:
+                    roles = self._guess_roles()
+                    self.keys |= roles
+                if "labels" in self.keys:  # the file that it names is yet to be made
+                    return None
+                dataset = self._load()
+                if self._adopt(guessing.further_keys(dataset, self._sheet)):
+                    continue
+                return dataset
+            except InputError as error:
+                settled = isinstance(error, Doubt) and self._adopt(error.keys)
+                if not settled and roles is None:
+                    raise
+                self.notes += [f"{'CHECK' if settled else 'TO MEND'}: {line}" for line in str(error).splitlines()]
+                if not settled:
+                    return None
+
+    def _adopt(self, keys: dict[str, Any]) -> bool:
+        """Whether any was new. A key that is set stays, so that two doubts cannot undo each other."""
+        open_keys = {key: each for key, each in keys.items() if key not in self.keys or isinstance(each, list | dict)}
+        if "footer_rows" in keys:
+            open_keys["footer_rows"] = max(keys["footer_rows"], self.keys.get("footer_rows", 0))
+        before, self.keys = self.keys, merge_keys(self.keys, open_keys)
+        return self.keys != before
+
+    def _guess_roles(self) -> dict[str, Any]:
+        options = FileOptions.model_validate({key: self.keys[key] for key in self.keys.keys() - {"targets"}})
+        if format_suffix(self.data) == ".json":
+            require_file(self.data)
+            return {"labels": "labels.csv"}
+        if guessing.declares_graphs(self.data, options):
+            return {}
+        self._sheet = sheet = open_sheet(self.data, options)
+        if self.target_file or (self.targets and self.joined):
+            return {}
+        if self.targets:
+            sheet.select(self.targets, "--targets")
+            return {}
+        return guessing.roles(sheet)
+
+    def _load(self) -> Dataset:
+        spec = Spec.model_validate({"data": {"data": self._files(None) | self.keys}})
+        return load_datasets(SpecFile(spec, _Unwritten(Path("spec.yaml"))))["data"]
 
 
-def _graph_columns(sheet: Sheet) -> tuple[str, str] | None:
-    """A column that names groups of rows, and one of a few classes that is constant within each group."""
-    graph, label = (find_name(name, sheet.names) for name in ("graph", "label"))
-    if graph and label:
-        return graph, label
-    graph = graph or sheet.names[0]
-    groups = sheet.frame.groupby(graph)
-    named = (
-        sheet.frame[graph].dtype.kind == "O"
-        or is_identifier(graph, sheet.frame[graph])
-        or graph.lower() == "graph"
-        or label
-    )
-    if not named or not 10 <= groups.ngroups <= 0.8 * len(sheet):
-        return None
-    others = [label] if label else sheet.names[1:3] + sheet.names[-1:]
-    return next(
-        (
-            (graph, name)
-            for name in others
-            if 1 < sheet.frame[name].nunique() <= 10 and groups[name].nunique().max() == 1
-        ),
-        None,
-    )
+class _Unwritten(SpecText):
+    def place(self, keys: tuple[str | int, ...]) -> str:
+        return "this spec"
+
+
+def _relative(path: Path, start: Path | None) -> str:
+    """With forward slashes, so that the spec works on any system. Windows has no way from one drive to another."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix() if start else str(path)
+    except ValueError:
+        return path.resolve().as_posix()
+
+
+def _yaml(value: Any) -> str:
+    """JSON is YAML, and quotes whatever a name may hold."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _comment(text: str) -> str:
+    return f"# {''.join(each if each.isprintable() else ' ' for each in text)}"

@@ -10,6 +10,7 @@ from scipy import sparse
 
 import smrf_cli
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
 from smrf_cli.evaluation.precision_recall import RECALLS
@@ -41,28 +42,22 @@ class TableDataset(Dataset):
 
     def summary(self) -> str:
         table, schema = self.table, self.table.targets.schema
-        nominal = table.features.levels
-        numeric = [name for name in table.features.names if name not in nominal]
-        features = ", ".join(
-            f"{len(names):,} {kind} ({abridge(names, 4)})"
-            for kind, names in (("numeric", numeric), ("nominal", nominal))
-            if names
-        )
+        features = _by_kind({name: table.features.kind(name) for name in table.features.names})
         if schema.hierarchy:
             form = "tree" if schema.hierarchy.is_tree else "DAG"
             targets = f"a {form} of {len(schema.names):,} classes {table.release}".strip()
         elif schema.series:
             targets = f"a series of up to {len(schema.names)} points, by {self.distance} distance"
         else:
-            kinds = [(kind, schema.of_kind(kind)) for kind in dict.fromkeys(schema.kinds)]
-            targets = ", ".join(f"{len(names):,} {kind} ({abridge(names, 4)})" for kind, names in kinds)
+            kinds = dict(zip(schema.names, schema.kinds, strict=True))
+            targets = _by_kind(kinds | {name: kind for name, kind in schema.types.items() if kind != "boolean"})
         notes = {
             "not scored": abridge(table.unscored),
             "left out as ids or text (`types:` keeps one)": abridge(table.left_out),
             "rows without a target": np.count_nonzero(~table.targets.informative),
-            "rows for testing": len(self) - self.training_size,
+            "key": table.features.reading.key,
         }
-        parts = [f"{len(self):,} rows", f"features: {features}", f"targets: {targets}"]
+        parts = [self.size_in_words(), f"features: {features}", f"targets: {targets}"]
         return "; ".join(parts + [f"{name}: {value}" for name, value in notes.items() if value])
 
     @property
@@ -85,7 +80,6 @@ class TableDataset(Dataset):
     def fit(self, model: Any, rows: np.ndarray) -> None:
         weights, groups = (None if each is None else each[rows] for each in (self.table.weights, self.groups))
         model.fit(self.inputs(rows), self.table.targets.take(rows), weights, groups)
-        model.reading_ = self.table.reading
 
     def inputs(self, rows: np.ndarray) -> Table:
         return self.table.features.take(rows)
@@ -95,6 +89,14 @@ class TableDataset(Dataset):
         overall, by_target, curve = table_metrics(
             self.table.targets.take(rows), scores, self.distance, self.table.unscored
         )
+        if len(folds) > 1 and "correlation" in overall:
+            # A model that predicts one value in each fold has no correlation; pooled, it would get a spurious one.
+            numeric = self.table.targets.schema.of_kind("numeric")
+            varies = np.any([np.ptp(fold.scores[:, : len(numeric)], axis=0) > 0 for fold in folds], axis=0)
+            if len(rows) == len(folds):  # with one row a fold, the mean of the others correlates at exactly -1
+                varies = ~np.isclose(by_target.loc[numeric, "correlation"].to_numpy(float), -1)
+            by_target.loc[np.array(numeric)[~varies], "correlation"] = np.nan
+            overall["correlation"] = float(by_target["correlation"].mean())
         return Assessment(overall, by_target, {} if curve is None else {"pr": {"x": RECALLS, "y": curve}})
 
     def metric_names(self) -> list[str]:
@@ -110,16 +112,38 @@ class TableDataset(Dataset):
             return {}
         return {"planted_found": findings["ranking"]["feature"][: len(self.planted)].isin(self.planted).mean()}
 
-    def predictions(self, predicted: Predicted) -> pd.DataFrame:
-        frame = self.table.targets.schema.frame(predicted.scores)
-        frame.insert(0, "row", predicted.rows + 1, allow_duplicates=True)
+    def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
+        table, frame = self.table, self.table.targets.schema.frame(predicted.scores)
+        leading = {"fold": folds, "row": table.rows[predicted.rows]}
+        if table.keys is not None:
+            frame.insert(0, unused_name(str(table.features.reading.key), frame.columns), table.keys[predicted.rows])
+        for place, (name, values) in enumerate(leading.items(), int(table.keys is not None)):
+            frame.insert(place, unused_name(name, frame.columns), values)
         return frame
 
     def _content(self) -> Any:
         features, targets = self.table.features, self.table.targets
         matrices = [features.values, targets.classes, targets.unknown]
         arrays = [each if isinstance(each, np.ndarray) else (each.data, each.indices, each.indptr) for each in matrices]
+        keys = None if self.table.keys is None else self.table.keys.tolist()
         described = repr(
-            (features.names, features.levels, targets.schema, self.table.unscored, self.distance, self.planted)
+            (
+                features.names,
+                features.levels,
+                features.types,
+                features.reading,
+                targets.schema,
+                self.table.unscored,
+                self.distance,
+                self.planted,
+                keys,
+            )
         )
-        return arrays, targets.numbers, targets.unclassed, self.table.weights, described
+        return arrays, targets.numbers, targets.unclassed, self.table.weights, self.table.rows, described
+
+
+def _by_kind(kinds: dict[str, str]) -> str:
+    names: dict[str, list[str]] = {}
+    for name, kind in kinds.items():
+        names.setdefault(kind, []).append(name)
+    return ", ".join(f"{len(some):,} {kind} ({abridge(some, 4)})" for kind, some in names.items())

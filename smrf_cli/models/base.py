@@ -1,6 +1,8 @@
 """What the runner and model files need of every estimator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +15,8 @@ from pydantic import ValidationError
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
+from smrf_cli.data.options import NewDataOptions
+from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import Node
@@ -27,6 +31,8 @@ class Model(BaseEstimator, ABC):
     """Estimators are dataclasses, whose fields are their parameters."""
 
     settings_type: ClassVar[type[ModelSettings]]
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012 (scikit-learn routes them here, unasked)
+
     n_jobs: int | None = None
     random_state: Any = None
 
@@ -50,7 +56,7 @@ class Model(BaseEstimator, ABC):
         return {}
 
     @abstractmethod
-    def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
+    def predict_file(self, path: Path, edges: Path | None = None, given: NewDataOptions | None = None) -> pd.DataFrame:
         """What `smrf predict` writes for a data file."""
 
     @abstractmethod
@@ -73,6 +79,19 @@ class Model(BaseEstimator, ABC):
                 )
         return "\n\n".join(parts)
 
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """A fit starts with nothing of the last one, and leaves the model unchanged if it fails."""
+        before = dict(vars(self))
+        for name in before:
+            if name.endswith("_"):
+                delattr(self, name)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def _settings(self, settings_type: type[Settings]) -> Settings:
         parameters = self.get_params(deep=False)
         names = {name: PARAMETER_NAMES.get(name, name) for name in settings_type.model_fields}
@@ -94,6 +113,16 @@ class Model(BaseEstimator, ABC):
         if isinstance(self.random_state, np.random.Generator):
             return int(self.random_state.integers(2**31))
         return int(check_random_state(self.random_state).randint(2**31))
+
+
+def group_codes(groups: Any, count: int) -> np.ndarray | None:
+    """Each example's group, numbered from 0."""
+    if groups is None:
+        return None
+    keys = np.asarray(groups)
+    if keys.shape not in ((count,), (count, 1)) or pd.isna(keys).any():
+        raise InputError(f"groups needs one value for each of the {count} examples, and no gaps.")
+    return pd.factorize(one_spelling(keys.ravel()))[0]
 
 
 def require(condition: object, what: str) -> None:

@@ -138,7 +138,9 @@ class WeightedSettings(TableSettings):
 
 
 class LimitedSettings(WeightedSettings):
-    min_leaf: PositiveFloat = Field(2, description="The least weight in a leaf; bootstrap copies count.")
+    min_leaf: PositiveFloat = Field(
+        2, description="The fewest rows in a leaf, or below 1 their share. Weights and bootstrap copies count."
+    )
     max_depth: NonNegativeInt | None = Field(None, description="The most tests on a path.")
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from smrf_cli import InputError, read_graphs
-from smrf_cli.data.typing.attributes import group_columns
+from smrf_cli.data.reading.attributes import group_columns
 
 CLEAN = "graph,label,pos_x,pos_y,größe,kind\n01,1,0.5,1.25,3,oak\n01,1,2.5,,4,elm\n1,0,1.5,0.75,5,\n"
 

@@ -30,7 +30,7 @@ class Graphs(Sequence[Any]):
     def of(cls, graphs: Iterable[Any]) -> "Graphs":
         if isinstance(graphs, Graphs):
             return graphs
-        listed = [] if isinstance(graphs, pd.DataFrame) else list(graphs)
+        listed = [] if hasattr(graphs, "columns") else list(graphs)
         if listed and all(isinstance(graph, tuple) and len(graph) == 2 and np.ndim(graph[0]) == 2 for graph in listed):
             objects, edges = zip(*listed, strict=True)
             return replace(cls.of(objects), edges=cls.of(edges))
@@ -38,7 +38,8 @@ class Graphs(Sequence[Any]):
             raise InputError(
                 "Expected a list of graphs, each a DataFrame with one row per object, or a pair (objects, edges)."
             )
-        frames = [graph if isinstance(graph, pd.DataFrame) else pd.DataFrame(graph) for graph in listed]
+        frames = [graph.to_pandas() if hasattr(graph, "to_pandas") else graph for graph in listed]
+        frames = [graph if isinstance(graph, pd.DataFrame) else pd.DataFrame(graph) for graph in frames]
         objects = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True).infer_objects()
         names = [str(name) for name in objects.columns]
         standard = {find_name(name, names): name for name in (OBJECT, TIME, SOURCE, TARGET)}

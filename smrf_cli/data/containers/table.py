@@ -1,36 +1,38 @@
-"""Rows of numbers and categories, dense or sparse."""
+"""Rows of typed columns, dense or sparse."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from smrf_cli.data.typing.categories import category_codes, list_categories, match_category, warn_of_unseen
+from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS, are_boolean
+from smrf_cli.data.typing.categories import Matcher, recode, warn_of_unseen
+from smrf_cli.data.typing.columns import Column, ColumnKind, ColumnType
+from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
+
+# Learners see a Boolean as a category, and dates and times as numbers.
+Refinement = Literal["boolean", "date", "time"]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     values: np.ndarray | sparse.csr_array  # float64; NaN is missing, and a category is its place in `levels`
     names: list[str]
-    levels: dict[str, list[str]] = field(default_factory=dict)  # of the nominal columns
+    levels: dict[str, list[str]] = field(default_factory=dict)  # of the nominal and Boolean columns
+    types: dict[str, Refinement] = field(default_factory=dict)  # of the columns that are not just numeric or nominal
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, nominal: Sequence[str] = ()) -> "Table":
-        """Columns of text or categories are nominal, as are those named."""
-        names = [str(name) for name in frame.columns]
-        text = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiub" or names[i] in nominal]
-        if not text:
-            return cls(frame.to_numpy(np.float64, na_value=np.nan), names)
-        values, levels = np.empty(frame.shape), {}
-        numeric = np.setdiff1d(np.arange(len(names)), text)
-        values[:, numeric] = frame.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)
-        for position in text:
-            levels[names[position]] = list_categories(frame.iloc[:, position])
-            values[:, position] = category_codes(frame.iloc[:, position], levels[names[position]], {})
-        return cls(values, names, levels)
+    def of_columns(cls, columns: Mapping[str, Column], rows: int) -> "Table":
+        values = np.empty((rows, len(columns)), order="F")
+        for position, column in enumerate(columns.values()):
+            values[:, position] = column.values
+        levels = {name: list(each.levels) for name, each in columns.items() if each.kind in ("nominal", "boolean")}
+        types = {name: each.kind for name, each in columns.items() if each.kind in ("boolean", "date", "time")}
+        return cls(values, list(columns), levels, types)
 
     @classmethod
     def join(cls, parts: Sequence["Table"]) -> "Table":
@@ -38,59 +40,109 @@ class Table:
         if len(parts) == 1:
             return parts[0]
         levels: dict[str, list[str]] = {}
+        types: dict[str, Refinement] = {}
         for part in parts:
+            types |= part.types
             for name, own in part.levels.items():
-                known = set(levels.setdefault(name, []))
-                levels[name] += [each for each in own if each not in known and not match_category(each, levels[name])]
+                known = Matcher(levels.setdefault(name, []))
+                levels[name] = levels[name] + [level for level in own if known.find(level) is None]
+        types = {name: kind for name, kind in types.items() if are_boolean(levels.get(name, ()))}
         blocks = [part.recoded(levels).values for part in parts]
-        return cls(_stack(blocks, axis=0), parts[0].names, levels)
+        return cls(_stack(blocks, axis=0), parts[0].names, levels, types)
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.names)
+
+    def __getitem__(self, index: Any) -> "Table":
+        """Some rows, as scikit-learn's splitters ask for them."""
+        return self.take(row_index(index))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.dense(), dtype)
 
     @cached_property
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
-    def shown_kinds(self) -> dict[str, str]:
-        """Each column's type, unless it is wholly empty."""
-        gaps = self.values != self.values  # NaN, in a dense or a sparse array
-        return {
-            name: "nominal" if name in self.levels else "numeric"
-            for name, count in zip(self.names, gaps.sum(axis=0), strict=True)
-            if name in self.levels or count < len(self)
-        }
+    def kind(self, name: str) -> ColumnKind:
+        return self.types.get(name) or ("nominal" if name in self.levels else "numeric")
+
+    def column_types(self) -> dict[str, ColumnType]:
+        return {name: ColumnType(self.kind(name), self.levels.get(name)) for name in self.names}
+
+    def shown_types(self) -> dict[str, ColumnType]:
+        """Of the columns that are not wholly empty."""
+        gaps = (self.values != self.values).sum(axis=0)  # NaN, in a dense or a sparse array
+        return {name: kind for name, kind in self.column_types().items() if gaps[self.positions[name]] < len(self)}
 
     def dense(self) -> np.ndarray:
         return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
 
+    def column(self, name: str) -> np.ndarray:
+        if isinstance(self.values, np.ndarray):
+            return self.values[:, self.positions[name]]
+        return self.select([name]).dense()[:, 0]
+
+    def series(self, name: str) -> pd.Series:
+        """A column in the pandas type that reads back as the same."""
+        values, kind = self.column(name), self.kind(name)
+        if kind in MICROSECONDS:
+            return pd.Series(to_typed(values, kind))
+        if kind == "numeric":
+            return pd.Series(values)
+        codes = np.nan_to_num(values, nan=-1).astype(np.int64)
+        if kind == "boolean" and self.levels[name] == BOOLEAN_LEVELS:
+            return pd.Series(pd.arrays.BooleanArray(codes == 1, codes < 0))
+        return pd.Series(pd.Categorical.from_codes(codes, self.levels[name]))
+
     def take(self, rows: np.ndarray | slice) -> "Table":
-        return Table(self.values[rows], self.names, self.levels)
+        return replace(self, values=self.values[rows])
 
     def select(self, names: Sequence[str]) -> "Table":
         if list(names) == self.names:
             return self
         levels = {name: self.levels[name] for name in names if name in self.levels}
-        return Table(self.values[:, [self.positions[name] for name in names]], list(names), levels)
+        types = {name: self.types[name] for name in names if name in self.types}
+        return Table(self.values[:, [self.positions[name] for name in names]], list(names), levels, types)
+
+    def renamed(self, names: Sequence[str]) -> "Table":
+        new = dict(zip(self.names, names, strict=True))
+        levels = {new[name]: each for name, each in self.levels.items()}
+        return Table(self.values, list(names), levels, {new[name]: each for name, each in self.types.items()})
 
     def beside(self, other: "Table") -> "Table":
-        return Table(_stack([self.values, other.values], axis=1), self.names + other.names, self.levels | other.levels)
+        if not self.names or not other.names:
+            return self if self.names else other
+        values = _stack([self.values, other.values], axis=1)
+        return Table(values, self.names + other.names, self.levels | other.levels, self.types | other.types)
 
     def recoded(self, levels: Mapping[str, list[str]]) -> "Table":
         """The table with these columns' categories numbered as given. Any others become missing."""
         changed = {name: each for name, each in levels.items() if self.levels.get(name) != each}
         if not changed:
             return self
-        codes = self.select(list(changed)).dense().copy()
-        unseen: dict[str, int] = {}
-        for position, name in enumerate(changed):
-            cells = pd.Series(codes[:, position], name=name)
-            if name in self.levels:
-                cells = cells.map(dict(enumerate(self.levels[name])))
-            codes[:, position] = category_codes(cells, levels[name], unseen)
+        old = self.select(list(changed))
+        codes = np.array(old.dense(), order="F")
+        unseen = {}
+        for name, column in zip(changed, codes.T, strict=True):
+            gaps = np.isnan(column).sum()
+            column[:] = recode(column, Matcher(changed[name]).places(self.levels.get(name, [])))
+            unseen[name] = int(np.isnan(column).sum() - gaps)
         warn_of_unseen(unseen)
         same = self.select([name for name in self.names if name not in changed])
-        return same.beside(Table(codes, list(changed), changed)).select(self.names)
+        return same.beside(Table(codes, list(changed), changed, old.types)).select(self.names)
+
+
+def row_index(index: Any) -> Any:
+    """scikit-learn asks for `[rows, ...]` or `[rows, :]`."""
+    rows = index[0] if isinstance(index, tuple) else index
+    if isinstance(index, tuple) and any(each not in (..., slice(None)) for each in index[1:]):
+        raise IndexError("Only rows can be picked by index. Pick columns with `select`.")
+    return rows if isinstance(rows, slice) else np.atleast_1d(rows)
 
 
 def _stack(blocks: list[np.ndarray | sparse.csr_array], axis: int) -> np.ndarray | sparse.csr_array:

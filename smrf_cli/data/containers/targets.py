@@ -1,7 +1,7 @@
 """What a table's rows are to predict."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,8 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.data.containers.hierarchy import Hierarchy
-from smrf_cli.data.containers.table import Table
-from smrf_cli.data.sheet import TRUE_WORDS
+from smrf_cli.data.containers.table import Refinement, Table, row_index
+from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS, truth_of
+from smrf_cli.data.typing.categories import recode
+from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
 
 Kind = Literal["numeric", "nominal", "label"]
 
@@ -29,6 +31,7 @@ class TargetSchema:
     levels: dict[str, list[str]]
     hierarchy: Hierarchy | None = None  # over the labels, which are then all the targets
     series: bool = False  # the numeric targets are the points of one series
+    types: dict[str, Refinement] = field(default_factory=dict)  # as in a `Table`
 
     def of_kind(self, kind: Kind) -> list[str]:
         return [name for name, own in zip(self.names, self.kinds, strict=True) if own == kind]
@@ -54,7 +57,14 @@ class TargetSchema:
 
     def only(self, name: str) -> "TargetSchema":
         levels = {name: self.levels[name]} if name in self.levels else {}
-        return TargetSchema([name], [self.kinds[self.owners[self.columns[name].start]]], levels)
+        types = {name: self.types[name]} if name in self.types else {}
+        return TargetSchema([name], [self.kinds[self.owners[self.columns[name].start]]], levels, types=types)
+
+    def classes_of(self, name: str) -> np.ndarray:
+        """A nominal target's levels, in the type that training gave them."""
+        if self.types.get(name) == "boolean" and self.levels[name] == BOOLEAN_LEVELS:
+            return np.array([False, True])
+        return np.array(self.levels[name], object)
 
     def frame(self, scores: np.ndarray) -> pd.DataFrame:
         """One column a target: its value, its likeliest level, or a label's score."""
@@ -65,8 +75,11 @@ class TargetSchema:
             columns=self.names,
             copy=False,
         )
-        for name, levels in self.levels.items():
-            frame[name] = np.array(levels, object)[scores[:, self.columns[name]].argmax(axis=1)]
+        for name in self.levels:
+            frame[name] = self.classes_of(name)[scores[:, self.columns[name]].argmax(axis=1)]
+        for name, kind in self.types.items():
+            if kind in MICROSECONDS:
+                frame[name] = to_typed(frame[name].to_numpy(), kind, "s")
         return frame
 
 
@@ -105,31 +118,55 @@ class Targets:
         kinds: list[Kind] = [
             "label" if name in labels else "nominal" if name in table.levels else "numeric" for name in table.names
         ]
-        schema = TargetSchema(
-            table.names, kinds, {name: each for name, each in table.levels.items() if name not in labels}
-        )
-        numbers, first = np.ascontiguousarray(table.select(schema.of_kind("numeric")).dense()), schema.numeric_count
-        coded = table.select([name for name in schema.columns if name in labels or name in table.levels])
+        levels = {name: each for name, each in table.levels.items() if name not in labels}
+        types = {name: each for name, each in table.types.items() if name not in labels}
+        schema = TargetSchema(table.names, kinds, levels, types=types)
+        numbers = np.ascontiguousarray(table.select(schema.of_kind("numeric")).dense())
+        coded = table.select([name for name in schema.columns if name in labels or name in levels])
         if not coded.names:
-            return cls.of_numbers(numbers, table.names)
-        if not schema.levels and all(each == ["0", "1"] for each in coded.levels.values()):
-            cells = sparse.csr_array(coded.values)  # labels alone stay sparse throughout
-        else:
-            cells = sparse.csr_array(sparse.hstack(list(_indicators(coded, labels))))
-        classes, unknown = (
-            sparse.csr_array((flags, cells.indices, cells.indptr), cells.shape, copy=True)
-            for flags in (cells.data == 1, np.isnan(cells.data))
-        )
-        unclassed = unknown.sum(axis=1) == len(schema.owners) - first
-        unknown.data &= ~np.repeat(unclassed, np.diff(unknown.indptr))
-        classes.eliminate_zeros()
-        unknown.eliminate_zeros()
-        return cls(schema, numbers, classes, unknown, unclassed)
+            return replace(cls.of_numbers(numbers, table.names), schema=schema)
+        cells = _indicators(coded, labels)
+        rows, columns = cells.row, cells.col
+        is_gap = np.isnan(cells.data)
+        unclassed = np.bincount(rows[is_gap], minlength=len(table)) == len(coded.names)
+
+        # A cell of a nominal target holds its level's code plus 1, and that of a label 1.
+        widths = np.array([len(levels.get(name, "1")) for name in coded.names])
+        starts = np.cumsum(widths) - widths
+        held = cells.data > 0
+        places = starts[columns[held]] + cells.data[held].astype(np.int64) - 1
+        classes = _marks(rows[held], places, (len(table), widths.sum()))
+        lacking = is_gap & ~unclassed[rows]
+        gaps = _marks(rows[lacking], columns[lacking], coded.shape)
+        spans = _marks(np.repeat(np.arange(len(widths)), widths), np.arange(widths.sum()), (len(widths), widths.sum()))
+        return cls(schema, numbers, classes, sparse.csr_array(gaps @ spans).sorted_indices(), unclassed)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, rows: np.ndarray) -> "Targets":
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self),) if self._is_flat else (len(self), len(self.schema.names))
+
+    @property
+    def _is_flat(self) -> bool:
+        return len(self.schema.names) == 1
+
+    def __getitem__(self, index: Any) -> "Targets":
+        """Some rows, as scikit-learn's splitters ask for them."""
+        return self.take(row_index(index))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """The `y` that scikit-learn's splitters and metrics expect."""
+        truth = self.dense()
+        values = truth
+        if self.schema.levels:
+            frame = self.schema.frame(truth)
+            gaps = np.isnan(truth[:, [self.schema.columns[name].start for name in self.schema.names]])
+            values = (frame.mask(gaps) if gaps.any() else frame).to_numpy()
+        return np.array(values[:, 0] if self._is_flat else values, dtype)
+
+    def take(self, rows: np.ndarray | slice) -> "Targets":
         return Targets(self.schema, self.numbers[rows], self.classes[rows], self.unknown[rows], self.unclassed[rows])
 
     def only(self, name: str) -> "Targets":
@@ -158,12 +195,18 @@ class Targets:
         return np.hstack([self.numbers, classes]) if self.numbers.size else classes
 
 
-def _indicators(table: Table, labels: Collection[str]) -> Iterator[sparse.csr_array]:
-    for name, codes in zip(table.names, table.dense().T, strict=True):
-        levels = table.levels.get(name, ["0", "1"])
-        if name in labels:
-            true_codes = [code for code, level in enumerate(levels) if level.casefold() in TRUE_WORDS]
-            ones = np.isin(codes[:, None], true_codes)
-        else:
-            ones = codes[:, None] == np.arange(len(levels))
-        yield sparse.csr_array(np.where(np.isnan(codes)[:, None], np.nan, ones))
+def _indicators(table: Table, labels: Collection[str]) -> sparse.coo_array:
+    """1 for a label that holds, a nominal target's code plus 1, and NaN for a gap. Plain labels stay sparse."""
+    if all(name in labels and table.levels.get(name, ["0", "1"]) == ["0", "1"] for name in table.names):
+        return sparse.coo_array(table.values)
+    cells = np.array(table.dense(), order="F")
+    for name, codes in zip(table.names, cells.T, strict=True):
+        if name not in labels:
+            codes += 1
+        elif name in table.levels:
+            codes[:] = recode(codes, np.array([bool(truth_of(level)) for level in table.levels[name]], float))
+    return sparse.coo_array(cells)
+
+
+def _marks(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape)

@@ -1,134 +1,166 @@
-"""CSV files as people save them: any common separator, titles above the header, empty rows."""
+"""CSV and its kin: a look at the first lines finds the layout, and Arrow parses the rest as text."""
 
 import csv
 import io
-import warnings
-from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
-from smrf_cli.data.formats.header_row import Row, choose_header, header_candidates
-from smrf_cli.data.formats.text import read_text
-from smrf_cli.data.sheet import MISSING_WORDS, Sheet
-from smrf_cli.errors import InputError
+from smrf_cli.data.formats import grid
+from smrf_cli.data.formats.grid import SAMPLE_ROWS, Row
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.formats.text import MOST_BYTES, read_utf8
+from smrf_cli.data.options import FileOptions
+from smrf_cli.data.typing.cells import Origin, flags
+from smrf_cli.errors import Doubt, InputError
 
-SEPARATORS = "\t;,|"
-
-
-class Layout(NamedTuple):
-    fit: tuple[bool, float]  # the separator splits the header; the share of the rows that agree with it
-    separator: str
-    candidates: list[Row]  # for the header
-    rows: list[Row]
+SEPARATORS = "\t;,|"  # in order of preference
+MOST_NOTES = 8  # short rows at the end that are taken for notes
+csv.field_size_limit(MOST_BYTES - 1)
 
 
-def read_delimited(path: Path, may_be_empty: bool = False) -> Sheet:
-    content = read_text(path).encode()
-    _, separator, candidates, sample = _find_layout(path, content, may_be_empty)
-    header = choose_header(path, candidates, sample)
-    names = [name or f"Unnamed: {position}" for position, name in enumerate(header.cells)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
-    body = content.split(b"\n", header.end)[-1] if sample[-1].line > header.line else b""
-
-    def rows() -> Iterator[Row]:
-        return _rows(path, body, separator, header.end)
-
-    def parse(**options: object) -> pd.DataFrame:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            return pd.read_csv(
-                io.BytesIO(body), sep=separator, names=names, header=None, index_col=False, low_memory=False,
-                skip_blank_lines=False, skipinitialspace=True, keep_default_na=False, **options,
-            )  # fmt: skip
-
-    try:
-        frame = parse(na_values=MISSING_WORDS)
-    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        _check_widths(path, rows(), names, separator)
-        raise InputError(f"{path}: {str(error).strip()}. Check the file's quotes and separators.") from error
-    # pandas pads short rows, and reads a row of NAs like an empty one; both show as a gap in the last column.
-    # Fewer rows than lines mean that a quote spans lines.
-    if frame[names[-1]].isna().any() or (b'"' in body and body.count(b"\n") > len(frame)):
-        frame = frame.iloc[_check_widths(path, rows(), names, separator)]
-    positions = frame.index
-    unused = [name for name, cell in zip(names, header.cells, strict=True) if not cell and frame[name].isna().all()]
-
-    @cache
-    def typed_columns(wanted: tuple[str, ...]) -> pd.DataFrame:
-        return parse(usecols=wanted, dtype=str, na_filter=False).loc[positions].reset_index(drop=True)
-
-    # Each reading costs a pass over the file, so the first columns (ids, labels) and the text share one.
-    usual = tuple(name for position, name in enumerate(names) if position < 3 or frame[name].dtype.kind not in "fiu")
-    sheet = Sheet(
-        path,
-        frame.drop(columns=unused).reset_index(drop=True),
-        as_typed=lambda name: typed_columns(usual if name in usual else tuple(names))[name],
-        locate=lambda row: f"line {next(islice(rows(), positions[row], None)).line}",
-    )
-    sheet.refuse_grouped_thousands(separator == ";")
+def read_delimited(path: Path, options: FileOptions) -> Sheet:
+    content = read_utf8(path, encoding=options.encoding)
+    separator = options.separator or _find_separator(content, options.header_row)
+    sample = _sample(content, separator, options.header_row)
+    if not sample:
+        raise grid.no_data(path)
+    header = grid.find_header(path, sample, options.header_row)
+    header = _widened(header, [row for row in sample if row.line > header.end], separator)
+    body = _Body(path, content, separator, header, options.footer_rows)
+    origin = Origin(path, lambda row: f"line {body.lines[row]}")
+    sheet = grid.grid_sheet(origin, header, body.columns(), options, separator)
+    if b'"' in content:
+        _refuse_open_quote(sheet, separator, len(header.cells))
     return sheet
 
 
-def _rows(path: Path, content: bytes, separator: str, lines_before: int = 0) -> Iterator[Row]:
+def _rows(content: bytes, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8"), delimiter=separator, skipinitialspace=True)
-    end = lines_before
-    try:
-        for cells in reader:
-            start, end = end + 1, lines_before + reader.line_num
-            yield Row(start, end, cells)
-    except csv.Error as error:
-        raise InputError(f"{path}, line {end + 1}: a cell runs on and on. Close its quote.") from error
+    end = 0
+    for cells in reader:
+        yield Row(end + 1, reader.line_num, cells)
+        end = reader.line_num
 
 
-def _is_blank(row: Row) -> bool:
-    return not any(cell.strip() for cell in row.cells)
+def _sample(content: bytes, separator: str, header_row: int | None) -> list[Row]:
+    rows = (row.stripped() for row in _rows(content, separator) if row.line >= (header_row or 0) and row.filled)
+    return list(islice(rows, SAMPLE_ROWS))
 
 
-def _check_widths(path: Path, rows: Iterator[Row], names: list[str], separator: str) -> list[int]:
-    """The positions of the rows that hold anything, each of which must be as wide as the header."""
-    filled = []
-    for position, row in enumerate(rows):
-        if _is_blank(row) and not len(row.cells) == len(names) == 1:  # a lone "" is a row with a gap
-            continue
-        if row.end > row.line and any(
-            cell.count(separator) >= len(names) - 1 > 0 for cell in row.cells if "\n" in cell
-        ):
-            raise InputError(
-                f"{path}, line {row.line}: a quote opens here and swallows the rows up to line {row.end}. Close it."
-            )
-        if len(row.cells) < len(names) or any(row.cells[len(names) :]) or len(row.cells) > len(names) + 1:
-            raise InputError(
-                f"{path}, line {row.line}: the row has {len(row.cells)} cells, but the header has {len(names)}. "
-                "Give each column one cell, quote cells that hold the separator, and remove notes below the table."
-            )
-        filled.append(position)
-    return filled
+def _find_separator(content: bytes, header_row: int | None) -> str:
+    """The one under which most rows are as wide as the header. A space is tried last, since any text holds some."""
+
+    def agreement(separator: str) -> float:
+        rows = _sample(content, separator, header_row) if separator.encode() in content[: 2**20] else []
+        headers = grid.header_candidates(rows, header_row) if rows else []
+        if not headers or (width := len(headers[-1].cells)) < 2:
+            return -np.inf
+        votes = {width: 1, width + 1: 0.9}
+        return sum(votes.get(len(row.cells), -1) for row in rows if row.line >= headers[-1].line)
+
+    agreements = {separator: agreement(separator) for separator in SEPARATORS}
+    best = max(agreements, key=lambda separator: agreements[separator])
+    return " " if agreements[best] <= 0 and agreement(" ") > 1 else best
 
 
-def _find_layout(path: Path, content: bytes, may_be_empty: bool) -> Layout:
-    layouts: list[Layout] = []
-    for separator in SEPARATORS:
-        try:
-            rows = list(islice((row for row in _rows(path, content, separator) if not _is_blank(row)), 60))
-        except InputError:
-            if separator != "," or any(each.fit[0] for each in layouts):
-                continue  # under the wrong separator, a long row is one endless cell
-            raise
-        if len(rows) < (1 if may_be_empty else 2):
-            raise InputError(f"{path}: the file has no data. It needs a header and at least one row below it.")
-        rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]
-        layouts.append(_layout(separator, rows, may_be_empty))
-    return max(layouts, key=lambda each: each.fit)
+def _widened(header: Row, below: list[Row], separator: str) -> Row:
+    """Rows with one cell more than the header end in a separator, or start with R's row names."""
+    if not below or any(len(row.cells) != len(header.cells) + 1 for row in below[: max(len(below) - MOST_NOTES, 2)]):
+        return header
+    if not any(row.cells[-1] for row in below if len(row.cells) > len(header.cells)):
+        return header._replace(cells=[*header.cells, ""])
+    names = [row.cells[0] for row in below]
+    # Between commas, whole numbers in no order are rather the halves of decimals.
+    halves = separator == "," and all(map(str.isdecimal, names)) and names != sorted(names, key=int)
+    return header if halves or len(set(names)) < len(names) else header._replace(cells=["", *header.cells])
 
 
-def _layout(separator: str, rows: list[Row], may_be_empty: bool) -> Layout:
-    candidates = header_candidates(rows)
-    width, below = len(candidates[-1].cells), [row for row in rows if row.line > candidates[-1].line]
-    agreement = sum(len(row.cells) == width for row in below) / max(len(below), 1)
-    return Layout((width > 1 and (may_be_empty or bool(below)), round(agreement * 2) / 2), separator, candidates, rows)
+@dataclass
+class _Body:
+    path: Path
+    content: bytes
+    separator: str
+    header: Row
+    footer_rows: int
+
+    def columns(self) -> list[pa.ChunkedArray]:
+        width = len(self.header.cells)
+        names = [str(place) for place in range(width)]
+        # Arrow knows neither spaces before a quote nor runs of spaces, and stops at a row of another width.
+        padding = b"  " if self.separator == " " else f'{self.separator} "'.encode()
+        if not (padding[-1:] in self.content and padding in self.content):
+            try:
+                return arrow_csv.read_csv(
+                    pa.BufferReader(self.content),
+                    arrow_csv.ReadOptions(
+                        column_names=names, skip_rows=self.header.end, block_size=max(2**20, 2**12 * width)
+                    ),
+                    arrow_csv.ParseOptions(
+                        delimiter=self.separator, newlines_in_values=b'"' in self.content, ignore_empty_lines=width > 1
+                    ),
+                    arrow_csv.ConvertOptions(
+                        check_utf8=False,
+                        column_types=dict.fromkeys(names, pa.string()),
+                        null_values=[""],
+                        strings_can_be_null=True,
+                    ),
+                ).columns
+            except pa.ArrowInvalid:
+                pass
+        return grid.as_columns(self._evened(width), width)
+
+    def _rows(self) -> Iterator[Row]:
+        """A blank line is no row, unless the table has one column."""
+        for row in _rows(self.content, self.separator):
+            if row.line > self.header.end and (len(row.cells) > 1 or row.filled or len(self.header.cells) == 1):
+                yield row
+
+    @cached_property
+    def lines(self) -> list[int]:
+        return [row.line for row in self._rows()]
+
+    def _evened(self, width: int) -> list[list[str]]:
+        """The rows, where their widths differ only by empty cells at the end."""
+        rows = list(self._rows())
+        filled = [row for row in rows if row.filled]
+        unnamed_last = not self.header.cells[-1]
+        for place, row in enumerate(filled[: max(len(filled) - self.footer_rows, 0)]):
+            if len(row.cells) < width - unnamed_last or any(cell.strip() for cell in row.cells[width:]):
+                message = (
+                    f"{self.path}, line {row.line}: the row has {len(row.cells)} cells, but the header has {width}. "
+                    "Give each column one cell, and quote cells that hold the separator; close any open quote."
+                )
+                rest = filled[place:]
+                if place and len(rest) <= MOST_NOTES and all(len(each.cells) < width for each in rest):
+                    remedy = f"If notes start here, give `footer_rows: {len(rest)}`."
+                    raise Doubt(f"{message} {remedy}", {"footer_rows": len(rest)})
+                raise InputError(message)
+        return [(row.cells + [""] * width)[:width] for row in rows]
+
+
+def _refuse_open_quote(sheet: Sheet, separator: str, width: int) -> None:
+    """A cell may span lines. But where those lines look like the table's other rows, a stray quote swallowed them."""
+    columns = [cells.values for cells in sheet.loose.values()]
+    for place, column in enumerate(columns):
+        for row in np.flatnonzero(flags(pc.match_substring(column, "\n"))).tolist():
+            cells = [each[row].as_py() or "" for each in columns]
+            lines = [line.split(separator) for line in separator.join(cells).splitlines() if line.strip()]
+            numeric = [other for other in range(len(cells)) if other != place and cells[other][-1:].isdigit()]
+            like_rows = [
+                line
+                for line in lines
+                if len(columns) <= len(line) <= width and all(line[other][-1:].isdigit() for other in numeric)
+            ]
+            if len(columns) > 1 and len(like_rows) >= 2 and len(like_rows) > 0.75 * len(lines):
+                raise InputError(
+                    f"{sheet.path}, {sheet.origin.place(row)}: a quote opens here and swallows the next "
+                    f"{len(lines) - 1} lines. Close it."
+                )

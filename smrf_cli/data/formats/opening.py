@@ -1,43 +1,81 @@
-"""Opening a file by its name's ending. A new format is one reader and one line of `_READERS`."""
+"""Opening a file by its name's ending. A new format is one reader and one line of `_READERS` or `_GRAPH_READERS`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from smrf_cli.data.columns import Columns
-from smrf_cli.data.formats.arff.file import Arff
+from smrf_cli.data.formats import grid, parquet
+from smrf_cli.data.formats.arff.bags import read_bags
+from smrf_cli.data.formats.arff.file import read_arff
+from smrf_cli.data.formats.coco import read_coco
 from smrf_cli.data.formats.delimited import read_delimited
-from smrf_cli.data.formats.text import format_suffix, require_file
-from smrf_cli.data.sheet import Sheet
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.formats.text import format_suffix
+from smrf_cli.data.formats.tu import is_tu, read_tu
+from smrf_cli.data.formats.workbook import read_workbook
+from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import InputError
 
-
-def _read_parquet(path: Path) -> Sheet:
-    require_file(path)
-    try:
-        frame = pd.read_parquet(path)
-    except ImportError as error:
-        raise InputError(f"{path}: reading Parquet needs pyarrow. Run: pip install pyarrow") from error
-    except (ValueError, OSError) as error:
-        raise InputError(f"{path}: this is no Parquet file, or it is damaged. Write it again.") from error
-    return Sheet.of(frame.reset_index(drop=not any(frame.index.names)).rename(columns=str), path)
-
-
-def _refuse_workbook(path: Path) -> Sheet:
-    raise InputError(f"{path}: workbooks are not read. Save the sheet as CSV UTF-8.")
-
-
-_READERS: dict[str, Callable[[Path], Sheet]] = {
-    **dict.fromkeys([".parquet", ".pq"], _read_parquet),
-    **dict.fromkeys([".xlsx", ".xls", ".ods"], _refuse_workbook),
+Reader = Callable[[Path, FileOptions], Sheet]
+_READERS: dict[str, Reader] = {
+    **dict.fromkeys(parquet.SUFFIXES, parquet.read_parquet),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
 }
+_GRAPH_READERS: dict[str, Reader] = {".arff": read_bags, ".json": read_coco}
+GUESSED = FileOptions.model_validate({})
 
 
-def read_sheet(path: Path, may_be_empty: bool = False) -> Sheet:
-    reader = _READERS.get(format_suffix(path))
-    return reader(path) if reader else read_delimited(path, may_be_empty)
+class GraphSheets(NamedTuple):
+    objects: Sheet
+    edges: Sheet | None = None
 
 
-def read_columns(path: Path, sparse_index: int = 0) -> Columns:
-    return Arff(path, sparse_index) if format_suffix(path) == ".arff" else read_sheet(path)
+def open_sheet(
+    path: Path,
+    options: FileOptions = GUESSED,
+    sparse_index: int = 0,
+    keep_empty_rows: bool = False,
+    may_be_empty: bool = False,
+) -> Sheet:
+    if format_suffix(path) == ".arff":
+        return read_arff(path, options, sparse_index)
+    reader = parquet.read_parquet if parquet.is_parquet_folder(path) else _READERS.get(format_suffix(path))
+    sheet = (reader or read_delimited)(path, options)
+    if not (len(sheet) or may_be_empty):
+        raise grid.no_data(path)
+    if not keep_empty_rows and (empty := sheet.empty_rows()).any():
+        return sheet.take(np.flatnonzero(~empty))
+    return sheet
+
+
+def open_graph_sheets(path: Path, options: FileOptions = GUESSED) -> GraphSheets:
+    if is_tu(path) and not parquet.is_parquet_folder(path):
+        return GraphSheets(*read_tu(path))
+    return GraphSheets(_GRAPH_READERS.get(format_suffix(path), open_sheet)(path, options))
+
+
+def open_for_model(
+    open_with: Callable[[FileOptions], Sheet], trained: FileOptions, given: FileOptions, needed: Collection[str]
+) -> Sheet:
+    """New data may be a plain file, or laid out as the training data was: it is whichever shows the needed columns.
+
+    Training's codes for missing always hold. Its decimal mark and order of dates settle what the file leaves open.
+    """
+    layout = trained.only("separator", "header_row", "encoding", "sheet", "missing")
+    attempts = [trained.only("missing").overruled_by(given), layout.overruled_by(given)]
+    opened: list[Sheet] = []
+    refusals: list[InputError] = []
+    for options in attempts[: 1 if attempts[0].model_dump() == attempts[1].model_dump() else 2]:
+        try:
+            opened.append(sheet := open_with(options))
+        except InputError as error:
+            refusals.append(error)
+            continue
+        sheet.notation.usual = trained.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        if all(sheet.find(name) for name in needed):
+            return sheet
+    if not opened:
+        raise refusals[0]
+    return max(opened, key=lambda each: sum(bool(each.find(name)) for name in needed))

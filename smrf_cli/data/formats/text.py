@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from smrf_cli.errors import InputError
+from smrf_cli.errors import Doubt, InputError
 
 MOST_BYTES = 2**31  # of text in one file, once uncompressed
 
@@ -41,27 +41,49 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path}: there is no such file. Check the path; in a spec, it starts from the spec's folder.")
 
 
-def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
-    """UTF-8 text, with every line ending in a bare line feed."""
+def read_text(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8") -> str:
+    """With every line ending in a bare line feed."""
+    text = read_utf8(path, most_bytes, encoding).decode()
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_utf8(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8") -> bytes:
+    """The file's text as UTF-8 without a byte-order mark, in the composed form: an accent may be typed in two ways."""
+    content = read_bytes(path, most_bytes)
+    if encoding != "utf-8" or not content.isascii():
+        try:
+            content = unicodedata.normalize("NFC", content.decode(encoding).removeprefix("\ufeff")).encode()
+        except UnicodeError as error:
+            raise _not_text(path, content, getattr(error, "start", 0), encoding) from error
+    if b"\0" in content:
+        raise _not_text(path, content, content.index(b"\0"), encoding)
+    return content
+
+
+def _not_text(path: Path, content: bytes, position: int, encoding: str) -> InputError:
+    line = content.count(b"\n", 0, position) + 1
+    usual = "utf-16" if b"\0" in content else "cp1252"  # what spreadsheets write on Windows
+    return Doubt(
+        f"{path}, line {line}: this is not {encoding.upper()} text. Save the file as UTF-8, or for a data file name "
+        f"its encoding, as in `encoding: {usual}`.",
+        {"encoding": usual},
+    )
+
+
+def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> bytes:
     require_file(path)
     too_large = InputError(f"{path}: the file is past the limit of {most_bytes / 2**20:,.0f} MB. Make it smaller.")
     if path.stat().st_size > most_bytes:
         raise too_large
-    content = bytearray()
     try:
-        with _OPENERS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(path) as file:
+        if path.suffix.lower() not in _OPENERS and path.is_file():
+            return path.read_bytes()
+        content = bytearray()
+        with _OPENERS.get(path.suffix.lower(), lambda pipe: pipe.open("rb"))(path) as file:
             while block := file.read(2**24):
                 content += block
                 if len(content) > most_bytes:
                     raise too_large
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"{path}: the file cannot be read ({error}). Check it, or make it again.") from error
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
-    if "\0" in text:
-        raise InputError(f"{path}: this is not UTF-8 text. Save the file as UTF-8.")
-    text = unicodedata.normalize("NFC", text)  # an accent may be typed in two ways
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return bytes(content)

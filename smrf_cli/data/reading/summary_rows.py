@@ -5,9 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.sheet import Sheet
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.typing.cells import is_nested, is_string
+from smrf_cli.errors import Doubt
 
-MOST_ROWS = 8  # of summaries under one table
+MOST_SUMMARIES = 8  # rows under one table
 _TITLE = re.compile(
     r"(?i)\b((sub)?totals?|sums?|means?|averages?|avg|medians?|overall|all"
     r"|summe|gesamt\w*|mittelwert|durchschnitt|somme|moyenne|suma|promedio|media|totale|totaal)\b"
@@ -16,32 +18,34 @@ _TITLE = re.compile(
 
 def refuse_summary_row(sheet: Sheet) -> None:
     """A title such as "Total" proves nothing alone: no row above may share it, and the numbers must bear it out."""
-    first = max(len(sheet) - MOST_ROWS, 2)
-    for name, cells in sheet.frame.iloc[first:].select_dtypes(exclude="number").items():
-        for row, cell in enumerate(cells, first):
-            if (
-                _TITLE.search(str(cell))
-                and cell not in set(sheet.frame[name].iloc[:row])
-                and _sums_up(sheet, row, first)
-            ):
-                raise sheet.error(
-                    row, name,
-                    f"'{cell.strip()}' marks a summary of the rows above. "
-                    "Delete this row and any other summaries; if it is an example, rename it.",
-                )  # fmt: skip
+    first = max(len(sheet) - MOST_SUMMARIES, 2)
+    for name, cells in sheet.loose.items():
+        if not is_string(cells.values.type):
+            continue
+        for row, cell in enumerate(cells.values[first:].to_pylist(), first):
+            if not (cell and _TITLE.search(cell)) or cells.values.index(cell).as_py() < row:
+                continue
+            if (end := _end_of_data(sheet, row, first)) is not None:
+                footer = len(sheet) - end + sheet.notation.options.footer_rows
+                raise Doubt(
+                    f"{sheet.origin.at(row, name)}: '{cell.strip()}' marks a summary of the rows above. Delete this "
+                    f"row and any other summaries, or give `footer_rows: {footer}`; if it is an example, rename it.",
+                    {"footer_rows": footer},
+                )
 
 
-def _sums_up(sheet: Sheet, row: int, first: int) -> bool:
-    """Whether most of the row's numbers are their columns' sums, means or medians, as far as they are written out.
+def _end_of_data(sheet: Sheet, row: int, first: int) -> int | None:
+    """Where the rows end of which most of this row's numbers are the sums, means or medians, as far as written out.
 
     Other summaries may stand between the data and the row, so the data may end anywhere from `first` on.
     """
     verdicts = []
-    for name in sheet.names:
-        written = sheet.text(name).iloc[: row + 1].str.replace(",", ".")
+    for name in (name for name, cells in sheet.loose.items() if not is_nested(cells.values.type)):
+        written = pd.Series(sheet.text(name)[: row + 1], dtype="string").str.replace(",", ".")
         numbers = pd.to_numeric(written, errors="coerce").astype(float)
         if np.isfinite(value := numbers.iloc[row]) and numbers.nunique() > 2:  # a flag equals its median by chance
             rounding = 0.5 * 10.0 ** -len(written.iloc[row].partition(".")[2])
             summaries = [numbers.iloc[:end].agg(["sum", "mean", "median"]) for end in range(first, row + 1)]
             verdicts.append(np.isclose(summaries, value, 1e-4, rounding).any(axis=1))
-    return bool(verdicts) and bool(np.mean(verdicts, axis=0).max() > 0.5)
+    shares = np.mean(verdicts, axis=0) if verdicts else np.zeros(1)
+    return first + int(shares.argmax()) if shares.max() > 0.5 else None

@@ -1,13 +1,17 @@
 """Matching categories by name, so that a prediction never depends on the other rows of a file."""
 
+import re
+import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from smrf_cli.data.names import find_name
+from smrf_cli.data.typing.booleans import are_boolean, truth_of
 from smrf_cli.errors import abridge
+
+_WHOLE = re.compile(r"([+-]?\d+)[.,]0*")
 
 
 def category_name(value: object) -> str:
@@ -15,33 +19,48 @@ def category_name(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def list_categories(values: pd.Series) -> list[str]:
-    return sorted({category_name(value) for value in values.dropna().unique()})
+def fold_spelling(name: str) -> str:
+    """What is left of a name without letter case, surrounding spaces and the decimals of a whole number."""
+    name = unicodedata.normalize("NFC", name).strip().casefold()
+    return whole[1] if (whole := _WHOLE.fullmatch(name)) else name
 
 
-def match_category(name: str, categories: Sequence[str]) -> str | None:
-    """The category that a name spells in another letter case, or as 1.0 for 1."""
-    return find_name(name, categories) or next(
-        (each for each in (name.removesuffix(".0"), f"{name}.0") if each in categories), None
-    )
+class Matcher:
+    """Finds the level that a name spells: as it stands, or else the only one that folds alike, or else by its truth."""
+
+    def __init__(self, levels: Sequence[str], fold: Callable[[str], str] = fold_spelling) -> None:
+        self._levels = levels
+        self._fold = fold
+        self._exact = {level: place for place, level in enumerate(levels)}
+
+    @cached_property
+    def _folded(self) -> dict[str, int | None]:
+        places: dict[str, int | None] = {}
+        for place, folded in enumerate(map(self._fold, self._levels)):
+            places[folded] = None if folded in places else place
+        return places
+
+    def find(self, name: str) -> int | None:
+        if name in self._exact:
+            return self._exact[name]
+        place = self._folded.get(self._fold(name))
+        if place is None and len(self._levels) <= 2 and are_boolean([name, *self._levels]):
+            alike = [place for place, level in enumerate(self._levels) if truth_of(level) == truth_of(name)]
+            return alike[0] if len(alike) == 1 else None
+        return place
+
+    def places(self, names: Sequence[str]) -> np.ndarray:
+        """NaN for a name that spells no level."""
+        return np.array([self.find(name) for name in names], float)
 
 
-def category_codes(values: pd.Series, categories: Sequence[str], unseen: dict[str, int]) -> np.ndarray:
-    """Each value's place among the categories; NaN for gaps and for new values, which `unseen` counts."""
-    codes, distinct = pd.factorize(values)
-    places = {name: place for place, name in enumerate(categories)}
-    table = np.full(len(distinct) + 1, np.nan)
-    for code, name in enumerate(map(category_name, distinct)):
-        known = name if name in places else match_category(name, categories)
-        if known is not None:
-            table[code] = places[known]
-    if count := int(np.isnan(table[codes[codes >= 0]]).sum()):
-        unseen[str(values.name)] = count
-    return table[codes]
+def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Each code's entry of `places`. A gap stays one."""
+    return np.append(places, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.int64)]
 
 
 def warn_of_unseen(unseen: dict[str, int]) -> None:
-    if unseen:
+    if unseen := {name: count for name, count in unseen.items() if count}:
         message = f"{sum(unseen.values())} cells of {abridge(unseen)} hold categories that training never saw"
         warnings.warn(f"{message}; they count as missing.", UnseenCategoryWarning, stacklevel=2)
 

@@ -1,54 +1,154 @@
-"""Telling a column that names rows from one that describes them."""
+"""Telling a column that names examples from one that describes them.
+
+An id would let a tree memorise rows, or read labels off the file's order.
+"""
 
 import re
 import warnings
+from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.typing.columns import KEY_SHARE, LEAST_KEYS
 
-_SUFFIXED = re.compile(r"(?i:unnamed: \d+|.*[_ .-]id)|.*[a-z]I[Dd]")
-_WORD = re.compile(r"(?i:id|index|idx|uuid|key|row|row[_ .]?(names?|number|no))")
-_SERIAL = re.compile(r"(?i)(.*[_ .-])?(no|nr|num|number|serial|sample|record|obs|#)\.?|.*id")
+_ID_WORDS = {"id", "uuid", "guid"}
+_INDEX_WORDS = {"index", "idx", "key", "rowname", "rownames", "rowid"}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "#", "serial", "sample", "record", "obs", "accession", "barcode"}
+# What gets an id, as against the kinds that things come in.
+_SUBJECTS = {
+    *("patient", "donor", "case", "subject", "participant", "individual", "person", "user", "animal", "specimen"),
+    *("sample", "record", "serial", "row", "site", "plot", "station", "batch", "trial", "session", "accession"),
+    *("object", "track", "node", "atom", "cell", "particle", "graph", "image", "id"),
+}
+_COUNTED = {"object", "node", "atom", "cell", "particle", "case", "individual", "animal", "person", "user"}
+_KINDS = {"class", "category", "type", "kind", "species", "taxon", "label", "color", "colour", "shape", "treatment"}
 _MEASURE = re.compile(r"(?i)[a-z]\d*|(.*[_ .-])?(time|year|month|week|day|hour|step|age|depth|dose|size|rank)s?")
-LEAST_ROWS = 20  # below which distinct values prove nothing
+DENSE = 1.1  # a counter's range over its count, if it lacks hardly any number
+LEAST_CODE = 100  # small whole numbers are rather counts than codes
+GAPPY = 3  # likewise, if it is in order: rows may have been dropped
 
 
-def is_identifier(name: str, values: pd.Series, leading: bool = False) -> bool:
-    """An id would let a tree memorise rows, or read labels off the file's order. `leading` marks a first column."""
-    known = values.dropna()
-    if values.dtype.kind in "fiu" and (known % 1).any():
-        return False
-    distinct = known.nunique()
-    # A bag of words may well have a 0/1 column for "key".
-    if _SUFFIXED.fullmatch(name) or (_WORD.fullmatch(name) and distinct > 2):
+@cache
+def _words(name: str) -> list[str]:
+    """`cellID` and `cell_id` are both cell, id."""
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
+
+
+def is_named_id(name: str) -> bool:
+    """`cell_number` may be a count, but `sample_no` is not."""
+    *others, last = words = _words(name)
+    numbered = last in _NUMBER_WORDS and bool(others) and others[-1] in _SUBJECTS - _COUNTED
+    return last in _ID_WORDS or words[0] == "id" or numbered or (not others and last in _INDEX_WORDS)
+
+
+def _is_named_serial(name: str) -> bool:
+    return _words(name)[-1] in _NUMBER_WORDS or name.casefold().endswith("id") or name.casefold() == "row"
+
+
+def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading: bool = False) -> bool:
+    """`values` are numbers or categories' codes, in the file's order. `leading` marks a first column."""
+    if re.fullmatch(r"Unnamed: \d+", name):
         return True
-    if distinct < LEAST_ROWS:
+    known = values[~np.isnan(values)]
+    if (known % 1).any():
         return False
-    if values.dtype.kind not in "fiu":
-        return distinct >= 0.95 * len(known)
-    if np.ptp(known) >= 1.1 * distinct or _MEASURE.fullmatch(name):
+    distinct, words = len(np.unique(known)), _words(name)
+    is_unique = distinct >= KEY_SHARE * len(known)
+    if not nominal and len(known) > 2 and np.isin(known, (0, 1)).all():  # in a bag of words, "id" is a word
         return False
-    if _SERIAL.fullmatch(name) and (distinct == len(known) or known.is_monotonic_increasing):
-        return True
-    if distinct == len(known) and not leading:
+    if is_named_id(name):
+        if _KINDS.intersection(words):
+            return is_unique and distinct >= LEAST_KEYS
+        return is_unique or distinct >= LEAST_KEYS or len(words) == 1 or bool(_SUBJECTS.intersection(words[:-1]))
+    if words == ["row"]:  # of a grid, if it repeats
+        return is_unique and distinct > 2
+    if distinct < LEAST_KEYS or nominal:
+        return distinct >= LEAST_KEYS and is_unique
+    return not _MEASURE.fullmatch(name) and _is_counter(name, known, distinct, leading)
+
+
+def _is_counter(name: str, known: np.ndarray, distinct: int, leading: bool) -> bool:
+    steps, spread, is_unique = np.diff(known), np.ptp(known) / distinct, distinct == len(known)
+    in_order = (steps >= 0).all() or (steps <= 0).all()
+    if _is_named_serial(name):
+        return bool((steps >= 0).all() or (is_unique and spread < GAPPY))
+    if not is_unique or spread >= (GAPPY if in_order else DENSE):
+        return False
+    if not (leading or in_order):
         message = f"'{name}' numbers the rows, as an id would, but it is used. If it is an id, list it under `ignore:`."
         warnings.warn(message, stacklevel=2)
-    return distinct == len(known) and leading
+    return bool(leading or in_order)
 
 
-def find_identifiers(table: Table, first_column: str) -> list[str]:
-    head = table.take(np.arange(min(len(table), 5))).dense()
+def names_a_group(name: str, values: np.ndarray, nominal: bool, classes: np.ndarray) -> bool:
+    """Whether a value that examples share, such as a donor's number, gives their class away without describing them.
+
+    A real quantity may decide the class too, but then each class takes a stretch or two of its range.
+    """
+    if np.isnan(values).any() or (values % 1).any() or _MEASURE.fullmatch(name):
+        return False
+    distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
+    class_count = len(np.unique(classes))
+    if not class_count < len(distinct) < len(values) or (classes[first][codes] != classes).any():
+        return False
+    if _SUBJECTS.intersection(_words(name)[-1:]) or _is_named_serial(name):
+        return True
+    together = int(np.count_nonzero(np.diff(values))) < len(distinct)  # as a donor's examples stand in a file
+    if nominal:
+        return together and len(distinct) > 2 * class_count
+    stretches = 1 + int(np.count_nonzero(classes[first][1:] != classes[first][:-1]))
+    return stretches > class_count + 1 and bool(together or distinct[0] >= LEAST_CODE)
+
+
+def could_group(values: np.ndarray) -> bool:
+    """Whether an id stands on every example, and some share it."""
+    distinct = pd.Series(values).nunique()
+    return bool(pd.notna(values).all() and 1 < distinct < KEY_SHARE * len(values))
+
+
+def numbers_the_graphs(name: str, values: np.ndarray, nominal: bool) -> bool:
+    """For a column with one value a graph. Whole numbers that only ever rise may leave any gaps."""
+    rising = len(values) >= LEAST_KEYS and (np.diff(values) > 0).all() and not (values % 1).any()
+    return bool(rising and not _MEASURE.fullmatch(name)) or is_identifier(name, values, nominal, leading=True)
+
+
+def names_the_objects(name: str, values: np.ndarray, nominal: bool, owners: np.ndarray) -> bool:
+    """Such an id may start again in each graph."""
+    if is_named_id(name) and not _KINDS.intersection(_words(name)) and not (values % 1 > 0).any():
+        return np.unique([owners, values], axis=1).shape[1] == len(values) or is_identifier(name, values, nominal)
+    return is_identifier(name, values, nominal, leading=True)
+
+
+def find_identifiers(table: Table, first_column: str, kept: Collection[str] = ()) -> list[str]:
+    """The first rows clear most columns, which spares a wide table a look at each."""
+    head = table.take(slice(5)).dense()
     counting = ((head % 1 == 0) & (np.diff(np.sort(head, axis=0), axis=0, prepend=np.nan) != 0)).all(axis=0)
     found = []
     for name, counts in zip(table.names, counting, strict=True):
-        if (
-            counts
-            or len(table.levels.get(name, ())) >= LEAST_ROWS
-            or any(each.fullmatch(name) for each in (_SUFFIXED, _WORD, _SERIAL))
-        ):
-            values = pd.Series(table.select([name]).dense()[:, 0])
-            if is_identifier(name, values.astype("category") if name in table.levels else values, name == first_column):
-                found.append(name)
+        nominal = table.kind(name) == "nominal"
+        if name in kept or table.kind(name) not in ("nominal", "numeric"):
+            continue
+        named = is_named_id(name) or _is_named_serial(name) or name.startswith("Unnamed: ")
+        suspect = named or (len(table.levels[name]) >= LEAST_KEYS if nominal else counts and _could_count(table, name))
+        if suspect and is_identifier(name, table.column(name), nominal, name == first_column):
+            found.append(name)
     return found
+
+
+def _could_count(table: Table, name: str) -> bool:
+    """A counter spans at least as many numbers as it has cells."""
+    values = table.column(name)
+    return bool(np.nanmax(values) - np.nanmin(values) + 1 >= np.count_nonzero(~np.isnan(values)))
+
+
+def warn_of_left_out(names: list[str], remedy: str) -> None:
+    """For Python, where no summary is printed."""
+    if names:
+        warnings.warn(f"Left out as ids or text: {', '.join(names)}. {remedy}", LeftOutWarning, stacklevel=3)
+
+
+class LeftOutWarning(UserWarning):
+    pass

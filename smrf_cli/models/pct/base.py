@@ -1,5 +1,6 @@
 """What all estimators for tables share: reading `X` and `y`, one model per target, predicting and storing."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,9 +13,12 @@ from pydantic import BaseModel
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.table import Refinement, Table
 from smrf_cli.data.containers.targets import Targets, TargetSchema
-from smrf_cli.data.reading.tables import Reading
+from smrf_cli.data.formats.frames import as_pandas
+from smrf_cli.data.names import unused_name
+from smrf_cli.data.options import NewDataOptions
+from smrf_cli.data.reading.new_data import Reading
 from smrf_cli.engine.pct import importance, medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
@@ -23,9 +27,10 @@ from smrf_cli.engine.pct.ranks import rank_features
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.errors import InputError
-from smrf_cli.models.base import Model, State, require
+from smrf_cli.models.base import Model, State, group_codes, require
 from smrf_cli.models.description import Node
 from smrf_cli.models.pct import channels, inputs, storage
+from smrf_cli.models.pct.scoring import mean_score
 from smrf_cli.models.pct.structures import Distance, Structures, as_series
 from smrf_cli.models.pct.words import describe_prototype, describe_tree
 
@@ -61,6 +66,7 @@ class Member:
 class _Stored(BaseModel):
     features: list[str]
     levels: dict[str, list[str]]
+    types: dict[str, Refinement] = {}
     named: bool
     targets: TargetSchema
     reading: Reading
@@ -88,21 +94,28 @@ class TableModel(Model):
     def _learn(self, problem: Problem) -> Member: ...
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows with equal `groups` stay together in any inner cross-validation."""
+        """Rows with equal `groups` stay together in every sample and every inner estimate."""
+        with self._fitting():
+            self._fit(X, as_pandas(y), sample_weight, groups)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         self._checked = self._settings(self.settings_type)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        features = inputs.training_features(self, X)
+        features, self.reading_ = inputs.training_features(self, X)
         self._flat = False  # y is one-dimensional
         self._classes: list[np.ndarray] = []  # of nominal targets, where y gave them as other than text
         targets = self._read_targets(y)
         if len(targets) != len(features):
             raise InputError(f"X and y have inconsistent numbers of samples: {len(features)} and {len(targets)}.")
-        weights = inputs.row_weights(sample_weight, len(features)) * targets.informative
+        weights = inputs.row_weights(sample_weight, targets.informative)
         channels.require_values(targets, weights)
-        self.features_, self.targets_, self.reading_ = features.take(np.arange(0)), targets.schema, Reading()
+        self.features_ = Table(np.empty((0, len(features.names))), features.names, features.levels, features.types)
+        self.targets_ = targets.schema
+        self._usable_rows = int(np.count_nonzero(weights))
         self.structures_ = self._structures(y, targets)
-        seed, groups = self._seed(), None if groups is None else pd.factorize(np.asarray(groups))[0]
+        seed, groups = self._seed(), group_codes(groups, len(features))
         nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
         with self._threads() as threads:
             ranks = rank_features(features.values, nominal, threads)
@@ -116,7 +129,10 @@ class TableModel(Model):
             else:
                 self.members_ = [learn(targets, threads)]
         self._conclude(targets)
-        return self
+
+    @property
+    def n_outputs_(self) -> int:
+        return len(self.targets_.names)
 
     def _conclude(self, targets: Targets) -> None:
         """Derive what spans the members."""
@@ -140,6 +156,8 @@ class TableModel(Model):
             raise InputError(
                 "Series suit a pct, its ensembles and the baseline, without `per_target`. Use one of those."
             )
+        if getattr(self._checked, "target_weights", None):
+            raise InputError("A series is one target, so `target_weights` has nothing to weigh. Leave it out.")
         if callable(self.distance):
             return Structures(list(y), self.distance)
         if self.distance not in (None, "dtw", "euclidean", "qdm", "correlation"):
@@ -175,7 +193,7 @@ class TableModel(Model):
 
     def _raw_scores(self, X: Any, trees: int | None = None) -> np.ndarray:
         check_is_fitted(self, "members_")
-        values = inputs.new_features(self, X, self.features_, self._used_features)
+        values = inputs.new_features(self, X, self.features_, self.reading_, self._used_features)
         with self._threads() as threads:
             return self._assemble(
                 [self._predictor(each).predict(values, threads, self._voters(each, trees)) for each in self.members_]
@@ -203,15 +221,19 @@ class TableModel(Model):
     def _predictions(self, scores: np.ndarray) -> Any:
         return self.targets_.frame(scores)
 
-    def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean over targets of R² for numeric ones and accuracy for the others. Gaps in `y` are left out."""
+        return mean_score(self.targets_, self.scores(X), as_pandas(y), sample_weight)
+
+    def predict_file(self, path: Path, edges: Path | None = None, given: NewDataOptions | None = None) -> pd.DataFrame:
         if edges:
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
-        kinds = (
-            dict.fromkeys(self.features_.names, "any")
-            | dict.fromkeys(self._used_features(), "numeric")
-            | dict.fromkeys(self.features_.levels, "nominal")
-        )
-        return self.targets_.frame(self.scores(self.reading_.features(path, kinds)))
+        given = given or NewDataOptions.model_validate({})
+        features, keys = self.reading_.read(path, given, self.features_, self._used_features)
+        frame = self.targets_.frame(self.scores(features))
+        if keys is not None:
+            frame.insert(0, unused_name(str(self.reading_.key), frame.columns), keys)
+        return frame
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -260,6 +282,7 @@ class TableModel(Model):
         stored = _Stored.model_construct(
             features=self.features_.names,
             levels=self.features_.levels,
+            types=self.features_.types,
             named=hasattr(self, "feature_names_in_"),
             targets=self.targets_,
             reading=self.reading_,
@@ -275,7 +298,7 @@ class TableModel(Model):
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         stored = _Stored.model_validate(facts)
-        self.features_ = Table(np.empty((0, len(stored.features))), stored.features, stored.levels)
+        self.features_ = Table(np.empty((0, len(stored.features))), stored.features, stored.levels, stored.types)
         self.targets_, self.reading_, self._flat = stored.targets, stored.reading, stored.flat
         self._classes = [np.array(each) for each in stored.classes]
         self.n_features_in_ = len(stored.features)
@@ -331,4 +354,7 @@ class LimitedModel(WeightedModel):
 
     def _limits(self, features: int = 2**30, random_tests: bool = False) -> Limits:
         depth = 2**30 if self.max_depth is None else min(int(self.max_depth), 2**30)
-        return Limits(int(features), float(self.min_samples_leaf), depth, 0.0, random_tests)
+        least = float(self.min_samples_leaf)
+        if least < 1:  # a share of the rows, as in scikit-learn
+            least = float(math.ceil(least * self._usable_rows))
+        return Limits(int(features), least, depth, 0.0, random_tests)

@@ -14,9 +14,11 @@ from sklearn.utils.validation import check_array
 from smrf_cli.data.containers.hierarchy import Hierarchy
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.formats.frames import as_pandas
 from smrf_cli.errors import InputError
 from smrf_cli.models.pct.base import TableModel
 from smrf_cli.models.pct.inputs import target_names
+from smrf_cli.models.pct.scoring import subset_accuracy
 
 
 class Regressor(RegressorMixin, TableModel):
@@ -30,6 +32,8 @@ class Regressor(RegressorMixin, TableModel):
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0] if self._flat else scores
+
+    score = TableModel.score
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -47,18 +51,24 @@ class Classifier(ClassifierMixin, TableModel):
         tags.classifier_tags.multi_label = True
         return tags
 
+    def _read_targets(self, y: Any) -> Targets:
+        targets = super()._read_targets(y)
+        return targets if self.hierarchy is None else self._arranged(targets)
+
     def _read_plain_targets(self, y: Any) -> Targets:
         if sparse.issparse(y):
             cells = sparse.csr_array(y, dtype=np.float64, copy=True)
             cells.sum_duplicates()
             if not _is_binary(cells.data):
                 raise InputError("A sparse y must hold only 0 and 1.")
-            return self._labels(cells, target_names(y, y.shape[1]))
+            return _labels(cells, target_names(y, y.shape[1]))
         cells = np.asarray(y)
         self._flat, cells = cells.ndim == 1, cells.reshape(len(cells), -1)
         names = target_names(y, cells.shape[1])
         if not self._flat and _is_binary(cells):
-            return self._labels(np.where(pd.isna(cells), np.nan, cells).astype(np.float64), names)
+            if cells.dtype == bool:
+                self._classes = [np.array([False, True])] * len(names)
+            return _labels(np.where(pd.isna(cells), np.nan, cells).astype(np.float64), names)
         codes, self._classes = np.full(cells.shape, np.nan), []
         for column, own in zip(cells.T, codes.T, strict=True):
             known = ~pd.isna(column)
@@ -69,11 +79,12 @@ class Classifier(ClassifierMixin, TableModel):
         levels = {name: [str(each) for each in classes] for name, classes in zip(names, self._classes, strict=True)}
         return Targets.of(Table(codes, names, levels), ())
 
-    def _labels(self, cells: np.ndarray | sparse.csr_array, names: list[str]) -> Targets:
-        targets = Targets.of(Table(cells, names), set(names))
-        if self.hierarchy is None:
+    def _arranged(self, targets: Targets) -> Targets:
+        hierarchy, names = self.hierarchy, targets.schema.names
+        if targets.schema.hierarchy and targets.schema.hierarchy == hierarchy:
             return targets
-        hierarchy = self.hierarchy
+        if targets.schema.hierarchy or set(targets.schema.kinds) != {"label"}:
+            raise InputError("`hierarchy` arranges a 0/1 matrix of labels that has none yet. Leave it out for this y.")
         if not isinstance(hierarchy, Hierarchy):
             pairs = [[each if isinstance(each, str) else names[each] for each in pair] for pair in hierarchy]
             hierarchy = Hierarchy.from_edges([(parent, child) for parent, child in pairs], names)
@@ -83,29 +94,52 @@ class Classifier(ClassifierMixin, TableModel):
 
     @property
     def classes_(self) -> Any:
-        """A nominal target's classes, a list of them for several, or the labels' positions."""
-        if not self.targets_.levels:
-            return np.arange(len(self.targets_.names))
-        return self._each_classes()[0] if self._flat else self._each_classes()
+        """One nominal target's classes. For several, and for labels, a list of each one's, as in scikit-learn."""
+        return self._each_classes()[0] if self._has_one_nominal_target else self._each_classes()
+
+    @property
+    def _has_one_nominal_target(self) -> bool:
+        return self.targets_.kinds == ["nominal"]
 
     def _each_classes(self) -> list[np.ndarray]:
-        return self._classes or [np.array(self.targets_.levels[name], object) for name in self.targets_.names]
+        schema = self.targets_
+        return self._classes or [
+            schema.classes_of(name) if name in schema.levels else np.arange(2) for name in schema.names
+        ]
 
     def predict_proba(self, X: Any) -> Any:
         """(rows, classes) for one nominal target and a list of those for several; (rows, labels) for labels."""
         scores = self.scores(X)
-        if self._flat or not self.targets_.levels:
+        if self._has_one_nominal_target or not self.targets_.levels:
             return scores
         return [scores[:, self.targets_.columns[name]] for name in self.targets_.names]
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         if not self.targets_.levels:
-            return (scores > 0.5).astype(int)
+            return (scores > 0.5).astype(self._classes[0].dtype if self._classes else int)
         spans = [self.targets_.columns[name] for name in self.targets_.names]
         chosen = [
-            classes[scores[:, span].argmax(axis=1)] for classes, span in zip(self._each_classes(), spans, strict=True)
+            classes[
+                scores[:, span].argmax(axis=1) if name in self.targets_.levels else (scores[:, span.start] > 0.5) * 1
+            ]
+            for name, classes, span in zip(self.targets_.names, self._each_classes(), spans, strict=True)
         ]
+        if len({each.dtype.kind for each in chosen}) > 1:  # numpy would turn Booleans and numbers into text
+            chosen = [each.astype(object) for each in chosen]
         return chosen[0] if self._flat else np.column_stack(chosen)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows in which every known target is predicted."""
+        return subset_accuracy(self.predict(X), as_pandas(y), sample_weight)
+
+    def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        super()._restore(facts, arrays)
+        if isinstance(self.hierarchy, str):  # a `Hierarchy` is stored whole with the targets
+            self.hierarchy = self.targets_.hierarchy
+
+
+def _labels(cells: np.ndarray | sparse.csr_array, names: list[str]) -> Targets:
+    return Targets.of(Table(cells, names), set(names))
 
 
 def _is_binary(cells: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import TargetSchema
+from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.errors import abridge
@@ -58,6 +59,8 @@ def _describe_test(test: np.ndarray, subsets: np.ndarray, features: Table) -> tu
         return text if listed else f"{name} is known", not test["missing_left"]
     if np.isinf(threshold):
         return f"{name} is known", True
+    if features.kind(name) in MICROSECONDS:
+        return f"{name} <= {moment_text(threshold, features.kind(name))}", True
     if levels and levels[-1].casefold() in ("yes", "true"):
         return f"{name}?", False
     return (
@@ -68,7 +71,10 @@ def _describe_test(test: np.ndarray, subsets: np.ndarray, features: Table) -> tu
 
 
 def describe_prototype(scores: np.ndarray, schema: TargetSchema) -> Node:
-    parts = [f"{name} = {scores[schema.columns[name].start]:.4g}" for name in schema.of_kind("numeric")]
+    parts = []
+    for name in schema.of_kind("numeric"):
+        mean = scores[schema.columns[name].start]
+        parts.append(f"{name} = {moment_text(mean, schema.types[name]) if name in schema.types else f'{mean:.4g}'}")
     for name, levels in schema.levels.items():
         shares = scores[schema.columns[name]]
         parts.append(f"{name} = {levels[shares.argmax()]} ({shares.max():.0%})")

@@ -14,8 +14,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from smrf_cli.data.containers.graphs import Graphs
-from smrf_cli.data.options import GraphOptions
+from smrf_cli.data.formats.opening import GraphSheets, open_for_model, open_graph_sheets
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.options import FileOptions, GraphOptions, NewDataOptions
+from smrf_cli.data.reading.graph_columns import without_ids
 from smrf_cli.data.reading.graphs import GraphReader
+from smrf_cli.data.typing.columns import ColumnType
+from smrf_cli.data.typing.identifiers import warn_of_left_out
 from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.engine.smrf import matching
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
@@ -25,8 +30,8 @@ from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Tree, variable_count
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError, abridge
-from smrf_cli.models.base import Model, State, require
-from smrf_cli.models.smrf.encoding import decode, encode
+from smrf_cli.models.base import Model, State, group_codes, require
+from smrf_cli.models.smrf.encoding import column_type, decode, encode
 from smrf_cli.models.smrf.schema import ON_LINKS, POINTERS, GraphSchema, Unit, infer_schema
 from smrf_cli.models.smrf.tracks import Tracks
 
@@ -66,6 +71,11 @@ class GraphModel(ClassifierMixin, Model):
     def _used_attributes(self) -> list[str]: ...
 
     def fit(self, X: Iterable[Any], y: Any, groups: Any = None) -> Self:
+        with self._fitting():
+            self._fit(X, y, groups)
+        return self
+
+    def _fit(self, X: Iterable[Any], y: Any, groups: Any) -> None:
         self._settings(self.settings_type)
         graphs, labels = Graphs.of(X), np.asarray(y)
         if labels.shape != (len(graphs),) or pd.isna(labels).any():
@@ -77,13 +87,18 @@ class GraphModel(ClassifierMixin, Model):
         if self.positive is not None and (self.positive not in known or len(known) > 2):
             raise InputError(f"positive={self.positive!r} must be one of two labels, which are: {abridge(known)}.")
         self.positive_index_ = obvious_positive(known) if self.positive is None else known.index(self.positive)
+        graphs, left_out = without_ids(graphs, self.attributes or {}, classes)
+        warn_of_left_out(left_out.names, "`attributes` keeps one.")
         self.schema_ = infer_schema(graphs, self.attributes, self.angles, self.directed)
         self.reading_ = GraphOptions.model_validate({})
         with self._threads() as threads:
             scenes = encode(self.schema_, graphs)[0].in_canonical_order()
             self._typical = _typical_objects(scenes)
-            self._learn(scenes, classes, None if groups is None else pd.factorize(np.asarray(groups))[0], threads)
-        return self
+            self._learn(scenes, classes, group_codes(groups, len(graphs)), threads)
+
+    @property
+    def n_outputs_(self) -> int:
+        return self.classes_.ndim
 
     @property
     def _functions(self) -> tuple[str, ...]:
@@ -94,7 +109,7 @@ class GraphModel(ClassifierMixin, Model):
 
     def _encode(self, X: Iterable[Any]) -> tuple[Scenes, Tracks]:
         check_is_fitted(self)
-        return encode(self.schema_, Graphs.of(X), self._used_attributes())
+        return encode(self.schema_, Graphs.of(X), self._used_attributes(), self.reading_)
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
         """One column for each of `classes_`."""
@@ -169,27 +184,41 @@ class GraphModel(ClassifierMixin, Model):
             for gap in matching.best_gaps(scenes, trees[0])
         ]
 
-    def read(self, path: Path, edges: Path | None = None, everything: bool = False) -> Graphs:
+    def read(
+        self, path: Path, edges: Path | None = None, given: NewDataOptions | None = None, everything: bool = False
+    ) -> Graphs:
         """New data, read as the training data was. Unless `everything`, only the columns that the model uses."""
-        reader = GraphReader.open(path, self.reading_, edges)
-        on_objects: dict[str, str | None] = {}
-        on_edges: dict[str, str | None] = {}
+        given = given or NewDataOptions.model_validate({})
+        if given.join:
+            raise InputError("`join` is for tables, but this model reads graphs. Leave it out.")
+        own_edges: list[Sheet | None] = []
+
+        def open_with(options: FileOptions) -> Sheet:
+            sheets = open_graph_sheets(path, options)
+            own_edges.append(sheets.edges)
+            return sheets.objects
+
+        sheet = open_for_model(open_with, self.reading_, given, [self.reading_.graph])
+        options = self.reading_.model_copy(update=dict(sheet.notation.options.only()))
+        reader = GraphReader(GraphSheets(sheet, own_edges[-1]), options).with_edges(edges)
+        on_objects: dict[str, ColumnType | None] = {}
+        on_edges: dict[str, ColumnType | None] = {}
         if everything:
-            columns = (name for each in self.schema_.attributes for name in each.columns)
-            on_objects = dict.fromkeys(name for name in columns if name in reader.sheet.names)
+            drawn = (each for each in self.schema_.attributes if each.kind not in ON_LINKS)
+            on_objects = {name: column_type(each) for each in drawn for name in each.columns if name in sheet.names}
         for each in self.schema_.with_parts(self._used_attributes()):
-            kinds = on_edges if each.kind in ON_LINKS else on_objects
-            kinds.update(dict.fromkeys(each.columns, "nominal" if each.categories else "numeric"))
+            wanted = on_edges if each.kind in ON_LINKS else on_objects
+            wanted.update(dict.fromkeys(each.columns, column_type(each)))
         if self.schema_.timed:
             reader.sheet.require(self.reading_.time, "The model was trained on tracks.")
         return reader.graphs(on_objects, on_edges, timed=self.schema_.timed)
 
-    def predict_file(self, path: Path, edges: Path | None = None) -> pd.DataFrame:
-        return self.explain(self.read(path, edges))
+    def predict_file(self, path: Path, edges: Path | None = None, given: NewDataOptions | None = None) -> pd.DataFrame:
+        return self.explain(self.read(path, edges, given))
 
     def _export(self) -> State:
         check_is_fitted(self)
-        reading = self.reading_.model_dump(include={"graph", "object", "time"})
+        reading = self.reading_.model_dump(include={"graph", "object", "time", *FileOptions.model_fields})
         facts = {
             "classes": self.classes_,
             "positive": self.positive_index_,

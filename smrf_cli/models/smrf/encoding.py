@@ -8,8 +8,12 @@ import pandas as pd
 from scipy.spatial.transform import Rotation
 
 from smrf_cli.data.containers.graphs import SOURCE, TARGET, Graphs
+from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.names import find_name
-from smrf_cli.data.typing.categories import category_codes, category_name, warn_of_unseen
+from smrf_cli.data.options import FileOptions
+from smrf_cli.data.typing.categories import category_name
+from smrf_cli.data.typing.columns import ColumnType
+from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest
@@ -17,7 +21,9 @@ from smrf_cli.models.smrf.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, S
 from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
 
-def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = None) -> tuple[Scenes, Tracks]:
+def encode(
+    schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = None, reading: FileOptions | None = None
+) -> tuple[Scenes, Tracks]:
     """Match columns by name. Only the `needed` attributes are read."""
     tracks = Tracks(graphs, schema.timed)
     wanted = schema.attributes if needed is None else schema.with_parts(needed)
@@ -33,23 +39,21 @@ def encode(schema: GraphSchema, graphs: Graphs, needed: Sequence[str] | None = N
         )
         for first, kinds in ((targets, ON_LINKS), (tracks.times, ("track",)))
     )
-    unseen: dict[str, int] = {}
     for attribute in (each for each in wanted if each.kind not in ("pose", "links") and len(tracks)):
         columns = schema.layout[attribute.name].columns
         if attribute.view == DEGREE:
             values[:, columns] = np.diff(values[:, LINKS])
         elif attribute.kind in ON_LINKS:
             links[:, columns] = (
-                _read(graphs.edges.objects, attribute, unseen)[edge_rows] if graphs.edges and len(links) else np.nan
+                _read(graphs.edges.objects, attribute, reading)[edge_rows] if graphs.edges and len(links) else np.nan
             )
         elif attribute.kind == "track":
-            samples[:, columns] = _read(graphs.objects, attribute, unseen)[tracks.order]
+            samples[:, columns] = _read(graphs.objects, attribute, reading)[tracks.order]
         else:
-            cells = _read(graphs.objects, attribute, unseen)
+            cells = _read(graphs.objects, attribute, reading)
             values[:, columns] = (
                 VIEWS[attribute.view or "start"].compute(Course(tracks, cells)) if schema.timed else cells
             )
-    warn_of_unseen(unseen)
     return Scenes(values, tracks.graph_starts.astype(np.int64), tuple(schema.layout.values()), links, samples), tracks
 
 
@@ -57,19 +61,20 @@ def _runs(starts: np.ndarray) -> np.ndarray:
     return np.column_stack([starts[:-1], starts[1:]])
 
 
-def _read(rows: pd.DataFrame, attribute: AttributeSchema, unseen: dict[str, int]) -> np.ndarray:
+def column_type(attribute: AttributeSchema) -> ColumnType:
+    if attribute.categories:
+        return ColumnType("nominal", attribute.categories)
+    return ColumnType(attribute.temporal or "numeric")
+
+
+def _read(rows: pd.DataFrame, attribute: AttributeSchema, reading: FileOptions | None) -> np.ndarray:
     found = [name if name in rows.columns else find_name(name, rows.columns) for name in attribute.columns]
     if None in found:
         name = attribute.columns[found.index(None)]
         raise InputError(f"The graphs have no column '{name}'. {suggest(name, rows.columns)}")
-    if attribute.kind in ("category", "link_category"):
-        return category_codes(rows[found[0]], attribute.categories, unseen)[:, None]
-    try:
-        cells = rows[found].to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The attribute '{attribute.name}' must hold numbers, as in training: {error}.") from error
-    if np.isinf(cells).any():
-        raise InputError(f"The attribute '{attribute.name}' holds an infinite value. Use NaN for a missing one.")
+    sheet = frame_sheet(rows[found], "The graphs", reading)
+    table = sheet.table(dict.fromkeys(sheet.names, column_type(attribute)))
+    cells = table.recoded(dict.fromkeys(table.levels, attribute.categories)).dense()
     if attribute.kind == "angle":
         radians = np.radians(cells) if attribute.unit == "degrees" else cells
         return np.hstack([np.cos(radians), np.sin(radians)])
@@ -112,4 +117,4 @@ def decode(attribute: AttributeSchema, cells: np.ndarray) -> list[Any]:
     if attribute.kind == "orientation":
         matrix = nearest_rotations(cells[None]).reshape(3, 3)
         return np.roll(Rotation.from_matrix(matrix).as_quat(canonical=True), 1).tolist()
-    return cells.tolist()
+    return [moment_text(cells[0], attribute.temporal)] if attribute.temporal else cells.tolist()

@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
 from smrf_cli.data.containers.graphs import TIME, Graphs
+from smrf_cli.data.formats.frames import frame_table
 from smrf_cli.data.names import select_names
-from smrf_cli.data.typing.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
-from smrf_cli.data.typing.categories import list_categories
+from smrf_cli.data.reading.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
+from smrf_cli.data.typing.dates import Temporal
 from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
 from smrf_cli.errors import InputError
 from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
@@ -29,6 +30,7 @@ class AttributeSchema(BaseModel):
     columns: list[str] = []  # of the objects' table, or of the edges'
     categories: list[str] = []
     unit: Unit = "radians"  # of an angle
+    temporal: Temporal | None = None  # where the column holds dates, which count in days, or times, in hours
     view: str = ""  # the figure of a track that it is
     parts: list[str] = Field(default=[], max_length=2)  # of a pose: its vector and its angle or orientation
 
@@ -125,9 +127,14 @@ def _link_attributes(edges: pd.DataFrame) -> Iterator[AttributeSchema]:
     yield AttributeSchema(name="links", kind="links", categories=["no", "yes"])
     yield AttributeSchema(name="number of links", kind="summary", view=DEGREE)
     for name, kind, columns in sorted(group_edge_columns(edges)):
-        categories = list_categories(edges[columns[0]]) if kind == "category" else []
-        link_kind: AttributeKind = "link_category" if categories else "link_vector"
-        yield AttributeSchema(name=f"link's {name}", kind=link_kind, columns=columns, categories=categories)
+        yield _attribute(f"link's {name}", "link_category" if kind == "category" else "link_vector", edges, columns)
+
+
+def _attribute(name: str, kind: AttributeKind, rows: pd.DataFrame, columns: list[str]) -> AttributeSchema:
+    first = frame_table(rows[columns[:1]])
+    temporal = next((each for each in first.types.values() if each != "boolean"), None)
+    categories = first.levels.get(columns[0], []) if "category" in kind else []
+    return AttributeSchema(name=name, kind=kind, columns=columns, categories=categories, temporal=temporal)
 
 
 def _bases(graphs: Graphs, group: ColumnGroup, units: Mapping[str, Unit]) -> Iterator[AttributeSchema]:
@@ -137,10 +144,9 @@ def _bases(graphs: Graphs, group: ColumnGroup, units: Mapping[str, Unit]) -> Ite
     if columns[0] in units and len(columns) == 1:
         yield AttributeSchema(name=name, kind="angle", columns=columns, unit=units[columns[0]])
         return
-    yield AttributeSchema(
-        name=name, kind=kind, columns=columns, categories=list_categories(cells) if kind == "category" else []
-    )
-    if kind == "vector" and len(columns) == 1 and (unit := angle_unit(name, cells.to_numpy(float, na_value=np.nan))):
+    yield (base := _attribute(name, kind, graphs.objects, columns))
+    is_number = kind == "vector" and len(columns) == 1 and not base.temporal
+    if is_number and (unit := angle_unit(name, cells.to_numpy(float, na_value=np.nan))):
         yield AttributeSchema(name=f"{name} (as an angle)", kind="angle", columns=columns, unit=unit)
 
 
@@ -148,13 +154,7 @@ def _views(graphs: Graphs, base: AttributeSchema, tracks: Tracks) -> Iterator[At
     if not tracks.timed:
         yield base
         return
-    cells = graphs.objects[base.columns]
-    values = (
-        cells.apply(lambda column: column.astype("category").cat.codes.where(column.notna()))
-        if base.categories
-        else cells
-    )
-    course = Course(tracks, values.to_numpy(float, na_value=np.nan))
+    course = Course(tracks, frame_table(graphs.objects[base.columns]).dense())
     if not (course.highest() > course.lowest()).any():
         yield base
         return

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.graphs import OBJECT, TIME, Graphs
+from smrf_cli.data.formats.frames import frame_table
+from smrf_cli.data.reading.graph_columns import hours_since_start
 from smrf_cli.data.typing.categories import category_name
 from smrf_cli.engine.smrf.scenes import AttributeKind
 from smrf_cli.errors import InputError
@@ -21,12 +23,13 @@ class Tracks:
         self.timed, self._rows = timed, rows
         self.order, self.starts, self.times = np.arange(len(rows)), np.arange(len(rows) + 1), np.zeros(len(rows))
         if timed and len(rows):
-            if TIME not in rows or rows[TIME].dtype.kind not in "fiu" or not np.isfinite(rows[TIME]).all():
-                raise InputError("Tracks need a column `time` with a number on every row. Add it.")
+            times = hours_since_start(frame_table(rows[[TIME]]), owners).to_numpy() if TIME in rows else np.zeros(0)
+            if not len(times) or np.isnan(times).any():
+                raise InputError("Tracks need a column `time` with a number or a date on every row. Add it.")
             members = (
                 pd.factorize(rows[OBJECT], use_na_sentinel=False)[0] if OBJECT in rows else np.zeros(len(rows), int)
             )
-            tracks, times = pd.factorize(owners * (members.max() + 1) + members)[0], rows[TIME].to_numpy(float)
+            tracks = pd.factorize(owners * (members.max() + 1) + members)[0]
             self.order = np.lexsort((times, tracks))
             # Time counts from each graph's start, so that a concept holds whenever it happens.
             self.times = (times - pd.Series(times).groupby(owners).transform("min").to_numpy())[self.order]

@@ -1,11 +1,13 @@
 """SMRF trees in words and in the data's units."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from string import ascii_uppercase as VARIABLES
 
 import numpy as np
 
+from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, BOX, CATEGORIES, HALF_SPACE, NO, YES
 from smrf_cli.engine.smrf.tree import Address, Path, Question, Tree
 from smrf_cli.errors import abridge
@@ -13,6 +15,8 @@ from smrf_cli.models.description import Node
 from smrf_cli.models.smrf.encoding import decode
 from smrf_cli.models.smrf.schema import AttributeSchema, GraphSchema
 
+Spelling = Callable[[float, float], str]  # of a value, given the scale that matters
+MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time
 ANSWERS = ("yes", "no", "missing")
 # What each mapping function measures, given the attribute and then the variables.
 SUBJECTS = {
@@ -80,10 +84,15 @@ def describe_question(question: Question, schema: GraphSchema) -> tuple[str, str
     axes = {"frame": ["along", "across"], "own_frame": ["ahead", "left", "up"]}.get(
         mapping.function.removeprefix("scaled_"), attribute.columns
     )
+    spell: Spelling = _number
+    if attribute.temporal and mapping.function in ("value", "link") and attribute.view in MOMENT_VIEWS:
+        spell = partial(_moment, attribute.temporal)
+    elif attribute.temporal:
+        subject += ", in days," if attribute.temporal == "date" else ", in hours,"
     if question.shape == HALF_SPACE:
-        return _describe_bound(subject, question.parameters, axes), ""
+        return _describe_bound(subject, question.parameters, axes, spell), ""
     if question.shape == BOX:
-        return _describe_box(subject, question.parameters, axes), ""
+        return _describe_box(subject, question.parameters, axes, spell), ""
     if mapping.circular:
         return _describe_turn(subject, question, attribute)
     centre, shape = question.parameters[: mapping.width], question.parameters[mapping.width :]
@@ -96,26 +105,26 @@ def describe_question(question: Question, schema: GraphSchema) -> tuple[str, str
     extents = np.linalg.norm(np.linalg.inv(shape.reshape(mapping.width, -1)), axis=1)
     if mapping.width > 1:
         return f"{subject} is near {_vector(centre, extents)}", f"± {_vector(extents, extents)}"
-    low, high = (_number(centre[0] + sign * extents[0], extents[0] / 2) for sign in (-1, 1))
+    low, high = (spell(centre[0] + sign * extents[0], extents[0] / 2) for sign in (-1, 1))
     if mapping.function in ("distance", "swing", "closest", "angle") and centre[0] <= extents[0]:
         return f"{subject} is at most {high}", ""
     return f"{subject} is between {low} and {high}", ""
 
 
-def _describe_bound(subject: str, parameters: np.ndarray, axes: list[str]) -> str:
+def _describe_bound(subject: str, parameters: np.ndarray, axes: list[str], spell: Spelling) -> str:
     normal = parameters[:-1]
     unit = normal[np.abs(normal).argmax()]
-    limit = f"is {'at most' if unit > 0 else 'at least'} {_number(parameters[-1] / unit, 0.1 / abs(unit))}"
+    limit = f"is {'at most' if unit > 0 else 'at least'} {spell(parameters[-1] / unit, 0.1 / abs(unit))}"
     if len(normal) == 1:
         return f"{subject} {limit}"
     terms = [axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {axes[i]}" for i in np.flatnonzero(normal)]
     return f"in {subject}, {' + '.join(terms[:8]).replace('+ -', '- ')}{' ...' * (len(terms) > 8)} {limit}"
 
 
-def _describe_box(subject: str, parameters: np.ndarray, axes: list[str]) -> str:
+def _describe_box(subject: str, parameters: np.ndarray, axes: list[str], spell: Spelling) -> str:
     ranges = {}
     for axis, sides in zip(axes, parameters.reshape(-1, 2, 2), strict=False):
-        high, low = (_number(offset / weight, 0.2 / abs(weight)) if weight else "" for weight, offset in sides)
+        high, low = (spell(offset / weight, 0.2 / abs(weight)) if weight else "" for weight, offset in sides)
         ranges[axis] = (
             f"between {low} and {high}" if low and high else f"at least {low}" if low else high and f"at most {high}"
         )
@@ -147,6 +156,12 @@ def _number(value: float, scale: float) -> str:
     """The value, to two significant digits of `scale`."""
     decimals = max(0, 1 - math.floor(math.log10(scale)))
     return f"{value:z.{decimals}f}" if decimals < 9 else f"{value:z.4g}"
+
+
+def _moment(kind: str, value: float, scale: float) -> str:
+    """Whole days, or else whole minutes, are precise enough where `scale` spans several."""
+    steps = 1 if kind == "date" and scale >= 2 else 1440 if kind == "date" else 60
+    return moment_text(round(value * steps) / steps if scale * steps >= 2 else value, kind)
 
 
 def _vector(values: Iterable[float], scales: Iterable[float]) -> str:

@@ -1,32 +1,38 @@
 """An ARFF file's rows."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 from scipy import sparse
 
-from smrf_cli.data.formats.arff.header import Attribute, split_values, unquote
+from smrf_cli.data.formats.arff.header import Attribute, split_as_weka, split_at_commas, unquote
+from smrf_cli.data.typing.cells import blank, matching
+from smrf_cli.data.typing.numbers import as_floats
 from smrf_cli.errors import InputError, suggest
 
-_WEIGHT = re.compile(r",\s*\{\s*([^{}\s]+)\s*\}$")
+_WEIGHT = re.compile(r"(?<=.),?\s*\{\s*([^{}\s]+)\s*\}$")
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _SPARSE_CELL = re.compile(
-    r"""\s*+(\d{1,9})\s++('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\[[^\]]*+\]|[^,'"\s][^,]*+)\s*+(?:,|$)"""
+    r"""\s*+(\d{1,9})\s++('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\[[^\[\]()]*+\]|[^,'"\s][^,]*+)\s*+(?:,|$)"""
 )
 _PLAIN_SPARSE = re.compile(r"""\{(?: *+\d{1,9} ++[^,'"\[\]{}\s]++ *+(?:,|(?=\})))*+\}""")
 CODED = ("numeric", "nominal")
+Texts = dict[int, list[str | None]]
 
 
 @dataclass
 class Body:
     numbers: np.ndarray | sparse.csr_array  # (rows, attributes): numbers and levels' codes
-    texts: dict[int, list[str]]  # by position, for the attributes of other kinds
+    texts: Texts  # by position, for the attributes of other kinds
     weights: np.ndarray | None
 
 
@@ -54,6 +60,10 @@ class BodyParser:
                 f"Give the data set `sparse_index: {1 - first_index}`."
             ) from None
 
+    @cached_property
+    def _has_series(self) -> bool:
+        return any(each.kind == "timeseries" for each in self.attributes)
+
     def _error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}.")
 
@@ -66,47 +76,51 @@ class BodyParser:
                     raise self._error(row, f"the row's weight is '{match[1]}'. Give a number from 0 up")
         return weights if (weights != 1).any() else None
 
-    def _quickly(self, rows: list[str]) -> tuple[np.ndarray, dict[int, list[str]]] | None:
-        """Plain rows go through pandas. On any doubt, `_dense` takes over and names the fault."""
+    def _quickly(self, rows: list[str]) -> tuple[np.ndarray, Texts] | None:
+        """Plain rows go through Arrow. On any doubt, `_dense` takes over and names the fault."""
         text = "\n".join(rows)
-        if any(mark in text for mark in "'\"[%") or any(row.count(",") != len(self.attributes) - 1 for row in rows):
+        if any(mark in text for mark in "'\"["):
             return None
-        numeric = [position for position, each in enumerate(self.attributes) if each.kind == "numeric"]
-        types = {position: float if each.kind == "numeric" else object for position, each in enumerate(self.attributes)}
+        is_numeric = np.array([each.kind == "numeric" for each in self.attributes])
+        types = {str(place): pa.float64() if numeric else pa.string() for place, numeric in enumerate(is_numeric)}
         try:
-            frame = pd.read_csv(
-                io.BytesIO(text.encode()), header=None, dtype=types, na_values=["?"], keep_default_na=False,
-                skipinitialspace=True, quoting=csv.QUOTE_NONE,
-            )  # fmt: skip
-        except ValueError:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(text.encode()),
+                arrow_csv.ReadOptions(column_names=list(types), block_size=2**23),
+                convert_options=arrow_csv.ConvertOptions(column_types=types, null_values=["?"]),
+            )
+        except pa.ArrowInvalid:
             return None
-        numbers = np.zeros(frame.shape)
-        numbers[:, numeric] = frame[numeric].to_numpy()
-        if len(frame) != len(rows) or np.isinf(numbers).any():
+        numbers = np.zeros(table.shape)
+        others = np.flatnonzero(~is_numeric)
+        tokens = np.empty((len(table), len(others)), object)
+        for place in np.flatnonzero(is_numeric).tolist():
+            numbers[:, place] = as_floats(table[place])
+        for column, place in zip(tokens.T, others.tolist(), strict=True):
+            column[:] = table[place].to_numpy()
+        if len(table) != len(rows) or np.isinf(numbers).any():
             return None
-        others = np.setdiff1d(np.arange(len(self.attributes)), numeric)
-        return self._fill(numbers, others, frame[others].to_numpy(object, na_value="?"))
+        return self._fill(numbers, others, tokens)
 
-    def _dense(self, rows: list[str]) -> tuple[np.ndarray, dict[int, list[str]]]:
+    def _dense(self, rows: list[str]) -> tuple[np.ndarray, Texts]:
         tokens = np.array([self._tokens(row, text) for row, text in enumerate(rows)], object)
         return self._fill(np.zeros(tokens.shape), np.arange(tokens.shape[1]), tokens)
 
-    def _fill(
-        self, numbers: np.ndarray, columns: np.ndarray, tokens: np.ndarray
-    ) -> tuple[np.ndarray, dict[int, list[str]]]:
+    def _fill(self, numbers: np.ndarray, columns: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, Texts]:
         cells = np.repeat(np.arange(len(tokens)), len(columns)), np.tile(columns, len(tokens)), tokens.ravel()
         numbers[:, columns] = self._convert(*cells).reshape(tokens.shape)
         return numbers, self._texts(len(tokens), *cells)
 
     def _tokens(self, row: int, text: str) -> list[str]:
-        try:
-            tokens = split_values(text)
-        except ValueError as error:
-            raise self._error(row, str(error)) from None
-        if len(tokens) == 1 and len(self.attributes) > 1:
-            tokens = text.split()  # Weka also accepts tabs and spaces
+        tokens = split_at_commas(text, self._has_series) or []
         if len(tokens) == len(self.attributes) + 1 and not tokens[-1]:
             tokens.pop()
+        if len(tokens) != len(self.attributes):
+            try:
+                words = split_as_weka(text)
+            except ValueError as error:
+                raise self._error(row, str(error)) from None
+            tokens = words if len(words) == len(self.attributes) or len(tokens) < 2 else tokens
         if len(tokens) != len(self.attributes):
             raise self._error(
                 row, f"the row has {len(tokens)} values for {len(self.attributes)} attributes. Give each one, or ?"
@@ -128,7 +142,12 @@ class BodyParser:
                 while match := _SPARSE_CELL.match(inside, at):
                     found += [match[1], match[2].strip()]
                     at = match.end()
-                if at < len(inside) or text.rpartition("}")[2].strip()[:1] not in ("", "%"):
+                if at < len(inside) or "," not in inside:  # Weka needs no commas
+                    with suppress(ValueError):
+                        words = split_as_weka(inside)
+                        if len(words) % 2 == 0 and all(re.fullmatch("[0-9]{1,9}", each) for each in words[::2]):
+                            found, at = words, len(inside)
+                if at < len(inside) or not text.endswith("}"):
                     raise self._error(row, "the sparse row is malformed. Write it like {0 1.5, 7 red}")
                 pairs.append(found)
         flat = np.array(list(chain.from_iterable(pairs)), object)
@@ -141,7 +160,7 @@ class BodyParser:
 
     def _sparse(
         self, count: int, rows: np.ndarray, columns: np.ndarray, tokens: np.ndarray, first_index: int
-    ) -> tuple[sparse.csr_array, dict[int, list[str]]]:
+    ) -> tuple[sparse.csr_array, Texts]:
         width = len(self.attributes)
         if len(outside := np.flatnonzero((columns < 0) | (columns >= width))):
             index = columns[outside[0]] + first_index
@@ -163,16 +182,15 @@ class BodyParser:
         numeric, nominal = (kinds == "numeric")[columns], (kinds == "nominal")[columns]
         values = np.zeros(len(codes))
         if numeric.any():
-            values[numeric] = pd.to_numeric(pd.Series(words, dtype=object), errors="coerce").to_numpy(float)[
-                codes[numeric]
-            ]
+            spelt = pa.array(words, pa.string())
+            values[numeric] = as_floats(blank(spelt, pa.array(~matching(spelt, _NUMBER))))[codes[numeric]]
             gaps_too = gaps | np.array([word.lower() == "nan" for word in words], bool)
         else:
             gaps_too = gaps
         places, pairs = pd.factorize(columns[nominal] * len(words) + codes[nominal])
         levels = [{level: code for code, level in enumerate(each.items)} for each in self.attributes]
         found = [levels[pair // len(words)].get(words[pair % len(words)], np.nan) for pair in pairs.tolist()]
-        values[nominal] = np.array(found, float)[places]
+        values[nominal] = np.where(gaps[codes[nominal]], np.nan, np.array(found, float)[places])
         if len(bad := np.flatnonzero(~np.isfinite(values) & ~np.where(numeric, gaps_too[codes], gaps[codes]))):
             attribute, word = self.attributes[columns[bad[0]]], words[codes[bad[0]]][:40]
             advice = (
@@ -183,8 +201,11 @@ class BodyParser:
             )
         return values
 
-    def _texts(self, count: int, rows: np.ndarray, columns: np.ndarray, tokens: np.ndarray) -> dict[int, list[str]]:
-        texts = {position: [""] * count for position, each in enumerate(self.attributes) if each.kind not in CODED}
+    def _texts(self, count: int, rows: np.ndarray, columns: np.ndarray, tokens: np.ndarray) -> Texts:
+        texts: Texts = {
+            position: [None] * count for position, each in enumerate(self.attributes) if each.kind not in CODED
+        }
         for cell in np.flatnonzero(np.isin(columns, list(texts))).tolist():
-            texts[columns[cell]][rows[cell]] = unquote(tokens[cell].strip())
+            token = tokens[cell].strip()
+            texts[columns[cell]][rows[cell]] = None if token == "?" else unquote(token)
         return texts

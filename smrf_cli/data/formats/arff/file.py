@@ -1,87 +1,103 @@
-"""An ARFF file as named columns."""
+"""An ARFF file as a sheet."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from scipy import sparse
 
-from smrf_cli.data.columns import Columns
-from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.table import Refinement, Table
 from smrf_cli.data.formats.arff.body import CODED, BodyParser
-from smrf_cli.data.formats.arff.header import parse_header
+from smrf_cli.data.formats.arff.header import Attribute, parse_header, strip_comment
+from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import read_text
-from smrf_cli.data.sheet import Sheet
-from smrf_cli.data.typing.categories import category_name
+from smrf_cli.data.options import FileOptions
+from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS, are_boolean
+from smrf_cli.data.typing.cells import Cells, Notation, Origin
 from smrf_cli.errors import InputError
 
+# Java's letters for the parts of a date, longest first, and Python's.
+_DATE_PARTS = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"},
+    **{"EEEE": "%A", "EEE": "%a", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f"},
+    **{"a": "%p", "XXX": "%z", "X": "%z", "Z": "%z", "z": "%Z"},
+}
 
-class Arff(Columns):
-    def __init__(self, path: Path, sparse_index: int = 0) -> None:
-        lines = read_text(path).split("\n")
-        header = parse_header(path, lines)
-        stripped = (line.strip() for line in lines[header.lines :])
-        rows = {number: line for number, line in enumerate(stripped, header.lines + 1) if line and line[0] != "%"}
-        if not rows:
-            raise InputError(f"{path}: there are no rows after @data. Check that the file is whole.")
-        self.path, self.relation, self.lines = path, header.relation, list(rows)
-        self.attributes = {attribute.name: attribute for attribute in header.attributes}
-        self.names = list(self.attributes)
-        body = BodyParser(path, header.attributes, self.lines).parse(list(rows.values()), sparse_index)
-        self.weights = body.weights
-        self._texts = {self.names[position]: cells for position, cells in body.texts.items()}
-        self._all = Table(body.numbers, self.names, {a.name: a.items for a in header.attributes if a.kind == "nominal"})
 
-    @staticmethod
-    def holds_bags(path: Path) -> bool:
-        """Whether this is a multi-instance file."""
-        text = read_text(path)
-        data = re.search(r"(?im)^\s*@data", text)
-        return bool(re.search(r"(?im)^\s*@attribute\s.*\srelational\s*$", text[: data.start() if data else 0]))
+@dataclass(eq=False)
+class Arff(Sheet):
+    relation: str = ""
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    lines: Sequence[int] = ()
 
-    def __len__(self) -> int:
-        return len(self.lines)
 
-    def of_kind(self, *kinds: str) -> list[str]:
-        return [name for name, attribute in self.attributes.items() if attribute.kind in kinds]
+def read_arff(path: Path, options: FileOptions, sparse_index: int = 0) -> Arff:
+    lines = read_text(path, encoding=options.encoding).split("\n")
+    header = parse_header(path, lines)
+    numbered = enumerate(map(strip_comment, [header.first_row, *lines[header.lines :]]), header.lines)
+    rows = {number: line for number, line in numbered if line}
+    if not rows:
+        raise InputError(f"{path}: there are no rows after @data. Check that the file is whole.")
+    arff = parse_rows(BodyParser(path, header.attributes, list(rows)), list(rows.values()), options, sparse_index)
+    arff.relation = header.relation
+    return arff
 
-    def place(self, row: int) -> str:
-        return f"line {self.lines[row]}"
 
-    def text(self, name: str) -> pd.Series:
-        if name in self._texts:
-            cells = pd.Series(self._texts[name], dtype=object)
-            return cells.mask(cells.isin(["", "?"])).astype("string")
-        numbers = pd.Series(self._all.select([name]).dense()[:, 0])
-        levels = self._all.levels.get(name)
-        return numbers.map(dict(enumerate(levels)) if levels else category_name, na_action="ignore").astype("string")
+def parse_rows(parser: BodyParser, rows: list[str], options: FileOptions, sparse_index: int = 0) -> Arff:
+    body, attributes = parser.parse(rows, sparse_index), parser.attributes
+    origin, notation = Origin(parser.path, lambda row: f"line {parser.lines[row]}"), Notation(options)
+    names = [each.name for each in attributes]
+    coded = _with_sorted_levels(body.numbers, attributes).select([a.name for a in attributes if a.kind in CODED])
+    loose = {}
+    for position, words in body.texts.items():
+        attribute = attributes[position]
+        values = _dates(attribute, words, origin) if attribute.kind == "date" else pa.array(words, pa.string())
+        loose[attribute.name] = Cells(attribute.name, pa.chunked_array([values]), origin, notation)
+    declared = {each.name: each.kind for each in attributes}
+    sheet = origin, notation, names, np.arange(len(rows)), loose, coded, declared, body.weights
+    return Arff(*sheet, attributes=dict(zip(names, attributes, strict=True)), lines=parser.lines)
 
-    def _table(self, kinds: Mapping[str, str | None]) -> Table:
-        own = {name: self.attributes[name].kind for name in kinds}
-        native = [name for name, kind in kinds.items() if own[name] in CODED and kind in (None, "any", own[name])]
-        table = self._all.select(native)
-        retyped = {name: kind or "nominal" for name, kind in kinds.items() if name not in table.positions}
-        if not retyped:
-            return table
-        cells = pd.DataFrame({name: self.text(name) for name in retyped})
-        return table.beside(Sheet(self.path, cells, cells.__getitem__, self.place).table(retyped)).select(list(kinds))
 
-    def declared_labels(self, xml: Path | None) -> list[str]:
-        """The labels that a Mulan XML file lists, or else those that MEKA's -C counts; or none."""
-        xml = xml or self._xml_beside()
-        if xml:
-            try:
-                elements = ElementTree.fromstring(read_text(xml, 2**26)).iterfind(".//{*}label")
-            except ElementTree.ParseError as error:
-                raise InputError(f"{xml}: this is not valid XML ({error}). Correct it.") from error
-            listed = {self.require(each.get("name", ""), f"{xml} lists it as a label.") for each in elements}
-            return [name for name in self.names if name in listed]
-        match = re.search(r"(?:^|[\s:])-C\s+(-?\d{1,9})", self.relation)
-        count = int(match[1]) if match else 0
-        return self.names[:count] if count >= 0 else self.names[count:]
+def _with_sorted_levels(codes: np.ndarray | sparse.csr_array, attributes: list[Attribute]) -> Table:
+    """Levels are those in use, sorted, as from any other source. A pair for false and true stays whole."""
+    table = Table(
+        codes, [each.name for each in attributes], {a.name: a.items for a in attributes if a.kind == "nominal"}
+    )
+    by_column = table if isinstance(codes, np.ndarray) else Table(codes.tocsc(), table.names)
+    levels: dict[str, list[str]] = {}
+    types: dict[str, Refinement] = {}
+    for name, declared in table.levels.items():
+        if sorted(map(str.casefold, declared)) == ["false", "true"]:
+            levels[name], types[name] = BOOLEAN_LEVELS, "boolean"
+        elif len(declared) == 2 and are_boolean(declared):
+            levels[name] = sorted(declared)
+        else:
+            used = np.unique(by_column.column(name))
+            levels[name] = sorted(declared[int(code)] for code in used[~np.isnan(used)] if declared)
+    return Table(table.recoded(levels).values, table.names, levels, types)
 
-    def _xml_beside(self) -> Path | None:
-        stem = re.sub(r"(?i)\.arff(\.\w+)?$", "", self.path.name)
-        stems = stem, re.sub(r"(?i)[-_.](train|test|valid)$", "", stem)
-        return next((path for each in stems if (path := self.path.with_name(f"{each}.xml")).is_file()), None)
+
+def _dates(attribute: Attribute, words: list[str | None], origin: Origin) -> pa.Array:
+    """A format without a day gives times of day."""
+    parts = "|".join(_DATE_PARTS)
+    form = re.sub(
+        f"'([^']*)'|{parts}", lambda part: _DATE_PARTS.get(part[0], part[1] or ""), attribute.date_format or "ISO8601"
+    )
+    cells = pd.Series(words, dtype=object)
+    try:
+        moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"{origin.path}, line {attribute.line}: the date format is not valid. Correct it.") from error
+    if (strays := moments.isna() & cells.notna()).any():
+        row = int(strays.argmax())
+        raise InputError(
+            f"{origin.at(row, attribute.name)}: '{words[row]}' is no date in the format "
+            f"{attribute.date_format or 'of ISO 8601'}. Correct it, or write ? if it is missing."
+        )
+    if attribute.date_format and not re.search("%[YymbBd]", form):
+        return pa.array(moments - moments.dt.normalize())
+    return pa.array(moments)

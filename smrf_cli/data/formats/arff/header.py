@@ -1,14 +1,19 @@
 """An ARFF file's declarations, and the splitting of its lines into values."""
 
 import re
-from collections import Counter
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from smrf_cli.errors import InputError
+from smrf_cli.data.names import number_repeats
+from smrf_cli.errors import InputError, abridge
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_VALUE = re.compile(rf"""\s*+({_QUOTED}|\[[^\]]*+\]|(?!['"])[^,%]*+)\s*+(,|%.*|$)""")
+_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
+_VALUE_OR_SERIES = re.compile(rf"""\s*+({_QUOTED}|\[[^\]]*+\]|(?!['"])[^,]*+)\s*+(,|$)""")
+_WORD = re.compile(rf"""{_QUOTED}|[^\s,]+""")
+# A quote opens only at the start of a value: 5' is no quote.
+_BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
 _DECLARATION = re.compile(rf"""\s*({_QUOTED}|[^\s{{]+)\s*(.*)""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _KINDS = {
@@ -26,6 +31,7 @@ class Attribute:
     line: int
     items: list[str] = field(default_factory=list)  # a nominal attribute's levels, or a hierarchy's declaration
     members: list["Attribute"] = field(default_factory=list)  # of a relational attribute
+    date_format: str = ""  # Java's
 
 
 @dataclass
@@ -33,6 +39,7 @@ class Header:
     relation: str
     attributes: list[Attribute]
     lines: int  # up to and including @data
+    first_row: str  # what follows @data on its line
 
 
 def unquote(token: str) -> str:
@@ -43,24 +50,37 @@ def unquote(token: str) -> str:
     )
 
 
-def split_values(line: str) -> list[str]:
-    """A line's comma-separated tokens, still quoted. Raises ValueError for an open quote."""
-    if not re.search(r"""['"\[%]""", line):
+def strip_comment(line: str) -> str:
+    code = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (code[0] if code else line).strip()
+
+
+def split_at_commas(line: str, has_series: bool = False) -> list[str] | None:
+    """A line's tokens, still quoted, which may hold spaces; None if a quote is open or text follows one."""
+    if not re.search(r"""['"\[]""", line):
         return [token.strip() for token in line.split(",")]
     tokens, at = [], 0
-    while match := _VALUE.match(line, at):
+    while match := (_VALUE_OR_SERIES if has_series else _VALUE).match(line, at):
         tokens.append(match[1].strip())
         if match[2] != ",":
             return tokens
         at = match.end()
-    raise ValueError("a quote is not closed, or text follows it. Close it, and put a comma after it")
+    return None
+
+
+def split_as_weka(line: str) -> list[str]:
+    """At commas and white space alike. Raises ValueError for an open quote."""
+    tokens = _WORD.findall(line)
+    if any(token[0] in "'\"" and unquote(token) == token for token in tokens):
+        raise ValueError("a quote is not closed. Close it")
+    return tokens
 
 
 def parse_header(path: Path, lines: list[str]) -> Header:
     relation = ""
     scopes: list[list[Attribute]] = [[]]
     for number, line in enumerate(lines, 1):
-        keyword, rest = [*line.split(None, 1), "", ""][:2]
+        keyword, rest = [*strip_comment(line).split(None, 1), "", ""][:2]
         keyword = keyword.lower()
         try:
             if keyword == "@relation":
@@ -74,9 +94,9 @@ def parse_header(path: Path, lines: list[str]) -> Header:
             elif keyword == "@data":
                 if not scopes[0] or len(scopes) > 1:
                     raise ValueError("@data comes before the attributes are complete. Declare them above it")
-                _refuse_repeats(path, scopes[0])
-                return Header(relation, scopes[0], number)
-            elif keyword and not keyword.startswith("%"):
+                _number_repeats(path, scopes[0])
+                return Header(relation, scopes[0], number, rest)
+            elif keyword:
                 raise ValueError(
                     f"expected @relation, @attribute or @data, not '{line.strip()[:40]}'. Start a comment with %"
                 )
@@ -96,23 +116,40 @@ def _parse_attribute(text: str, line: int) -> Attribute:
         inside = re.match(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}", declared)
         if not inside:
             raise ValueError(f"the values of '{name}' have no closing brace. Add one")
-        return Attribute(
-            name, "nominal", line, list(dict.fromkeys(map(unquote, filter(None, split_values(inside[1])))))
-        )
+        return Attribute(name, "nominal", line, _levels(inside[1]))
     word, rest = [*declared.split(None, 1), ""][:2]
-    kind = word.lower().partition("%")[0]
+    kind = word.lower()
     if kind == "binary":
         return Attribute(name, "nominal", line, ["0", "1"])
     if kind not in _KINDS:
         raise ValueError(
             f"'{name}' has the unsupported type '{word}'. Use numeric, {{a,b}} or string; quote a name with spaces"
         )
-    items = list(map(unquote, filter(None, split_values(rest)))) if kind == "hierarchical" else []
-    return Attribute(name, _KINDS[kind], line, items)
+    if kind == "date":
+        return Attribute(name, kind, line, date_format=unquote(rest))
+    items = split_at_commas(rest) or split_as_weka(rest) if _KINDS[kind] == "hierarchical" else []
+    return Attribute(name, _KINDS[kind], line, list(map(unquote, filter(None, items))))
 
 
-def _refuse_repeats(path: Path, attributes: list[Attribute]) -> None:
-    counts = Counter(attribute.name for attribute in attributes)
-    for attribute in reversed(attributes):
-        if counts[attribute.name] > 1:
-            raise InputError(f"{path}, line {attribute.line}: two attributes are named '{attribute.name}'. Rename one.")
+def _levels(listed: str) -> list[str]:
+    """Weka reads `a b` as two levels, and other tools as one. Rows may use either, and unused levels are dropped."""
+    between_commas = split_at_commas(listed) or []
+    try:
+        words = split_as_weka(listed)
+    except ValueError:
+        if not between_commas:
+            raise
+        words = []
+    tokens = between_commas + words if len(between_commas) > 1 else words + between_commas
+    return list(dict.fromkeys(map(unquote, filter(None, tokens))))
+
+
+def _number_repeats(path: Path, attributes: list[Attribute]) -> None:
+    renamed = []
+    for attribute, name in zip(attributes, number_repeats(each.name for each in attributes), strict=True):
+        if name != attribute.name:
+            renamed.append(f"'{name}' (line {attribute.line})")
+            attribute.name = name
+        _number_repeats(path, attribute.members)
+    if renamed:
+        warnings.warn(f"{path}: attributes that repeat a name are numbered: {abridge(renamed)}.", stacklevel=2)

@@ -10,7 +10,6 @@ import pandas as pd
 
 from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME
 from smrf_cli.data.names import select_names
-from smrf_cli.data.typing.identifiers import is_identifier
 from smrf_cli.errors import InputError, abridge
 
 MOST_SCALARS = 24  # more lone numbers than this form one vector, `features`
@@ -18,7 +17,7 @@ _COMPONENT = re.compile(r"(?:(.+)_)?(q?[wxyz]|[rgb]|\d+)", re.IGNORECASE)
 _ANGLE = re.compile(
     r"(?i)(.*[_ ])?(angle|heading|bearing|azimuth|yaw|theta|phi|psi|rotation|orientation|direction)([_ ](deg|rad)\w*)?"
 )
-_BOOKKEEPING = ("graph", "label", OBJECT, TIME)  # left in a frame, a label would give the answer away
+BOOKKEEPING = ("graph", "label", OBJECT, TIME)  # left in a frame, a label would give the answer away
 
 
 class ColumnGroup(NamedTuple):
@@ -28,24 +27,18 @@ class ColumnGroup(NamedTuple):
 
 
 def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] | None = None) -> list[ColumnGroup]:
-    """The declared attributes, then one for each other column or family of columns (`_x`, `_y`...).
-
-    Ids are left out, unless they are declared.
-    """
+    """The declared attributes, then one for each other column or family of columns (`_x`, `_y`...)."""
     names = list(objects.columns)
     groups = {name: select_names(columns, names, "attributes", name) for name, columns in (declared or {}).items()}
     taken = {column for columns in groups.values() for column in columns}
     numeric = {name: _is_numeric(objects[name]) for name in names}
+    plain = {name: numeric[name] and objects[name].dtype.kind not in "Mm" for name in names}
     families: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
     for name in names:
-        if (
-            name not in taken
-            and name.casefold() not in _BOOKKEEPING
-            and not is_identifier(name, objects[name], leading=True)
-        ):
-            family, place = _family(name) if numeric[name] else ((name, ""), 0)
+        if name not in taken and name.casefold() not in BOOKKEEPING:
+            family, place = _family(name) if plain[name] else ((name, ""), 0)
             families[family].append((place, name))
-    scalars = [family for family, members in families.items() if len(members) == 1 and numeric[members[0][1]]]
+    scalars = [family for family, members in families.items() if len(members) == 1 and plain[members[0][1]]]
     if len(scalars) > MOST_SCALARS:
         families["features", "all"] = [(0, families.pop(family)[0][1]) for family in scalars]
     for (stem, _), members in families.items():
@@ -80,7 +73,7 @@ def angle_unit(name: str, values: np.ndarray) -> Literal["radians", "degrees"] |
 
 
 def _is_numeric(values: pd.Series) -> bool:
-    return values.dtype.kind in "fiu" or bool(values.isna().all())
+    return values.dtype.kind in "fiuMm" or bool(values.isna().all())
 
 
 def _is_quaternion(objects: pd.DataFrame, columns: list[str]) -> bool:

@@ -1,0 +1,136 @@
+"""Rows of text, as text files and workbooks hold them: telling the header from titles and data, and naming columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from smrf_cli.csv_output import ESCAPED
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.options import FileOptions
+from smrf_cli.data.typing.cells import MISSING_WORDS, Notation, Origin
+from smrf_cli.data.typing.numbers import marks_shown
+from smrf_cli.errors import Doubt, InputError
+
+SAMPLE_ROWS = 60  # that show a file's layout
+SAMPLE_CELLS = 50_000  # that show its decimal mark
+_NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+class Row(NamedTuple):
+    line: int  # where it starts, from 1
+    end: int  # its last line
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    def stripped(self) -> "Row":
+        return self._replace(cells=[cell.strip() for cell in self.cells])
+
+
+def header_candidates(rows: list[Row], header_row: int | None) -> list[Row]:
+    """The rows that could be the header: those above the first row of data that fill about half the table's width.
+
+    A row is data if it has numbers where the later rows do, or only gaps there below a row that has names. If the
+    first row is data, it must name columns by number.
+    """
+    if header_row == 0:
+        return [Row(0, 0, [f"column {place + 1}" for place in range(len(rows[0].cells))])]
+    if header_row:
+        return [row for row in rows if row.line == header_row]
+    later = rows[len(rows) // 2 :]
+    usual = median(row.filled for row in later)
+    wide = [row for row in rows if row.filled >= min(usual, max(usual / 2, 2))]
+    columns = range(max(len(row.cells) for row in later))
+    numeric = [column for column in columns if _mostly_numbers([_cell(row, column) for row in later])]
+    if not numeric:
+        return [next(row for row in wide if row.filled >= usual - 1)]
+    named = False
+    for place, row in enumerate(wide):
+        cells = [_cell(row, column) for column in numeric]
+        only_gaps = set(cells) <= {*MISSING_WORDS}
+        if _mostly_numbers(cells) or (named and only_gaps):
+            return wide[:place] or [row]
+        named |= not only_gaps
+    return wide[:1]
+
+
+def find_header(path: Path, rows: list[Row], header_row: int | None) -> Row:
+    """Among a file's first rows that hold anything."""
+
+    def likeness(row: Row) -> tuple[bool, int, bool]:
+        as_wide = len(row.cells) == len(rows[len(rows) // 2].cells)
+        return as_wide, row.filled, not any(cell[:1].isdigit() for cell in row.cells)
+
+    if not (candidates := header_candidates(rows, header_row)):
+        raise InputError(f"{path}: line {header_row} holds nothing. Correct `header_row`, which counts from 1.")
+    header, *others = sorted(candidates, key=likeness, reverse=True)
+    if others and likeness(others[0]) == likeness(header):
+        raise Doubt(
+            f"{path}, lines {header.line} and {others[0].line}: either could be the header. Say which, as in "
+            f"`header_row: {header.line}`, or remove the title or the row of units.",
+            {"header_row": header.line},
+        )
+    if header_row is None and _looks_like_data(header, [row for row in rows if row.line > header.line]):
+        raise Doubt(
+            f"{path}, line {header.line}: this looks like data, not a header. Add a row of names above it, or give "
+            f"`header_row: 0`; if these are names, give `header_row: {header.line}`.",
+            {"header_row": 0},
+        )
+    return header
+
+
+def _looks_like_data(header: Row, below: list[Row]) -> bool:
+    words = [(column, cell) for column, cell in enumerate(header.cells) if not _NUMBER.fullmatch(cell)]
+    recurring = all(any(_cell(row, column) == cell for row in below) for column, cell in words)
+    return recurring and len(words) < len(header.cells) and bool(words or not all(map(str.isdigit, header.cells)))
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    known = [cell for cell in cells if cell not in MISSING_WORDS]
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in known) > len(known)
+
+
+def no_data(path: Path) -> InputError:
+    return InputError(f"{path}: the file has no data. It needs a header and at least one row below it.")
+
+
+def column_names(header: Row) -> list[str]:
+    return [re.sub(ESCAPED, r"\1", name) or f"Unnamed: {place}" for place, name in enumerate(header.cells)]
+
+
+def grid_sheet(
+    origin: Origin, header: Row, columns: Sequence[pa.ChunkedArray], options: FileOptions, separator: str = ""
+) -> Sheet:
+    """The rows down to the last that holds anything, in the columns that have a name or a value."""
+    names = column_names(header)
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{origin.path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
+    sample = [chunk for column in columns for chunk in column[: max(SAMPLE_CELLS // len(names), 5)].chunks]
+    notation = Notation(options, separator, *marks_shown(pa.chunked_array(sample, pa.string()).combine_chunks()))
+    sheet = Sheet.of_arrays(origin, notation, dict(zip(names, columns, strict=True)), texts=names)
+    filled = np.flatnonzero(~sheet.empty_rows())
+    filled = filled[: max(len(filled) - options.footer_rows, 0)]
+    if (count := filled.max(initial=-1) + 1) < len(sheet):
+        sheet = sheet.take(np.arange(count))
+    for name, written in zip(names, header.cells, strict=True):
+        if not written and sheet.loose[name].tidy(sheet.loose[name].values).null_count == len(sheet):
+            del sheet.loose[name]
+            sheet.names.remove(name)
+    return sheet
+
+
+def as_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return [pa.chunked_array([pa.array(cells, pa.string())]) for cells in columns]

@@ -1,0 +1,167 @@
+"""Named columns as a source holds them. Every format ends here, and every typed column starts here."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.names import find_name, select_names
+from smrf_cli.data.typing.cells import Cells, Notation, Origin, flags, is_list, is_string
+from smrf_cli.data.typing.columns import Column, ColumnType, type_column
+from smrf_cli.errors import Doubt, InputError, suggest
+
+Wanted = Mapping[str, ColumnType | None]  # None for what the source shows
+
+
+@dataclass(eq=False)
+class Sheet:
+    origin: Origin
+    notation: Notation
+    names: list[str]
+    rows: np.ndarray  # each row's place below the header, from 0, counting empty ones
+    loose: dict[str, Cells]
+    ready: Table | None = None  # the other columns, which came typed in one matrix, perhaps a sparse one
+    # What the source says of a column beyond its cells: "string", "hierarchical", "timeseries" and ARFF's other kinds.
+    declared: dict[str, str] = field(default_factory=dict)
+    weights: np.ndarray | None = None
+
+    @classmethod
+    def of_arrays(
+        cls, origin: Origin, notation: Notation, arrays: Mapping[str, pa.ChunkedArray], texts: Iterable[str] = ()
+    ) -> Self:
+        """`texts` are the columns without types. Lists hold a row's classes, or else the points of its series."""
+        untyped = set(texts)
+        loose = {name: Cells(name, values, origin, notation, name in untyped) for name, values in arrays.items()}
+        declared = {
+            name: "timeseries" if pa.types.is_floating(values.type.value_type) else "hierarchical"
+            for name, values in arrays.items()
+            if is_list(values.type)
+        }
+        rows = np.arange(max(map(len, arrays.values()), default=0))
+        return cls(origin, notation, list(arrays), rows, loose, declared=declared)
+
+    @classmethod
+    def of_table(cls, origin: Origin, notation: Notation, table: Table) -> Self:
+        return cls(origin, notation, table.names, np.arange(len(table)), {}, table)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def path(self) -> object:
+        return self.origin.path
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self.names)
+
+    def find(self, name: str) -> str | None:
+        return name if name in self._known else find_name(name, self.names)
+
+    def require(self, name: str, remedy: str = "The training data has it, so add it here.") -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(f"{self.path}: there is no column '{name}'. {suggest(name, self.names)} {remedy}".strip())
+        return found
+
+    def select(self, patterns: Iterable[str], key: str) -> list[str]:
+        return select_names(patterns, self.names, self.path, key)
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for name, kind in self.declared.items() if kind in kinds]
+
+    def resolve_types(self, types: Mapping[str, str]) -> dict[str, str]:
+        """`types:` with its patterns resolved."""
+        return {name: kind for pattern, kind in types.items() for name in self.select([pattern], "types")}
+
+    def error(self, row: int, name: str, message: str) -> InputError:
+        return self.cells(name).error(row, message)
+
+    def cells(self, name: str) -> Cells:
+        if name in self.loose:
+            return self.loose[name]
+        assert self.ready is not None
+        values = pa.chunked_array([pa.array(self.ready.series(name), from_pandas=True)])
+        return Cells(name, values, self.origin, self.notation)
+
+    def text(self, name: str, words: pa.Array | None = None) -> np.ndarray:
+        """Cells without surrounding spaces, and None for empty ones; or else these words for their vocabulary's."""
+        cells = self.cells(name)
+        words = cells.tidy(cells.vocabulary.words) if words is None else words
+        return np.append(words.to_numpy(zero_copy_only=False), np.array([None]))[cells.vocabulary.codes]
+
+    def keys(self, name: str) -> np.ndarray:
+        """A column that says what each row is, or belongs to."""
+        keys = self.text(own := self.require(name, "The spec names it."))
+        if (empty := pd.isna(keys)).any():
+            raise self.error(int(empty.argmax()), own, "the cell is empty. Fill it in on every row.")
+        return keys
+
+    def table(self, wanted: Wanted, droppable: Collection[str] = ()) -> Table:
+        """Some columns under the names asked for. The doubts about all of them make one message.
+
+        A `droppable` column of no wanted type is left out where it is a key.
+        """
+        own_names = {name: self.require(name) for name in wanted}
+        ready = self._fit_as_they_are({own: wanted[name] for name, own in own_names.items()})
+        columns: dict[str, Column] = {}
+        doubts = []
+        for name, own in own_names.items():
+            if own not in ready:
+                try:
+                    columns[name] = type_column(self.cells(own), wanted[name], keys_as_nominal=name not in droppable)
+                except Doubt as doubt:
+                    doubts.append(doubt)
+        if doubts:
+            raise Doubt.of_all(doubts)
+        table = Table.of_columns({name: each for name, each in columns.items() if each.kind != "key"}, len(self))
+        if self.ready is not None and ready:
+            names = [name for name, own in own_names.items() if own in ready]
+            table = self.ready.select([own_names[name] for name in names]).renamed(names).beside(table)
+        return table.select([name for name in wanted if name in table.positions])
+
+    def _fit_as_they_are(self, wanted: Wanted) -> set[str]:
+        table = self.ready
+        if table is None:
+            return set()
+
+        def fits(name: str, kind: ColumnType | None) -> bool:
+            if self.notation.missing_in(name):
+                return False
+            return kind is None or kind.kind == table.kind(name) or (kind.levels is not None and name in table.levels)
+
+        names = [name for name, kind in wanted.items() if name in table.positions and fits(name, kind)]
+        if isinstance(table.values, np.ndarray) and (endless := np.isinf(table.values)).any():
+            return set(names) - set(np.array(table.names)[endless.any(axis=0)])  # typing them names the cell
+        return set(names)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            origin=self.origin.take(rows),
+            rows=self.rows[rows],
+            loose={name: cells.take(rows) for name, cells in self.loose.items()},
+            ready=None if self.ready is None else self.ready.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def empty_rows(self) -> np.ndarray:
+        """Which rows have nothing in any cell."""
+        rows = np.arange(0 if self.ready else len(self))
+        for cells in self.loose.values():
+            if not len(rows):
+                break
+            values = cells.values if len(rows) == len(self) else cells.values.take(rows)
+            rows = rows[flags((cells.tidy(values) if is_string(values.type) else values).is_null())]
+        empty = np.zeros(len(self), bool)
+        empty[rows] = True
+        return empty
+
+
+def wanted_type(declared: str | None) -> ColumnType | None:
+    """For an entry of `types:`. A label may be written as numbers or as words."""
+    return None if declared in (None, "label") else ColumnType(declared)  # type: ignore[arg-type]

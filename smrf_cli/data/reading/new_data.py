@@ -1,0 +1,89 @@
+"""Reading a table for a fitted model, as its training data was read."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.data.containers.hierarchy import Hierarchy
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.formats.opening import open_for_model, open_sheet
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.options import FileOptions, NewDataOptions
+from smrf_cli.data.reading import hierarchies
+from smrf_cli.data.reading.joins import join_columns
+from smrf_cli.data.typing.columns import ColumnType
+from smrf_cli.errors import InputError
+
+
+class NewRows(NamedTuple):
+    features: Table
+    keys: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What it takes, beyond names and types, to read new data as the training data was read."""
+
+    sparse_index: int = 0
+    class_column: str | None = None  # a hierarchical column whose classes are features
+    hierarchy: Hierarchy | None = None
+    separator: str = "/"
+    file: FileOptions = field(default_factory=lambda: FileOptions.model_validate({}))
+    key: str | None = None
+    joined: list[str] = field(default_factory=list)  # the columns that came from other files
+
+    def class_features(self, sheet: Sheet) -> Table:
+        assert self.hierarchy and self.class_column
+        name = sheet.require(self.class_column)
+        vocabulary = hierarchies.Vocabulary(self.hierarchy)
+        labels = hierarchies.split_labels(sheet, name, self.separator)
+        closed, unlabelled = hierarchies.resolve_labels(sheet, name, labels, vocabulary, self.separator)
+        values = closed.astype(float)
+        if unlabelled.any():
+            values = np.where(unlabelled[:, None], np.nan, values.toarray())
+        names = self._class_feature_names()
+        return Table(values, names, {name: ["no", "yes"] for name in names})
+
+    def _class_feature_names(self) -> list[str]:
+        return [f"{self.class_column} {each}" for each in self.hierarchy.names] if self.hierarchy else []
+
+    def read(self, path: Path, given: NewDataOptions, known: Table, used: Callable[[], Collection[str]]) -> NewRows:
+        """One row for each of the file's, empty ones too, so that predictions line up with it."""
+        derived = set(self._class_feature_names())
+        plain = known.select([name for name in known.names if name not in derived])
+
+        def open_with(options: FileOptions) -> Sheet:
+            return open_sheet(path, options, self.sparse_index, keep_empty_rows=not given.join)
+
+        sheet = open_for_model(open_with, self.file, given, set(plain.names) - set(self.joined))
+        for joined in given.join:
+            other = open_sheet(Path(joined.path), sheet.notation.options.for_other_files().overruled_by(joined))
+            other.notation.usual = sheet.notation.usual
+            (sheet,), _ = join_columns([sheet], sheet.find(self.key or "") or sheet.names[0], other)
+        for name in self.joined:
+            sheet.require(name, "Training joined it from another file. Add it here, or give --set join=FILE.")
+        features = typed_like(sheet, plain, used)
+        if derived:
+            features = features.beside(self.class_features(sheet)).select(known.names)
+        key = sheet.find(self.key) if self.key else None
+        return NewRows(features, sheet.text(key) if key else None)
+
+
+@dataclass(frozen=True, eq=False)
+class ReadTable(Table):
+    """Features that remember how they were read, for the model that is fitted to them."""
+
+    reading: Reading = field(default_factory=Reading)
+
+
+def typed_like(sheet: Sheet, known: Table, used: Callable[[], Collection[str]]) -> Table:
+    """The known columns in their types. Those that the model never uses may hold anything."""
+    wanted = known.column_types()
+    try:
+        return sheet.table(wanted).recoded(known.levels)
+    except InputError:
+        unused = dict.fromkeys(wanted.keys() - set(used()), ColumnType("key"))
+    return sheet.table(wanted | unused).recoded(known.levels)

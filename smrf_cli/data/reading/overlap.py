@@ -1,0 +1,86 @@
+"""Refusing files that share examples or groups, which would stand on both sides of a split."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import bdtrc
+
+from smrf_cli.data.typing.cells import Origin
+from smrf_cli.data.typing.keys import one_spelling
+from smrf_cli.errors import InputError, abridge
+
+UNLIKELY = 1e-4  # the chance of refusing two independent files
+SAMPLE_ROWS = 2000  # that show how varied a column is
+
+
+class Examples(NamedTuple):
+    """One file's."""
+
+    origin: Origin
+    fingerprints: np.ndarray  # equal for equal examples
+
+
+def fingerprint(*matrices: np.ndarray | sparse.csr_array) -> np.ndarray:
+    """A hash of each row, in which a zero counts for nothing."""
+    total, offset = np.zeros(matrices[0].shape[0], np.uint64), 0
+    for matrix in matrices:
+        for first in range(0, len(total), step := max(2**22 // max(matrix.shape[1], 1), 1)):
+            cells = sparse.coo_array(matrix[first : first + step])
+            values = np.nan_to_num(cells.data.astype(float), nan=np.inf)
+            hashes = pd.util.hash_array(pd.util.hash_array(values) + (offset + cells.col).astype(np.uint64))
+            np.add.at(total, first + cells.row, hashes * (values != 0))
+        offset += matrix.shape[1]
+    return total
+
+
+def chance_of_twins(values: np.ndarray | sparse.csr_array) -> float:
+    """That two rows are equal in their most varied columns, were those independent. Related ones would inflate it."""
+    sample = values[:: -(-values.shape[0] // SAMPLE_ROWS)]
+    if not isinstance(sample, np.ndarray):
+        return 1.0
+    chances = [((np.unique(column, return_counts=True)[1] / len(column)) ** 2).sum() for column in sample.T[:100]]
+    return float(np.prod([chance for chance in sorted(chances)[:6] if chance < 0.1]))
+
+
+def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
+    """Coarse data repeats rows by itself, so files must share more than their own repeats make likely.
+
+    A new row is among n others about as often as one of those has a twin (Good, 1953). Where none has, it is at
+    most once in n, and no more often than `chance`, that of two rows being equal, allows.
+    """
+    for first, second in combinations(files, 2):
+        shared = np.isin(second.fingerprints, first.fingerprints)
+        if not shared.any():
+            continue
+        count = len(first.fingerprints)
+        twins = pd.Index(first.fingerprints).duplicated(keep=False).sum()
+        expected = min(twins / count + min(1 / count, count * chance) + 2 * np.sqrt(twins) / count, 1)
+        distinct = len(np.unique(second.fingerprints[shared]))
+        is_copy = count > 20 and np.array_equal(first.fingerprints, second.fingerprints)
+        if is_copy or bdtrc(distinct - 1, len(shared), expected) < UNLIKELY:
+            row = int(shared.argmax())
+            twin = int((first.fingerprints == second.fingerprints[row]).argmax())
+            raise InputError(
+                f"{second.origin.path}, {second.origin.place(row)}: this example is also in {first.origin.path}, "
+                f"{first.origin.place(twin)}; the files share {shared.sum():,}. A model would be tested on examples "
+                "that it was trained on. Keep each in one file."
+            )
+
+
+def training_keys(files: Sequence[tuple[object, np.ndarray]], training_files: int, role: str, name: str) -> np.ndarray:
+    """The values of `group` or `key` in the training files, each in one spelling. No later file may share one."""
+    ends = np.cumsum([len(keys) for _, keys in files])
+    spelt = np.split(one_spelling(np.concatenate([keys for _, keys in files])), ends[:-1])
+    training = np.concatenate(spelt[:training_files])
+    for (path, _), keys in zip(files[training_files:], spelt[training_files:], strict=True):
+        if len(shared := pd.unique(keys[pd.Index(keys).isin(training)])):
+            raise InputError(
+                f"{path}: {len(shared):,} values of the {role} '{name}' are in the training data too: "
+                f"{abridge(shared)}. Keep each on one side of the split; or if they are others by the same names, "
+                "rename them."
+            )
+    return training

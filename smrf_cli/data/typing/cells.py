@@ -1,0 +1,157 @@
+"""A column as its source holds it, with what is known of how that source writes values."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from smrf_cli.csv_output import ESCAPED
+from smrf_cli.data.options import FileOptions
+from smrf_cli.data.typing.categories import category_name
+from smrf_cli.errors import InputError
+
+NEVER_CATEGORIES = ("", "?", "#N/A", "NaN", "nan")
+MISSING_WORDS = (*NEVER_CATEGORIES, "NA", "na", "N/A", "n/a", "NAN", "NULL", "null", "<NA>", "NaT")
+_MISSING_WORDS = pa.array(MISSING_WORDS)
+
+
+class Origin(NamedTuple):
+    """Where cells come from, for messages."""
+
+    path: object
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+
+    def at(self, row: int, name: str) -> str:
+        return f"{self.path}, {self.place(row)}, column '{name}'"
+
+    def take(self, rows: np.ndarray) -> "Origin":
+        return Origin(self.path, lambda row: self.place(int(rows[row])))
+
+
+@dataclass
+class Notation:
+    """How one source writes numbers and dates. Its columns share it."""
+
+    options: FileOptions = field(default_factory=lambda: FileOptions.model_validate({}))
+    separator: str = ""
+    decimal_marks: Collection[str] = ()  # that its first rows show beyond doubt
+    grouping_marks: Collection[str] = ()  # likewise, between thousands
+    # `decimal` and `date_order`: as the columns read so far showed them, and as the training data did.
+    shown: dict[str, str] = field(default_factory=dict)
+    usual: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def habits(self) -> dict[str, str]:
+        """What later files may be taken to do, where they leave it open."""
+        return self.usual | self.shown | self.options.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+
+    def missing_in(self, name: str) -> list[str]:
+        codes: list[str] = []
+        for item in self.options.missing:
+            if isinstance(item, str):
+                codes.append(item)
+            else:
+                codes += [code for column in item if column.casefold() == name.casefold() for code in item[column]]
+        return codes
+
+
+class Vocabulary(NamedTuple):
+    """A column's distinct cells, so that each is read once."""
+
+    codes: np.ndarray  # each row's place among the words; -1 for a null
+    words: pa.Array
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From a number for each word to one for each row."""
+        return np.append(values, np.nan)[self.codes]
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+
+    def first_row(self, word: int) -> int:
+        return int((self.codes == word).argmax())
+
+
+@dataclass(frozen=True)
+class Cells:
+    name: str
+    values: pa.ChunkedArray
+    origin: Origin
+    notation: Notation
+    is_text: bool = False  # its source has no types, so words stand for numbers, truth and gaps
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        """The row -1 is a gap."""
+        return replace(self, values=self.values.take(pa.array(rows, mask=rows < 0)), origin=self.origin.take(rows))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The cells as they are written."""
+        if is_nested(self.values.type):
+            raise self.error(0, "the cells hold lists or bytes. Give plain values, or leave the column out.")
+        encoded = pc.dictionary_encode(self.values).unify_dictionaries().combine_chunks()
+        words = encoded.dictionary
+        if not is_string(words.type):
+            words = pa.array(map(category_name, words.to_pylist()), pa.string())
+        return Vocabulary(encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy(), words.cast(pa.string()))
+
+    def tidy(self, words: pa.Array) -> pa.Array:
+        """Without surrounding spaces, or the apostrophe that keeps a formula text; null where that leaves nothing."""
+        words = pc.utf8_trim_whitespace(words)
+        if self.is_text and pc.any(pc.starts_with(words, "'")).as_py():
+            words = pc.replace_substring_regex(words, ESCAPED, r"\1")
+        return blank(words, pc.equal(words, ""))
+
+    def known(self, words: pa.Array, missing: Collection[str] | None = None) -> pa.Array:
+        """Tidy, and null for the words that mean missing: the spec's, and these or else the usual ones."""
+        codes = self.notation.missing_in(self.name)
+        if missing is None and not codes:
+            gaps = _MISSING_WORDS
+        else:
+            gaps = pa.array([*(MISSING_WORDS if missing is None else missing), *codes], pa.string())
+        words = self.tidy(words)
+        return blank(words, pc.is_in(words, gaps))
+
+    def missing_numbers(self) -> list[float]:
+        """The spec's codes for missing, as numbers: also as a source in single precision rounds them."""
+        codes = [code.replace(",", ".") for code in self.notation.missing_in(self.name)]
+        numbers = [float(code) for code in codes if re.fullmatch(r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", code)]
+        return numbers + pa.array(numbers, pa.float32()).to_pylist() if numbers else []
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.origin.at(row, self.name)}: {message}")
+
+
+def blank(words: pa.Array, where: pa.Array) -> pa.Array:
+    return pc.if_else(where, pa.scalar(None, words.type), words) if pc.any(where).as_py() else words
+
+
+def matching(words: pa.Array, pattern: str) -> np.ndarray:
+    """Which words match as a whole."""
+    return flags(pc.match_substring_regex(words, f"^(?:{pattern})$"))
+
+
+def flags(truths: pa.Array) -> np.ndarray:
+    return np.asarray(truths.fill_null(False))
+
+
+def is_string(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
+def is_nested(kind: pa.DataType) -> bool:
+    """Whether a cell is anything but one number, truth, moment or word."""
+    binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_fixed_size_binary(kind)
+    return binary or pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)

@@ -1,0 +1,148 @@
+"""Dates, held as days since 1970 in UTC, and times of day or durations, held as hours."""
+
+import re
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from smrf_cli.data.typing.cells import Cells, blank, matching
+from smrf_cli.errors import Doubt
+
+Temporal = Literal["date", "time"]
+MICROSECONDS: dict[str, float] = {"date": 86_400e6, "time": 3_600e6}  # in a unit
+
+_CLOCK = (
+    r"(?:(?P<days>\d+) days?,? )?(?P<hours>\d{1,4})(?:[:.](?P<minutes>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))?)?"
+    r" ?(?P<half>[AaPp]\.?[Mm]\.?)?"
+)
+_TIME = r"(?:\d+ days?,? )?\d{1,4}(?::\d\d(?::\d\d(?:\.\d+)?)?|\.\d\d\.\d\d)(?: ?[AaPp]\.?[Mm]\.?)?|\d\d? ?[AaPp][Mm]"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
+_DAY = "|".join(
+    [
+        r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+        r"\d\d?[-/.]\d\d?[-/.]\d{4}",
+        r"\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d",  # but 1.2.10 is a version
+        r"(?:19|20)\d\d-\d\d",
+        rf"(?:\d\d?\.?[- /]?)?{_MONTH},?[- /]?\d{{4}}|\d\d?[- /]{_MONTH}[- /]\d\d",
+        rf"{_MONTH} \d\d?,? \d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d\d?",
+    ]
+)
+_MOMENT = (
+    rf"^(?P<day>{_DAY})(?:(?:T|,? +)(?P<time>{_TIME})(?: ?(?:Z|UTC|GMT|(?P<zone>[+-]\d\d)(?::?(?P<part>\d\d))?))?)?$"
+)
+# For days whose parts are joined by dashes, and whose months are cut to three letters.
+_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y")
+_ORDERED_FORMATS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y")}
+
+
+def temporal_kind(kind: pa.DataType) -> Temporal | None:
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return "date"
+    return "time" if pa.types.is_time(kind) or pa.types.is_duration(kind) else None
+
+
+def from_typed(values: pa.ChunkedArray | pa.Array) -> np.ndarray:
+    kind = values.type
+    if pa.types.is_time(kind):
+        precise = pa.time64("us")
+    else:
+        precise = pa.duration("us") if pa.types.is_duration(kind) else pa.timestamp("us", getattr(kind, "tz", None))
+    ticks = values.cast(precise, safe=False).cast(pa.int64()).cast(pa.float64(), safe=False)
+    return ticks.to_numpy(zero_copy_only=False) / MICROSECONDS[str(temporal_kind(kind))]
+
+
+def to_typed(values: np.ndarray, kind: str, unit: Literal["us", "s"] = "us") -> np.ndarray:
+    """As numpy's dates or durations, rounded to the unit."""
+    ticks = np.round(values * MICROSECONDS[kind] / (1e6 if unit == "s" else 1))
+    return ticks.astype(f"{'datetime64' if kind == 'date' else 'timedelta64'}[{unit}]")
+
+
+def moment_text(value: float, kind: str) -> str:
+    """To the second that is not after it, without the parts that are zero."""
+    seconds = int(np.floor(value * MICROSECONDS[kind] / 1e6 + 1e-3))
+    if kind == "date":
+        return str(np.datetime64(seconds, "s")).replace("T", " ").removesuffix(" 00:00:00").removesuffix(":00")
+    minutes, seconds_left = divmod(abs(seconds), 60)
+    return f"{'-' * (seconds < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds_left:02}".removesuffix(":00")
+
+
+def parse_times(words: pa.Array) -> np.ndarray:
+    """Hours for each word; NaN for a gap, and for a word that is no time."""
+    return _clock_microseconds(blank(words, pa.array(~matching(words, _TIME)))) / MICROSECONDS["time"]
+
+
+def parse_dates(cells: Cells, words: pa.Array) -> np.ndarray:
+    """Days for each of a column's distinct words; NaN for a gap, and for a word that is no date."""
+    with suppress(pa.ArrowInvalid):  # ISO 8601, the quick way; a few words first, since each failure is slow
+        words[:20].cast(pa.timestamp("us"))
+        return from_typed(words.cast(pa.timestamp("us")))
+    dated = np.flatnonzero(matching(words, _MOMENT))
+    days = np.full(len(words), np.nan)
+    if len(dated):
+        parts = pc.extract_regex(words.take(dated), _MOMENT)
+        encoded = parts.field("day").dictionary_encode()
+        whole_days = _parse_days(cells, words, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()]
+        clock = _clock_microseconds(pc.replace_substring_regex(parts.field("time"), "^$", "0"))
+        zone = _numbers(parts, "zone")
+        offset = (zone + np.copysign(_numbers(parts, "part"), zone) / 60) * MICROSECONDS["time"]
+        days[dated] = (whole_days * MICROSECONDS["date"] + clock - offset) / MICROSECONDS["date"]
+    return days
+
+
+def _clock_microseconds(words: pa.Array) -> np.ndarray:
+    parts = pc.extract_regex(words, f"^{_CLOCK}$")
+    hours, half = _numbers(parts, "hours"), parts.field("half")
+    hours = np.where(matching(half, ".+"), hours % 12 + 12 * matching(half, "[Pp].*"), hours)
+    seconds = ((24 * _numbers(parts, "days") + hours) * 60 + _numbers(parts, "minutes")) * 60 + _numbers(
+        parts, "seconds"
+    )
+    return np.where(np.asarray(parts.is_valid()), np.round(seconds * 1e6), np.nan)
+
+
+def _numbers(parts: pa.StructArray, name: str) -> np.ndarray:
+    """0 where the part is absent."""
+    digits = parts.field(name)
+    return blank(digits, pc.equal(digits, "")).cast(pa.float64()).fill_null(0).to_numpy()
+
+
+def _parse_days(cells: Cells, words: pa.Array, days: list[str]) -> np.ndarray:
+    dashed = pd.Series(["-".join(re.findall(r"\d+|(?<![a-zA-Z])[a-zA-Z]{3}", day)) for day in days], dtype=object)
+    by_order = {order: _first_fit(dashed, (*_CLEAR_FORMATS, *formats)) for order, formats in _ORDERED_FORMATS.items()}
+    if np.array_equal(by_order["dmy"], by_order["mdy"], equal_nan=True):
+        return by_order["dmy"]
+    notation, misfits = cells.notation, {order: np.isnan(each).sum() for order, each in by_order.items()}
+    unclear = [day for day, first, second in zip(days, *by_order.values(), strict=True) if abs(first - second) > 0]
+    if notation.options.date_order:
+        order: str = notation.options.date_order
+    elif misfits["dmy"] != misfits["mdy"]:
+        order = min(misfits, key=lambda each: misfits[each])
+    elif all("." in day for day in unclear):  # nobody who writes dots puts the month first
+        order = "dmy"
+    elif not (order := notation.usual.get("date_order", "")):
+        raise _order_doubt(cells, words, unclear[0], by_order)
+    notation.shown["date_order"] = order
+    return by_order[order]
+
+
+def _first_fit(dashed: pd.Series, formats: tuple[str, ...]) -> np.ndarray:
+    days = np.full(len(dashed), np.nan)
+    for form in formats:
+        unread = np.isnan(days)
+        parsed = pd.to_datetime(dashed[unread], format=form, errors="coerce")
+        days[unread] = from_typed(pa.array(parsed))
+    return days
+
+
+def _order_doubt(cells: Cells, words: pa.Array, day: str, by_order: dict[str, np.ndarray]) -> Doubt:
+    # The wrong order scatters neighbouring days over the year.
+    likely = min(by_order, key=lambda order: np.nansum(np.abs(np.diff(by_order[order]))))
+    row = cells.vocabulary.first_row(pc.index(pc.starts_with(words, day), True).as_py())
+    return Doubt(
+        f"{cells.origin.at(row, cells.name)}: in '{day}', either the day or the month could come first. Say which, "
+        "with `date_order: dmy` or `date_order: mdy`, or write dates like 2024-01-31.",
+        {"date_order": likely},
+    )
