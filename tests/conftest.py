@@ -21,3 +21,15 @@ def smrf(tmp_path, monkeypatch):
         return result.stderr if status else result.stdout
 
     return run
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Makes an empty folder the current one; returns a function that writes a file there and gives its name back."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return write

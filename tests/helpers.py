@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from smrf_cli import read_table
@@ -40,3 +41,13 @@ def public(name):
     entry = catalogue()[name]
     paths = [outside_data(file.name) for file in entry.train]
     return read_table(*paths, targets=open_sheet(paths[0]).names[-entry.last_targets :] if entry.last_targets else [])
+
+
+def classes_of(y):
+    return [{name for name, held in zip(y.schema.names, row, strict=True) if held == 1} for row in y.dense()]
+
+
+def headline(folder, metric):
+    """Of the only model."""
+    scores = pd.read_csv(f"{folder}/scores.csv", dtype={"fold": str})
+    return scores[(scores.fold == "all") & (scores.metric == metric)].value.item()

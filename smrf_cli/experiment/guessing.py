@@ -104,13 +104,17 @@ def further_keys(dataset: Dataset, sheet: Sheet | None) -> dict[str, Any]:
 
 
 def _id_roles(sheet: Sheet, ids: list[str]) -> dict[str, Any]:
-    """A plain count of the rows is no key: it says nothing that a row's place does not."""
-    found: dict[str, Any] = {}
-    for name in (name for name in ids if name in sheet.names and not is_nested(sheet.cells(name).values.type)):
-        words = pd.Series(sheet.text(name))
-        counts_rows = (np.diff(pd.to_numeric(words, errors="coerce")) == 1).all()
-        if words.notna().all() and words.is_unique and not counts_rows:
-            found.setdefault("key", name)
-        elif could_group(words.to_numpy()) and is_named_id(name):
-            found.setdefault("group", name)
+    """The first id of each row's own is the key, unless it merely counts them. An id that rows share is their group."""
+    columns = {
+        name: pd.Series(sheet.text(name))
+        for name in ids
+        if name in sheet.names and not is_nested(sheet.cells(name).values.type)
+    }
+    found = {}
+    key = next((name for name, words in columns.items() if words.notna().all() and words.is_unique), None)
+    if key and not (np.diff(pd.to_numeric(columns[key], errors="coerce")) == 1).all():
+        found["key"] = key
+    shared = [name for name, words in columns.items() if is_named_id(name) and could_group(words.to_numpy())]
+    if shared:  # a mere number may start again for each kind of example
+        found["group"] = min(shared, key=lambda name: "id" not in name.casefold())
     return found

@@ -105,7 +105,7 @@ def test_a_column_that_was_empty_in_training_may_hold_text_later(smrf, settings)
     np.testing.assert_array_equal(load_model(model).predict(noted).ravel(), expected)
     noted.assign(a="high").to_csv("new.csv", index=False)
     assert "'high' is not a number" in smrf("predict", model, "new.csv", "--out", "out.csv", status=2)
-    with pytest.raises(ValueError, match="hold text now: a\\."):
+    with pytest.raises(ValueError, match="column 'a': 'high' is not a number"):
         load_model(model).predict(noted.assign(a="high"))
 
 

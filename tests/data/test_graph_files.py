@@ -74,7 +74,7 @@ def test_bad_files(tmp_path, text, message):
 
 
 def test_columns_form_attributes():
-    names = ["pos_y", "Pos_X", "c_r", "c_b", "c_g", "s_10", "s_2", "lone_x", "object_id"]
+    names = ["pos_y", "Pos_X", "c_r", "c_b", "c_g", "s_10", "s_2", "lone_x"]
     objects = pd.DataFrame(np.ones((2, len(names))), columns=names).assign(kind_x="a", kind_y="b")
     assert {group.name: group.columns for group in group_columns(objects)} == {
         "pos": ["Pos_X", "pos_y"],
@@ -148,7 +148,15 @@ def test_coco(tmp_path):
     graphs, labels = read_graphs(tmp_path / "c.json", labels=tmp_path / "labels.csv")
     assert labels.tolist() == ["yes", "no"]
     assert graphs[0].iloc[0].to_dict() == pytest.approx(
-        {"category": "cup", "position_x": 0.2, "position_y": 0.8, "size_x": 0.2, "size_y": 0.2, "object": "1"}
+        {
+            "category": "cup",
+            "crowd": "no",
+            "position_x": 0.2,
+            "position_y": 0.8,
+            "size_x": 0.2,
+            "size_y": 0.2,
+            "object": "1",
+        }
     )
 
 

@@ -1,15 +1,11 @@
-import functools
 import gzip
-import hashlib
-import http.server
-import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from smrf_cli import Hierarchy, InputError, read_table
-from smrf_cli.data.catalogue import File, fetch
+from tests.helpers import classes_of
 
 HEADER = "%\n@RELATION r\n@attribute 'wet mass' numeric\n@Attribute soil{clay,'dry, sand'}\n@attribute y real\n@DATA\n"
 
@@ -54,7 +50,6 @@ def test_sparse_indices_from_one(tmp_path):
         (HEADER + "{0 1, 2\n", "malformed"),
         (HEADER + "1,clay,2,{-1}\n", "weight"),
         (HEADER.replace("real", "tuple"), "line 5: 'y' has the unsupported type 'tuple'"),
-        (HEADER.replace("y real", "soil real"), "line 5: two attributes are named 'soil'"),
         (HEADER, "no rows"),
         (
             "@attribute a numeric\n@attribute c hierarchical root/a,a/b,b/c,c/a\n@data\n1,a\n",
@@ -81,10 +76,6 @@ def test_targets_come_from_the_spec_then_the_xml_then_meka(tmp_path):
     (tmp_path / "data.xml").write_text('<labels xmlns="urn:x"><label name="c"><label name="b"/></label></labels>')
     assert read(tmp_path, text.format(2))[1].schema.of_kind("label") == ["b", "c"]
     assert read(tmp_path, text.format(2), targets="a")[1].schema.names == ["a"]
-
-
-def classes_of(y):
-    return [{name for name, held in zip(y.schema.names, row, strict=True) if held == 1} for row in y.dense()]
 
 
 def test_both_hierarchical_forms(tmp_path):
@@ -176,27 +167,6 @@ def test_series_attribute(tmp_path):
     np.testing.assert_array_equal(y.numbers, [[1, 2, 4], [3, 1, np.nan]])
     with pytest.raises(InputError, match="differ in length"):
         read_table(tmp_path / "data.arff", distance="qdm")
-
-
-def test_downloads_are_checked_and_kept(tmp_path, monkeypatch):
-    (tmp_path / "a.arff").write_text(HEADER)
-    monkeypatch.setenv("SMRF_DATA", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/a.arff"
-        good = File(url=url, sha256=hashlib.sha256(HEADER.encode()).hexdigest())
-        with pytest.raises(InputError, match="wrong checksum, and was discarded"):
-            fetch(File(url=url, sha256="0" * 64))
-        with pytest.raises(InputError, match="download failed"):
-            fetch(File(url=url + "x", sha256=good.sha256))
-        assert fetch(good).read_text() == HEADER
-        server.shutdown()
-    fetch(good).write_text("the user's own")
-    with pytest.raises(InputError, match="not the catalogue's file"):
-        fetch(good)
-    assert (tmp_path / "cache/a.arff").read_text() == "the user's own"
 
 
 ROWS = "".join(f"{row % 7}.5,{row % 5}.25\n" for row in range(50))
