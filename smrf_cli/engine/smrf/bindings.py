@@ -6,6 +6,7 @@ import numpy as np
 
 from smrf_cli.engine.smrf.kernels import walking
 from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, map_all
+from smrf_cli.engine.smrf.kernels.scales import standardise
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
@@ -28,9 +29,12 @@ class Points(NamedTuple):
 
 
 def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
-    standard = np.empty((mapping.width, len(bindings)), np.float32)
-    origin, unit, point = *np.zeros((2, mapping.width)), np.empty(mapping.width + 9)
-    varying = map_all(scenes.world, np.array(mapping.code), bindings, point, standard, origin, unit)
+    images = np.empty((mapping.width, len(bindings)))
+    map_all(scenes.world, np.array(mapping.code), bindings, np.empty(mapping.width + 9), images)
+    standard = np.empty(images.shape, np.float32)
+    origin = np.empty(mapping.width)
+    unit = np.empty(mapping.width)
+    varying = standardise(images, standard, origin, unit)
     return Points(standard, origin, unit, varying)
 
 

@@ -10,6 +10,7 @@ from smrf_cli.engine.smrf import bindings, regions
 from smrf_cli.engine.smrf.bindings import Points
 from smrf_cli.engine.smrf.kernels import scoring, shapes
 from smrf_cli.engine.smrf.kernels.gaussians import Workspace
+from smrf_cli.engine.smrf.kernels.scales import origin_and_unit
 from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, ELLIPSOID, ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.task import PARAMETER_COST, Task
@@ -92,10 +93,10 @@ class Pool:
         return found
 
     def _volume(self, mapping: Mapping, points: Points, work: Workspace, start: Question | None) -> Iterator[Candidate]:
-        gaussian, outcome = regions.as_gaussian(start, points) if start else np.zeros_like(work.gaussian), np.zeros(6)
+        gaussian, outcome = regions.as_gaussian(start, points) if start else np.zeros_like(work.gaussian), np.zeros(4)
         seeds = self.seeds[: None if len(mapping.variables) == 1 and not start else SEEDS]
         shapes.fit_volume(points.standard, self.bags, seeds, start is not None, work, gaussian, outcome)
-        score, gain, last, following, *_ = outcome.tolist()
+        score, gain, last, following = outcome.tolist()
         if score > 0:
             radius = min((last + following) / 2, max(MOST_SLACK * last, 1.0))
             yield Candidate(Step(regions.ellipsoid(mapping, points, gaussian, radius), YES), score, gain)
@@ -105,7 +106,7 @@ class Pool:
         if volume.shape != ELLIPSOID:
             return []
         centre, *whitening = regions.as_gaussian(volume, points)
-        extents, outcome = np.linalg.norm(np.linalg.inv(whitening), axis=1), np.zeros(6)
+        extents, outcome = np.linalg.norm(np.linalg.inv(whitening), axis=1), np.zeros(4)
         bounds = np.column_stack([centre + extents, extents - centre]).ravel()
         shapes.fit_box(points.standard, self.bags, work, bounds, outcome)
         if outcome[0] <= 0 or np.count_nonzero(bounds < np.inf) < 2:
@@ -113,27 +114,32 @@ class Pool:
         return [Candidate(Step(regions.box(mapping, points, bounds), YES), outcome[0], outcome[1])]
 
     def _outside(self, mapping: Mapping, points: Points, work: Workspace) -> Iterator[Candidate]:
-        outcome = np.zeros(6)
+        outcome = np.zeros(4)
         shapes.fit_outside(points.standard, self.bags, work, outcome)
-        score, gain, last, following, *_ = outcome.tolist()
+        score, gain, last, following = outcome.tolist()
         if score > 0 and (radius := -(last + min(following, 0)) / 2) > 0:
             yield Candidate(Step(regions.ellipsoid(mapping, points, work.gaussian, radius), NO), score, gain)
 
     def _bounds(self, mapping: Mapping, points: Points, work: Workspace, tilted_too: bool) -> Iterator[Candidate]:
-        normal, outcome = np.zeros(mapping.width), np.zeros(6)
+        normal, outcome = np.zeros(mapping.width), np.zeros(4)
         for search in (shapes.fit_bound, shapes.tilt_bound)[: 1 + (tilted_too and mapping.width > 1)]:
             previous = outcome[0]
             search(points.standard, self.bags, work, normal, outcome)
-            score, gain, last, following, mean, first = outcome.tolist()
+            score, gain, last, following = outcome.tolist()
             if score <= previous:
                 return
-            bound = min((last + following) / 2, last + 1.0)
+            keys = work.keys[: self.bags.ends[1]]
+            taken = keys[keys <= last]
+            # Far from the origin, one unit would be no margin at all, and less than float32's rounding.
+            bound = min((last + following) / 2, last + max(1.0, (MOST_SLACK - 1) * abs(last)))
             if mapping.function == "distance" and normal[0] > 0 and self._evidence > 0.5:
                 # "Near" is no open range, and being nearer than any positive is no reason for confidence.
+                first = taken.min()
                 low = first - (bound - first) * (MOST_SLACK - 1) / 2
                 question = regions.ellipsoid(mapping, points, np.array([[(low + bound) / 2], [1]]), (bound - low) / 2)
             else:
-                question = regions.half_space(mapping, points, normal, bound, depth=2 * (bound - mean))
+                typical, _ = origin_and_unit(taken)
+                question = regions.half_space(mapping, points, normal, bound, depth=2 * (bound - typical))
             yield Candidate(Step(question, YES), score, gain)
 
     def _categories(self, mapping: Mapping, points: Points) -> Iterator[Candidate]:

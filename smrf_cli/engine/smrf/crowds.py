@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings, regions
+from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
@@ -38,8 +39,10 @@ def _regions(task: Task, mapping: Mapping, random: np.random.Generator) -> Itera
     points = bindings.map_bindings(task.scenes, mapping, objects)
     positive = np.arange(sizes.sum()) < sizes[: task.positives].sum()
     known = ~np.isnan(points.standard[0])
+    if not mapping.categorical:  # the squared distances below are differences of float32 squares
+        known &= (np.abs(points.standard) <= OUTLYING).all(axis=0)
     standard, positive = points.standard.T[known], positive[known]
-    if not points.varying or not 0 < positive.mean() < 1:
+    if not points.varying or positive.all() or not positive.any():
         return
     contrast = ((positive - positive.mean()) / positive.std()).astype(np.float32)
     if mapping.categorical:

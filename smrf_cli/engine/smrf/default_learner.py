@@ -12,6 +12,7 @@ from smrf_cli.engine.smrf.boundaries import settled
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import Chain, ChainSearch
 from smrf_cli.engine.smrf.crowds import CROWD
+from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
 from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
 from smrf_cli.engine.smrf.mappings import list_mappings
@@ -123,7 +124,8 @@ class DefaultLearner:
         taken = np.flatnonzero(ranking.reached[ranking.accepting[0]] & self.labels)
         matches, _ = bindings.best(self.scenes, path, taken)
         images = [bindings.map_bindings(self.scenes, step.question.mapping, matches).standard for step in path]
-        spread = np.linalg.svd(np.nan_to_num(np.concatenate(images)), full_matrices=False)[2][0]
+        bounded = np.nan_to_num(np.concatenate(images)).clip(-OUTLYING, OUTLYING)  # or one match would be the spread
+        spread = np.linalg.svd(bounded, full_matrices=False)[2][0]
         half = taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]
         task = Task(self.scenes, self.labels, self._sample(np.concatenate([half, np.flatnonzero(~self.labels)])), ())
         chain = self._searcher(task, self.max_questions, thorough=False).best_chain()

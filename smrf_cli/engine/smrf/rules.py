@@ -111,7 +111,7 @@ class RuleSampler:
     def _step(self, mapping: Mapping, binding: np.ndarray) -> Step | None:
         image = bindings.map_bindings(self.scenes, mapping, binding[None])
         points, random = self._spread(mapping), self.random
-        if np.isnan(image.standard).any():
+        if image.standard.any():  # a lone image is its own origin, unless it is missing or too large to measure
             return None
         if mapping.categorical:
             return Step(regions.categories(mapping, image.origin), YES)

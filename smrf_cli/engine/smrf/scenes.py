@@ -85,18 +85,6 @@ class Scenes:
             self, values=self.values[np.repeat(taken, self.sizes)], starts=np.cumsum([0, *self.sizes[graphs]])
         )
 
-    def tamed(self) -> "Scenes":
-        """For training: far values are clipped, or one no-data marker would set an attribute's scale."""
-        values = self.values.copy()
-        for each in self.attributes:
-            if each.kind not in ("vector", "place", "measure", "summary"):
-                continue
-            for column in values.T[each.columns]:
-                if len(distinct := np.unique(column[~np.isnan(column)][:5000])) >= 20:
-                    low, high = distinct[[len(distinct) // 10, -len(distinct) // 10]]
-                    np.clip(column, low - 100 * (high - low), high + 100 * (high - low), out=column)
-        return replace(self, values=values)
-
     def in_canonical_order(self) -> "Scenes":
         """The same graphs with their objects sorted, so that learning cannot depend on the order given."""
         owners = np.repeat(np.arange(len(self)), self.sizes)

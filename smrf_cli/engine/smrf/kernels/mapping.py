@@ -160,45 +160,9 @@ def _map_to_frame(
 
 
 @kernel
-def map_all(
-    world: World, test: np.ndarray, bindings: np.ndarray, point: np.ndarray,
-    points: np.ndarray, origin: np.ndarray, unit: np.ndarray,
-) -> int:  # fmt: skip
-    """Fill `points` (width, bindings) with the images in standard units; return how many dimensions vary.
-
-    An image is `origin + unit * point`, with `unit` the mean absolute deviation, which frames' heavy
-    tails sway less than a standard deviation. Bindings without an image get NaN.
-    """
-    width, count = points.shape
-    defined = 0
-    for row in range(count):
-        if map_binding(world, test, bindings[row], point):
-            for i in range(width):
-                if defined == 0:
-                    origin[i] = point[i]  # a near origin, so that float32 loses nothing that matters
-                points[i, row] = point[i] - origin[i]
-            defined += 1
-        else:
-            for i in range(width):
-                points[i, row] = math.nan
-    varying, widest = 0, 0.0
-    for i in range(width):
-        line = points[i]
-        mean = deviation = 0.0
-        for row in range(count):
-            mean += line[row] if line[row] == line[row] else 0.0
-        mean /= max(defined, 1)
-        for row in range(count):
-            deviation += abs(line[row] - mean) if line[row] == line[row] else 0.0
-        unit[i] = deviation / max(defined, 1)
-        widest = max(widest, unit[i])
-        if deviation > 0.0:
-            varying += 1
-            origin[i] += mean
-            factor = 1.0 / unit[i]
-            for row in range(count):
-                line[row] = (line[row] - mean) * factor
-    for i in range(width):
-        if unit[i] == 0.0:
-            unit[i] = widest if widest > 0.0 else 1.0
-    return varying
+def map_all(world: World, test: np.ndarray, bindings: np.ndarray, point: np.ndarray, images: np.ndarray) -> None:
+    """Fill `images` (width, bindings). Bindings without an image get NaN."""
+    for row in range(len(bindings)):
+        defined = map_binding(world, test, bindings[row], point)
+        for i in range(len(images)):
+            images[i, row] = point[i] if defined else math.nan

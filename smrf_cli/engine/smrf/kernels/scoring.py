@@ -44,24 +44,77 @@ def score_of(bags: Bags, hits: int, false_hits: int, decoy_hits: int) -> float:
 def sweep(bags: Bags, work: Workspace, zooms: int) -> tuple[float, float]:
     """The best score of taking the bags with keys up to some value, and that value.
 
-    A histogram stands in for sorting; each zoom repeats it over the bins around the best cut.
+    A histogram stands in for sorting; each zoom repeats it over the bins around the best cut. A far key squeezes
+    the others into a bin or two, so a stretch that holds most of the positives is swept again by itself.
     """
-    keys, histogram = work.keys, work.histogram
-    low, high = math.inf, -math.inf
+    low, high = _positives_range(bags, work.keys, -math.inf, math.inf)
+    best = 0.0
+    best_cut = low
+    while low <= high:
+        step = _fill_histogram(bags, work, low, high)
+        crowded = _crowded_bin(bags, work.histogram)
+        score, cut = _zoom(bags, work, low, step, zooms)
+        if score > best:
+            best = score
+            best_cut = cut
+        if crowded < 0:
+            break
+        span = high - low
+        # Two bins, and half a bin on either side against rounding.
+        low, high = _positives_range(bags, work.keys, low + (crowded - 1.5) * step, low + (crowded + 1.5) * step)
+        if not 0.0 < high - low < span:
+            break
+    return best, best_cut
+
+
+@subkernel
+def _positives_range(bags: Bags, keys: np.ndarray, above: float, below: float) -> tuple[float, float]:
+    """The least and the greatest of the positives' keys between two values."""
+    low = math.inf
+    high = -math.inf
     for bag in range(bags.ends[1]):
-        if keys[bag] < math.inf:
-            low, high = min(low, keys[bag]), max(high, keys[bag])
-    best, cut = 0.0, low
-    if low > high:
-        return best, cut
-    for _ in range(zooms):
-        step = (high - low) / (BINS - 2) + 1e-12
-        for role in range(3):
-            for slot in range(BINS + 1):
-                histogram[role, slot] = 0
-            for bag in range(bags.ends[role], bags.ends[role + 1]):
-                place = (keys[bag] - low) / step + 1.0  # NaN where values overflow
-                histogram[role, int(max(place, 0.0)) if place < BINS else BINS] += 1
+        if above < keys[bag] < below:
+            low = min(low, keys[bag])
+            high = max(high, keys[bag])
+    return low, high
+
+
+@subkernel
+def _fill_histogram(bags: Bags, work: Workspace, low: float, high: float) -> float:
+    """Bin b ends at `low + b * step`, and the outer two hold what lies beyond the range. Returns the step."""
+    step = (high - low) / (BINS - 2) + 1e-12
+    for role in range(3):
+        for slot in range(BINS + 1):
+            work.histogram[role, slot] = 0
+        for bag in range(bags.ends[role], bags.ends[role + 1]):
+            place = (work.keys[bag] - low) / step + 1.0  # NaN where values overflow
+            work.histogram[role, int(max(place, 0.0)) if place < BINS else BINS] += 1
+    return step
+
+
+@subkernel
+def _crowded_bin(bags: Bags, histogram: np.ndarray) -> int:
+    """The first of the two fullest neighbouring bins, if they hold most of the positives; otherwise -1."""
+    crowded = -1
+    most = bags.ends[1] // 2
+    for slot in range(1, BINS - 1):
+        held = histogram[POSITIVE, slot] + histogram[POSITIVE, slot + 1]
+        if held > most:
+            crowded = slot
+            most = held
+    return crowded
+
+
+@subkernel
+def _zoom(bags: Bags, work: Workspace, low: float, step: float, zooms: int) -> tuple[float, float]:
+    """The best score and cut, starting from the histogram in `work`."""
+    histogram = work.histogram
+    best = 0.0
+    cut = low
+    for zoom in range(zooms):
+        if zoom:
+            low = cut - 2 * step
+            step = _fill_histogram(bags, work, low, cut + 2 * step)
         hits = false_hits = decoy_hits = 0
         for slot in range(BINS):
             hits += histogram[POSITIVE, slot]
@@ -70,21 +123,20 @@ def sweep(bags: Bags, work: Workspace, zooms: int) -> tuple[float, float]:
             if histogram[POSITIVE, slot]:
                 score = score_of(bags, hits, false_hits, decoy_hits)
                 if score > best:
-                    best, cut = score, low + slot * step
-        low, high = cut - 2 * step, cut + 2 * step
+                    best = score
+                    cut = low + slot * step
     return best, cut
 
 
 @subkernel
 def settle(bags: Bags, keys: np.ndarray, cut: float, outcome: np.ndarray) -> None:
-    """Write to `outcome`: the score, the real gain, the last positive's key, the next negative's, and
-    the mean and the least key of the positives taken."""
-    first, last, following, total = math.inf, -math.inf, math.inf, 0.0
+    """Write to `outcome`: the score, the real gain, the last positive's key and the next negative's."""
+    last = -math.inf
+    following = math.inf
     hits = false_hits = decoy_hits = 0
     for bag in range(bags.ends[1]):
         if keys[bag] <= cut:
-            first, last = min(first, keys[bag]), max(last, keys[bag])
-            total += keys[bag]
+            last = max(last, keys[bag])
             hits += 1
     for bag in range(bags.ends[1], bags.ends[2]):
         if keys[bag] <= last:
@@ -95,7 +147,8 @@ def settle(bags: Bags, keys: np.ndarray, cut: float, outcome: np.ndarray) -> Non
         decoy_hits += keys[bag] <= last
     outcome[0] = score_of(bags, hits, false_hits, decoy_hits)
     outcome[1] = gain_of(bags.x_log_x, hits, false_hits, bags.positives, bags.negatives)
-    outcome[2], outcome[3], outcome[4], outcome[5] = last, following, total / max(hits, 1), first
+    outcome[2] = last
+    outcome[3] = following
 
 
 @subkernel

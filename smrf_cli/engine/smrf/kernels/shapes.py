@@ -14,6 +14,7 @@ from smrf_cli.engine.smrf.kernels.gaussians import (
     measure,
     place_sphere,
 )
+from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.scoring import (
     DECOY,
     NEGATIVE,
@@ -93,11 +94,19 @@ def fit_volume(
 
 @kernel
 def fit_outside(points: np.ndarray, bags: Bags, work: Workspace, outcome: np.ndarray) -> None:
-    """Leave in `work.gaussian` the negatives' bindings, and score lying far from them. Keys are minus distances."""
+    """Leave in `work.gaussian` the bulk of the negatives' bindings, and score lying far from it.
+
+    Keys are minus distances.
+    """
     count = 0
     for binding in range(bags.starts[bags.ends[1]], bags.starts[bags.ends[2]]):
-        work.members[count], work.weights[count] = binding, 1.0
-        count += points[0, binding] == points[0, binding]
+        in_bulk = True
+        for coordinates in points:
+            in_bulk &= abs(coordinates[binding]) <= OUTLYING
+        if in_bulk:
+            work.members[count] = binding
+            work.weights[count] = 1.0
+            count += 1
     if count > len(points):
         fit_gaussian(points, count, 0.05, work)
         measure(points, work)
