@@ -53,9 +53,11 @@ def _regions(task: Task, mapping: Mapping, random: np.random.Generator) -> Itera
         return
     centres, lengths = standard[random.choice(np.flatnonzero(positive), CENTRES)], (standard**2).sum(axis=1)
     share, scores, radii = HELD * len(task.graphs) / sizes.sum(), [], []
+    # Not every eighth: objects are sorted, so in graphs of 40 that would be the same five places of each.
+    sample = random.permutation(len(standard))[::8]
     for some in np.split(centres, 30):
         squares = np.maximum(lengths + (some**2).sum(axis=1)[:, None] - 2 * some @ standard.T, 0)
-        reach = np.quantile(squares[:, ::8], share, axis=1) + 1e-6
+        reach = np.quantile(squares[:, sample], share, axis=1) + 1e-6
         weights = np.maximum(1 - squares / (2 * reach[:, None]), 0)  # a soft edge, which centres the region better
         scores += (weights @ contrast / np.linalg.norm(weights, axis=1)).tolist()
         radii += np.sqrt(reach).tolist()

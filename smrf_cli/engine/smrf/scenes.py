@@ -24,6 +24,7 @@ AttributeKind = Literal[
     "summary",
 ]
 TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
+SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
 
 
 class Attribute(NamedTuple):
@@ -88,4 +89,9 @@ class Scenes:
     def in_canonical_order(self) -> "Scenes":
         """The same graphs with their objects sorted, so that learning cannot depend on the order given."""
         owners = np.repeat(np.arange(len(self)), self.sizes)
-        return replace(self, values=self.values[np.lexsort((*self.values.T[:8][::-1], owners))])
+        # Sorting by each of hundreds of columns would be slow, so ties after the leading ones go by the row's bytes.
+        rows = np.ascontiguousarray(self.values).view(f"V{self.values.shape[1] * self.values.itemsize}").ravel()
+        order = np.argsort(rows)
+        leading = self.values[order, :SORTED_COLUMNS]
+        order = order[np.lexsort((*leading.T[::-1], owners[order]))]
+        return replace(self, values=self.values[order])
