@@ -10,9 +10,6 @@ from smrf_cli.engine.smrf.kernels.scales import standardise
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
-from smrf_cli.errors import InputError
-
-MOST_VISITED = 1e10  # bindings on one path: a few minutes
 
 
 class Points(NamedTuple):
@@ -68,20 +65,6 @@ def ratios(scenes: Scenes, path: Path, rows: np.ndarray) -> np.ndarray:
     found = np.empty((len(rows), len(path)))
     walking.path_ratios(scenes.world, tests, parameters, rows, point, found)
     return found
-
-
-def refuse_explosion(scenes: Scenes, path: Path) -> None:
-    """Stop before a walk that would take hours. Each object is bound only once the count before it is known."""
-    sizes = scenes.sizes.astype(float)
-    if (sizes ** variable_count(path)).sum() <= MOST_VISITED:
-        return
-    for bound in range(1, variable_count(path)):
-        asked = tuple(step for step in path if step.question.last_variable < bound)
-        if (visits := count(scenes, asked, np.arange(len(scenes)), bound) @ sizes) > MOST_VISITED:
-            raise InputError(
-                f"These graphs, of up to {scenes.largest:,} objects, would need {visits:.0e} bindings, past the "
-                f"limit of {MOST_VISITED:.0e}. Split them into smaller graphs, drop objects, or lower `max_objects`."
-            )
 
 
 def trisc(scenes: Scenes, tree: Tree) -> float:

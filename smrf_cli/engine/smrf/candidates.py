@@ -8,6 +8,7 @@ import numpy as np
 
 from smrf_cli.engine.smrf import bindings, regions
 from smrf_cli.engine.smrf.bindings import Points
+from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
 from smrf_cli.engine.smrf.kernels import scoring, shapes
 from smrf_cli.engine.smrf.kernels.gaussians import Workspace
 from smrf_cli.engine.smrf.kernels.scales import origin_and_unit
@@ -58,7 +59,9 @@ class Pool:
         self.scenes, self.variables, self._evidence = task.scenes, variables, task.evidence
         most = min(most, MOST_CELLS // max(attribute.width for attribute in task.scenes.attributes))
         limit = max(most // len(task.graphs), task.scenes.largest)
-        self.bindings, counts = bindings.collect(task.scenes, task.prefix + chain, task.graphs, variables, limit)
+        path = task.prefix + chain
+        refuse_long_walks(task.scenes, [Walk(path, nearest=False, least_variables=variables)], task.graphs)
+        self.bindings, counts = bindings.collect(task.scenes, path, task.graphs, variables, limit)
         positive_counts = counts[: task.positives][counts[: task.positives] > 0]
         counts = counts[counts > 0]
         ends = [0, len(positive_counts), len(counts), len(counts)]

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
+from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import log_likelihood
 from smrf_cli.engine.smrf.tree import Address, Leaf, Tree
@@ -27,6 +29,8 @@ def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree) -> Ranking:
     The purest leaf claims its graphs first, then the purest among the rest, while that is significant.
     The other leaves, those that no training graph reaches too, share the rate of the unclaimed graphs.
     """
+    # One walk for each question: that to an answer which no binding gives, usually Error, runs to its end.
+    refuse_long_walks(scenes, [Walk(tree.path((*address, YES)), nearest=False) for address in tree.questions])
     graphs = np.arange(len(scenes))
     reached = {leaf: bindings.reaches(scenes, tree.path(leaf), graphs) for leaf in tree.leaf_addresses()}
 
@@ -72,8 +76,7 @@ def probabilities(scenes: Scenes, tree: Tree, graded: bool, threads: Threads) ->
     so that near misses rank above far ones.
     """
     floor, raised = tree.floor, tree.raised_leaves()
-    for address in raised:
-        bindings.refuse_explosion(scenes, tree.path(address))
+    refuse_long_walks(scenes, [Walk(tree.path(address), nearest=graded) for address in raised])
 
     def score(graphs: np.ndarray) -> np.ndarray:
         lifts = np.zeros(len(graphs))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
 from smrf_cli.engine.smrf.kernels.walking import ERROR, NO_OBJECT
 from smrf_cli.engine.smrf.scenes import TURNING, Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, renamed, variable_count
@@ -27,6 +28,7 @@ class Gap(NamedTuple):
 
 def best_matches(scenes: Scenes, tree: Tree) -> list[Match | None]:
     """Each graph's binding in the best leaf that it reaches, or else its nearest miss of any raised leaf."""
+    refuse_long_walks(scenes, [Walk(tree.path(leaf), nearest=True) for leaf in tree.raised_leaves()])
     matches: list[Match | None] = [None] * len(scenes)
     for leaf in tree.raised_leaves():
         path = tree.path(leaf)
@@ -56,7 +58,9 @@ def best_gaps(scenes: Scenes, tree: Tree) -> list[tuple[Match, int] | None]:
         for variable in reversed(range(count)):
             rest = tuple(step for step in path if variable not in step.question.mapping.variables)
             others = [other for other in range(count) if other != variable]
-            found, ratios = bindings.best(scenes, renamed(rest, others), graphs, len(others))
+            rest = renamed(rest, others)
+            refuse_long_walks(scenes, [Walk(rest, nearest=True)])
+            found, ratios = bindings.best(scenes, rest, graphs, len(others))
             for graph, objects, ratio in zip(graphs, found, ratios, strict=True):
                 if ratio < (held[0].ratio if (held := gaps[graph]) else np.inf):
                     with_gap = np.insert(objects[: len(others)], variable, NO_OBJECT)

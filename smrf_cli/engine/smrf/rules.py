@@ -7,6 +7,7 @@ import numpy as np
 
 from smrf_cli.engine.smrf import bindings, regions
 from smrf_cli.engine.smrf.bindings import Points
+from smrf_cli.engine.smrf.effort import MOST_VISITS, Walk, most_visits, refuse_long_walks
 from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
@@ -23,9 +24,14 @@ class Rule(NamedTuple):
     path: Path
     counted: bool  # it tells how many bindings pass, in place of how near the best one comes
 
+    @property
+    def walk(self) -> Walk:
+        return Walk(self.path, nearest=not self.counted)
+
 
 def rule_values(scenes: Scenes, rules: list[Rule], threads: Threads) -> np.ndarray:
     """(graphs, rules), with more always meaning a better match."""
+    refuse_long_walks(scenes, [rule.walk for rule in rules])
     graphs = np.arange(len(scenes))
 
     def measure(rule: Rule) -> np.ndarray:
@@ -52,8 +58,15 @@ class RuleSampler:
         shares = ARITY_SHARES * (arities <= min(self.max_objects, self.scenes.largest)) * ([1, 0.02, 0] if wide else 1)
         shares[1:] = np.minimum(shares[1:], MOST_WALKED / count / (sizes[:, None] ** arities[1:]).sum(axis=0))
         rules: list[Rule] = []
+        # The rules must never refuse a graph that they were drawn from, so each arity has a share of its limit.
+        allowances = dict.fromkeys(arities, MOST_VISITS / len(arities))
         for arity in self.random.choice(arities, 3 * count, p=shares / shares.sum()):
-            if len(rules) < count and (path := self._path(int(arity))):
+            if len(rules) == count:
+                break
+            path = self._path(int(arity))
+            visits = most_visits(self.scenes, Walk(path, nearest=False))
+            if path and visits <= allowances[arity]:
+                allowances[arity] -= visits
                 # Bare categories are met or not, and a count says more.
                 bare = all(step.question.mapping.categorical for step in path)
                 rules.append(Rule(path, self.scenes.largest > 1 and (bare or self.random.random() < COUNTED_SHARE)))

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from smrf_cli import InputError
+from smrf_cli.engine.smrf import bindings, leaves, matching
+from smrf_cli.engine.smrf.candidates import Pool
+from smrf_cli.engine.smrf.effort import MOST_VISITS, Walk, estimate_visits, most_visits, refuse_long_walks
+from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
+from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
+from smrf_cli.engine.smrf.rules import RuleSampler
+from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.task import Task
+from smrf_cli.engine.smrf.tree import Leaf, Question, Step, Tree
+from smrf_cli.engine.threads import Threads
+
+POSITION = Attribute("position", "vector", 0, 2)
+
+
+def scattered(*sizes):
+    return Scenes(np.random.default_rng(0).random((sum(sizes), 2)), np.cumsum([0, *sizes]), (POSITION,))
+
+
+def near(radius, *variables):
+    return Step(Question(Mapping("distance", POSITION, variables), ELLIPSOID, np.array([0, 1 / radius])), YES)
+
+
+def test_estimate_is_near_the_exact_count():
+    scenes = scattered(600)
+    path = near(0.1, 0, 1), near(0.1, 1, 2)
+    pairs = bindings.count(scenes, path[:1], np.array([0]))[0]
+    assert estimate_visits(scenes, 0, Walk(path, nearest=False)) == pytest.approx(600 * (601 + pairs), rel=0.25)
+
+
+def test_the_limit_is_on_the_sum_of_walks_over_one_graph():
+    walk = Walk((near(0.1, 0, 1),), nearest=False)
+    refuse_long_walks(scattered(5000), [walk] * 100)
+    refuse_long_walks(scattered(*[100] * 5000), [walk] * 2000)
+    with pytest.raises(InputError, match=r"5,000 objects.*4,000,000,000.*Split"):
+        refuse_long_walks(scattered(10, 5000), [walk] * 200)
+
+
+def test_a_path_that_filters_early_is_not_refused():
+    scenes = scattered(5000)
+    refuse_long_walks(scenes, [Walk((near(0.01, 0, 1), near(2, 1, 2)), nearest=False)])
+    with pytest.raises(InputError, match="5,000 objects"):
+        refuse_long_walks(scenes, [Walk((near(2, 0, 1), near(0.01, 1, 2)), nearest=False)])
+
+
+def test_a_tree_refuses_in_training_prediction_and_explanation():
+    scenes = scattered(10, 5000)
+    labels = np.array([True, False])
+    path = (near(1e-9, 0, 2),)
+    tree = Tree().grafted((), path)
+    tree.leaves.update({leaf: Leaf(0.9 if leaf == (YES,) else 0.1, 0, 0) for leaf in tree.leaf_addresses()})
+    for attempt in (
+        lambda: Pool(Task(scenes, labels, np.arange(2), ()), (), 3, np.random.default_rng(0), decoys=False),
+        lambda: leaves.rank_leaves(scenes, labels, tree),
+        lambda: leaves.probabilities(scenes, tree, True, Threads()),
+        lambda: matching.best_matches(scenes, tree),
+    ):
+        with pytest.raises(InputError, match="5,000 objects"):
+            attempt()
+
+
+def test_rules_stay_within_the_limit_on_the_graphs_that_they_come_from():
+    scenes = scattered(*[10] * 20, 5000)
+    rules = RuleSampler(scenes, tuple(FUNCTIONS), 3, np.random.default_rng(0)).draw(500)
+    assert any(rule.walk.variables == 2 for rule in rules)
+    assert sum(most_visits(scenes, rule.walk) for rule in rules) <= MOST_VISITS
