@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from smrf_cli.engine.smrf.boundaries import settled
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import Chain, ChainSearch
 from smrf_cli.engine.smrf.crowds import CROWD
+from smrf_cli.engine.smrf.groups import GroupedLabels, resemblance
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
 from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
@@ -33,7 +35,7 @@ class Growth(NamedTuple):
 
     @property
     def profit(self) -> float:
-        return self.ranking.log_likelihood - self.spent
+        return self.ranking.evidence - self.spent
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,14 @@ class DefaultLearner:
     max_questions: int
     random: np.random.Generator
     threads: Threads
+    groups: np.ndarray | None = None  # a code from 0 for each graph
+
+    @cached_property
+    def _grouped(self) -> GroupedLabels | None:
+        if self.groups is None:
+            return None
+        alike = resemblance(self.scenes, self.groups, self.functions, self.threads)
+        return GroupedLabels(self.labels, self.groups, alike)
 
     def learn(self, persist: bool = True) -> Tree:
         """Grow by the quick search; where that leaves doubt, `persist` from other starts."""
@@ -55,7 +65,8 @@ class DefaultLearner:
             for start, thorough in self._other_starts(stump, lambda: best.ranking):  # noqa: B023
                 best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
         # The tree pays once more for being the best of a whole search, the more so among many attributes.
-        search_cost = 1.5 * math.log(len(self.scenes)) + math.log(max(len(self.scenes.attributes) / 2, 1))
+        examples = self._grouped.weights.sum() if self._grouped else len(self.scenes)
+        search_cost = 1.5 * math.log(examples) + math.log(max(len(self.scenes.attributes) / 2, 1))
         if persist and best.spent:
             # Over many starts, lucky questions pile up small profits. A concept earns far more than it costs,
             # or else leaves little unexplained.
@@ -105,14 +116,22 @@ class DefaultLearner:
 
     def _grow(self, current: Growth, thorough: bool) -> Growth:
         while True:
-            grown = max([current, *self._expansions(current, thorough)], key=lambda each: each.profit)
+            expansions = map(self._without_group_marks, self._expansions(current, thorough))
+            grown = max([current, *expansions], key=lambda each: each.profit)
             if grown is current:
                 return current
             # A later chain changes what the earlier ones need to cover.
             if current.ranking.tree.questions or len(self.scenes) > MOST_SEARCHED:
-                revised = self._revise(grown.ranking)
-                grown = Growth(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
+                grown = self._revised(grown)
             current = grown
+
+    def _without_group_marks(self, grown: Growth) -> Growth:
+        """The chain search counts graphs, so it may add questions that only pick out a group or two."""
+        return self._revised(grown) if grown.ranking.overcount > LEAST_COST else grown
+
+    def _revised(self, grown: Growth) -> Growth:
+        revised = self._revise(grown.ranking)
+        return Growth(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
 
     def _half_of(self, ranking: Ranking) -> Growth:
         """A start fitted to half of the positives that the best leaf takes, split along their widest spread.
@@ -146,14 +165,14 @@ class DefaultLearner:
         return ChainSearch(task, *settings, self.random, self.threads)
 
     def _rank(self, tree: Tree) -> Ranking:
-        return rank_leaves(self.scenes, self.labels, tree)
+        return rank_leaves(self.scenes, self.labels, tree, self._grouped)
 
     @staticmethod
     def _cost(ranking: Ranking) -> float:
         return sum(question_cost(question) for question in ranking.tree.questions.values())
 
     def _merit(self, ranking: Ranking) -> float:
-        return ranking.log_likelihood - self._cost(ranking)
+        return ranking.evidence - self._cost(ranking)
 
     def _open_graphs(self, ranking: Ranking, below: Address) -> np.ndarray:
         """The graphs whose probability rests on what happens below a node."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
+from smrf_cli.engine.smrf.groups import GroupedLabels
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import log_likelihood
@@ -21,9 +22,14 @@ class Ranking(NamedTuple):
     reached: dict[Address, np.ndarray]  # by which graphs
     accepting: list[Address]  # the leaves above the lowest probability, best first
     log_likelihood: float
+    overcount: float  # the part of it that comes from counting a group's graphs as separate witnesses
+
+    @property
+    def evidence(self) -> float:
+        return self.log_likelihood - self.overcount
 
 
-def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree) -> Ranking:
+def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree, grouped: GroupedLabels | None = None) -> Ranking:
     """Give leaves probabilities such that each graph counts once, at the most probable leaf it reaches.
 
     The purest leaf claims its graphs first, then the purest among the rest, while that is significant.
@@ -56,7 +62,11 @@ def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree) -> Ranking:
     rates = {leaf: _rate(claim) for members, claim in levels for leaf in members}
     leaves = {leaf: Leaf(rates.get(leaf, _rate(total)), *tally(members).tolist()) for leaf, members in reached.items()}
     likelihood = log_likelihood(*total) + sum(log_likelihood(*claim) for _, claim in levels)
-    return Ranking(Tree(tree.questions, leaves), reached, list(rates), likelihood)
+    overcount = 0.0
+    if grouped:
+        by_leaf = [members * leaves[leaf].probability for leaf, members in reached.items()]
+        overcount = grouped.overcount(np.max(by_leaf, axis=0))
+    return Ranking(Tree(tree.questions, leaves), reached, list(rates), likelihood, overcount)
 
 
 def _rate(tally: np.ndarray) -> float:

@@ -48,7 +48,7 @@ class SMRFTreeClassifier(GraphModel):
             shared = settings.model_dump(include={"max_objects", "max_questions"})
             shared |= {"functions": self._functions, "random": np.random.default_rng(seed), "threads": threads}
             if settings.learner == "default":
-                return DefaultLearner(scenes, labels, **shared, beam_width=settings.beam_width).learn()
+                return DefaultLearner(scenes, labels, **shared, beam_width=settings.beam_width, groups=groups).learn()
             own = {"candidate_leaves", "mapping_samples", "restarts", "sigmas", "alpha", "tolerance"}
             return PaperLearner(scenes, labels, **shared, **settings.model_dump(include=own)).learn()
 
