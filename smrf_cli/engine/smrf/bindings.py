@@ -6,12 +6,10 @@ import numpy as np
 
 from smrf_cli.engine.smrf.kernels import walking
 from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, map_all
+from smrf_cli.engine.smrf.kernels.scales import standardise
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
-from smrf_cli.errors import InputError
-
-MOST_VISITED = 1e10  # bindings on one path: a few minutes
 
 
 class Points(NamedTuple):
@@ -28,9 +26,12 @@ class Points(NamedTuple):
 
 
 def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
-    standard = np.empty((mapping.width, len(bindings)), np.float32)
-    origin, unit, point = *np.zeros((2, mapping.width)), np.empty(mapping.width + 9)
-    varying = map_all(scenes.world, np.array(mapping.code), bindings, point, standard, origin, unit)
+    images = np.empty((mapping.width, len(bindings)))
+    map_all(scenes.world, np.array(mapping.code), bindings, np.empty(mapping.width + 9), images)
+    standard = np.empty(images.shape, np.float32)
+    origin = np.empty(mapping.width)
+    unit = np.empty(mapping.width)
+    varying = standardise(images, standard, origin, unit)
     return Points(standard, origin, unit, varying)
 
 
@@ -64,20 +65,6 @@ def ratios(scenes: Scenes, path: Path, rows: np.ndarray) -> np.ndarray:
     found = np.empty((len(rows), len(path)))
     walking.path_ratios(scenes.world, tests, parameters, rows, point, found)
     return found
-
-
-def refuse_explosion(scenes: Scenes, path: Path) -> None:
-    """Stop before a walk that would take hours. Each object is bound only once the count before it is known."""
-    sizes = scenes.sizes.astype(float)
-    if (sizes ** variable_count(path)).sum() <= MOST_VISITED:
-        return
-    for bound in range(1, variable_count(path)):
-        asked = tuple(step for step in path if step.question.last_variable < bound)
-        if (visits := count(scenes, asked, np.arange(len(scenes)), bound) @ sizes) > MOST_VISITED:
-            raise InputError(
-                f"These graphs, of up to {scenes.largest:,} objects, would need {visits:.0e} bindings, past the "
-                f"limit of {MOST_VISITED:.0e}. Split them into smaller graphs, drop objects, or lower `max_objects`."
-            )
 
 
 def trisc(scenes: Scenes, tree: Tree) -> float:

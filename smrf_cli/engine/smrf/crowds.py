@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings, regions
+from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
@@ -38,8 +39,10 @@ def _regions(task: Task, mapping: Mapping, random: np.random.Generator) -> Itera
     points = bindings.map_bindings(task.scenes, mapping, objects)
     positive = np.arange(sizes.sum()) < sizes[: task.positives].sum()
     known = ~np.isnan(points.standard[0])
+    if not mapping.categorical:  # the squared distances below are differences of float32 squares
+        known &= (np.abs(points.standard) <= OUTLYING).all(axis=0)
     standard, positive = points.standard.T[known], positive[known]
-    if not points.varying or not 0 < positive.mean() < 1:
+    if not points.varying or positive.all() or not positive.any():
         return
     contrast = ((positive - positive.mean()) / positive.std()).astype(np.float32)
     if mapping.categorical:
@@ -50,9 +53,11 @@ def _regions(task: Task, mapping: Mapping, random: np.random.Generator) -> Itera
         return
     centres, lengths = standard[random.choice(np.flatnonzero(positive), CENTRES)], (standard**2).sum(axis=1)
     share, scores, radii = HELD * len(task.graphs) / sizes.sum(), [], []
+    # Not every eighth: objects are sorted, so in graphs of 40 that would be the same five places of each.
+    sample = random.permutation(len(standard))[::8]
     for some in np.split(centres, 30):
         squares = np.maximum(lengths + (some**2).sum(axis=1)[:, None] - 2 * some @ standard.T, 0)
-        reach = np.quantile(squares[:, ::8], share, axis=1) + 1e-6
+        reach = np.quantile(squares[:, sample], share, axis=1) + 1e-6
         weights = np.maximum(1 - squares / (2 * reach[:, None]), 0)  # a soft edge, which centres the region better
         scores += (weights @ contrast / np.linalg.norm(weights, axis=1)).tolist()
         radii += np.sqrt(reach).tolist()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from smrf_cli.engine.smrf.boundaries import settled
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import Chain, ChainSearch
 from smrf_cli.engine.smrf.crowds import CROWD
+from smrf_cli.engine.smrf.groups import GroupedLabels, resemblance
+from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
 from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
 from smrf_cli.engine.smrf.mappings import list_mappings
@@ -32,7 +35,7 @@ class Growth(NamedTuple):
 
     @property
     def profit(self) -> float:
-        return self.ranking.log_likelihood - self.spent
+        return self.ranking.evidence - self.spent
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class DefaultLearner:
     max_questions: int
     random: np.random.Generator
     threads: Threads
+    groups: np.ndarray | None = None  # a code from 0 for each graph
+
+    @cached_property
+    def _grouped(self) -> GroupedLabels | None:
+        if self.groups is None:
+            return None
+        alike = resemblance(self.scenes, self.groups, self.functions, self.threads)
+        return GroupedLabels(self.labels, self.groups, alike)
 
     def learn(self, persist: bool = True) -> Tree:
         """Grow by the quick search; where that leaves doubt, `persist` from other starts."""
@@ -54,7 +65,8 @@ class DefaultLearner:
             for start, thorough in self._other_starts(stump, lambda: best.ranking):  # noqa: B023
                 best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
         # The tree pays once more for being the best of a whole search, the more so among many attributes.
-        search_cost = 1.5 * math.log(len(self.scenes)) + math.log(max(len(self.scenes.attributes) / 2, 1))
+        examples = self._grouped.weights.sum() if self._grouped else len(self.scenes)
+        search_cost = 1.5 * math.log(examples) + math.log(max(len(self.scenes.attributes) / 2, 1))
         if persist and best.spent:
             # Over many starts, lucky questions pile up small profits. A concept earns far more than it costs,
             # or else leaves little unexplained.
@@ -104,14 +116,22 @@ class DefaultLearner:
 
     def _grow(self, current: Growth, thorough: bool) -> Growth:
         while True:
-            grown = max([current, *self._expansions(current, thorough)], key=lambda each: each.profit)
+            expansions = map(self._without_group_marks, self._expansions(current, thorough))
+            grown = max([current, *expansions], key=lambda each: each.profit)
             if grown is current:
                 return current
             # A later chain changes what the earlier ones need to cover.
             if current.ranking.tree.questions or len(self.scenes) > MOST_SEARCHED:
-                revised = self._revise(grown.ranking)
-                grown = Growth(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
+                grown = self._revised(grown)
             current = grown
+
+    def _without_group_marks(self, grown: Growth) -> Growth:
+        """The chain search counts graphs, so it may add questions that only pick out a group or two."""
+        return self._revised(grown) if grown.ranking.overcount > LEAST_COST else grown
+
+    def _revised(self, grown: Growth) -> Growth:
+        revised = self._revise(grown.ranking)
+        return Growth(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
 
     def _half_of(self, ranking: Ranking) -> Growth:
         """A start fitted to half of the positives that the best leaf takes, split along their widest spread.
@@ -123,7 +143,8 @@ class DefaultLearner:
         taken = np.flatnonzero(ranking.reached[ranking.accepting[0]] & self.labels)
         matches, _ = bindings.best(self.scenes, path, taken)
         images = [bindings.map_bindings(self.scenes, step.question.mapping, matches).standard for step in path]
-        spread = np.linalg.svd(np.nan_to_num(np.concatenate(images)), full_matrices=False)[2][0]
+        bounded = np.nan_to_num(np.concatenate(images)).clip(-OUTLYING, OUTLYING)  # or one match would be the spread
+        spread = np.linalg.svd(bounded, full_matrices=False)[2][0]
         half = taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]
         task = Task(self.scenes, self.labels, self._sample(np.concatenate([half, np.flatnonzero(~self.labels)])), ())
         chain = self._searcher(task, self.max_questions, thorough=False).best_chain()
@@ -144,14 +165,14 @@ class DefaultLearner:
         return ChainSearch(task, *settings, self.random, self.threads)
 
     def _rank(self, tree: Tree) -> Ranking:
-        return rank_leaves(self.scenes, self.labels, tree)
+        return rank_leaves(self.scenes, self.labels, tree, self._grouped)
 
     @staticmethod
     def _cost(ranking: Ranking) -> float:
         return sum(question_cost(question) for question in ranking.tree.questions.values())
 
     def _merit(self, ranking: Ranking) -> float:
-        return ranking.log_likelihood - self._cost(ranking)
+        return ranking.evidence - self._cost(ranking)
 
     def _open_graphs(self, ranking: Ranking, below: Address) -> np.ndarray:
         """The graphs whose probability rests on what happens below a node."""

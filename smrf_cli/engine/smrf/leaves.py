@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
+from smrf_cli.engine.smrf.groups import GroupedLabels
+from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import log_likelihood
 from smrf_cli.engine.smrf.tree import Address, Leaf, Tree
@@ -19,14 +22,21 @@ class Ranking(NamedTuple):
     reached: dict[Address, np.ndarray]  # by which graphs
     accepting: list[Address]  # the leaves above the lowest probability, best first
     log_likelihood: float
+    overcount: float  # the part of it that comes from counting a group's graphs as separate witnesses
+
+    @property
+    def evidence(self) -> float:
+        return self.log_likelihood - self.overcount
 
 
-def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree) -> Ranking:
+def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree, grouped: GroupedLabels | None = None) -> Ranking:
     """Give leaves probabilities such that each graph counts once, at the most probable leaf it reaches.
 
     The purest leaf claims its graphs first, then the purest among the rest, while that is significant.
     The other leaves, those that no training graph reaches too, share the rate of the unclaimed graphs.
     """
+    # One walk for each question: that to an answer which no binding gives, usually Error, runs to its end.
+    refuse_long_walks(scenes, [Walk(tree.path((*address, YES)), nearest=False) for address in tree.questions])
     graphs = np.arange(len(scenes))
     reached = {leaf: bindings.reaches(scenes, tree.path(leaf), graphs) for leaf in tree.leaf_addresses()}
 
@@ -52,7 +62,11 @@ def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree) -> Ranking:
     rates = {leaf: _rate(claim) for members, claim in levels for leaf in members}
     leaves = {leaf: Leaf(rates.get(leaf, _rate(total)), *tally(members).tolist()) for leaf, members in reached.items()}
     likelihood = log_likelihood(*total) + sum(log_likelihood(*claim) for _, claim in levels)
-    return Ranking(Tree(tree.questions, leaves), reached, list(rates), likelihood)
+    overcount = 0.0
+    if grouped:
+        by_leaf = [members * leaves[leaf].probability for leaf, members in reached.items()]
+        overcount = grouped.overcount(np.max(by_leaf, axis=0))
+    return Ranking(Tree(tree.questions, leaves), reached, list(rates), likelihood, overcount)
 
 
 def _rate(tally: np.ndarray) -> float:
@@ -72,8 +86,7 @@ def probabilities(scenes: Scenes, tree: Tree, graded: bool, threads: Threads) ->
     so that near misses rank above far ones.
     """
     floor, raised = tree.floor, tree.raised_leaves()
-    for address in raised:
-        bindings.refuse_explosion(scenes, tree.path(address))
+    refuse_long_walks(scenes, [Walk(tree.path(address), nearest=graded) for address in raised])
 
     def score(graphs: np.ndarray) -> np.ndarray:
         lifts = np.zeros(len(graphs))

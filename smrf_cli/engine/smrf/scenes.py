@@ -24,6 +24,7 @@ AttributeKind = Literal[
     "summary",
 ]
 TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
+SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
 
 
 class Attribute(NamedTuple):
@@ -85,19 +86,12 @@ class Scenes:
             self, values=self.values[np.repeat(taken, self.sizes)], starts=np.cumsum([0, *self.sizes[graphs]])
         )
 
-    def tamed(self) -> "Scenes":
-        """For training: far values are clipped, or one no-data marker would set an attribute's scale."""
-        values = self.values.copy()
-        for each in self.attributes:
-            if each.kind not in ("vector", "place", "measure", "summary"):
-                continue
-            for column in values.T[each.columns]:
-                if len(distinct := np.unique(column[~np.isnan(column)][:5000])) >= 20:
-                    low, high = distinct[[len(distinct) // 10, -len(distinct) // 10]]
-                    np.clip(column, low - 100 * (high - low), high + 100 * (high - low), out=column)
-        return replace(self, values=values)
-
     def in_canonical_order(self) -> "Scenes":
         """The same graphs with their objects sorted, so that learning cannot depend on the order given."""
         owners = np.repeat(np.arange(len(self)), self.sizes)
-        return replace(self, values=self.values[np.lexsort((*self.values.T[:8][::-1], owners))])
+        # Sorting by each of hundreds of columns would be slow, so ties after the leading ones go by the row's bytes.
+        rows = np.ascontiguousarray(self.values).view(f"V{self.values.shape[1] * self.values.itemsize}").ravel()
+        order = np.argsort(rows)
+        leading = self.values[order, :SORTED_COLUMNS]
+        order = order[np.lexsort((*leading.T[::-1], owners[order]))]
+        return replace(self, values=self.values[order])
