@@ -4,10 +4,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
 import arff
+import numpy as np
 import pandas as pd
 
 from benchmarks import clus
@@ -16,6 +18,7 @@ from smrf_cli import read_table
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.generators.tables import generate_table
+from smrf_cli.data.typing.identifiers import LeftOutWarning
 
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
@@ -39,9 +42,22 @@ def fresh_cv(spec):
     return smrf("cv", spec, "--out", "out", "--jobs", THREADS)
 
 
-def read_csv(rows):
-    generate_table("regression", rows, 40, 5, 8, 0.5, 0).rows.to_csv(path := FOLDER / "table.csv", index=False)
-    return Case("pandas", lambda: read_table(path, targets="y*"), lambda: pd.read_csv(path))
+def read_csv(rows, features=40, targets=8, mixed=False):
+    """A mixed table also has a key, a date, a category and gaps."""
+    table = generate_table("regression", rows, features, 5, targets, 0.5, 0).rows
+    if mixed:
+        random = np.random.default_rng(0)
+        table["signal_1"] = table["signal_1"].mask(random.random(rows) < 0.1)
+        table["soil"] = random.choice(["clay", "loam", "sand", "peat"], rows)
+        table["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 2000, rows), "D")
+        table.insert(0, "plot", [f"p{row}" for row in range(rows)])
+    table.to_csv(path := FOLDER / "table.csv", index=False, na_rep="NA")
+
+    def ours():
+        with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+            return read_table(path, targets="y*")
+
+    return Case("pandas", ours, lambda: pd.read_csv(path))
 
 
 def read_arff(name, layout):
@@ -87,6 +103,9 @@ def report():
 CASES = {
     "read CSV, 20,000 rows": partial(read_csv, 20_000),
     "read CSV, 200,000 rows": partial(read_csv, 200_000),
+    "read CSV, 2 million rows": partial(read_csv, 2_000_000, 10, 2),
+    "read CSV, 2 million mixed rows": partial(read_csv, 2_000_000, 10, 2, mixed=True),
+    "read CSV, 5,000 columns": partial(read_csv, 300, 5000),
     "read dense ARFF, scene": partial(read_arff, "scene", arff.DENSE),
     "read sparse ARFF, bibtex": partial(read_arff, "bibtex", arff.COO),
     "command: --help": partial(against_imports, partial(smrf, "--help"), "click"),

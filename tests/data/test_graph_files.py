@@ -65,6 +65,7 @@ def test_compressed(tmp_path):
         (CLEAN.replace(",4,", ',"4,000",'), "decimals or thousands"),
         (CLEAN.replace("elm", "Oak") + "2,1,1,1,1,oak\n", "differ only in letter case"),
         (CLEAN.encode("latin-1"), "line 1: this is not UTF-8"),
+        (CLEAN + "Total,2,4.5,2,12,\n", "line 5, column 'graph': 'Total' marks a summary"),
         (CLEAN.splitlines()[0], "no data"),
     ],
 )

@@ -90,6 +90,8 @@ def test_categories(column, cells, options, levels):
         (["01/02/2021", "03/04/2021"], "line 2, column 'a': in '01/02/2021', either the day or the month"),
         ([*(f"2021-01-0{day}" for day in range(1, 8)), "2021-02-30"], "line 9, .*'2021-02-30' is not a date"),
         (["1", "2", "<0.1", "4", "n.d.", "<0.1"], r"line 4, .*'<0.1' is not a number, nor 'n.d.' \(line 6\), '<0.1'"),
+        (["(1.5)", "(2.5)", "3"], "'.1.5.' is not a number"),
+        (["1.5-", "2.5 mg", "3"], "'1.5-' is not a number, nor '2.5 mg'"),
         (["1.5", "2.25", "3,5"], "'3,5' is not a number"),
         (["1,234", "2,345"], "could mark decimals or thousands.*`decimal:"),
     ],
@@ -165,6 +167,11 @@ def test_ids(folder, recwarn, name, values, is_id):
     assert (name not in read_table("t.csv", targets="y")[0].names) == is_id
     assert any(f"Left out as ids or text: {name}" in str(each.message) for each in recwarn) == is_id
     assert name in read_table("t.csv", targets="y", types={name: "numeric"})[0].names
+
+
+def test_words_in_a_bag_of_words_are_features(folder):
+    words = "".join(f"@attribute {word} {{0,1}}\n" for word in ("id", "key", "index", "y"))
+    assert read_table(folder("t.arff", words + "@data\n0,1,0,1\n1,0,1,0\n"), targets="y")[0].shape == (2, 3)
 
 
 def test_a_target_of_many_levels_takes_linear_memory(folder):

@@ -17,6 +17,7 @@ from smrf_cli.data.formats.sheet import Sheet, Wanted, wanted_type
 from smrf_cli.data.names import find_name, match_names
 from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.reading.graph_columns import attribute_frame, hours_since_start, with_strings
+from smrf_cli.data.reading.summary_rows import refuse_summary_row
 from smrf_cli.data.typing.columns import ColumnType, category_words
 from smrf_cli.data.typing.keys import find_keys, fold_key, one_spelling
 from smrf_cli.data.typing.labels import tidy_labels
@@ -44,7 +45,9 @@ class GraphReader:
 
     @classmethod
     def open(cls, path: Path, options: GraphOptions, edges: Path | None = None) -> "GraphReader":
-        return cls(open_graph_sheets(path, options), options).with_edges(edges)
+        sheets = open_graph_sheets(path, options)
+        refuse_summary_row(sheets.objects)
+        return cls(sheets, options).with_edges(edges)
 
     def with_edges(self, path: Path | None) -> "GraphReader":
         if path:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.typing.booleans import are_boolean
 from smrf_cli.data.typing.columns import KEY_SHARE, LEAST_KEYS
 
 _ID_WORDS = {"id", "uuid", "guid"}
@@ -129,13 +130,17 @@ def find_identifiers(table: Table, first_column: str, kept: Collection[str] = ()
     found = []
     for name, counts in zip(table.names, counting, strict=True):
         nominal = table.kind(name) == "nominal"
-        if name in kept or table.kind(name) not in ("nominal", "numeric"):
+        if name in kept or table.kind(name) not in ("nominal", "numeric") or _is_flag(table, name):
             continue
         named = is_named_id(name) or _is_named_serial(name) or name.startswith("Unnamed: ")
         suspect = named or (len(table.levels[name]) >= LEAST_KEYS if nominal else counts and _could_count(table, name))
         if suspect and is_identifier(name, table.column(name), nominal, name == first_column):
             found.append(name)
     return found
+
+
+def _is_flag(table: Table, name: str) -> bool:
+    return name in table.levels and are_boolean(table.levels[name])
 
 
 def _could_count(table: Table, name: str) -> bool:

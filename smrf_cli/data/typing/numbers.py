@@ -19,7 +19,11 @@ _NUMBER = {
     for mark, other in _OTHER_MARK.items()
 }
 ANY_NUMBER = "|".join(_NUMBER.values())
-_DRESSED_NUMBER = rf"[<>~≤≥$€£]=?\s*(?:{ANY_NUMBER})|(?:{ANY_NUMBER})\s*[%€$£]"
+# With a bound, a currency, a unit, or an accountant's marks for a negative number.
+_DRESSED_NUMBER = "|".join(
+    form.format(f"(?:{ANY_NUMBER})")
+    for form in (r"[<>~≤≥$€£]=?\s*{}", r"{}\s*[-%€$£*]", r"\({}\)", r"-?\d+[.,]\d+ ?[\pL°µ/]+")
+)
 HEAD = 50  # cells that tell whether a quick way through a column is worth trying
 
 

@@ -26,6 +26,8 @@ def read_bags(path: Path, options: FileOptions) -> Sheet:
     if not bags.of_kind("relational"):
         raise InputError(f"{path}: there is no relational attribute, so this is a table, not bags of objects.")
     bag = bags.attributes[bags.of_kind("relational")[0]]
+    if not bag.members:
+        raise InputError(f"{path}, line {bag.line}: '{bag.name}' has no attributes. Declare them above its @end.")
     unknown = ",".join("?" * len(bag.members))
     instances = [[row.strip() for row in (cell or unknown).split("\n") if row.strip()] for cell in bags.text(bag.name)]
     owners = np.repeat(np.arange(len(bags)), list(map(len, instances)))

@@ -81,7 +81,7 @@ class BodyParser:
         text = "\n".join(rows)
         if any(mark in text for mark in "'\"["):
             return None
-        is_numeric = np.array([each.kind == "numeric" for each in self.attributes])
+        is_numeric = np.array([each.kind == "numeric" for each in self.attributes], bool)
         types = {str(place): pa.float64() if numeric else pa.string() for place, numeric in enumerate(is_numeric)}
         try:
             table = arrow_csv.read_csv(
