@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import smrf_cli
-from smrf_cli.data.options import HierarchyOptions
+from smrf_cli.data.options import FileOptions, HierarchyOptions, JoinedFile
 from smrf_cli.experiment.spec import Evaluation, SceneRecipe, Source, Spec, TableRecipe
 from smrf_cli.models.settings import KINDS, ModelSettings, Tuning
 
@@ -31,6 +31,8 @@ def loosened(node):
         return {"anyOf": [node, node["items"]], **notes}
     if node.get("type") == "string" and not {"enum", "const"} & node.keys():
         return node | {"type": ["string", "number", "boolean"]}
+    if node == {"$ref": "#/$defs/JoinedFile"}:
+        return {"anyOf": [node, {"type": "string"}]}
     if node == {"$ref": "#/$defs/Tuning"}:
         return {"anyOf": [node, {"type": ["string", "boolean"]}]}
     return node | {"required": ["kind"]} if "const" in node.get("properties", {}).get("kind", {}) else node
@@ -74,6 +76,7 @@ def files():
         section("`data.NAME`", Source),
         section("`data.NAME.generate`, for graphs", SceneRecipe),
         section("`data.NAME.generate`, for tables", TableRecipe),
+        section("`data.NAME.join`, `data.NAME.target_file`", JoinedFile, FileOptions.model_fields),
         section("`data.NAME.hierarchy`", HierarchyOptions),
         section("`evaluation`", Evaluation),
         section("`models.NAME`, of any kind", ModelSettings, ["kind"]),
