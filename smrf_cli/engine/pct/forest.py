@@ -7,14 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from smrf_cli.engine.pct.grower import Grower, Grown
-from smrf_cli.engine.pct.kernels import prototypes, routing
+from smrf_cli.engine.pct.kernels import cutting, prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
+from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
 BLOCK_CELLS = 2**15  # of features in a block of rows, which every tree passes over while it is in the cache
+# Mallows' 2. docs/pct-method.md has the cross-validation that bears it out.
+TEST_CHARGE = 2.0
 
 
 @dataclass(eq=False)
@@ -122,6 +125,26 @@ def tree_seeds(seed: int, count: int) -> list[int]:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist()
 
 
+def _mostly_categorical(training: Training) -> bool:
+    """Whether most features that a tree could test are nominal or two-valued."""
+    counts = training.ranks.value_counts
+    testable = counts > 1 if training.allowed is None else (counts > 1) & training.allowed
+    categorical = testable & (training.ranks.nominal | (counts == 2))
+    return bool(2 * categorical.sum() > testable.sum())
+
+
+def _beating_chance(tree: Grown, outlying: np.ndarray) -> Grown:
+    charged = np.ones(len(tree.nodes), bool)
+    if outlying.any():  # an outlier hides any gain in its nodes, and merging them would spread it
+        charged = tree.node_sums(outlying * 1.0) == 0
+    return tree.cut_back(cutting.worthwhile(tree.nodes, tree.extents, charged, TEST_CHARGE))
+
+
+def _outlying_rows(training: Training) -> np.ndarray:
+    dense, usable = training.channels.dense, training.weights > 0
+    return np.asarray(Fences.around(dense[usable]).exclude(dense).any(axis=1))
+
+
 def grow_forest(
     training: Training,
     limits: Limits,
@@ -130,18 +153,25 @@ def grow_forest(
     threads: Threads,
     finish: Callable[[Grown], Forest],
 ) -> Forest:
-    """One tree a seed, each passed to `finish` at once, so that its rows need not be kept."""
+    """One tree a seed, each passed to `finish` at once, so that its rows need not be kept.
+
+    Thresholds differ from tree to tree, so averaging smooths deep numeric tests. Categories part the rows into the same
+    cells in every tree, and the forest would repeat each cell's noise. So where they prevail, tests must beat chance.
+    """
     idle: list[Grower] = []
+    pruning = _mostly_categorical(training)
+    outlying = _outlying_rows(training) if pruning else np.zeros(0, bool)
+
+    def grow_one(grower: Grower, seed: int) -> Forest:
+        tree = grower.grow(training.bag(seed) if bootstrap else training.weights, seed, training.allowed)
+        return finish(_beating_chance(tree, outlying) if pruning else tree)
 
     def grow(some: Sequence[int]) -> list[Forest]:
         try:
             grower = idle.pop()
         except IndexError:
             grower = Grower(training.ranks, training.channels, limits)
-        parts = [
-            finish(grower.grow(training.bag(seed) if bootstrap else training.weights, seed, training.allowed))
-            for seed in some
-        ]
+        parts = [grow_one(grower, seed) for seed in some]
         idle.append(grower)
         return parts
 
@@ -149,8 +179,3 @@ def grow_forest(
     size = max(1, min(len(seeds) // (5 * threads.count), 20_000 // len(training.weights)))
     batches = [seeds[first : first + size] for first in range(0, len(seeds), size)]
     return Forest.join((part for parts in threads.stream(grow, batches) for part in parts), len(seeds))
-
-
-def out_of_bag(training: Training, seeds: Sequence[int]) -> np.ndarray:
-    """Whether each tree's sample left out each row: (trees, rows)."""
-    return np.array([training.bag(seed) == 0 for seed in seeds])

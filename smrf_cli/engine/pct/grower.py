@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.pct.kernels import growing, layout, prototypes
+from smrf_cli.engine.pct.kernels import cutting, growing, layout, prototypes
 from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, Limits, Outputs, Ranks
 from smrf_cli.engine.pct.kernels.routing import Structure
 from smrf_cli.engine.pct.scratch import make_scratch
@@ -50,19 +50,17 @@ class Grown(NamedTuple):
     def rows_of(self, node: int) -> np.ndarray:
         return self.rows[self.extents["start"][node] : self.extents["end"][node]].copy()
 
+    def node_sums(self, by_row: np.ndarray) -> np.ndarray:
+        """Each is added up afresh: differences of a running total would lose light rows that follow heavy ones."""
+        ordered = np.append(by_row[self.rows[: self.extents["end"][0]]], 0)
+        bounds = np.column_stack([self.extents["start"], self.extents["end"]])
+        return np.add.reduceat(ordered, bounds.ravel())[::2]
+
     def cut_back(self, splits: np.ndarray) -> "Grown":
         """The tree with a leaf in place of each node whose split is not marked, and nothing below it."""
-        splits = splits & (self.nodes["feature"] != LEAF)
-        kept, level = np.zeros(len(self.nodes), bool), np.array([0])
-        while len(level):
-            kept[level] = True
-            left = self.nodes["child"][level[splits[level]]]
-            level = np.concatenate([left, left + 1])
-        nodes, inner = self.nodes[kept], splits[kept]
-        nodes["child"][inner] = (np.cumsum(kept) - 1)[nodes["child"][inner]]
-        nodes[~inner] = (0.0, LEAF, 0, 0.0, False, False)
-        nodes["child"][~inner] = np.arange(np.count_nonzero(~inner))
-        return self._replace(nodes=nodes, extents=self.extents[kept])
+        nodes, extents = _copy_records(self.nodes), _copy_records(self.extents)
+        count = cutting.cut_back(nodes, extents, splits)
+        return self._replace(nodes=nodes[:count], extents=extents[:count])
 
     def average(self, outputs: Outputs, sparse_width: int) -> Outputs:
         """Each leaf's mean output."""
@@ -75,12 +73,17 @@ class Grown(NamedTuple):
         return Outputs(dense, starts, leaves.columns[: starts[-1]].copy(), leaves.values[: starts[-1]].copy())
 
 
+def _copy_records(records: np.ndarray) -> np.ndarray:
+    """numpy copies padded records field by field, which takes several times as long as copying bytes."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
 class Grower:
     """For one thread."""
 
     def __init__(self, ranks: Ranks, channels: Channels, limits: Limits) -> None:
-        # The slack lets weights that sum to the limit pass it in spite of rounding.
-        self.ranks, self.channels, self.limits = ranks, channels, limits._replace(min_leaf=limits.min_leaf * (1 - 1e-9))
+        # The slack lets weights that sum to the limit pass it in spite of their rounding to single precision.
+        self.ranks, self.channels, self.limits = ranks, channels, limits._replace(min_leaf=limits.min_leaf * (1 - 1e-6))
         rows = len(channels.dense)
         self._everything, self._scratch = np.ones(len(ranks.nominal), bool), make_scratch(ranks, channels)
         self._subsets = np.empty(4 * rows + 4 if ranks.nominal.any() else 0, np.int32)
@@ -98,8 +101,7 @@ class Grower:
         """The tree's rows and extents last only until the next is grown."""
         tree = self._tree
         node_count, cells = self._run(tree, weights, seed, self._everything if allowed is None else allowed)
-        # numpy copies padded records field by field, which takes several times as long as copying bytes.
-        nodes = tree.nodes[:node_count].view(np.uint8).copy().view(layout.NODE)
+        nodes = _copy_records(tree.nodes[:node_count])
         return Grown(nodes, self._subsets[:cells].copy(), tree.extents[:node_count], tree.rows, weights)
 
     def root_gains(self, weights: np.ndarray) -> np.ndarray:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from smrf_cli.engine.pct.forest import Forest, dense_rows
+from smrf_cli.engine.pct.groups import MOST_POOLS, pool_groups
 from smrf_cli.engine.pct.kernels import prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.pct.training import Training
@@ -15,7 +17,8 @@ MOST_CELLS = 2**23  # of features held densely at once; rows are permuted within
 
 
 class Permutation(NamedTuple):
-    by_tree: np.ndarray  # (trees, features): the rise in the tree's error, over the trees' mean error
+    importance: np.ndarray  # (features,): the mean rise in a tree's error, over the trees' mean error
+    standard_error: np.ndarray  # (features,)
     rises: np.ndarray  # (features, columns): the rise in squared error, summed over trees
     errors: np.ndarray  # (columns,): the squared error before permuting, likewise
 
@@ -27,18 +30,26 @@ def variance_reduction(forest: Forest, features: int) -> np.ndarray:
 
 
 def permutation(forest: Forest, training: Training, seeds: Sequence[int], threads: Threads) -> Permutation:
-    """The rise in each tree's out-of-bag error when one feature's values are permuted among those rows."""
-    features = training.values.shape[1]
+    """The rise in each tree's out-of-bag error when one feature's values are permuted among those rows.
 
-    def measure(tree: int) -> np.ndarray:
+    It takes two groups or more.
+    """
+    features, usable = training.values.shape[1], training.weights > 0
+    pools = pool_groups(training.row_groups, np.random.default_rng(seeds[0]))
+
+    def measure(tree: int) -> tuple[np.ndarray, np.ndarray]:
         random = np.random.default_rng(seeds[tree])
-        held = random.permutation(np.flatnonzero((training.bag(seeds[tree]) == 0) & (training.weights > 0)))
-        errors = np.zeros((features + 1, training.width))  # the last row is the error before permuting
+        held = random.permutation(np.flatnonzero(training.out_of_bag(seeds[tree]) & usable))
+        # In both, the last row is the error before permuting.
+        by_column = np.zeros((features + 1, training.width))
+        by_pool = np.zeros((features + 1, MOST_POOLS))
 
-        def add(leaves: np.ndarray, rows: np.ndarray, groups: np.ndarray, sign: float) -> None:
-            prototypes.add_errors(
-                forest.leaves, training.outputs, leaves, rows, groups, sign * training.weights[rows], errors
+        def add(leaves: np.ndarray, rows: np.ndarray, permuted: np.ndarray, sign: float) -> None:
+            weights = sign * training.weights[rows]
+            losses = prototypes.add_errors(
+                forest.leaves, training.outputs, leaves, rows, permuted, weights, training.error_weights, by_column
             )
+            np.add.at(by_pool.reshape(-1), permuted * MOST_POOLS + pools[rows], losses)
 
         for rows in np.array_split(held, 1 + len(held) * features // MOST_CELLS):
             values = dense_rows(training.values, rows)
@@ -51,12 +62,40 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
             add(leaves, rows, np.full(len(rows), features), 1.0)
             add(new_leaves, rows[places], permuted, 1.0)
             add(leaves[places], rows[places], permuted, -1.0)
-        return errors
+        return by_column, by_pool
 
-    total, by_tree = np.zeros((features + 1, training.width)), []
+    column_totals = np.zeros((features + 1, training.width))
+    pool_totals = np.zeros((features + 1, MOST_POOLS))
+    tree_totals = []
     for first in range(0, len(seeds), 2 * threads.count):  # a few at a time, since each result may be large
-        for errors in threads.map(measure, range(first, min(first + 2 * threads.count, len(seeds)))):
-            total += errors
-            by_tree.append((errors * training.error_weights).sum(axis=1))
-    overall = np.array(by_tree)
-    return Permutation(overall[:, :-1] / max(overall[:, -1].mean(), 1e-300), total[:-1], total[-1])
+        for by_column, by_pool in threads.map(measure, range(first, min(first + 2 * threads.count, len(seeds)))):
+            column_totals += by_column
+            pool_totals += by_pool
+            tree_totals.append((by_column * training.error_weights).sum(axis=1))
+    overall = np.array(tree_totals)
+    tree_error = max(overall[:, -1].mean(), 1e-300)
+    by_tree = overall[:, :-1] / tree_error
+    pool_weights = np.bincount(pools[usable], training.weights[usable])
+    pool_rises = pool_totals[:-1, : len(pool_weights)] / (tree_error * len(seeds))
+    standard_error = _standard_error(by_tree, pool_rises, pool_weights)
+    return Permutation(by_tree.mean(axis=0), standard_error, column_totals[:-1], column_totals[-1])
+
+
+def _standard_error(by_tree: np.ndarray, by_pool: np.ndarray, pool_weights: np.ndarray) -> np.ndarray:
+    """Of importances that are the means of `by_tree` (trees, features) and the sums of `by_pool` (features, pools).
+
+    More trees remove only the variance between trees, and leave that of the sample of groups. The latter is the
+    jackknife's over pools, doubled: on noise a rise is a sum over pairs of groups, one that trains and one that is
+    tested, and the jackknife sees each group only as the one tested.
+
+    With few pools the result is widened by Student's t, so that two standard errors stay about a 95% interval.
+    """
+    count = len(pool_weights)
+    shares = pool_weights / pool_weights.sum()
+    importance = by_pool.sum(axis=1, keepdims=True)
+    without_each = (importance - by_pool) / np.maximum(1 - shares, 1e-12)
+    between_pools = (count - 1) * without_each.var(axis=1)
+    between_trees = by_tree.var(axis=0) / len(by_tree)
+    effective_count = 1 / (shares @ shares)  # Kish's
+    widening = stdtrit(max(effective_count - 1, 1), 0.975) / ndtri(0.975)
+    return widening * np.sqrt(2 * between_pools + between_trees)

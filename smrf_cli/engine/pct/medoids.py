@@ -20,8 +20,12 @@ EXACT_ROWS = 128  # up to which every direction is kept
 DIRECTIONS = 64  # beyond that; each row's remainder counts as a direction of its own
 
 
-def embed(distances: np.ndarray, usable: np.ndarray) -> tuple[Channels, Outputs]:
-    """The channels, and their positive part as outputs, on which errors can be measured."""
+def embed(distances: np.ndarray, weights: np.ndarray) -> tuple[Channels, Outputs]:
+    """The channels, and their positive part as outputs, on which errors can be measured.
+
+    Where not all directions are kept, the rows' weights decide which are.
+    """
+    usable = weights > 0
     places = np.maximum(np.cumsum(usable) - 1, 0)  # the other rows weigh nothing, so any point will do
     distances = distances if usable.all() else distances[np.ix_(usable, usable)]
     count = len(distances)
@@ -29,16 +33,21 @@ def embed(distances: np.ndarray, usable: np.ndarray) -> tuple[Channels, Outputs]
     gram = distances - means
     gram -= (means - means.mean())[:, None]
     gram *= -0.5 / (means.mean() or 1.0)
+    squared_lengths = gram.diagonal().copy()
+    roots = np.sqrt(weights[usable], dtype=np.float64) if count > EXACT_ROWS else np.ones(count)
+    gram *= roots
+    gram *= roots[:, None]
     basis = np.eye(count) if count <= EXACT_ROWS else np.random.default_rng(0).normal(size=(count, DIRECTIONS))
     for _ in range(0 if count <= EXACT_ROWS else 3):  # subspace iteration
         basis = np.linalg.qr(gram @ basis)[0]
     eigenvalues, vectors = np.linalg.eigh(basis.T @ gram @ basis)
     kept = np.flatnonzero(np.abs(eigenvalues) > 1e-9 * np.abs(eigenvalues).max())[::-1]
     signs, points = np.sign(eigenvalues[kept]), basis @ vectors[:, kept] * np.sqrt(np.abs(eigenvalues[kept]))
+    points /= roots[:, None]
     # Equal targets get equal points, to the bit, so that a node of them counts as pure.
     twins = (distances == 0).argmax(axis=1)
     points = points[twins]
-    own = ((gram.diagonal() - points**2 @ signs) * (np.bincount(twins)[twins] == 1))[places]
+    own = ((squared_lengths - points**2 @ signs) * (np.bincount(twins)[twins] == 1))[places]
     outputs = make_outputs(points[places][:, signs > 0])
     channels = make_channels(points[places], outputs, np.zeros(0), int((signs < 0).sum()))
     return channels._replace(own=own) if count > EXACT_ROWS else channels, outputs

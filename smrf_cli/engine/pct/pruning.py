@@ -8,7 +8,7 @@ from scipy.special import chdtri, fdtrc
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grower, Grown
 from smrf_cli.engine.pct.kernels import prototypes
-from smrf_cli.engine.pct.kernels.layout import Limits
+from smrf_cli.engine.pct.kernels.layout import LEAF, Limits
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
@@ -23,8 +23,10 @@ def grow_pruned(
     A stricter level's tree is the top of a looser one's, so each fold grows one tree.
     """
     levels = sorted(levels)
-    # F's quantile falls towards chi-square's as rows are added, so this stops no split that the test passes.
-    limits = limits._replace(least_f=float(chdtri(1, levels[-1])) if levels[-1] < 1 else 0.0)
+    if levels[-1] < 1 and np.isin(training.weights, (0, 1)).all():
+        # F's quantile falls towards chi-square's as rows are added, so this stops no split that the test passes.
+        # The grower takes a node's weight for its number of rows, so it cannot know that of other weights.
+        limits = limits._replace(least_f=float(chdtri(1, levels[-1])))
 
     def grow(weights: np.ndarray) -> Grown:
         return Grower(training.ranks, training.channels, limits).grow(weights)
@@ -37,10 +39,8 @@ def grow_pruned(
             for index, level in enumerate(levels):
                 forest = Forest.of_means(training, _stopped(whole, level))
                 reached = forest.reach(values, range(1))[0]
-                groups = np.full(len(held), index)
-                prototypes.add_errors(
-                    forest.leaves, training.outputs, reached, held, groups, training.weights[held], totals
-                )
+                scored = held, np.full(len(held), index), training.weights[held]
+                prototypes.add_errors(forest.leaves, training.outputs, reached, *scored, training.error_weights, totals)
         return totals @ training.error_weights
 
     jobs = [None, *range(TUNING_FOLDS if len(levels) > 1 else 0)]
@@ -51,10 +51,29 @@ def grow_pruned(
 
 
 def _stopped(tree: Grown, level: float) -> Grown:
-    """Keep the splits with F = df gain / (squares - gain) above the quantile of F(1, df), for df = weight - 2."""
-    if level >= 1:
-        return tree
-    freedom, gain = np.round(tree.extents["weight"] - 2), tree.nodes["gain"]
+    """Keep the splits whose F-test passes."""
+    return tree if level >= 1 else tree.cut_back(p_values(tree) < level)
+
+
+def p_values(tree: Grown) -> np.ndarray:
+    """Of each split's F-test; 1 at leaves. Weights say how much rows matter, and add no evidence.
+
+    A side of weight l has the effective size m = l^2 / sum(w^2) (Kish, 1965), and its mean the variance s^2 / m.
+    With r and n for the other side, the means differ by d, where d^2 = gain (1/l + 1/r), and
+
+        F = d^2 / (s^2 (1/m + 1/n)),  s^2 = (squares - gain) / (l - l/m + r - r/n),  df = m + n - 2.
+
+    For equal weights this is the analysis of variance: F = df gain / (squares - gain).
+    """
+    inner = np.flatnonzero(tree.nodes["feature"] != LEAF)
+    sides = tree.nodes["child"][inner] + np.array([[0], [1]])
+    weights = tree.node_sums(tree.weights)[sides]
+    sizes = weights**2 / tree.node_sums(tree.weights**2)[sides]
+    gain = tree.nodes["gain"][inner]
+    freedom = sizes.sum(axis=0) - 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = freedom * gain / np.maximum(tree.extents["squares"] - gain, 0)
-    return tree.cut_back((freedom > 0) & (fdtrc(1, freedom, statistic) < level))
+        variance = np.maximum(tree.extents["squares"][inner] - gain, 0) / (weights - weights / sizes).sum(axis=0)
+        statistic = gain * (1 / weights).sum(axis=0) / (variance * (1 / sizes).sum(axis=0))
+    found = np.ones(len(tree.nodes))
+    found[inner] = np.where(freedom > 0, fdtrc(1, freedom, statistic), 1)
+    return found

@@ -16,11 +16,27 @@ BLOCK_CELLS = 2**18  # of features that are ranked together, within the cache
 COMMON_SHARE = 0.25  # of rows, from which leaving them out of the search pays
 
 
-def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads) -> Ranks:
-    """The layout follows the data, not its container, so dense and sparse input grow the same trees."""
+def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads, weights: np.ndarray | None = None) -> Ranks:
+    """The layout follows the data, not its container, so dense and sparse input grow the same trees.
+
+    Rows whose `weights` are 0 have no say in it, and no tree may be grown on them.
+    """
+    if weights is not None and not weights.all():
+        usable = weights > 0
+        return _spread(rank_features(values[np.flatnonzero(usable)], nominal, threads), usable)
     if _is_sparse(values):
         return _rank_sparse(sparse.csr_array(values), nominal)
     return _rank_dense(values.toarray() if isinstance(values, sparse.csr_array) else values, nominal, threads)
+
+
+def _spread(ranks: Ranks, usable: np.ndarray) -> Ranks:
+    """The usable rows' ranks, at those rows' places among all."""
+    if len(ranks.row_starts):
+        usable_before = np.append(0, np.cumsum(usable))
+        return ranks._replace(rows=len(usable), row_starts=ranks.row_starts[usable_before])
+    by_row = np.zeros((len(usable), len(ranks.nominal)), np.int32)
+    by_row[usable] = ranks.by_row.reshape(ranks.rows, -1)
+    return ranks._replace(rows=len(usable), by_feature=by_row.T.ravel(), by_row=by_row.ravel())
 
 
 def _is_sparse(values: Matrix) -> bool:

@@ -6,10 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from smrf_cli.engine.pct.groups import NO_GROUP, number_groups
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels import sampling
 from smrf_cli.engine.pct.kernels.layout import Channels, Outputs, Ranks
 from smrf_cli.engine.pct.ranks import Matrix
+
+# Up to this many groups have at most 126 different bootstrap samples, about as many as a forest has trees.
+FEW_GROUPS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +32,13 @@ class Training:
         return len(self.error_weights)
 
     @cached_property
-    def _usable(self) -> np.ndarray:
-        return np.flatnonzero(self.weights)
+    def row_groups(self) -> np.ndarray:
+        """`groups` among the rows that have weight. Without groups, each such row is one."""
+        return number_groups(self.groups, self.weights > 0)
+
+    @cached_property
+    def group_count(self) -> int:
+        return int(self.row_groups.max()) + 1
 
     @cached_property
     def means(self) -> np.ndarray:
@@ -37,11 +46,24 @@ class Training:
         return weighted_means(self.outputs.dense, self.weights)
 
     def bag(self, seed: int) -> np.ndarray:
-        """The row weights of a bootstrap sample."""
-        weights = np.zeros(len(self.weights))
-        # The complement keeps this stream apart from the one that grows the tree.
-        sampling.bootstrap(~np.array([seed], np.uint64), self._usable, self.weights, weights)
-        return weights
+        """The row weights of a bootstrap sample of whole groups.
+
+        Few groups would give the same few trees over and over, so then each drawn group's rows are resampled too.
+        """
+        state = _bag_stream(seed)
+        draws = _bootstrap(state, self.group_count)
+        if self.group_count > FEW_GROUPS:
+            return self.weights * draws[self.row_groups]
+        copies = np.zeros(len(self.weights))
+        for group in np.repeat(np.arange(self.group_count), draws.astype(np.int64)):
+            rows = np.flatnonzero(self.row_groups == group)
+            copies[rows] += _bootstrap(state, len(rows))
+        return self.weights * copies
+
+    def out_of_bag(self, seed: int) -> np.ndarray:
+        """Whether that sample holds nothing of each row's group. A row without weight is in no sample."""
+        draws = _bootstrap(_bag_stream(seed), self.group_count)
+        return (draws[self.row_groups] == 0) | (self.row_groups == NO_GROUP)
 
     def average(self, tree: Grown) -> Outputs:
         leaves = tree.average(self.outputs, self.width - self.outputs.dense.shape[1])
@@ -50,11 +72,26 @@ class Training:
         return leaves
 
 
+def _bag_stream(seed: int) -> np.ndarray:
+    """The complement keeps this stream apart from the one that grows the tree."""
+    return ~np.array([seed], np.uint64)
+
+
+def _bootstrap(state: np.ndarray, count: int) -> np.ndarray:
+    draws = np.zeros(count)
+    sampling.bootstrap(state, draws)
+    return draws
+
+
 def weighted_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Of each column's known values; 0 where it has none."""
-    gaps = np.isnan(values)
+    gaps = np.isnan(values) | (weights == 0)[:, None]  # an overflow in such a row would survive a weight of 0
     known = np.einsum("i,ij->j", weights, ~gaps)
     return np.einsum("i,ij->j", weights, np.where(gaps, 0, values)) / np.where(known > 0, known, 1)
+
+
+def weighted_variances(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weighted_means((values - weighted_means(values, weights)) ** 2, weights)
 
 
 def make_outputs(dense: np.ndarray, labels: sparse.csr_array | None = None) -> Outputs:

@@ -7,7 +7,7 @@ import numpy as np
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import select_names
 from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
-from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means
+from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means, weighted_variances
 from smrf_cli.errors import InputError
 
 
@@ -50,7 +50,7 @@ def encode(
         [weighted_means(outputs.dense, rows), rows @ targets.classes / rows.sum() if width == first else []]
     )
     residuals = outputs.dense - means[:width]
-    variances = np.concatenate([weighted_means(residuals**2, rows), means[width:] * (1 - means[width:])])
+    variances = np.concatenate([weighted_variances(outputs.dense, rows), means[width:] * (1 - means[width:])])
     variances[variances <= (1e-14 * means) ** 2] = 0  # all that rounding leaves of a constant
 
     def scaled(impurities: np.ndarray) -> np.ndarray:

@@ -10,13 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct import importance
-from smrf_cli.engine.pct.forest import Forest, grow_forest, out_of_bag, tree_seeds
+from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.pct.base import LimitedModel, Member, Problem
 from smrf_cli.models.pct.channels import as_votes
 from smrf_cli.models.pct.interfaces import Classifier, Regressor
 from smrf_cli.models.settings import RandomForestSettings
+
+# Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.
+MOST_MEAN_COPIES = 256
+MOST_COPIED_CELLS = 2**20
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -53,36 +57,42 @@ class PCTForest(LimitedModel):
         ranked = self._grow(problem, allowed, ranking=True)
         merits = ranked.extras.get("rise", importance.variance_reduction(ranked.forest, len(allowed)))
         allowed[np.argsort(-merits, kind="stable")[self.top_features :]] = False
-        return self._grow(problem, allowed, self.ranking)
+        member = self._grow(problem, allowed, ranking=False)
+        if self.ranking:  # ranked again on the rows that chose them, even features of noise would seem to matter
+            member.extras |= ranked.extras
+        return member
 
     def _grow(self, problem: Problem, allowed: np.ndarray, ranking: bool) -> Member:
         settings, training = self._settings(RandomForestSettings), replace(problem.training, allowed=allowed)
         limits = self._limits(feature_count(settings.features, int(allowed.sum())), self.splitter == "random")
-        seeds, permuting = tree_seeds(problem.seed, max(settings.trees)), ranking and self.bootstrap
+        seeds = tree_seeds(problem.seed, max(settings.trees))
 
         grow = partial(grow_forest, training, limits, seeds, bool(self.bootstrap), problem.threads)
         member = Member(grow(problem.finish))
-        if permuting:
+        if ranking and self.bootstrap and training.group_count > 1:  # a lone group is in every sample
             # A medoid has no squared error, so series are ranked on the same trees with the means of their embedding.
             measured = grow(partial(Forest.of_means, training)) if problem.structures else member.forest
             member.extras |= _ranking(importance.permutation(measured, training, seeds, problem.threads), problem)
         if self.vote == "majority" and not (self.targets_.hierarchy or problem.structures):
             member.forest = replace(member.forest, leaves=as_votes(member.forest.leaves, problem.schema))
         if self.oob_score:
-            voters = out_of_bag(training, seeds)
+            voters = np.array([training.out_of_bag(seed) for seed in seeds])
+            member.extras["oob_weights"] = training.weights
             member.extras["oob"] = self._predictor(member).predict(training.values, problem.threads, voters=voters)
         return member
 
     def _conclude(self, targets: Targets) -> None:
         if self.oob_score:
             scores = self._assemble([member.extras.pop("oob") for member in self.members_])
-            scored = np.flatnonzero(~np.isnan(scores).any(axis=1))
+            weights = np.max([member.extras.pop("oob_weights") for member in self.members_], axis=0)
+            left_out = np.isnan(scores).any(axis=1)
             metrics = {}
             if not callable(self.distance):
                 scores = self.structures_.pick(scores[:, 0]) if self.structures_ else scores
+                scored = _in_proportion(np.where(left_out, 0, weights), scores.shape[1])
                 metrics = table_metrics(targets.take(scored), scores[scored], self.distance or "dtw").overall
             self.oob_prediction_ = scores[:, 0] if self._flat and scores.shape[1] == 1 else scores
-            self.members_[0].facts["oob"] = {**metrics, "rows_left_out": len(targets) - len(scored)}
+            self.members_[0].facts["oob"] = {**metrics, "rows_left_out": int(left_out.sum())}
 
     @property
     def oob_metrics_(self) -> dict[str, float]:
@@ -101,7 +111,7 @@ class PCTForest(LimitedModel):
     def ranking_(self) -> pd.DataFrame:
         """Features, best first: by the relative rise in out-of-bag error when permuted, and by variance reduction."""
         table = pd.DataFrame({"feature": self.features_.names})
-        if "rise" in self.members_[0].extras:
+        if all("rise" in member.extras for member in self.members_):
             rises, errors = (np.array([each.extras[name] for each in self.members_]) for name in ("rise", "rise_error"))
             table = table.assign(
                 permutation=rises.mean(axis=0), standard_error=np.linalg.norm(errors, axis=0) / len(errors)
@@ -112,9 +122,9 @@ class PCTForest(LimitedModel):
     @property
     def ranking_by_target_(self) -> pd.DataFrame:
         """The permutation importance of each feature (rows) for each target (columns)."""
-        if "rise_by_target" not in self.members_[0].extras:
+        if not all("rise_by_target" in member.extras for member in self.members_):
             raise AttributeError(
-                "A ranking by target needs ranking=True, bootstrap samples and targets that are not series."
+                "A ranking by target needs ranking=True, bootstrap samples, two groups and targets that are not series."
             )
         names = [name for schema in self._member_schemas() for name in schema.names]
         rises = np.hstack([member.extras["rise_by_target"] for member in self.members_])
@@ -143,8 +153,19 @@ def feature_count(setting: str | float, features: int) -> int:
     return min(setting, features) if isinstance(setting, int) else max(math.ceil(setting * features - 1e-9), 1)
 
 
+def _in_proportion(weights: np.ndarray, width: int) -> np.ndarray:
+    """Row numbers, each repeated in proportion to its weight, which makes any metric a weighted one."""
+    rows = np.flatnonzero(weights)
+    if len(np.unique(weights[rows])) < 2:
+        return rows
+    mean_copies = np.clip(MOST_COPIED_CELLS // (len(rows) * width), 1, MOST_MEAN_COPIES)
+    # Rounding the running total, and not each count, keeps the share of the many rows that are due under one copy.
+    ends = np.round(np.cumsum(weights[rows] / weights[rows].mean()) * mean_copies).astype(np.int64)
+    return np.repeat(rows, np.diff(ends, prepend=0))
+
+
 def _ranking(found: importance.Permutation, problem: Problem) -> dict[str, np.ndarray]:
-    ranking = {"rise": found.by_tree.mean(axis=0), "rise_error": found.by_tree.std(axis=0) / len(found.by_tree) ** 0.5}
+    ranking = {"rise": found.importance, "rise_error": found.standard_error}
     if not problem.structures:
         owners, sums = problem.schema.owners, np.zeros((len(problem.schema.names), len(found.rises)))
         np.add.at(sums, owners, found.rises.T)

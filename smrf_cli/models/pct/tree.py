@@ -7,7 +7,7 @@ import numpy as np
 
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
-from smrf_cli.evaluation.folds import assign_folds
+from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.pct.base import LimitedModel, Member, Problem, TableModel
 from smrf_cli.models.pct.interfaces import Classifier, Regressor
 from smrf_cli.models.settings import F_TEST_LEVELS, BaselineSettings, PCTSettings
@@ -32,8 +32,7 @@ class PCT(LimitedModel):
     f_test: float | Sequence[float] = F_TEST_LEVELS
 
     def _learn(self, problem: Problem) -> Member:
-        strata, random = np.zeros(len(problem.training.weights)), np.random.default_rng(problem.seed)
-        folds = assign_folds(strata, TUNING_FOLDS, random, problem.training.groups)
+        folds = inner_folds(problem.training.weights, TUNING_FOLDS, problem.seed, problem.training.groups)
         levels = self._settings(PCTSettings).f_test
         tree, level = grow_pruned(problem.training, self._limits(), levels, folds, problem.threads)
         return _member(tree, problem, f_test=level)

@@ -108,11 +108,12 @@ def test_best_split_equals_brute_force(kind, seed):
     if not (weights * targets.informative).any():
         return
     weights *= targets.informative
+    weights /= weights[weights > 0].mean()
     model = PCT(max_depth=1, f_test=1, min_samples_leaf=min_leaf, criterion=criterion).fit(features, targets, weights)
 
     impurity = impurity_function(targets, weights, criterion)
     whole = impurity(np.ones(rows, bool))
-    allowed = [side for side in every_split(features) if min(weights @ side, weights @ ~side) >= min_leaf]
+    allowed = [side for side in every_split(features) if min(weights @ side, weights @ ~side) >= min_leaf - 1e-6]
     best = min([whole, *(impurity(side) + impurity(~side) for side in allowed)])
     leaves = model.members_[0].forest.reach(features.values, range(1))[0]
     assert sum(impurity(leaves == leaf) for leaf in set(leaves)) == pytest.approx(best, rel=1e-5, abs=1e-9)

@@ -121,22 +121,32 @@ def average_prototypes(reached: np.ndarray, leaves: Outputs, sums: np.ndarray) -
 
 @allocating_kernel
 def add_errors(
-    leaves: Outputs, outputs: Outputs, reached: np.ndarray, rows: np.ndarray, groups: np.ndarray,
-    weights: np.ndarray, errors: np.ndarray,
-) -> None:  # fmt: skip
-    """Add the squared error of leaf `reached[i]` on row `rows[i]`, times `weights[i]`, to `errors[groups[i]]`."""
+    leaves: Outputs, outputs: Outputs, reached: np.ndarray, rows: np.ndarray, bins: np.ndarray,
+    weights: np.ndarray, error_weights: np.ndarray, errors: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    """Add the squared error of leaf `reached[i]` on row `rows[i]`, times `weights[i]`, to `errors[bins[i]]`.
+
+    Returns what each i added, summed over the columns by their `error_weights`.
+    """
+    losses = np.zeros(len(rows))
     width = leaves.dense.shape[1]
     holds = np.empty(errors.shape[1] - width, np.int64)
     for label in range(len(holds)):
         holds[label] = -1
     for index in range(len(rows)):
-        leaf, row, error, weight = reached[index], rows[index], errors[groups[index]], weights[index]
+        leaf, row, error, weight = reached[index], rows[index], errors[bins[index]], weights[index]
         for column in range(width):
             if not math.isnan(outputs.dense[row, column]):
-                error[column] += weight * (leaves.dense[leaf, column] - outputs.dense[row, column]) ** 2
+                square = weight * (leaves.dense[leaf, column] - outputs.dense[row, column]) ** 2
+                error[column] += square
+                losses[index] += square * error_weights[column]
         for at in range(outputs.starts[row], outputs.starts[row + 1]):
             holds[outputs.columns[at]] = index
             error[width + outputs.columns[at]] += weight
+            losses[index] += weight * error_weights[width + outputs.columns[at]]
         for at in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
             label, score = leaves.columns[at], leaves.values[at]
-            error[width + label] += weight * score * (score - 2.0 * (holds[label] == index))
+            change = weight * score * (score - 2.0 * (holds[label] == index))
+            error[width + label] += change
+            losses[index] += change * error_weights[width + label]
+    return losses

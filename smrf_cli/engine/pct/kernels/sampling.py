@@ -29,8 +29,7 @@ def draw_to_front(state: np.ndarray, items: np.ndarray, count: int) -> None:
 
 
 @kernel
-def bootstrap(state: np.ndarray, usable: np.ndarray, row_weights: np.ndarray, weights: np.ndarray) -> None:
-    """Draw the usable rows with replacement, adding each one's weight to `weights` once a draw."""
-    for _ in range(len(usable)):
-        row = usable[int(uniform(state) * len(usable))]
-        weights[row] += row_weights[row]
+def bootstrap(state: np.ndarray, draws: np.ndarray) -> None:
+    """Draw as many items as there are, with replacement, and count each one's draws."""
+    for _ in range(len(draws)):
+        draws[int(uniform(state) * len(draws))] += 1
