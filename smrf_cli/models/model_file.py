@@ -9,8 +9,9 @@ from smrf_cli.errors import InputError
 from smrf_cli.files import atomic_write
 from smrf_cli.models.archive import read_archive, write_archive
 from smrf_cli.models.base import Model, require
+from smrf_cli.models.migrations import migrate
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -35,6 +36,8 @@ def load_model(path: str | Path) -> Model:
     try:
         document, arrays = read_archive(path)
         if document["format"] <= FORMAT:
+            migrate(document, arrays)
+            require(document["format"] == FORMAT, "unknown format")
             require(document["estimator"] in smrf_cli.__all__, "unknown estimator")
             estimator = getattr(smrf_cli, document["estimator"])
             require(isinstance(estimator, type) and issubclass(estimator, Model), "unknown estimator")

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.engine.pct.blend import Blend, Vote
+from smrf_cli.engine.pct.blend import Blend, Part, Vote
 from smrf_cli.engine.pct.forest import Forest, dense_rows, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits
+from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.projections import OWN_COLUMNS, fit_projection
 from smrf_cli.engine.pct.ranks import rank_features
-from smrf_cli.engine.pct.training import Training, make_channels, make_outputs, sparse_part
+from smrf_cli.engine.pct.training import Training, make_channels, make_outputs, sparse_part, weighted_variances
 from smrf_cli.engine.threads import Threads
 
 FOLDS = 5
@@ -23,6 +24,8 @@ MOST_HELD_OUT = 2000
 LEAST_ROWS = 10  # below which there is nothing to choose by
 POWERS = (1.0, 1.5, 2.5)
 PICKS = 8
+EXCESS_SHARE = 1 / 6  # of the trees: by default 100, as in a plain random forest
+NO_EXCESS = np.zeros((0, 0))
 
 
 class Style(NamedTuple):
@@ -30,7 +33,7 @@ class Style(NamedTuple):
     features: tuple[str, ...]  # of raw, linear and kernel
     random_tests: bool  # without bootstrap samples, as in extra trees
     min_leaf: int
-    on_trend: bool = False
+    part: Part = Part.OUTPUTS
 
 
 STYLES = [
@@ -40,7 +43,7 @@ STYLES = [
     Style("extra trees on kernel projections", ("kernel",), True, 3),
     Style("extra trees with all projections", ("raw", "linear", "kernel"), True, 2),
     Style("random forest with all projections and large leaves", ("raw", "linear", "kernel"), False, 12),
-    Style("extra trees on the linear trend's residuals", ("raw", "linear"), True, 5, on_trend=True),
+    Style("extra trees on the linear trend's residuals", ("raw", "linear"), True, 5, Part.RESIDUALS),
 ]
 
 
@@ -61,14 +64,14 @@ class _Fitting:
 
     def __post_init__(self) -> None:
         training = self.training
-        projection, self.projected = fit_projection(training, np.random.default_rng(self.seed))
-        units, residuals = np.zeros(0), make_outputs(np.zeros((0, 0)))
+        self.projection, self.projected = fit_projection(training, np.random.default_rng(self.seed))
+        self.units = np.zeros(0)
+        self.residuals = make_outputs(np.zeros((0, 0)))
         if self.numeric:
             roots = np.sqrt(training.error_weights)
-            units = np.divide(1, roots, out=np.zeros(len(roots)), where=roots > 0)
-            residuals = make_outputs(training.outputs.dense - units * self.projected[:, : len(units)])
-        self._parts = projection, training.outputs, training.means, residuals, units
-        counts = training.values.shape[1], projection.linear.shape[1], projection.dual.shape[1]
+            self.units = np.divide(1, roots, out=np.zeros(len(roots)), where=roots > 0)
+            self.residuals = make_outputs(training.outputs.dense - self.units * self.projected[:, : len(roots)])
+        counts = training.values.shape[1], self.projection.linear.shape[1], self.projection.dual.shape[1]
         self._sources = np.repeat(["raw", "linear", "kernel"], counts)
 
     @cached_property
@@ -78,45 +81,96 @@ class _Fitting:
             np.hstack([raw, extra]) if isinstance(raw, np.ndarray) else sparse.csr_array(sparse.hstack([raw, extra]))
         )
         nominal = np.append(self.training.ranks.nominal, np.zeros(extra.shape[1], bool))
-        return replace(self.training, values=values, ranks=rank_features(values, nominal, Threads()))
+        ranks = rank_features(values, nominal, Threads(), self.training.weights)
+        return replace(self.training, values=values, ranks=ranks)
 
     def grow(self, style: Style, trees: int, threads: Threads) -> Forest:
-        training, allowed = self.training, np.isin(self._sources, style.features)
+        training = self.training
         if style.features != ("raw",):
-            training = replace(self._widened, allowed=allowed)
-        if style.on_trend:
-            residuals = self._parts[3]
-            scaled = (residuals.dense - training.means) * np.sqrt(training.error_weights)
-            training = replace(training, channels=make_channels(scaled, residuals, np.zeros(0)))
-        count = int(allowed.sum())
-        tried = min(count / 3, 4 * count**0.5) if self.numeric else count**0.5 * (1 + style.random_tests)
-        limits = Limits(math.ceil(tried), float(style.min_leaf), 2**30, 0.0, style.random_tests)
-        rows = len(training.weights)
-        themselves = make_outputs(np.zeros((rows, 0)), sparse.eye_array(rows, format="csr"))
+            training = replace(self._widened, allowed=np.isin(self._sources, style.features))
+        if style.part == Part.RESIDUALS:
+            training = _split_by(training, self.residuals.dense)
+        count = int(np.isin(self._sources, style.features).sum())
+        tried = min(count / 3, _most_tried(count)) if self.numeric else count**0.5 * (1 + style.random_tests)
+        return _grow(training, style, tried, trees, self.seed, threads)
 
-        def finish(tree: Grown) -> Forest:
-            return Forest.of(tree, tree.average(themselves, rows), rows)
+    def blend(self, forest: Forest, votes: list[Vote], excess: np.ndarray = NO_EXCESS) -> Blend:
+        training = self.training
+        return Blend(
+            forest=forest,
+            projection=self.projection,
+            outputs=training.outputs,
+            means=training.means,
+            residuals=self.residuals,
+            units=self.units,
+            excess=excess,
+            weights=training.weights,
+            votes=votes,
+        )
 
-        seeds = tree_seeds(self.seed + STYLES.index(style) * 2**32, trees)
-        return grow_forest(training, limits, seeds, not style.random_tests, threads, finish)
 
-    def blend(self, forest: Forest, votes: list[Vote]) -> Blend:
-        return Blend(forest, *self._parts, votes)
+def _most_tried(features: int) -> float:
+    return 4 * features**0.5
+
+
+def _grow(training: Training, style: Style, tried: float, trees: int, seed: int, threads: Threads) -> Forest:
+    """Trees whose leaves list their training rows."""
+    limits = Limits(math.ceil(tried), float(style.min_leaf), 2**30, 0.0, style.random_tests)
+    rows = len(training.weights)
+    themselves = make_outputs(np.zeros((rows, 0)), sparse.eye_array(rows, format="csr"))
+
+    def finish(tree: Grown) -> Forest:
+        return Forest.of(tree, tree.average(themselves, rows), rows)
+
+    seeds = tree_seeds(seed + STYLES.index(style) * 2**32, trees)
+    return grow_forest(training, limits, seeds, not style.random_tests, threads, finish)
+
+
+def _split_by(training: Training, dense: np.ndarray) -> Training:
+    """With channels made from these values in place of the dense outputs."""
+    scaled = (dense - training.means) * np.sqrt(training.error_weights[: dense.shape[1]])
+    scaled[training.weights == 0] = 0  # their gaps are not the data's
+    return replace(training, channels=make_channels(scaled, training.outputs, training.channels.label_weights))
+
+
+def _winsorise(training: Training, numeric_count: int) -> tuple[Training, np.ndarray]:
+    """The same rows without outliers among their numeric targets, and the excess that this takes from the outputs."""
+    real, usable = training.outputs.dense, training.weights > 0
+    dense, numbers = real.copy(), real[usable, :numeric_count]
+    dense[usable, :numeric_count] = Fences.around(numbers).winsorise(numbers)
+    if np.array_equal(dense, real, equal_nan=True):
+        return training, NO_EXCESS
+    # A target's errors count in units of its variance, most of which was the outliers'.
+    before, after = (weighted_variances(each, training.weights) for each in (real, dense))
+    error_weights = training.error_weights.copy()
+    error_weights[: len(after)] *= np.divide(before, after, out=np.ones(len(after)), where=after > 0)
+    winsorised = replace(training, outputs=training.outputs._replace(dense=dense), error_weights=error_weights)
+    return _split_by(winsorised, dense), real - dense
 
 
 def learn_blend(
-    training: Training, numeric_count: int, trees: int, folds: np.ndarray, seed: int, threads: Threads
+    real: Training, numeric_count: int, trees: int, folds: np.ndarray, seed: int, threads: Threads
 ) -> tuple[Blend, list[Choice]]:
+    """The blend models winsorised targets, and a plain random forest adds the outliers' excess.
+
+    The two parts sum to the real targets, so nothing is biased, and an outlier reaches only the rows that it would
+    reach in a plain forest.
+    """
+    training, excess = _winsorise(real, numeric_count)
     numeric = numeric_count == training.width <= OWN_COLUMNS
-    styles = [style for style in STYLES if numeric or not style.on_trend]
+    styles = [style for style in STYLES if numeric or style.part != Part.RESIDUALS]
     held = _held_out(training.weights, folds)
     bags = [np.where(np.isin(np.arange(len(folds)), rows), 0, training.weights) for rows in held]
     *trials, final = threads.map(
         lambda bag: _Fitting(replace(training, weights=bag), numeric, seed), [*bags, training.weights]
     )
     products = np.zeros((numeric_count + 1, *[len(styles) * len(POWERS)] * 2))
+    random = np.random.default_rng(seed)
     for rows in held:
-        products += _error_products(trials.pop(0), styles, max(trees // 8, 1), rows, numeric_count, threads)
+        scored = np.sort(random.permutation(rows)[:MOST_HELD_OUT])
+        products += _error_products(
+            trials.pop(0), styles, max(trees // 8, 1), scored, training.weights, numeric_count, threads
+        )
     overall = _pick(products.sum(axis=0))
     # Numeric targets each get a say of their own, halfway; all classes must share one blend to stay coherent.
     own = [(overall + _pick(each)) / 2 for each in products[:numeric_count]]
@@ -133,14 +187,21 @@ def learn_blend(
             forests.append(final.grow(style, math.ceil(trees * (0.1 + 0.7 * by_power.sum(axis=0).mean())), threads))
         for power, share, error in zip(POWERS, by_power, own_errors, strict=True):
             if share.any():
-                votes.append(Vote(range(first, first + len(forests[-1])), power, style.on_trend, share.copy()))
+                votes.append(Vote(range(first, first + len(forests[-1])), power, style.part, share.copy()))
                 choices.append(Choice(style.name, power, share.mean(), error / errors[0, 0] if errors[0, 0] else 1.0))
-    return final.blend(Forest.join(forests, len(forests)), votes), choices
+    if excess.size:
+        first = sum(map(len, forests))
+        tried = _most_tried(real.values.shape[1])  # the more features, the sooner an outlier is set apart
+        forests.append(_grow(real, STYLES[0], tried, math.ceil(EXCESS_SHARE * trees), seed, threads))
+        votes.append(Vote(range(first, first + len(forests[-1])), 1.0, Part.EXCESS, np.ones(training.width)))
+    return final.blend(Forest.join(forests, len(forests)), votes, excess), choices
 
 
 def _held_out(weights: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
     held: list[np.ndarray] = []
-    for fold in range(FOLDS if np.count_nonzero(weights) >= LEAST_ROWS else 0):
+    if np.count_nonzero(weights) < LEAST_ROWS:
+        return held
+    for fold in range(FOLDS):
         rows = np.flatnonzero((folds == fold) & (weights > 0))
         if 0 < len(rows) < np.count_nonzero(weights) - 1 and sum(map(len, held)) < ENOUGH_HELD_OUT:
             held.append(rows)
@@ -148,10 +209,16 @@ def _held_out(weights: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
 
 
 def _error_products(
-    fitting: _Fitting, styles: list[Style], trees: int, rows: np.ndarray, numeric_count: int, threads: Threads
+    fitting: _Fitting,
+    styles: list[Style],
+    trees: int,
+    rows: np.ndarray,
+    row_weights: np.ndarray,
+    numeric_count: int,
+    threads: Threads,
 ) -> np.ndarray:
     """The inner products of all votes' errors on held-out rows: for each numeric target, then for all classes."""
-    training, rows = fitting.training, rows[:: -(-len(rows) // MOST_HELD_OUT)]
+    training = fitting.training
     blends = [fitting.blend(fitting.grow(style, trees, threads), []) for style in styles]
     labels = sparse_part(training.outputs, training.width)
     # Beside numeric targets, classes keep their normalisation. Alone they count alike, as in pooled metrics.
@@ -164,14 +231,14 @@ def _error_products(
             reached = blend.forest.reach(values, range(trees))
             for power, out in zip(POWERS, by_power, strict=True):
                 blend.add(
-                    Vote(range(trees), power, style.on_trend, np.ones(training.width)),
+                    Vote(range(trees), power, style.part, np.ones(training.width)),
                     reached,
                     fitting.projected[some],
                     out,
                 )
         truth = np.hstack([training.outputs.dense[some], labels[some].toarray()])
         errors -= np.nan_to_num(truth)
-        errors *= np.sqrt(weights) * ~np.isnan(truth)
+        errors *= np.sqrt(row_weights[some, None] * weights) * ~np.isnan(truth)
         by_vote = errors.reshape(-1, len(some), training.width)
         parts = [
             *(by_vote[:, :, column] for column in range(numeric_count)),

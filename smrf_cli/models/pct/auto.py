@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
-from smrf_cli.engine.pct.blend import Blend, Vote
+from smrf_cli.engine.pct.blend import Blend, Part, Vote
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.threads import serial_algebra
-from smrf_cli.evaluation.folds import assign_folds
+from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.base import require
 from smrf_cli.models.pct import storage
 from smrf_cli.models.pct.base import Member, Problem, WeightedModel
@@ -33,9 +34,7 @@ class AutoForest(WeightedModel):
             return super().fit(X, y, sample_weight, groups)
 
     def _learn(self, problem: Problem) -> Member:
-        folds = assign_folds(
-            np.zeros(len(problem.training.weights)), FOLDS, np.random.default_rng(problem.seed), problem.training.groups
-        )
+        folds = inner_folds(problem.training.weights, FOLDS, problem.seed, problem.training.groups)
         blend, choices = learn_blend(
             problem.training, problem.schema.numeric_count, int(self.n_estimators), folds, problem.seed, problem.threads
         )
@@ -45,9 +44,11 @@ class AutoForest(WeightedModel):
             **storage.export_outputs(blend.residuals, "residuals"),
             "means": blend.means,
             "units": blend.units,
+            "excess": blend.excess,
+            "weights": blend.weights,
             "shares": np.array([vote.shares for vote in blend.votes]),
             "votes": np.array(
-                [(vote.trees.start, vote.trees.stop, vote.power, vote.on_trend) for vote in blend.votes], float
+                [(vote.trees.start, vote.trees.stop, vote.power, vote.part) for vote in blend.votes], float
             ),
         }
         return Member(blend.forest, {"choices": [list(choice) for choice in choices]}, extras)
@@ -62,6 +63,14 @@ class AutoForest(WeightedModel):
         if self.per_target:
             return pd.concat(dict(zip(self.targets_.columns, tables, strict=True)), names=["target"]).reset_index(0)
         return tables[0].sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the variance reduction, counting what it gives through the projections."""
+        check_is_fitted(self, "members_")
+        with serial_algebra():
+            gains = sum(self._predictor(member).gains(self.n_features_in_) for member in self.members_)
+        return np.asarray(gains / (np.sum(gains) or 1.0))
 
     def findings(self) -> dict[str, pd.DataFrame]:
         return {"choices": self.choices_}
@@ -87,10 +96,14 @@ class AutoForest(WeightedModel):
         require(
             storage.typed(extras, "shares", np.float64, 2).shape[1] == width and len(extras["votes"]), "sizes disagree"
         )
+        require(storage.typed(extras, "weights", np.float64).shape == (rows,), "sizes disagree")
+        require((extras["weights"][forest.leaves.columns] > 0).all(), "a leaf holds a row without weight")
+        excess = storage.typed(extras, "excess", np.float64, 2)
         for vote in _blend(forest, extras).votes:
             require(0 <= vote.trees.start < vote.trees.stop <= len(forest), "a vote's trees are out of range")
             fits = residuals.dense.shape == outputs.dense.shape and len(extras["units"]) == width <= extra_features
-            require(fits or not vote.on_trend, "sizes disagree")
+            require(fits or vote.part != Part.RESIDUALS, "sizes disagree")
+            require(excess.shape == outputs.dense.shape or vote.part != Part.EXCESS, "sizes disagree")
         return forest
 
 
@@ -98,10 +111,10 @@ def _blend(forest: Forest, extras: dict[str, np.ndarray]) -> Blend:
     outputs, residuals = (storage.outputs_in(extras, name) for name in ("outputs", "residuals"))
     rows = zip(extras["votes"].tolist(), extras["shares"], strict=True)
     votes = [
-        Vote(range(int(first), int(end)), power, bool(on_trend), shares)
-        for (first, end, power, on_trend), shares in rows
+        Vote(range(int(first), int(end)), power, Part(int(part)), shares) for (first, end, power, part), shares in rows
     ]
-    return Blend(forest, storage.projection_in(extras), outputs, extras["means"], residuals, extras["units"], votes)
+    arrays = {name: extras[name] for name in ("means", "units", "excess", "weights")}
+    return Blend(forest, storage.projection_in(extras), outputs, residuals=residuals, votes=votes, **arrays)
 
 
 class AutoForestRegressor(Regressor, AutoForest):

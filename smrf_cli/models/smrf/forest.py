@@ -37,7 +37,7 @@ CLIP = 0.01  # of probabilities, before their logits are blended
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class SMRFForestClassifier(GraphModel):
-    """Three predictors, blended and calibrated on graphs that they never saw.
+    """Three predictors, blended and calibrated on graphs whose groups they never saw.
 
     One is bagged SMRF trees from the default learner, which find a crisp concept. Bagged decision trees and a
     kernel ridge regression gather weak evidence from many random one-path SMRF trees. `ranking_` orders attributes
@@ -51,6 +51,8 @@ class SMRFForestClassifier(GraphModel):
     max_objects: int = 3
 
     def _learn(self, scenes: Scenes, classes: np.ndarray, groups: np.ndarray | None, threads: Threads) -> None:
+        if groups is not None and not np.ptp(groups):  # leaving out the only group would leave nothing to learn from
+            groups = None
         random, self.priors_ = np.random.default_rng(self._seed()), np.bincount(classes) / len(classes)
         self.trees_: list[dict[int, Tree]] = []
         by_trees = self._learn_trees(scenes, classes, groups, random, threads)
@@ -60,7 +62,7 @@ class SMRFForestClassifier(GraphModel):
         self.rules_ = RuleSampler(scenes, self._functions, self.max_objects, random).draw(count) or [Rule((), True)]
         self.combiner_ = self._combiner().set_params(random_state=int(random.integers(2**31)))
         values = rule_values(scenes, self.rules_, threads)
-        self.combiner_.fit(values, classes)
+        self.combiner_.fit(values, classes, groups=groups)
         by_rules = np.where(np.isnan(self.combiner_.oob_prediction_), self.priors_, self.combiner_.oob_prediction_)
 
         for rounds in range(2, MOST_ROUNDS + 1):
@@ -68,7 +70,7 @@ class SMRFForestClassifier(GraphModel):
                 by_trees += (self._learn_trees(scenes, classes, groups, random, threads) - by_trees) / rounds
         with serial_algebra():
             departures = np.eye(len(self.priors_))[classes] - self.priors_
-            self.kernel_, by_kernel = fit_kernel(values, departures, random.permutation(len(values))[:MOST_CENTRES])
+            self.kernel_, by_kernel = fit_kernel(values, departures, groups, MOST_CENTRES, random)
         self.slopes_, self.intercepts_ = _calibrate(_evidence(by_rules, by_kernel, by_trees), classes)
         self._explaining = {
             index: self._best_tree(scenes, classes == index, index) for index in self._concept_classes()

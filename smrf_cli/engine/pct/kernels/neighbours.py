@@ -14,13 +14,15 @@ def add_sharpened(
     leaves: Outputs,
     outputs: Outputs,
     means: np.ndarray,
+    row_weights: np.ndarray,
     power: float,
     shares: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     """Add to `sums` each row's prediction times each column's share. The leaves' sparse columns are training rows.
 
-    A dense column that none of a row's neighbours has takes its value from `means`.
+    A dense column that none of a row's neighbours has takes its value from `means`. A neighbour's pull is its
+    row weight times its closeness, and only the closeness is raised to the power, as it would be for repeated rows.
     """
     width = outputs.dense.shape[1]
     weights, neighbours = np.zeros(len(outputs.dense)), np.empty(len(outputs.dense) + 1, np.uint32)
@@ -33,7 +35,9 @@ def add_sharpened(
                 count += weights[leaves.columns[at]] == 0.0
                 weights[leaves.columns[at]] += leaves.values[at] + 1e-30
         for neighbour in neighbours[:count]:
-            weights[neighbour] = weights[neighbour] ** power if power != 1.0 else weights[neighbour]
+            if power != 1.0:
+                closeness = weights[neighbour] / row_weights[neighbour]
+                weights[neighbour] = row_weights[neighbour] * closeness**power
             mass += weights[neighbour]
         for column in range(width):
             totals[column] = known[column] = 0.0
