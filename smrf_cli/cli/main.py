@@ -187,9 +187,10 @@ def predict(
     model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path, jobs: int | None
 ) -> None:
     """Apply a model file to new data, which needs no labels."""
+    from smrf_cli.experiment.workers import announcing_compilation
     from smrf_cli.models.model_file import load_model
 
-    with _reading_keys(overrides) as given:
+    with _reading_keys(overrides) as given, announcing_compilation():
         _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
         rows = load_model(model).set_params(n_jobs=_count(jobs)).predict_file(data, edges, given)
     _write_rows(rows, out)

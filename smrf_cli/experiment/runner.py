@@ -3,7 +3,7 @@
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from smrf_cli.engine.compiled import on_first_compilation
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, scoring, workers
@@ -23,6 +22,7 @@ from smrf_cli.experiment.results_folder import SCORE_FILES, finding_file, model_
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
+from smrf_cli.experiment.workers import announcing_compilation
 from smrf_cli.files import OutputFolder
 from smrf_cli.models.model_file import write_model
 from smrf_cli.notices import notify
@@ -42,7 +42,7 @@ class Runner:
 
     def train(self) -> Iterator[tuple[str, fitting.Fitted]]:
         """Fit each model on all training data, and yield it with the name of its file."""
-        with _announcing_compilation():
+        with announcing_compilation():
             trials = plan_training(self.file, self.datasets)
             for name in ["train.json", *(model_file(trial.dataset, trial.model) for trial in trials)]:
                 self.out.check(name)
@@ -82,7 +82,7 @@ class Runner:
         return name
 
     def cross_validate(self, scheduler: str | None = None) -> None:
-        with _announcing_compilation():
+        with announcing_compilation():
             trials = plan_evaluation(self.file, self.datasets)
             for name in ("cv.json", *SCORE_FILES, *map(_predictions_file, trials)):
                 self.out.check(name)
@@ -206,11 +206,6 @@ class Runner:
 
 def _predictions_file(trial: Trial) -> str:
     return predictions_file(trial.dataset, trial.model)
-
-
-def _announcing_compilation() -> AbstractContextManager[object]:
-    line = "Compiling kernels for this machine, which may take a minute. Later runs load them from a cache."
-    return on_first_compilation(partial(notify, line))
 
 
 def _progress(items: Any = None, total: int | None = None) -> Any:

@@ -3,13 +3,15 @@
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from smrf_cli.engine.compiled import on_first_compilation
 from smrf_cli.errors import InputError
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome, evaluate
@@ -38,6 +40,11 @@ def attempt(dataset: Dataset, job: tuple[Trial, Split], threads: int) -> Outcome
         return Failure(str(error), True)
     except Exception as error:  # one fit's fault must not cost the others
         return Failure(f"{type(error).__name__}: {error}", False)
+
+
+def announcing_compilation() -> AbstractContextManager[object]:
+    line = "Compiling kernels for this machine, which may take a minute. Later runs load them from a cache."
+    return on_first_compilation(partial(notify, line))
 
 
 def off_main_thread(work: Callable[[], Result], tick: Callable[[int], object]) -> Result:

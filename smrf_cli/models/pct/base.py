@@ -118,7 +118,7 @@ class TableModel(Model):
         seed, groups = self._seed(), group_codes(groups, len(features))
         nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
         with self._threads() as threads:
-            ranks = rank_features(features.values, nominal, threads)
+            ranks = rank_features(features.values, nominal, threads, weights)
 
             def learn(part: Targets, own: Threads) -> Member:
                 training = replace(self._training(features, ranks, part, weights * part.informative), groups=groups)
@@ -167,7 +167,7 @@ class TableModel(Model):
     def _training(self, features: Table, ranks: Ranks, targets: Targets, weights: np.ndarray) -> Training:
         if self.structures_:
             with serial_algebra():
-                embedded, outputs = medoids.embed(self.structures_.distances, weights > 0)
+                embedded, outputs = medoids.embed(self.structures_.distances, weights)
             return Training(features.values, ranks, embedded, outputs, np.ones(outputs.dense.shape[1]), weights)
         settings = self._checked.model_dump(include={"target_weights", "w0", "parent_weights", "criterion"})
         weighting = settings.get("target_weights"), settings.get("w0", 1), settings.get("parent_weights", "mean")

@@ -11,6 +11,7 @@ from scipy.special import logit, softmax
 from smrf_cli.engine.pct.projections import fit_kernel
 from smrf_cli.engine.smrf import leaves
 from smrf_cli.engine.smrf.default_learner import DefaultLearner
+from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
 from smrf_cli.engine.smrf.rules import Rule, RuleSampler, rule_values
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import Task
@@ -97,8 +98,11 @@ class SMRFForestClassifier(GraphModel):
                 return {}
             training, trees = scenes.take(seen), {}
             settings = self._functions, BEAM_WIDTH, self.max_objects, MOST_QUESTIONS
+            own_groups = None if groups is None else groups[seen]
             for index in self._concept_classes():
-                learner = DefaultLearner(training, classes[seen] == index, *settings, stream, Threads())
+                learner = DefaultLearner(
+                    training, classes[seen] == index, *settings, stream, Threads(), groups=own_groups
+                )
                 if (tree := learner.learn(persist=False)).questions:
                     trees[index] = tree
             held_out[unseen] = self._vote([trees], scenes.take(unseen), Threads())
@@ -126,6 +130,8 @@ class SMRFForestClassifier(GraphModel):
         ).tree
 
     def _probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
+        learned = [Walk(path, nearest=True) for path in self._learned_paths()]
+        refuse_long_walks(scenes, [rule.walk for rule in self.rules_] + learned)
         blocks = np.array_split(np.arange(len(scenes)), 1 + len(scenes) * len(self.rules_) // MOST_RULE_CELLS)
         by_rules, by_kernel = np.empty((2, len(scenes), len(self.priors_)))
         for block in blocks:
