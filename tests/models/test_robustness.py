@@ -111,3 +111,13 @@ def test_the_default_forest_beats_the_baseline_on_pheno_fun():
         for model in (PCTForest(random_state=0), Baseline())
     )
     assert ours["pooled_ap"] > baseline["pooled_ap"]
+
+
+def test_an_outlier_does_not_mute_its_target_among_several():
+    random = np.random.default_rng(0)
+    X = random.random((1000, 4))
+    truth = np.column_stack([3 * (X[:, 0] > 0.5) + 2 * X[:, 1], 2 * X[:, 2] + X[:, 3]])
+    y = truth[:500] + 0.1 * random.normal(size=(500, 2))
+    y[5, 0] = 99999
+    errors = np.abs(PCTForestRegressor(random_state=0).fit(X[:500], y).predict(X[500:]) - truth[500:])
+    assert np.median(errors, axis=0).max() < 0.25

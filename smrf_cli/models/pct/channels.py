@@ -7,8 +7,11 @@ import numpy as np
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import select_names
 from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
+from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means, weighted_variances
 from smrf_cli.errors import InputError
+
+DROWNING = 10  # times the other rows' variance; a round figure, not tuned
 
 
 def target_weights(schema: TargetSchema, given: Mapping[str, float] | None, w0: float, parents: str) -> np.ndarray:
@@ -61,6 +64,7 @@ def encode(
     factors = np.where(is_label, 2.0 if schema.levels else 1.0, 1.0)
     column_weights = factors * scaled(factors * variances)
     dense = residuals * np.sqrt(column_weights[:width])
+    dense[:, :first] = _with_outliers_drawn_in(dense[:, :first], rows)
     if not (entropy and targets.classes.shape[1]):
         dense[rows == 0] = 0  # rows without any target must not count as gaps
         return make_channels(dense, outputs, column_weights[width:]), outputs, column_weights
@@ -75,6 +79,31 @@ def encode(
         outputs,
         column_weights,
     )
+
+
+def _with_outliers_drawn_in(channels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A target whose variance is nearly all its outliers' would have no say about its other rows.
+
+    For the splits, their excess shrinks until it has as much variance as the rest. Leaves average the real values.
+    """
+    squares = channels * channels
+    whole = weighted_means(squares, rows)
+    # With most of the variance in a tenth of the rows, the kurtosis is well over 4. That spares most targets a sort.
+    heavy = np.flatnonzero(weighted_means(squares * squares, rows) > 4 * whole**2)
+    if not len(heavy):
+        return channels
+    ordinary, suspects = channels.copy(), np.ix_(rows > 0, heavy)
+    ordinary[suspects] = Fences.around(channels[suspects]).winsorise(channels[suspects])
+    within = weighted_variances(ordinary, rows)
+    drowned = np.flatnonzero((whole > DROWNING * within) & (within > 0))
+    if not len(drowned):
+        return channels
+    excess = (channels - ordinary)[:, drowned]
+    drawn_in = ordinary[:, drowned] + excess * np.sqrt(within[drowned] / weighted_variances(excess, rows))
+    drawn_in -= weighted_means(drawn_in, rows)
+    channels = channels.copy()
+    channels[:, drowned] = drawn_in * np.sqrt(whole[drowned] / weighted_variances(drawn_in, rows))
+    return channels
 
 
 def as_votes(leaves: Outputs, schema: TargetSchema) -> Outputs:
