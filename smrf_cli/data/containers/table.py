@@ -11,7 +11,7 @@ from scipy import sparse
 
 from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS, are_boolean
 from smrf_cli.data.typing.categories import Matcher, recode, warn_of_unseen
-from smrf_cli.data.typing.columns import Column, ColumnKind, ColumnType
+from smrf_cli.data.typing.columns import ColumnKind, ColumnType
 from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
 
 # Learners see a Boolean as a category, and dates and times as numbers.
@@ -26,11 +26,10 @@ class Table:
     types: dict[str, Refinement] = field(default_factory=dict)  # of the columns that are not just numeric or nominal
 
     @classmethod
-    def of_columns(cls, columns: Mapping[str, Column], rows: int) -> "Table":
-        values = np.empty((rows, len(columns)), order="F")
-        for position, column in enumerate(columns.values()):
-            values[:, position] = column.values
-        levels = {name: list(each.levels) for name, each in columns.items() if each.kind in ("nominal", "boolean")}
+    def of_types(cls, values: np.ndarray, columns: Mapping[str, ColumnType]) -> "Table":
+        levels = {
+            name: list(each.levels or ()) for name, each in columns.items() if each.kind in ("nominal", "boolean")
+        }
         types = {name: each.kind for name, each in columns.items() if each.kind in ("boolean", "date", "time")}
         return cls(values, list(columns), levels, types)
 
@@ -107,7 +106,11 @@ class Table:
             return self
         levels = {name: self.levels[name] for name in names if name in self.levels}
         types = {name: self.types[name] for name in names if name in self.types}
-        return Table(self.values[:, [self.positions[name] for name in names]], list(names), levels, types)
+        positions = [self.positions[name] for name in names]
+        is_run = bool(positions) and positions == list(range(positions[0], positions[-1] + 1))
+        # A run of columns needs no copy.
+        values = self.values[:, positions[0] : positions[-1] + 1] if is_run else self.values[:, positions]
+        return Table(values, list(names), levels, types)
 
     def renamed(self, names: Sequence[str]) -> "Table":
         new = dict(zip(self.names, names, strict=True))

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 from smrf_cli.data.formats import grid
 from smrf_cli.data.formats.grid import SAMPLE_ROWS, Row
 from smrf_cli.data.formats.sheet import Sheet
-from smrf_cli.data.formats.text import MOST_BYTES, read_utf8
+from smrf_cli.data.formats.text import MOST_BYTES, Content, read_utf8
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.typing.cells import Origin, flags
 from smrf_cli.errors import Doubt, InputError
@@ -37,25 +37,25 @@ def read_delimited(path: Path, options: FileOptions) -> Sheet:
     body = _Body(path, content, separator, header, options.footer_rows)
     origin = Origin(path, lambda row: f"line {body.lines[row]}")
     sheet = grid.grid_sheet(origin, header, body.columns(), options, separator)
-    if b'"' in content:
+    if body.has_quotes:
         _refuse_open_quote(sheet, separator, len(header.cells))
     return sheet
 
 
-def _rows(content: bytes, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8"), delimiter=separator, skipinitialspace=True)
+def _rows(content: Content, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.TextIOWrapper(pa.BufferReader(content), "utf-8"), delimiter=separator, skipinitialspace=True)
     end = 0
     for cells in reader:
         yield Row(end + 1, reader.line_num, cells)
         end = reader.line_num
 
 
-def _sample(content: bytes, separator: str, header_row: int | None) -> list[Row]:
-    rows = (row.stripped() for row in _rows(content, separator) if row.line >= (header_row or 0) and row.filled)
+def _sample(content: Content, separator: str, header_row: int | None) -> list[Row]:
+    rows = (row.stripped() for row in _rows(content, separator) if row.line >= (header_row or 0) and not row.is_blank)
     return list(islice(rows, SAMPLE_ROWS))
 
 
-def _find_separator(content: bytes, header_row: int | None) -> str:
+def _find_separator(content: Content, header_row: int | None) -> str:
     """The one under which most rows are as wide as the header. A space is tried last, since any text holds some."""
 
     def agreement(separator: str) -> float:
@@ -86,17 +86,21 @@ def _widened(header: Row, below: list[Row], separator: str) -> Row:
 @dataclass
 class _Body:
     path: Path
-    content: bytes
+    content: Content
     separator: str
     header: Row
     footer_rows: int
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.content.find(b'"') >= 0
 
     def columns(self) -> list[pa.ChunkedArray]:
         width = len(self.header.cells)
         names = [str(place) for place in range(width)]
         # Arrow knows neither spaces before a quote nor runs of spaces, and stops at a row of another width.
         padding = b"  " if self.separator == " " else f'{self.separator} "'.encode()
-        if not (padding[-1:] in self.content and padding in self.content):
+        if not ((self.has_quotes or self.separator == " ") and self.content.find(padding) >= 0):
             try:
                 return arrow_csv.read_csv(
                     pa.BufferReader(self.content),
@@ -104,7 +108,7 @@ class _Body:
                         column_names=names, skip_rows=self.header.end, block_size=max(2**20, 2**12 * width)
                     ),
                     arrow_csv.ParseOptions(
-                        delimiter=self.separator, newlines_in_values=b'"' in self.content, ignore_empty_lines=width > 1
+                        delimiter=self.separator, newlines_in_values=self.has_quotes, ignore_empty_lines=width > 1
                     ),
                     arrow_csv.ConvertOptions(
                         check_utf8=False,
@@ -120,7 +124,7 @@ class _Body:
     def _rows(self) -> Iterator[Row]:
         """A blank line is no row, unless the table has one column."""
         for row in _rows(self.content, self.separator):
-            if row.line > self.header.end and (len(row.cells) > 1 or row.filled or len(self.header.cells) == 1):
+            if row.line > self.header.end and (len(row.cells) > 1 or not row.is_blank or len(self.header.cells) == 1):
                 yield row
 
     @cached_property
@@ -130,7 +134,7 @@ class _Body:
     def _evened(self, width: int) -> list[list[str]]:
         """The rows, where their widths differ only by empty cells at the end."""
         rows = list(self._rows())
-        filled = [row for row in rows if row.filled]
+        filled = [row for row in rows if not row.is_blank]
         unnamed_last = not self.header.cells[-1]
         for place, row in enumerate(filled[: max(len(filled) - self.footer_rows, 0)]):
             if len(row.cells) < width - unnamed_last or any(cell.strip() for cell in row.cells[width:]):
@@ -150,6 +154,8 @@ def _refuse_open_quote(sheet: Sheet, separator: str, width: int) -> None:
     """A cell may span lines. But where those lines look like the table's other rows, a stray quote swallowed them."""
     columns = [cells.values for cells in sheet.loose.values()]
     for place, column in enumerate(columns):
+        if not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in column.chunks):
+            continue
         for row in np.flatnonzero(flags(pc.match_substring(column, "\n"))).tolist():
             cells = [each[row].as_py() or "" for each in columns]
             lines = [line.split(separator) for line in separator.join(cells).splitlines() if line.strip()]

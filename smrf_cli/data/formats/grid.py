@@ -17,8 +17,8 @@ from smrf_cli.data.typing.cells import MISSING_WORDS, Notation, Origin
 from smrf_cli.data.typing.numbers import marks_shown
 from smrf_cli.errors import Doubt, InputError
 
-SAMPLE_ROWS = 60  # that show a file's layout
-SAMPLE_CELLS = 50_000  # that show its decimal mark
+SAMPLE_ROWS, SAMPLE_COLUMNS = 60, 100  # that show a file's layout
+SAMPLE_CELLS = 10_000  # that show its decimal mark
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -29,10 +29,15 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        """Of a row that is stripped."""
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(str.strip, self.cells))
 
     def stripped(self) -> "Row":
-        return self._replace(cells=[cell.strip() for cell in self.cells])
+        return self._replace(cells=list(map(str.strip, self.cells)))
 
 
 def header_candidates(rows: list[Row], header_row: int | None) -> list[Row]:
@@ -48,7 +53,7 @@ def header_candidates(rows: list[Row], header_row: int | None) -> list[Row]:
     later = rows[len(rows) // 2 :]
     usual = median(row.filled for row in later)
     wide = [row for row in rows if row.filled >= min(usual, max(usual / 2, 2))]
-    columns = range(max(len(row.cells) for row in later))
+    columns = range(min(max(len(row.cells) for row in later), SAMPLE_COLUMNS))
     numeric = [column for column in columns if _mostly_numbers([_cell(row, column) for row in later])]
     if not numeric:
         return [next(row for row in wide if row.filled >= usual - 1)]
@@ -117,13 +122,13 @@ def grid_sheet(
     names = column_names(header)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{origin.path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
-    sample = [chunk for column in columns for chunk in column[: max(SAMPLE_CELLS // len(names), 5)].chunks]
+    sample = [chunk for column in columns for chunk in column[: max(SAMPLE_CELLS // len(names), 2)].chunks]
     notation = Notation(options, separator, *marks_shown(pa.chunked_array(sample, pa.string()).combine_chunks()))
     sheet = Sheet.of_arrays(origin, notation, dict(zip(names, columns, strict=True)), texts=names)
-    filled = np.flatnonzero(~sheet.empty_rows())
-    filled = filled[: max(len(filled) - options.footer_rows, 0)]
-    if (count := filled.max(initial=-1) + 1) < len(sheet):
-        sheet = sheet.take(np.arange(count))
+    if options.footer_rows or sheet.is_empty[-1:].any():
+        filled = np.flatnonzero(~sheet.is_empty)
+        filled = filled[: max(len(filled) - options.footer_rows, 0)]
+        sheet = sheet.take(np.arange(filled.max(initial=-1) + 1))
     for name, written in zip(names, header.cells, strict=True):
         if not written and sheet.loose[name].tidy(sheet.loose[name].values).null_count == len(sheet):
             del sheet.loose[name]

@@ -45,8 +45,8 @@ def open_sheet(
     sheet = (reader or read_delimited)(path, options)
     if not (len(sheet) or may_be_empty):
         raise grid.no_data(path)
-    if not keep_empty_rows and (empty := sheet.empty_rows()).any():
-        return sheet.take(np.flatnonzero(~empty))
+    if not keep_empty_rows and sheet.is_empty.any():
+        return sheet.take(np.flatnonzero(~sheet.is_empty))
     return sheet
 
 

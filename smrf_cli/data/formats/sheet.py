@@ -1,6 +1,7 @@
 """Named columns as a source holds them. Every format ends here, and every typed column starts here."""
 
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,14 +9,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.names import find_name, select_names
-from smrf_cli.data.typing.cells import Cells, Notation, Origin, flags, is_list, is_string
-from smrf_cli.data.typing.columns import Column, ColumnType, type_column
+from smrf_cli.data.typing.cells import Cells, Notation, Origin, is_list, is_string
+from smrf_cli.data.typing.columns import ColumnType, type_column
 from smrf_cli.errors import Doubt, InputError, suggest
 
 Wanted = Mapping[str, ColumnType | None]  # None for what the source shows
+LONG = 5000  # rows, from which threads pay
 
 
 @dataclass(eq=False)
@@ -108,17 +111,8 @@ class Sheet:
         """
         own_names = {name: self.require(name) for name in wanted}
         ready = self._fit_as_they_are({own: wanted[name] for name, own in own_names.items()})
-        columns: dict[str, Column] = {}
-        doubts = []
-        for name, own in own_names.items():
-            if own not in ready:
-                try:
-                    columns[name] = type_column(self.cells(own), wanted[name], keys_as_nominal=name not in droppable)
-                except Doubt as doubt:
-                    doubts.append(doubt)
-        if doubts:
-            raise Doubt.of_all(doubts)
-        table = Table.of_columns({name: each for name, each in columns.items() if each.kind != "key"}, len(self))
+        cells = {name: self.cells(own) for name, own in own_names.items() if own not in ready}
+        table = _typed(cells, wanted, droppable, len(self))
         if self.ready is not None and ready:
             names = [name for name, own in own_names.items() if own in ready]
             table = self.ready.select([own_names[name] for name in names]).renamed(names).beside(table)
@@ -149,17 +143,40 @@ class Sheet:
             weights=None if self.weights is None else self.weights[rows],
         )
 
-    def empty_rows(self) -> np.ndarray:
-        """Which rows have nothing in any cell."""
-        rows = np.arange(0 if self.ready else len(self))
+    @cached_property
+    def is_empty(self) -> np.ndarray:
+        """Whether each row has nothing in any cell."""
+        empty = np.full(len(self), self.ready is None)
         for cells in self.loose.values():
-            if not len(rows):
+            if not empty.any():
                 break
-            values = cells.values if len(rows) == len(self) else cells.values.take(rows)
-            rows = rows[flags((cells.tidy(values) if is_string(values.type) else values).is_null())]
-        empty = np.zeros(len(self), bool)
-        empty[rows] = True
+            values = cells.values if empty.all() else cells.values.filter(empty)
+            blank = values.is_null()
+            if is_string(values.type):
+                blank = pc.or_(pc.ascii_is_space(values), pc.equal(values, ""))
+            empty[empty] = np.asarray(blank.fill_null(True))
         return empty
+
+
+def _typed(cells: Mapping[str, Cells], wanted: Wanted, droppable: Collection[str], rows: int) -> Table:
+    """Arrow lets go of the GIL, so long columns are typed side by side, each straight into its place."""
+    values = np.empty((rows, len(cells)), order="F")
+
+    def type_into(name: str, place: np.ndarray) -> ColumnType | Doubt:
+        try:
+            column = type_column(cells[name], wanted[name], keys_as_nominal=name not in droppable)
+        except Doubt as doubt:
+            return doubt
+        if column.kind != "key":
+            place[:] = column.values
+        return ColumnType(column.kind, column.levels)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        found = dict(zip(cells, (pool.map if rows >= LONG else map)(type_into, cells, values.T), strict=True))
+    if doubts := [each for each in found.values() if isinstance(each, Doubt)]:
+        raise Doubt.of_all(doubts)
+    types = {name: each for name, each in found.items() if isinstance(each, ColumnType)}
+    return Table.of_types(values, types).select([name for name in types if types[name].kind != "key"])
 
 
 def wanted_type(declared: str | None) -> ColumnType | None:

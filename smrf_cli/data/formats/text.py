@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import mmap
 import unicodedata
 import zipfile
 import zlib
@@ -10,9 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from smrf_cli.errors import Doubt, InputError
 
 MOST_BYTES = 2**31  # of text in one file, once uncompressed
+LEAST_MAPPED = 2**22  # bytes, from which a copy of the file would show in the time
+Content = bytes | mmap.mmap
 
 
 def _only_member(path: Path) -> IO[bytes]:
@@ -43,21 +48,23 @@ def require_file(path: Path) -> None:
 
 def read_text(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8") -> str:
     """With every line ending in a bare line feed."""
-    text = read_utf8(path, most_bytes, encoding).decode()
+    text = str(read_utf8(path, most_bytes, encoding), "utf-8")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def read_utf8(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8") -> bytes:
+def read_utf8(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8") -> Content:
     """The file's text as UTF-8 without a byte-order mark, in the composed form: an accent may be typed in two ways."""
     content = read_bytes(path, most_bytes)
-    if encoding != "utf-8" or not content.isascii():
-        try:
-            content = unicodedata.normalize("NFC", content.decode(encoding).removeprefix("\ufeff")).encode()
-        except UnicodeError as error:
-            raise _not_text(path, content, getattr(error, "start", 0), encoding) from error
-    if b"\0" in content:
-        raise _not_text(path, content, content.index(b"\0"), encoding)
-    return content
+    if encoding == "utf-8" and np.frombuffer(content, np.int8).min(initial=1) > 0:  # ASCII, without a NUL
+        return content
+    try:
+        text = str(content, encoding).removeprefix("\ufeff")
+        encoded = unicodedata.normalize("NFC", text).encode()
+    except UnicodeError as error:
+        raise _not_text(path, bytes(content), getattr(error, "start", 0), encoding) from error
+    if "\0" in text:
+        raise _not_text(path, encoded, encoded.index(b"\0"), encoding)
+    return encoded
 
 
 def _not_text(path: Path, content: bytes, position: int, encoding: str) -> InputError:
@@ -70,16 +77,17 @@ def _not_text(path: Path, content: bytes, position: int, encoding: str) -> Input
     )
 
 
-def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> bytes:
+def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> Content:
     require_file(path)
     too_large = InputError(f"{path}: the file is past the limit of {most_bytes / 2**20:,.0f} MB. Make it smaller.")
     if path.stat().st_size > most_bytes:
         raise too_large
     try:
-        if path.suffix.lower() not in _OPENERS and path.is_file():
-            return path.read_bytes()
+        if path.suffix.lower() not in _OPENERS and path.stat().st_size > LEAST_MAPPED:
+            with path.open("rb") as file:
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         content = bytearray()
-        with _OPENERS.get(path.suffix.lower(), lambda pipe: pipe.open("rb"))(path) as file:
+        with _OPENERS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(path) as file:
             while block := file.read(2**24):
                 content += block
                 if len(content) > most_bytes:

@@ -27,7 +27,7 @@ def read_workbook(path: Path, options: FileOptions) -> Sheet:
     """Each cell of a workbook has its own type, so cells are spelt out, and read as those of a text file are."""
     values = _read_sheet(path, options.sheet)
     rows = [Row(line, line, list(map(_spell, cells))) for line, cells in enumerate(values, 1)]
-    first_rows = (row.stripped() for row in rows[max((options.header_row or 0) - 1, 0) :] if row.filled)
+    first_rows = (row.stripped() for row in rows[max((options.header_row or 0) - 1, 0) :] if not row.is_blank)
     if not (sample := list(islice(first_rows, SAMPLE_ROWS))):
         raise grid.no_data(path)
     header = grid.find_header(path, sample, options.header_row)

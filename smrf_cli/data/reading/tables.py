@@ -107,10 +107,8 @@ def refuse_extra_columns(names: list[str], sheet: Sheet, first: Sheet) -> None:
 
 
 def _row_numbers(sheets: Sequence[Sheet]) -> np.ndarray:
-    numbers = [np.zeros(1, np.int64)]
-    for sheet in sheets:
-        numbers.append(numbers[-1].max(initial=0) + 1 + sheet.rows)
-    return np.concatenate(numbers[1:])
+    ends = np.cumsum([0, *(sheet.rows[-1] + 1 for sheet in sheets)])
+    return np.concatenate([end + 1 + sheet.rows for end, sheet in zip(ends, sheets, strict=False)])
 
 
 def _weights(parts: Parts) -> np.ndarray | None:

@@ -160,8 +160,7 @@ class TargetReader:
         if not table.names:
             raise InputError(f"{self.first.path}: no column is left to predict. Check `target_file:` and `ignore:`.")
         numbers = table.select([name for name in table.names if table.kind(name) == "numeric"])
-        binary = (np.isin(numbers.dense(), (0, 1)) | np.isnan(numbers.dense())).all(axis=0)
-        zero_one = {name for name, is_binary in zip(numbers.names, binary, strict=True) if is_binary}
+        zero_one = {name for name in numbers.names if _only_zeros_and_ones(numbers.column(name))}
         digits = {name for name, levels in table.levels.items() if set(levels) <= {"0", "1"}}
         words = {name for name, levels in table.levels.items() if are_boolean(levels)}
         for name in table.names:
@@ -194,6 +193,11 @@ class TargetReader:
         if self.options.distance != "dtw" and len({len(each) for each in series if each}) > 1:
             raise InputError(f"{self.first.path}: the series of '{names[0]}' differ in length. Use `distance: dtw`.")
         return Targets.of_series(series, f"{names[0]}_")
+
+
+def _only_zeros_and_ones(values: np.ndarray) -> bool:
+    """The first rows mostly tell."""
+    return all(((some == 0) | (some == 1) | np.isnan(some)).all() for some in (values[:100], values))
 
 
 def _read_series(sheet: Sheet, name: str) -> list[list[float]]:

@@ -41,14 +41,15 @@ class Notation:
     separator: str = ""
     decimal_marks: Collection[str] = ()  # that its first rows show beyond doubt
     grouping_marks: Collection[str] = ()  # likewise, between thousands
-    # `decimal` and `date_order`: as the columns read so far showed them, and as the training data did.
-    shown: dict[str, str] = field(default_factory=dict)
+    # `decimal` and `date_order`: as the training data showed them, and as each column read so far did.
     usual: dict[str, str] = field(default_factory=dict)
+    shown: dict[tuple[str, str], str] = field(default_factory=dict)  # by key and column
 
     @property
     def habits(self) -> dict[str, str]:
         """What later files may be taken to do, where they leave it open."""
-        return self.usual | self.shown | self.options.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        shown = {key: value for (key, _), value in sorted(self.shown.items())}
+        return self.usual | shown | self.options.model_dump(include={"decimal", "date_order"}, exclude_none=True)
 
     def missing_in(self, name: str) -> list[str]:
         codes: list[str] = []
@@ -97,11 +98,15 @@ class Cells:
         """The cells as they are written."""
         if is_nested(self.values.type):
             raise self.error(0, "the cells hold lists or bytes. Give plain values, or leave the column out.")
-        encoded = pc.dictionary_encode(self.values).unify_dictionaries().combine_chunks()
-        words = encoded.dictionary
+        if pa.types.is_dictionary(self.values.type):
+            chunks = self.values.unify_dictionaries().chunks
+        else:
+            chunks = pc.dictionary_encode(self.values).chunks  # which all share one dictionary
+        words = chunks[0].dictionary if chunks else pa.array([], pa.string())
         if not is_string(words.type):
             words = pa.array(map(category_name, words.to_pylist()), pa.string())
-        return Vocabulary(encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy(), words.cast(pa.string()))
+        codes = pa.chunked_array([chunk.indices.cast(pa.int32()) for chunk in chunks], pa.int32())
+        return Vocabulary(codes.fill_null(-1).to_numpy(), words.cast(pa.string()))
 
     def tidy(self, words: pa.Array) -> pa.Array:
         """Without surrounding spaces, or the apostrophe that keeps a formula text; null where that leaves nothing."""
@@ -112,12 +117,14 @@ class Cells:
 
     def known(self, words: pa.Array, missing: Collection[str] | None = None) -> pa.Array:
         """Tidy, and null for the words that mean missing: the spec's, and these or else the usual ones."""
+        return self.without_gaps(self.tidy(words), missing)
+
+    def without_gaps(self, words: pa.Array, missing: Collection[str] | None = None) -> pa.Array:
         codes = self.notation.missing_in(self.name)
         if missing is None and not codes:
             gaps = _MISSING_WORDS
         else:
             gaps = pa.array([*(MISSING_WORDS if missing is None else missing), *codes], pa.string())
-        words = self.tidy(words)
         return blank(words, pc.is_in(words, gaps))
 
     def missing_numbers(self) -> list[float]:

@@ -1,7 +1,10 @@
 """The rules that give a column its type and values, whatever its source, at training and prediction alike."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -78,6 +81,11 @@ def _guess(cells: Cells, keys_as_nominal: bool) -> Column:
         return Column("boolean", numbers.as_floats(cells.values), BOOLEAN_LEVELS)
     if cells.is_text and (plain := numbers.plain_numbers(cells)) is not None:
         return Column("numeric", plain)
+    if is_string(source) and not cells.notation.missing_in(cells.name):
+        if (days := dates.plain_dates(cells.values)) is not None:
+            return Column("date", days)
+        if not keys_as_nominal and _sample_shows_keys(cells):
+            return Column("key", np.empty(0))
     words = category_words(cells)
     if is_string(source) and (ordered := _guess_ordered(cells)):
         return ordered
@@ -91,6 +99,19 @@ def _guess(cells: Cells, keys_as_nominal: bool) -> Column:
         if known.sum() < counts[known].sum():
             _refuse_two_cases(cells, words)
     return _categories(cells, words)
+
+
+def _sample_shows_keys(cells: Cells) -> bool:
+    """Were a twentieth of n cells repeats, a sample of 20 sqrt(n) would hold 20 pairs, and none once in e^20."""
+    size = 20 * math.isqrt(len(cells))
+    if size > len(cells) / 10:
+        return False
+    chosen = np.zeros(len(cells), bool)
+    chosen[np.random.default_rng(0).integers(len(cells), size=size)] = True
+    sample = replace(cells, values=cells.values.filter(chosen))
+    with suppress(Doubt):  # the whole column names the cells
+        return len(sample.vocabulary.words) == len(sample) and _guess(sample, False).kind == "key"
+    return False
 
 
 def _guess_ordered(cells: Cells) -> Column | None:

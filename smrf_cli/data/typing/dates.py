@@ -75,11 +75,18 @@ def parse_times(words: pa.Array) -> np.ndarray:
     return _clock_microseconds(blank(words, pa.array(~matching(words, _TIME)))) / MICROSECONDS["time"]
 
 
-def parse_dates(cells: Cells, words: pa.Array) -> np.ndarray:
-    """Days for each of a column's distinct words; NaN for a gap, and for a word that is no date."""
-    with suppress(pa.ArrowInvalid):  # ISO 8601, the quick way; a few words first, since each failure is slow
+def plain_dates(words: pa.ChunkedArray | pa.Array) -> np.ndarray | None:
+    """The quick way, for ISO 8601 without zones. A few words go first, since each that fails is slow."""
+    with suppress(pa.ArrowInvalid):
         words[:20].cast(pa.timestamp("us"))
         return from_typed(words.cast(pa.timestamp("us")))
+    return None
+
+
+def parse_dates(cells: Cells, words: pa.Array) -> np.ndarray:
+    """Days for each of a column's distinct words; NaN for a gap, and for a word that is no date."""
+    if (days := plain_dates(words)) is not None:
+        return days
     dated = np.flatnonzero(matching(words, _MOMENT))
     days = np.full(len(words), np.nan)
     if len(dated):
@@ -124,7 +131,7 @@ def _parse_days(cells: Cells, words: pa.Array, days: list[str]) -> np.ndarray:
         order = "dmy"
     elif not (order := notation.usual.get("date_order", "")):
         raise _order_doubt(cells, words, unclear[0], by_order)
-    notation.shown["date_order"] = order
+    notation.shown["date_order", cells.name] = order
     return by_order[order]
 
 

@@ -113,7 +113,10 @@ def could_group(values: np.ndarray) -> bool:
 def numbers_the_graphs(name: str, values: np.ndarray, nominal: bool) -> bool:
     """For a column with one value a graph. Whole numbers that only ever rise may leave any gaps."""
     rising = len(values) >= LEAST_KEYS and (np.diff(values) > 0).all() and not (values % 1).any()
-    return bool(rising and not _MEASURE.fullmatch(name)) or is_identifier(name, values, nominal, leading=True)
+    names_a_subject = is_named_id(name) and _SUBJECTS.intersection(_words(name)[:-1]) and not _KINDS & {*_words(name)}
+    return bool(names_a_subject or (rising and not _MEASURE.fullmatch(name))) or is_identifier(
+        name, values, nominal, leading=True
+    )
 
 
 def names_the_objects(name: str, values: np.ndarray, nominal: bool, owners: np.ndarray) -> bool:

@@ -29,6 +29,8 @@ HEAD = 50  # cells that tell whether a quick way through a column is worth tryin
 
 def as_floats(values: pa.ChunkedArray | pa.Array) -> np.ndarray:
     """Raises ArrowInvalid for text that is no plain number."""
+    if len(values) > 20 * HEAD:
+        values[:HEAD].cast(pa.float64(), safe=False)  # each cell that fails is slow, so a few go first
     return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
@@ -46,6 +48,9 @@ def plain_numbers(cells: Cells) -> np.ndarray | None:
     if not _point_may_group(notation):
         with suppress(pa.ArrowInvalid):
             return as_floats(words)
+        with suppress(pa.ArrowInvalid):
+            as_floats(cells.without_gaps(words[:HEAD]))
+            return as_floats(cells.without_gaps(words))
     with suppress(pa.ArrowInvalid):
         head = cells.known(words[:HEAD])
         as_floats(pc.replace_substring(head, ",", "."))
@@ -53,7 +58,7 @@ def plain_numbers(cells: Cells) -> np.ndarray | None:
         words = cells.known(words)
         if proven == {","} and not _holds(words, ".").any():
             numbers = as_floats(pc.replace_substring(words, ",", "."))
-            notation.shown["decimal"] = ","
+            notation.shown["decimal", cells.name] = ","
             return numbers
         if proven == {"."} or not _point_may_group(notation) or not _holds(words, ".").any():
             return as_floats(words)
@@ -83,7 +88,7 @@ def parse_numbers(cells: Cells, words: pa.Array) -> np.ndarray:
             # Among 1.5 and 2.25, one 4,000 may as well have been typed with the wrong mark.
             doubtful = marked & _holds(words, _OTHER_MARK[mark])
             mark = _settle_mark(cells, words, doubtful, likely=mark) if doubtful.any() else mark
-        cells.notation.shown["decimal"] = mark
+        cells.notation.shown["decimal", cells.name] = mark
     else:
         mark = _settle_mark(cells, words, marked) if marked.any() else "."
     plain = pc.replace_substring_regex(blank(words, pa.array(~fits[mark])), f"[{_OTHER_MARK[mark]}]|{_SPACING}", "")

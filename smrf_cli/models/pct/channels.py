@@ -92,7 +92,7 @@ def _with_outliers_drawn_in(channels: np.ndarray, rows: np.ndarray) -> np.ndarra
     heavy = np.flatnonzero(weighted_means(squares * squares, rows) > 4 * whole**2)
     if not len(heavy):
         return channels
-    ordinary, suspects = channels.copy(), np.ix_(rows > 0, heavy)
+    ordinary, suspects = channels.copy(), np.ix_(np.flatnonzero(rows), heavy)
     ordinary[suspects] = Fences.around(channels[suspects]).winsorise(channels[suspects])
     within = weighted_variances(ordinary, rows)
     drowned = np.flatnonzero((whole > DROWNING * within) & (within > 0))

@@ -94,8 +94,9 @@ class Classifier(ClassifierMixin, TableModel):
 
     @property
     def classes_(self) -> Any:
-        """One nominal target's classes. For several, and for labels, a list of each one's, as in scikit-learn."""
-        return self._each_classes()[0] if self._has_one_nominal_target else self._each_classes()
+        """One nominal target's classes, or a list of each one's. For labels, a row of false and true for each."""
+        classes = self._each_classes()
+        return classes[0] if self._has_one_nominal_target else classes if self.targets_.levels else np.array(classes)
 
     @property
     def _has_one_nominal_target(self) -> bool:
