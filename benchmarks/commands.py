@@ -51,6 +51,15 @@ def read_csv(rows, features=40, targets=8, mixed=False):
         table["soil"] = random.choice(["clay", "loam", "sand", "peat"], rows)
         table["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 2000, rows), "D")
         table.insert(0, "plot", [f"p{row}" for row in range(rows)])
+    return against_pandas(table)
+
+
+def read_categories(rows):
+    words = np.random.default_rng(0).choice(["clay", "loam", "sand"], (rows, 6))
+    return against_pandas(pd.DataFrame(words, columns=[*"abcde", "y"]))
+
+
+def against_pandas(table):
     table.to_csv(path := FOLDER / "table.csv", index=False, na_rep="NA")
 
     def ours():
@@ -105,6 +114,7 @@ CASES = {
     "read CSV, 200,000 rows": partial(read_csv, 200_000),
     "read CSV, 2 million rows": partial(read_csv, 2_000_000, 10, 2),
     "read CSV, 2 million mixed rows": partial(read_csv, 2_000_000, 10, 2, mixed=True),
+    "read CSV, 2 million rows of words": partial(read_categories, 2_000_000),
     "read CSV, 5,000 columns": partial(read_csv, 300, 5000),
     "read dense ARFF, scene": partial(read_arff, "scene", arff.DENSE),
     "read sparse ARFF, bibtex": partial(read_arff, "bibtex", arff.COO),

@@ -95,7 +95,7 @@ class Targets:
     def of_numbers(cls, numbers: np.ndarray, names: list[str], series: bool = False) -> "Targets":
         none = sparse.csr_array((len(numbers), 0), dtype=bool)
         schema = TargetSchema(names, ["numeric"] * len(names), {}, series=series)
-        return cls(schema, np.ascontiguousarray(numbers, np.float64), none, none, np.ones(len(numbers), bool))
+        return cls(schema, np.asarray(numbers, np.float64), none, none, np.ones(len(numbers), bool))
 
     @classmethod
     def of_series(cls, series: Sequence[Any], prefix: str) -> "Targets":
@@ -121,7 +121,7 @@ class Targets:
         levels = {name: each for name, each in table.levels.items() if name not in labels}
         types = {name: each for name, each in table.types.items() if name not in labels}
         schema = TargetSchema(table.names, kinds, levels, types=types)
-        numbers = np.ascontiguousarray(table.select(schema.of_kind("numeric")).dense())
+        numbers = table.select(schema.of_kind("numeric")).dense()
         coded = table.select([name for name in schema.columns if name in labels or name in levels])
         if not coded.names:
             return replace(cls.of_numbers(numbers, table.names), schema=schema)
@@ -199,13 +199,14 @@ def _indicators(table: Table, labels: Collection[str]) -> sparse.coo_array:
     """1 for a label that holds, a nominal target's code plus 1, and NaN for a gap. Plain labels stay sparse."""
     if all(name in labels and table.levels.get(name, ["0", "1"]) == ["0", "1"] for name in table.names):
         return sparse.coo_array(table.values)
-    cells = np.array(table.dense(), order="F")
+    cells = np.array(table.dense(), order="C")
     for name, codes in zip(table.names, cells.T, strict=True):
         if name not in labels:
             codes += 1
         elif name in table.levels:
             codes[:] = recode(codes, np.array([bool(truth_of(level)) for level in table.levels[name]], float))
-    return sparse.coo_array(cells)
+    held = np.flatnonzero(cells.ravel() != 0)
+    return sparse.coo_array((cells.ravel()[held], np.divmod(held, cells.shape[1])), cells.shape)
 
 
 def _marks(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -1,8 +1,10 @@
-"""CSV and its kin: a look at the first lines finds the layout, and Arrow parses the rest as text."""
+"""CSV and its kin: a look at the first lines finds the layout, and Arrow parses the rest."""
 
 import csv
 import io
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -18,11 +20,13 @@ from smrf_cli.data.formats.grid import SAMPLE_ROWS, Row
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import MOST_BYTES, Content, read_utf8
 from smrf_cli.data.options import FileOptions
-from smrf_cli.data.typing.cells import Origin, flags
+from smrf_cli.data.typing.cells import MISSING_WORDS, Origin, flags, is_string
 from smrf_cli.errors import Doubt, InputError
 
 SEPARATORS = "\t;,|"  # in order of preference
 MOST_NOTES = 8  # short rows at the end that are taken for notes
+TYPING_ROWS = 10
+_PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?|NA|")
 csv.field_size_limit(MOST_BYTES - 1)
 
 
@@ -33,10 +37,12 @@ def read_delimited(path: Path, options: FileOptions) -> Sheet:
     if not sample:
         raise grid.no_data(path)
     header = grid.find_header(path, sample, options.header_row)
-    header = _widened(header, [row for row in sample if row.line > header.end], separator)
+    below = [row for row in sample if row.line > header.end]
+    header = _widened(header, below, separator)
     body = _Body(path, content, separator, header, options.footer_rows)
     origin = Origin(path, lambda row: f"line {body.lines[row]}")
-    sheet = grid.grid_sheet(origin, header, body.columns(), options, separator)
+    columns = body.columns(_numeric_places(below) if separator != ";" else set())
+    sheet = grid.grid_sheet(origin, header, columns, below, options, separator, lambda place: body.texts[place])
     if body.has_quotes:
         _refuse_open_quote(sheet, separator, len(header.cells))
     return sheet
@@ -83,6 +89,12 @@ def _widened(header: Row, below: list[Row], separator: str) -> Row:
     return header if halves or len(set(names)) < len(names) else header._replace(cells=["", *header.cells])
 
 
+def _numeric_places(rows: list[Row]) -> set[int]:
+    """The columns that start with plain numbers, which Arrow may as well convert at once."""
+    columns = zip(*(row.cells for row in rows[:TYPING_ROWS]), strict=False)
+    return {place for place, cells in enumerate(columns) if any(cells) and all(map(_PLAIN.fullmatch, cells))}
+
+
 @dataclass
 class _Body:
     path: Path
@@ -95,31 +107,31 @@ class _Body:
     def has_quotes(self) -> bool:
         return self.content.find(b'"') >= 0
 
-    def columns(self) -> list[pa.ChunkedArray]:
+    def columns(self, numeric: set[int]) -> list[pa.ChunkedArray]:
+        """As text, or at these places as numbers, if all their cells are."""
+        with suppress(pa.ArrowInvalid):
+            return self._parse(numeric) if numeric else self.texts
+        return self.texts
+
+    @cached_property
+    def texts(self) -> list[pa.ChunkedArray]:
+        with suppress(pa.ArrowInvalid):
+            return self._parse(set())
+        return grid.as_columns(self._evened(len(self.header.cells)), len(self.header.cells))
+
+    def _parse(self, numeric: set[int]) -> list[pa.ChunkedArray]:
+        """Arrow stops at a row of another width, as it does at runs of spaces between cells."""
         width = len(self.header.cells)
-        names = [str(place) for place in range(width)]
-        # Arrow knows neither spaces before a quote nor runs of spaces, and stops at a row of another width.
-        padding = b"  " if self.separator == " " else f'{self.separator} "'.encode()
-        if not ((self.has_quotes or self.separator == " ") and self.content.find(padding) >= 0):
-            try:
-                return arrow_csv.read_csv(
-                    pa.BufferReader(self.content),
-                    arrow_csv.ReadOptions(
-                        column_names=names, skip_rows=self.header.end, block_size=max(2**20, 2**12 * width)
-                    ),
-                    arrow_csv.ParseOptions(
-                        delimiter=self.separator, newlines_in_values=self.has_quotes, ignore_empty_lines=width > 1
-                    ),
-                    arrow_csv.ConvertOptions(
-                        check_utf8=False,
-                        column_types=dict.fromkeys(names, pa.string()),
-                        null_values=[""],
-                        strings_can_be_null=True,
-                    ),
-                ).columns
-            except pa.ArrowInvalid:
-                pass
-        return grid.as_columns(self._evened(width), width)
+        types = {str(place): pa.float64() if place in numeric else pa.string() for place in range(width)}
+        block_size = max(2**20, 2**12 * width)
+        return arrow_csv.read_csv(
+            pa.BufferReader(self.content),
+            arrow_csv.ReadOptions(column_names=list(types), skip_rows=self.header.end, block_size=block_size),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator, newlines_in_values=self.has_quotes, ignore_empty_lines=width > 1
+            ),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=types, null_values=MISSING_WORDS),
+        ).columns
 
     def _rows(self) -> Iterator[Row]:
         """A blank line is no row, unless the table has one column."""
@@ -152,12 +164,12 @@ class _Body:
 
 def _refuse_open_quote(sheet: Sheet, separator: str, width: int) -> None:
     """A cell may span lines. But where those lines look like the table's other rows, a stray quote swallowed them."""
-    columns = [cells.values for cells in sheet.loose.values()]
-    for place, column in enumerate(columns):
-        if not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in column.chunks):
+    columns = list(sheet.loose.values())
+    for place, column in enumerate(each.values for each in columns):
+        if not is_string(column.type) or not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in column.chunks):
             continue
         for row in np.flatnonzero(flags(pc.match_substring(column, "\n"))).tolist():
-            cells = [each[row].as_py() or "" for each in columns]
+            cells = [str(each.values[row].as_py() if each.values[row].is_valid else "") for each in columns]
             lines = [line.split(separator) for line in separator.join(cells).splitlines() if line.strip()]
             numeric = [other for other in range(len(cells)) if other != place and cells[other][-1:].isdigit()]
             like_rows = [

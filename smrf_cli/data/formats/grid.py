@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -13,7 +15,7 @@ import pyarrow as pa
 from smrf_cli.csv_output import ESCAPED
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions
-from smrf_cli.data.typing.cells import MISSING_WORDS, Notation, Origin
+from smrf_cli.data.typing.cells import MISSING_WORDS, Notation, Origin, is_string
 from smrf_cli.data.typing.numbers import marks_shown
 from smrf_cli.errors import Doubt, InputError
 
@@ -116,21 +118,33 @@ def column_names(header: Row) -> list[str]:
 
 
 def grid_sheet(
-    origin: Origin, header: Row, columns: Sequence[pa.ChunkedArray], options: FileOptions, separator: str = ""
+    origin: Origin,
+    header: Row,
+    columns: Sequence[pa.ChunkedArray],
+    sample: list[Row],
+    options: FileOptions,
+    separator: str = "",
+    text_at: Callable[[int], pa.ChunkedArray] | None = None,
 ) -> Sheet:
-    """The rows down to the last that holds anything, in the columns that have a name or a value."""
+    """The rows down to the last that holds anything, in the columns that have a name or a value.
+
+    A column that is numbers already gets its text from `text_at`, should that be needed.
+    """
     names = column_names(header)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{origin.path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
-    sample = [chunk for column in columns for chunk in column[: max(SAMPLE_CELLS // len(names), 2)].chunks]
-    notation = Notation(options, separator, *marks_shown(pa.chunked_array(sample, pa.string()).combine_chunks()))
+    first_cells = [cell for row in sample[: max(SAMPLE_CELLS // len(names), 2)] for cell in row.cells]
+    notation = Notation(options, separator, *marks_shown(pa.array(first_cells, pa.string())))
     sheet = Sheet.of_arrays(origin, notation, dict(zip(names, columns, strict=True)), texts=names)
+    for place, name in enumerate(names):
+        if text_at and not is_string(columns[place].type):
+            sheet.loose[name] = replace(sheet.loose[name], written=partial(text_at, place))
     if options.footer_rows or sheet.is_empty[-1:].any():
         filled = np.flatnonzero(~sheet.is_empty)
         filled = filled[: max(len(filled) - options.footer_rows, 0)]
         sheet = sheet.take(np.arange(filled.max(initial=-1) + 1))
     for name, written in zip(names, header.cells, strict=True):
-        if not written and sheet.loose[name].tidy(sheet.loose[name].values).null_count == len(sheet):
+        if not written and sheet.loose[name].is_empty(np.ones(len(sheet), bool)).all():
             del sheet.loose[name]
             sheet.names.remove(name)
     return sheet

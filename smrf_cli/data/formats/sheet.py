@@ -9,11 +9,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.names import find_name, select_names
-from smrf_cli.data.typing.cells import Cells, Notation, Origin, is_list, is_string
+from smrf_cli.data.typing.cells import Cells, Notation, Origin, is_list
 from smrf_cli.data.typing.columns import ColumnType, type_column
 from smrf_cli.errors import Doubt, InputError, suggest
 
@@ -150,11 +149,10 @@ class Sheet:
         for cells in self.loose.values():
             if not empty.any():
                 break
-            values = cells.values if empty.all() else cells.values.filter(empty)
-            blank = values.is_null()
-            if is_string(values.type):
-                blank = pc.or_(pc.ascii_is_space(values), pc.equal(values, ""))
-            empty[empty] = np.asarray(blank.fill_null(True))
+            empty = cells.is_empty(empty)
+        # Among numbers that were parsed, NA is null too, but it is something.
+        for cells in self.loose.values() if empty.any() else ():
+            empty = cells.as_written().is_empty(empty) if cells.written else empty
         return empty
 
 

@@ -33,7 +33,7 @@ def read_workbook(path: Path, options: FileOptions) -> Sheet:
     header = grid.find_header(path, sample, options.header_row)
     origin = Origin(path, lambda row: f"row {header.end + 1 + row}")
     columns = grid.as_columns([row.cells for row in rows[header.end :]], len(header.cells))
-    sheet = grid.grid_sheet(origin, header, columns, options)
+    sheet = grid.grid_sheet(origin, header, columns, sample, options)
     body = zip(*values[header.end :][: len(sheet)], strict=True)
     _restore_types(sheet, dict(zip(grid.column_names(header), body, strict=False)))
     return sheet
@@ -56,7 +56,7 @@ def _restore_types(sheet: Sheet, body: dict[str, tuple[Any, ...]]) -> None:
 def _are_numbers_as_text(cells: Cells) -> bool:
     """A spreadsheet keeps pasted numbers as text. A code such as 01 is text on purpose."""
     words = cells.known(cells.vocabulary.words)
-    return mostly_numbers(words, cells.vocabulary.counts()) and not matching(words, r"0\d+").any()
+    return mostly_numbers(words, cells.vocabulary.counts) and not matching(words, r"0\d+").any()
 
 
 def _spell(value: object) -> str:

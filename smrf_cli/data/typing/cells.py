@@ -61,7 +61,8 @@ class Notation:
         return codes
 
 
-class Vocabulary(NamedTuple):
+@dataclass(frozen=True)
+class Vocabulary:
     """A column's distinct cells, so that each is read once."""
 
     codes: np.ndarray  # each row's place among the words; -1 for a null
@@ -69,8 +70,9 @@ class Vocabulary(NamedTuple):
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """From a number for each word to one for each row."""
-        return np.append(values, np.nan)[self.codes]
+        return np.append(values, np.nan).take(self.codes)
 
+    @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
 
@@ -85,17 +87,35 @@ class Cells:
     origin: Origin
     notation: Notation
     is_text: bool = False  # its source has no types, so words stand for numbers, truth and gaps
+    written: Callable[[], pa.ChunkedArray] | None = None  # where the values are numbers that were parsed from text
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The row -1 is a gap."""
-        return replace(self, values=self.values.take(pa.array(rows, mask=rows < 0)), origin=self.origin.take(rows))
+        places = pa.array(rows, mask=rows < 0)
+        written = self.written and (lambda: self.as_written().values.take(places))
+        return replace(self, values=self.values.take(places), origin=self.origin.take(rows), written=written)
+
+    def as_written(self) -> "Cells":
+        return replace(self, values=self.written(), written=None) if self.written else self
+
+    def is_empty(self, among: np.ndarray) -> np.ndarray:
+        """Which of the marked rows hold nothing but spaces."""
+        values = self.values if among.all() else self.values.filter(among)
+        blanks = values.is_null()
+        if is_string(values.type):
+            blanks = pc.or_(pc.ascii_is_space(values), pc.equal(values, "")).fill_null(True)
+        empty = among.copy()
+        empty[among] = np.asarray(blanks)
+        return empty
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The cells as they are written."""
+        if self.written:
+            return self.as_written().vocabulary
         if is_nested(self.values.type):
             raise self.error(0, "the cells hold lists or bytes. Give plain values, or leave the column out.")
         if pa.types.is_dictionary(self.values.type):
@@ -105,11 +125,13 @@ class Cells:
         words = chunks[0].dictionary if chunks else pa.array([], pa.string())
         if not is_string(words.type):
             words = pa.array(map(category_name, words.to_pylist()), pa.string())
-        codes = pa.chunked_array([chunk.indices.cast(pa.int32()) for chunk in chunks], pa.int32())
-        return Vocabulary(codes.fill_null(-1).to_numpy(), words.cast(pa.string()))
+        codes = pa.chunked_array([chunk.indices for chunk in chunks] or [[]]).cast(pa.int32())
+        return Vocabulary((codes.fill_null(-1) if codes.null_count else codes).to_numpy(), words.cast(pa.string()))
 
     def tidy(self, words: pa.Array) -> pa.Array:
         """Without surrounding spaces, or the apostrophe that keeps a formula text; null where that leaves nothing."""
+        if self.is_text and pc.any(pc.starts_with(words, " ")).as_py():  # Arrow sees no quote after a space
+            words = pc.replace_substring_regex(words, r'^ +"(.*)" *$', r"\1")
         words = pc.utf8_trim_whitespace(words)
         if self.is_text and pc.any(pc.starts_with(words, "'")).as_py():
             words = pc.replace_substring_regex(words, ESCAPED, r"\1")
@@ -117,9 +139,7 @@ class Cells:
 
     def known(self, words: pa.Array, missing: Collection[str] | None = None) -> pa.Array:
         """Tidy, and null for the words that mean missing: the spec's, and these or else the usual ones."""
-        return self.without_gaps(self.tidy(words), missing)
-
-    def without_gaps(self, words: pa.Array, missing: Collection[str] | None = None) -> pa.Array:
+        words = self.tidy(words)
         codes = self.notation.missing_in(self.name)
         if missing is None and not codes:
             gaps = _MISSING_WORDS

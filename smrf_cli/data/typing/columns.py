@@ -40,6 +40,8 @@ class Column(NamedTuple):
 
 def type_column(cells: Cells, wanted: ColumnType | None = None, keys_as_nominal: bool = True) -> Column:
     """Without a wanted type, a typed source decides, and in a text file the cells do."""
+    if cells.written and numbers.point_may_group(cells.notation):
+        cells = cells.as_written()
     if wanted is None:
         column = _guess(cells, keys_as_nominal)
     elif wanted.kind == "key":
@@ -90,14 +92,13 @@ def _guess(cells: Cells, keys_as_nominal: bool) -> Column:
     if is_string(source) and (ordered := _guess_ordered(cells)):
         return ordered
     known = flags(words.is_valid())
-    counts = cells.vocabulary.counts()
-    if not keys_as_nominal and known.sum() >= max(LEAST_KEYS, KEY_SHARE * counts[known].sum()):
+    may_be_key = not keys_as_nominal and known.sum() >= LEAST_KEYS
+    if may_be_key and known.sum() >= KEY_SHARE * cells.vocabulary.counts[known].sum():
         return Column("key", np.empty(0))
+    if cells.is_text and _are_truths(words):
+        return _booleans(cells, words)
     if cells.is_text:
-        if _are_truths(words):
-            return _booleans(cells, words)
-        if known.sum() < counts[known].sum():
-            _refuse_two_cases(cells, words)
+        _refuse_two_cases(cells, words)
     return _categories(cells, words)
 
 
@@ -127,7 +128,7 @@ def _guess_ordered(cells: Cells) -> Column | None:
         readings[kind] = dates.parse_dates(cells, words) if kind == "date" else dates.parse_times(words)
         if not (np.isnan(readings[kind]) & known).any():
             return Column(kind, vocabulary.spread(readings[kind]))
-    if cells.is_text and not _are_truths(words) and numbers.mostly_numbers(words, vocabulary.counts()):
+    if cells.is_text and not _are_truths(words) and numbers.mostly_numbers(words, vocabulary.counts):
         return Column("numeric", _without_strays(cells, words, numbers.parse_numbers(cells, words), "numeric", True))
     for kind, values in readings.items():
         if numbers.outnumber(~np.isnan(values), np.isnan(values) & known):
@@ -206,16 +207,19 @@ def _are_truths(words: pa.Array) -> bool:
 
 
 def _booleans(cells: Cells, words: pa.Array) -> Column:
+    """Each truth takes its commonest spelling."""
     listed = words.to_pylist()
-    commonest_first = [listed[place] for place in np.argsort(-cells.vocabulary.counts(), kind="stable")]
-    levels = boolean_levels([word for word in commonest_first if word])
+    order = np.argsort(-cells.vocabulary.counts, kind="stable") if len(listed) > 2 else range(len(listed))
+    levels = boolean_levels([listed[place] for place in order if listed[place]])
     places = [None if word is None else list(levels).index(bool(truth_of(word))) for word in listed]
     return Column("boolean", cells.vocabulary.spread(np.array(places, float)), list(levels.values()))
 
 
 def _categories(cells: Cells, words: pa.Array) -> Column:
     """The levels are those in use, sorted, so that neither the source nor the rows' order shows in them."""
-    used = blank(words, pa.array(cells.vocabulary.counts() == 0))
+    used = words
+    if pa.types.is_dictionary(cells.values.type):
+        used = blank(words, pa.array(cells.vocabulary.counts == 0))
     levels = pc.unique(used.drop_null()).sort()
     return Column("nominal", cells.vocabulary.spread(numbers.as_floats(pc.index_in(used, levels))), levels.to_pylist())
 
@@ -224,7 +228,7 @@ def _refuse_two_cases(cells: Cells, words: pa.Array) -> None:
     """`Red` and `red` are probably one category, but `Co` and `CO` are two."""
     spellings = pc.unique(words.drop_null()).to_pylist()
     for folded, count in Counter(word.casefold() for word in spellings).items():
-        if count > 1:
+        if count > 1 and cells.vocabulary.counts[flags(words.is_valid())].max() > 1:  # names may differ so
             first, second = [word for word in spellings if word.casefold() == folded][:2]
             row = cells.vocabulary.first_row(pc.index(words, second).as_py())
             raise Doubt(

@@ -54,11 +54,13 @@ def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading:
     if re.fullmatch(r"Unnamed: \d+", name):
         return True
     known = values[~np.isnan(values)]
-    if (known % 1).any():
+    if (known != np.floor(known)).any():
         return False
     distinct, words = len(np.unique(known)), _words(name)
     is_unique = distinct >= KEY_SHARE * len(known)
-    if not nominal and len(known) > 2 and np.isin(known, (0, 1)).all():  # in a bag of words, "id" is a word
+    if (
+        not nominal and len(known) > 2 and distinct <= 2 and np.isin(known, (0, 1)).all()
+    ):  # in a bag of words, "id" is a word
         return False
     if is_named_id(name):
         if _KINDS.intersection(words):

@@ -45,12 +45,9 @@ def marks_shown(words: pa.Array) -> tuple[set[str], set[str]]:
 def plain_numbers(cells: Cells) -> np.ndarray | None:
     """The quick way, for a column of ungrouped numbers and gaps. With None, `parse_numbers` decides."""
     words, notation = cells.values, cells.notation
-    if not _point_may_group(notation):
+    if not point_may_group(notation):
         with suppress(pa.ArrowInvalid):
             return as_floats(words)
-        with suppress(pa.ArrowInvalid):
-            as_floats(cells.without_gaps(words[:HEAD]))
-            return as_floats(cells.without_gaps(words))
     with suppress(pa.ArrowInvalid):
         head = cells.known(words[:HEAD])
         as_floats(pc.replace_substring(head, ",", "."))
@@ -60,7 +57,7 @@ def plain_numbers(cells: Cells) -> np.ndarray | None:
             numbers = as_floats(pc.replace_substring(words, ",", "."))
             notation.shown["decimal", cells.name] = ","
             return numbers
-        if proven == {"."} or not _point_may_group(notation) or not _holds(words, ".").any():
+        if proven == {"."} or not point_may_group(notation) or not _holds(words, ".").any():
             return as_floats(words)
     return None
 
@@ -127,7 +124,7 @@ def _settle_mark(cells: Cells, words: pa.Array, marked: np.ndarray, likely: str 
     )
 
 
-def _point_may_group(notation: Notation) -> bool:
+def point_may_group(notation: Notation) -> bool:
     commas = "," in (notation.options.decimal, notation.usual.get("decimal"), *notation.decimal_marks)
     return commas or notation.separator == ";"
 
