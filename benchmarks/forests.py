@@ -15,7 +15,7 @@ from benchmarks.data import jittered, split
 from benchmarks.measure import THREADS, Case
 from smrf_cli import PCTForest, load_model
 from smrf_cli.evaluation.tables import table_metrics
-from smrf_cli.models.model_file import write_model
+from smrf_cli.models.storage.model_file import write_model
 
 
 def plain(X):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from smrf_cli.data.options import NewDataOptions
     from smrf_cli.experiment.runner import Runner
-    from smrf_cli.models.smrf.base import GraphModel
+    from smrf_cli.models.graphs.model import GraphModel
 
 FILE, FOLDER = click.Path(path_type=Path), click.Path(path_type=Path, file_okay=False)
 OUTPUT = click.Path(path_type=Path, dir_okay=False)
@@ -188,7 +188,7 @@ def predict(
 ) -> None:
     """Apply a model file to new data, which needs no labels."""
     from smrf_cli.experiment.workers import announcing_compilation
-    from smrf_cli.models.model_file import load_model
+    from smrf_cli.models.storage.model_file import load_model
 
     with _reading_keys(overrides) as given, announcing_compilation():
         _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
@@ -211,7 +211,7 @@ def explain(
     out: Path | None,
 ) -> None:
     """Draw scenes with their matching objects and learned regions."""
-    from smrf_cli.models.smrf import explanation
+    from smrf_cli.models.graphs import explanation
     from smrf_cli.report.figure import Picture
     from smrf_cli.report.scene_picture import draw_explanations
 
@@ -257,8 +257,8 @@ def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
 
 
 def _graph_model(path: Path) -> "GraphModel":
-    from smrf_cli.models.model_file import load_model
-    from smrf_cli.models.smrf.base import GraphModel
+    from smrf_cli.models.storage.model_file import load_model
+    from smrf_cli.models.graphs.model import GraphModel
 
     if not isinstance(model := load_model(path), GraphModel):
         raise InputError(f"{path}: this model reads tables, not scenes. `smrf report` draws its trees.")

@@ -17,9 +17,9 @@ from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted, frame_content
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import ModelSettings
-from smrf_cli.models.smrf.base import prediction_frame
-from smrf_cli.models.smrf.schema import infer_schema
-from smrf_cli.models.smrf.tracks import Tracks
+from smrf_cli.models.graphs.model import prediction_frame
+from smrf_cli.models.graphs.schema import infer_schema
+from smrf_cli.models.graphs.tracks import Tracks
 
 ESTIMATORS = {"smrf_tree": "SMRFTreeClassifier", "smrf_forest": "SMRFForestClassifier"}
 

@@ -25,7 +25,7 @@ from smrf_cli.experiment.generation import generate_objects
 from smrf_cli.experiment.graph_dataset import GraphDataset
 from smrf_cli.experiment.spec import SceneRecipe
 from smrf_cli.experiment.spec_file import SpecFile
-from smrf_cli.models.smrf.base import MOST_CLASSES
+from smrf_cli.models.graphs.model import MOST_CLASSES
 
 
 def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> GraphDataset:

@@ -24,7 +24,7 @@ from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
 from smrf_cli.experiment.workers import announcing_compilation
 from smrf_cli.files import OutputFolder
-from smrf_cli.models.model_file import write_model
+from smrf_cli.models.storage.model_file import write_model
 from smrf_cli.notices import notify
 
 

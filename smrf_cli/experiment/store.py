@@ -14,7 +14,7 @@ from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome
 from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.files import atomic_write
-from smrf_cli.models.archive import read_archive, write_archive
+from smrf_cli.models.storage.archive import read_archive, write_archive
 
 
 @cache

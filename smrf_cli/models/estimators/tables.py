@@ -16,9 +16,9 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.frames import as_pandas
 from smrf_cli.errors import InputError
-from smrf_cli.models.pct.base import TableModel
-from smrf_cli.models.pct.inputs import target_names
-from smrf_cli.models.pct.scoring import subset_accuracy
+from smrf_cli.models.tables.base import TableModel
+from smrf_cli.models.tables.inputs import target_names
+from smrf_cli.models.tables.scoring import subset_accuracy
 
 
 class Regressor(RegressorMixin, TableModel):

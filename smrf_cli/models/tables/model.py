@@ -29,10 +29,10 @@ from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model, State, group_codes, require
 from smrf_cli.models.description import Node
-from smrf_cli.models.pct import channels, inputs, storage
-from smrf_cli.models.pct.scoring import mean_score
-from smrf_cli.models.pct.structures import Distance, Structures, as_series
-from smrf_cli.models.pct.words import describe_prototype, describe_tree
+from smrf_cli.models.tables import channels, inputs, storage
+from smrf_cli.models.tables.scoring import mean_score
+from smrf_cli.models.tables.structures import Distance, Structures, as_series
+from smrf_cli.models.tables.words import describe_prototype, describe_tree
 
 MOST_DESCRIBED = 20  # trees of a per-target model
 

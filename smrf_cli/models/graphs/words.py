@@ -12,8 +12,8 @@ from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, BOX, CATEGOR
 from smrf_cli.engine.smrf.tree import Address, Path, Question, Tree
 from smrf_cli.errors import abridge
 from smrf_cli.models.description import Node
-from smrf_cli.models.smrf.encoding import decode
-from smrf_cli.models.smrf.schema import AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.encoding import decode
+from smrf_cli.models.graphs.schema import AttributeSchema, GraphSchema
 
 Spelling = Callable[[float, float], str]  # of a value, given the scale that matters
 MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time

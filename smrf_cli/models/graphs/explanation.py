@@ -14,10 +14,10 @@ from smrf_cli.engine.smrf.scenes import Attribute, Scenes
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import Explanation, Region
-from smrf_cli.models.smrf.base import GraphModel
-from smrf_cli.models.smrf.encoding import encode
-from smrf_cli.models.smrf.schema import LINKS, ON_LINKS, SAMPLES, AttributeSchema
-from smrf_cli.models.smrf.words import describe_path
+from smrf_cli.models.graphs.model import GraphModel
+from smrf_cli.models.graphs.encoding import encode
+from smrf_cli.models.graphs.schema import LINKS, ON_LINKS, SAMPLES, AttributeSchema
+from smrf_cli.models.graphs.words import describe_path
 
 GRID = 200
 

@@ -14,9 +14,9 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.models.base import State, require
 from smrf_cli.models.description import Node
 from smrf_cli.models.settings import SMRFTreeSettings
-from smrf_cli.models.smrf.base import GraphModel, one_against_rest
-from smrf_cli.models.smrf.storage import export_tree, restore_tree
-from smrf_cli.models.smrf.words import describe_tree
+from smrf_cli.models.graphs.model import GraphModel, one_against_rest
+from smrf_cli.models.graphs.storage import export_tree, restore_tree
+from smrf_cli.models.graphs.words import describe_tree
 
 
 @dataclass(repr=False, eq=False)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from smrf_cli.engine.pct.beam import BeamSearcher
 from smrf_cli.engine.pct.forest import Forest
-from smrf_cli.models.pct.base import LimitedModel, Member, Problem
-from smrf_cli.models.pct.interfaces import Classifier, Regressor
+from smrf_cli.models.tables.base import LimitedModel, Member, Problem
+from smrf_cli.models.tables.interfaces import Classifier, Regressor
 from smrf_cli.models.settings import BeamSettings
 
 

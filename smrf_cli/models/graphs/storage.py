@@ -8,7 +8,7 @@ from smrf_cli.engine.smrf.kernels import walking
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.tree import Address, Leaf, Path, Question, Step, Tree
 from smrf_cli.models.base import require
-from smrf_cli.models.smrf.schema import GraphSchema
+from smrf_cli.models.graphs.schema import GraphSchema
 
 SHAPES = {
     "ellipsoid": walking.ELLIPSOID,

@@ -17,8 +17,8 @@ from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest
-from smrf_cli.models.smrf.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, SAMPLES, AttributeSchema, GraphSchema
-from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
+from smrf_cli.models.graphs.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, SAMPLES, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
 
 
 def encode(

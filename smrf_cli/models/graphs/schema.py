@@ -15,7 +15,7 @@ from smrf_cli.data.reading.attributes import ColumnGroup, angle_unit, group_colu
 from smrf_cli.data.typing.dates import Temporal
 from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
 from smrf_cli.errors import InputError
-from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
+from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
 
 Unit = Literal["radians", "degrees"]
 ON_LINKS = ("links", "link_vector", "link_category")

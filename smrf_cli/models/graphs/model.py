@@ -31,9 +31,9 @@ from smrf_cli.engine.smrf.tree import Tree, variable_count
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.models.base import Model, State, group_codes, require
-from smrf_cli.models.smrf.encoding import column_type, decode, encode
-from smrf_cli.models.smrf.schema import ON_LINKS, POINTERS, GraphSchema, Unit, infer_schema
-from smrf_cli.models.smrf.tracks import Tracks
+from smrf_cli.models.graphs.encoding import column_type, decode, encode
+from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, Unit, infer_schema
+from smrf_cli.models.graphs.tracks import Tracks
 
 MOST_CLASSES = 50
 

@@ -11,7 +11,7 @@ from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.formats.frames import frame_table
 from smrf_cli.data.typing.categories import Matcher, category_name
 from smrf_cli.errors import InputError
-from smrf_cli.models.pct.structures import as_series
+from smrf_cli.models.tables.structures import as_series
 
 
 def mean_score(schema: TargetSchema, scores: np.ndarray, y: Any, weights: Any) -> float:

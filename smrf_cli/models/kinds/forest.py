@@ -13,9 +13,9 @@ from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
-from smrf_cli.models.pct.base import LimitedModel, Member, Problem
-from smrf_cli.models.pct.channels import as_votes
-from smrf_cli.models.pct.interfaces import Classifier, Regressor
+from smrf_cli.models.tables.base import LimitedModel, Member, Problem
+from smrf_cli.models.tables.channels import as_votes
+from smrf_cli.models.tables.interfaces import Classifier, Regressor
 from smrf_cli.models.settings import RandomForestSettings
 
 # Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.

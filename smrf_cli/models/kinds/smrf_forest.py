@@ -20,12 +20,12 @@ from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.base import State, require
 from smrf_cli.models.description import Node
-from smrf_cli.models.pct.forest import PCTForestClassifier
-from smrf_cli.models.pct.storage import export_projection, projection_in
+from smrf_cli.models.tables.forest import PCTForestClassifier
+from smrf_cli.models.tables.storage import export_projection, projection_in
 from smrf_cli.models.settings import SMRFForestSettings
-from smrf_cli.models.smrf.base import GraphModel, one_against_rest
-from smrf_cli.models.smrf.storage import export_path, export_tree, restore_path, restore_tree
-from smrf_cli.models.smrf.words import describe_tree
+from smrf_cli.models.graphs.model import GraphModel, one_against_rest
+from smrf_cli.models.graphs.storage import export_path, export_tree, restore_path, restore_tree
+from smrf_cli.models.graphs.words import describe_tree
 
 FOLDS = 4  # each learned tree leaves one out
 MOST_ROUNDS = 3

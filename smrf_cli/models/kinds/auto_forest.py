@@ -14,9 +14,9 @@ from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.threads import serial_algebra
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.base import require
-from smrf_cli.models.pct import storage
-from smrf_cli.models.pct.base import Member, Problem, WeightedModel
-from smrf_cli.models.pct.interfaces import Classifier, Regressor
+from smrf_cli.models.tables import storage
+from smrf_cli.models.tables.base import Member, Problem, WeightedModel
+from smrf_cli.models.tables.interfaces import Classifier, Regressor
 from smrf_cli.models.settings import AutoForestSettings
 
 

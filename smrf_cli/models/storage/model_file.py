@@ -7,9 +7,9 @@ import smrf_cli
 from smrf_cli.data.formats.text import require_file
 from smrf_cli.errors import InputError
 from smrf_cli.files import atomic_write
-from smrf_cli.models.archive import read_archive, write_archive
+from smrf_cli.models.storage.archive import read_archive, write_archive
 from smrf_cli.models.base import Model, require
-from smrf_cli.models.migrations import migrate
+from smrf_cli.models.storage.migrations import migrate
 
 FORMAT = 2
 

@@ -8,8 +8,8 @@ import numpy as np
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.evaluation.folds import inner_folds
-from smrf_cli.models.pct.base import LimitedModel, Member, Problem, TableModel
-from smrf_cli.models.pct.interfaces import Classifier, Regressor
+from smrf_cli.models.tables.base import LimitedModel, Member, Problem, TableModel
+from smrf_cli.models.tables.interfaces import Classifier, Regressor
 from smrf_cli.models.settings import F_TEST_LEVELS, BaselineSettings, PCTSettings
 
 
