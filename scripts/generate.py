@@ -1,12 +1,17 @@
 """Write the files that follow from the code: the spec's JSON Schema and reference page, and the package's stub."""
 
+import inspect
 import json
 from pathlib import Path
+from typing import Annotated, Union
+
+from pydantic import Field, create_model
 
 import smrf_cli
 from smrf_cli.data.options import FileOptions, HierarchyOptions, JoinedFile
 from smrf_cli.experiment.spec import Evaluation, SceneRecipe, Source, Spec, TableRecipe
-from smrf_cli.models.settings import KINDS, ModelSettings, Tuning
+from smrf_cli.models import registry
+from smrf_cli.models.settings import ModelSettings, Tuning
 
 ROOT = Path(__file__).parent.parent
 INTRODUCTION = """\
@@ -17,6 +22,27 @@ INTRODUCTION = """\
 Paths are relative to the spec. A single value may stand for a list of one. Values keep what was typed (`NO`, `01.10`,
 `1e-3`). `--set key.path=value` overrides a key, and `--set key.path=` removes it.
 """
+KINDS = {kind: registry.settings_type(kind) for kind in registry.KINDS}
+
+
+def spec_schema():
+    """With every kind's settings, which the spec itself loads only on demand."""
+    models = dict[str, Annotated[Union[tuple(KINDS.values())], Field(discriminator="kind")]]  # noqa: UP007
+    described = Field({}, description=Spec.model_fields["models"].description)
+    return create_model("Spec", __base__=Spec, __doc__=Spec.__doc__, models=(models, described)).model_json_schema()
+
+
+def estimator_stubs():
+    """The estimators are made at run time, so editors and type checkers learn their parameters here."""
+    lines = []
+    for name in registry.estimator_kinds():
+        estimator = getattr(smrf_cli, name)
+        adapter = estimator.__bases__[0].__name__
+        parameters = inspect.signature(estimator).parameters.values()
+        listed = [f"{each.name}: Any = ..." for each in parameters]
+        listed.insert(sum(each.kind != each.KEYWORD_ONLY for each in parameters), "*")
+        lines += [f"\nclass {name}({adapter}):", f"    def __init__(self, {', '.join(listed)}) -> None: ..."]
+    return "\n".join(lines) + "\n"
 
 
 def loosened(node):
@@ -88,11 +114,16 @@ def files():
         for module, names in smrf_cli._EXPORTS.items()
         for name in sorted(names)
     ]
-    stub = "# Written by `make generated`, since the package loads these names lazily.\n# ruff: noqa: I001\n"
+    stub = "# Written by `make generated`, since the package loads these names lazily.\n# ruff: noqa: I001, E501\n# fmt: off\nfrom typing import Any\n"
+    stub += "from smrf_cli.models.estimators.graphs import GraphClassifier\n"
+    stub += "from smrf_cli.models.estimators.tables import Classifier, Regressor, TableEstimator\n"
     return {
         "docs/spec.md": INTRODUCTION + "".join(sections),
-        "smrf_cli/spec.schema.json": json.dumps(loosened(Spec.model_json_schema()), indent=1) + "\n",
-        "smrf_cli/__init__.pyi": stub + "".join(imports) + "\n__version__: str\n__all__: list[str]\n",
+        "smrf_cli/spec.schema.json": json.dumps(loosened(spec_schema()), indent=1) + "\n",
+        "smrf_cli/__init__.pyi": stub
+        + "".join(imports)
+        + "\n__version__: str\n__all__: list[str]\n"
+        + estimator_stubs(),
     }
 
 

@@ -1,28 +1,66 @@
 # Written by `make generated`, since the package loads these names lazily.
-# ruff: noqa: I001
+# ruff: noqa: I001, E501
+# fmt: off
+from typing import Any
+from smrf_cli.models.estimators.graphs import GraphClassifier
+from smrf_cli.models.estimators.tables import Classifier, Regressor, TableEstimator
 from smrf_cli.data.reading.graphs import read_graphs as read_graphs
 from smrf_cli.data.containers.hierarchy import Hierarchy as Hierarchy
 from smrf_cli.data.reading.tables import read_table as read_table
 from smrf_cli.errors import InputError as InputError
-from smrf_cli.models.model_file import load_model as load_model
-from smrf_cli.models.model_file import save_model as save_model
-from smrf_cli.models.pct.auto import AutoForest as AutoForest
-from smrf_cli.models.pct.auto import AutoForestClassifier as AutoForestClassifier
-from smrf_cli.models.pct.auto import AutoForestRegressor as AutoForestRegressor
-from smrf_cli.models.pct.beam import Beam as Beam
-from smrf_cli.models.pct.beam import BeamClassifier as BeamClassifier
-from smrf_cli.models.pct.beam import BeamRegressor as BeamRegressor
-from smrf_cli.models.pct.forest import PCTForest as PCTForest
-from smrf_cli.models.pct.forest import PCTForestClassifier as PCTForestClassifier
-from smrf_cli.models.pct.forest import PCTForestRegressor as PCTForestRegressor
-from smrf_cli.models.pct.tree import Baseline as Baseline
-from smrf_cli.models.pct.tree import BaselineClassifier as BaselineClassifier
-from smrf_cli.models.pct.tree import BaselineRegressor as BaselineRegressor
-from smrf_cli.models.pct.tree import PCT as PCT
-from smrf_cli.models.pct.tree import PCTClassifier as PCTClassifier
-from smrf_cli.models.pct.tree import PCTRegressor as PCTRegressor
-from smrf_cli.models.smrf.forest import SMRFForestClassifier as SMRFForestClassifier
-from smrf_cli.models.smrf.tree import SMRFTreeClassifier as SMRFTreeClassifier
+from smrf_cli.models.estimators.files import load_model as load_model
+from smrf_cli.models.estimators.files import save_model as save_model
 
 __version__: str
 __all__: list[str]
+
+class SMRFTreeClassifier(GraphClassifier):
+    def __init__(self, learner: Any = ..., *, mappings: Any = ..., max_objects: Any = ..., max_questions: Any = ..., beam_width: Any = ..., graded: Any = ..., candidate_leaves: Any = ..., mapping_samples: Any = ..., restarts: Any = ..., sigmas: Any = ..., alpha: Any = ..., tolerance: Any = ..., attributes: Any = ..., angles: Any = ..., directed: Any = ..., positive: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class SMRFForestClassifier(GraphClassifier):
+    def __init__(self, *, mappings: Any = ..., n_estimators: Any = ..., rules: Any = ..., max_objects: Any = ..., attributes: Any = ..., angles: Any = ..., directed: Any = ..., positive: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class PCT(TableEstimator):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., criterion: Any = ..., f_test: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class PCTRegressor(Regressor):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., criterion: Any = ..., f_test: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class PCTClassifier(Classifier):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., criterion: Any = ..., f_test: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ..., hierarchy: Any = ...) -> None: ...
+
+class PCTForest(TableEstimator):
+    def __init__(self, n_estimators: Any = ..., *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., criterion: Any = ..., vote: Any = ..., bootstrap: Any = ..., oob_score: Any = ..., ranking: Any = ..., top_features: Any = ..., max_features: Any = ..., splitter: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class PCTForestRegressor(Regressor):
+    def __init__(self, n_estimators: Any = ..., *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., criterion: Any = ..., vote: Any = ..., bootstrap: Any = ..., oob_score: Any = ..., ranking: Any = ..., top_features: Any = ..., max_features: Any = ..., splitter: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class PCTForestClassifier(Classifier):
+    def __init__(self, n_estimators: Any = ..., *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., criterion: Any = ..., vote: Any = ..., bootstrap: Any = ..., oob_score: Any = ..., ranking: Any = ..., top_features: Any = ..., max_features: Any = ..., splitter: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ..., hierarchy: Any = ...) -> None: ...
+
+class AutoForest(TableEstimator):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., n_estimators: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class AutoForestRegressor(Regressor):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., n_estimators: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class AutoForestClassifier(Classifier):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., n_estimators: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ..., hierarchy: Any = ...) -> None: ...
+
+class Beam(TableEstimator):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., width: Any = ..., alpha: Any = ..., max_nodes: Any = ..., similarity: Any = ..., beta: Any = ..., predict_with: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class BeamRegressor(Regressor):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., width: Any = ..., alpha: Any = ..., max_nodes: Any = ..., similarity: Any = ..., beta: Any = ..., predict_with: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class BeamClassifier(Classifier):
+    def __init__(self, *, per_target: Any = ..., target_weights: Any = ..., w0: Any = ..., parent_weights: Any = ..., min_samples_leaf: Any = ..., max_depth: Any = ..., width: Any = ..., alpha: Any = ..., max_nodes: Any = ..., similarity: Any = ..., beta: Any = ..., predict_with: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ..., hierarchy: Any = ...) -> None: ...
+
+class Baseline(TableEstimator):
+    def __init__(self, *, per_target: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class BaselineRegressor(Regressor):
+    def __init__(self, *, per_target: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...
+
+class BaselineClassifier(Classifier):
+    def __init__(self, *, per_target: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ..., hierarchy: Any = ...) -> None: ...

@@ -188,11 +188,11 @@ def predict(
 ) -> None:
     """Apply a model file to new data, which needs no labels."""
     from smrf_cli.experiment.workers import announcing_compilation
-    from smrf_cli.models.storage.model_file import load_model
+    from smrf_cli.models.storage.model_file import read_model
 
     with _reading_keys(overrides) as given, announcing_compilation():
         _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
-        rows = load_model(model).set_params(n_jobs=_count(jobs)).predict_file(data, edges, given)
+        rows = read_model(model).model.predict_file(data, edges, given, _count(jobs))
     _write_rows(rows, out)
 
 
@@ -257,10 +257,10 @@ def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
 
 
 def _graph_model(path: Path) -> "GraphModel":
-    from smrf_cli.models.storage.model_file import load_model
     from smrf_cli.models.graphs.model import GraphModel
+    from smrf_cli.models.storage.model_file import read_model
 
-    if not isinstance(model := load_model(path), GraphModel):
+    if not isinstance(model := read_model(path).model, GraphModel):
         raise InputError(f"{path}: this model reads tables, not scenes. `smrf report` draws its trees.")
     return model
 

@@ -1,7 +1,4 @@
-"""The keys of a spec that say how to read data.
-
-A key that suits only graphs or only tables says so at the start of its description.
-"""
+"""The keys of a spec that say how to read data."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self

@@ -1,18 +1,19 @@
 """What the runner needs of a data set, whichever family of models it suits."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from smrf_cli.models.base import Model
-from smrf_cli.models.settings import ModelSettings
+
+BLOCK_ROWS = 2**14  # hashed at a time, so that a table in columns is never copied whole
 
 
 class Assessment(NamedTuple):
@@ -60,10 +61,8 @@ class Dataset(ABC):
         """What folds should balance."""
 
     @abstractmethod
-    def estimator(self, settings: ModelSettings) -> Model: ...
-
-    @abstractmethod
-    def fit(self, model: Model, rows: np.ndarray) -> None: ...
+    def training_data(self, rows: np.ndarray) -> Any:
+        """What a kind's learner takes."""
 
     @abstractmethod
     def inputs(self, rows: np.ndarray) -> Any: ...
@@ -93,12 +92,23 @@ class Dataset(ABC):
 
     @abstractmethod
     def _content(self) -> Any:
-        """Everything that a fit may depend on, as arrays and plain values."""
+        """Everything that a fit may depend on, as nested tuples of arrays and plain values."""
 
     @cached_property
     def digest(self) -> str:
         splitting = [None if each is None else each.tolist() for each in (self.groups, self.given_folds)]
-        return str(joblib.hash((self._content(), self.training_size, repr(splitting)), "sha1"))
+        return _digest((self._content(), self.training_size, splitting))
+
+
+def _digest(content: Any) -> str:
+    """Of nested tuples of arrays, and of values whose repr is whole."""
+    if isinstance(content, np.ndarray):
+        hashed = hashlib.sha1(repr((content.shape, content.dtype.str)).encode())
+        for first in range(0, len(content), BLOCK_ROWS):
+            hashed.update(np.ascontiguousarray(content[first : first + BLOCK_ROWS]).data)
+        return hashed.hexdigest()
+    parts = list(map(_digest, content)) if isinstance(content, tuple) else content
+    return hashlib.sha1(repr(parts).encode()).hexdigest()
 
 
 def frame_content(frame: pd.DataFrame) -> tuple[str, np.ndarray]:

@@ -13,6 +13,7 @@ from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.results import Finding
 from smrf_cli.experiment.spec_file import Variant
+from smrf_cli.models import registry
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import Tuning
 
@@ -35,7 +36,6 @@ class Fitted:
 
 
 def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
-    dataset.estimator(trial.variants[0].settings)  # imports it, which is no part of fitting
     started = _processor_seconds(jobs)
     variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
     model = _fit(dataset, variant, split, jobs)
@@ -53,9 +53,7 @@ def _processor_seconds(jobs: int) -> float:
 
 
 def _fit(dataset: Dataset, variant: Variant, split: Split, jobs: int) -> Model:
-    model = dataset.estimator(variant.settings).set_params(n_jobs=jobs, random_state=split.seed)
-    dataset.fit(model, split.train)
-    return model
+    return registry.learn(variant.settings, dataset.training_data(split.train), split.seed, jobs)
 
 
 def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Split, jobs: int) -> Variant:
@@ -67,7 +65,8 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
 
     def merit(variant: Variant) -> float:
         predicted = [
-            Predicted(each.test, _fit(dataset, variant, each, jobs).scores(dataset.inputs(each.test))) for each in inner
+            Predicted(each.test, _fit(dataset, variant, each, jobs).scores(dataset.inputs(each.test), jobs=jobs))
+            for each in inner
         ]
         return float(np.nan_to_num(DIRECTIONS[metric] * dataset.assess(predicted).metrics[metric], nan=-np.inf))
 
@@ -81,13 +80,16 @@ def sizes_of(trial: Trial) -> list[int | None]:
 
 
 def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome:
-    fitted, sizes, inputs = train(dataset, trial, split, jobs), sizes_of(trial), dataset.inputs(split.test)
-    model, checks = fitted.model, dataset.check(fitted.model)
+    fitted = train(dataset, trial, split, jobs)
+    model = fitted.model
+    sizes = sizes_of(trial)
+    inputs = dataset.inputs(split.test)
+    checks = dataset.check(model)
     # The first trees of an ensemble are charged their share of its time.
     seconds = [fitted.seconds * (size or 1) / (sizes[-1] or 1) for size in sizes]
     described = model.describe() if split is trial.splits[0] else {}
     return Outcome(
-        scores=[model.scores(inputs, size) for size in sizes],
+        scores=[model.scores(inputs, size, jobs) for size in sizes],
         statistics=[
             {**checks, **model.statistics(size), "fit_seconds": own} for size, own in zip(sizes, seconds, strict=True)
         ],

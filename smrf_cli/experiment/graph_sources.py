@@ -25,7 +25,7 @@ from smrf_cli.experiment.generation import generate_objects
 from smrf_cli.experiment.graph_dataset import GraphDataset
 from smrf_cli.experiment.spec import SceneRecipe
 from smrf_cli.experiment.spec_file import SpecFile
-from smrf_cli.models.graphs.model import MOST_CLASSES
+from smrf_cli.models.graphs.data import MOST_CLASSES, GraphData
 
 
 def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> GraphDataset:
@@ -58,17 +58,15 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
         having = [reader for reader in readers if reader in trained or reader.sheet.find(source.group)]
         keys = [(reader.sheet.path, reader.column(source.group)) for reader in having]
         groups = overlap.training_keys(keys, len(trained), "group", source.group)
+    declared = {group.name: group.columns for group in attributes}
+    options = options.model_copy(update={"attributes": declared, **readers[0].sheet.notation.habits})
     return GraphDataset(
         training_size=training_size,
         groups=groups,
         given_folds=np.concatenate([reader.column(source.fold) for reader in trained]) if source.fold else None,
-        graphs=graphs,
-        labels=labels,
-        classes=classes,
-        positive=positive,
+        data=GraphData.of_labels(graphs, labels, classes, positive=positive, groups=groups, options=options),
         attributes=attributes,
         left_out=left_out,
-        options=options.model_copy(update=readers[0].sheet.notation.habits),
     )
 
 

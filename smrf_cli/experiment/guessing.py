@@ -97,7 +97,7 @@ def further_keys(dataset: Dataset, sheet: Sheet | None) -> dict[str, Any]:
         from smrf_cli.experiment.graph_dataset import GraphDataset  # a table has no use for that engine
 
         assert isinstance(dataset, GraphDataset)
-        numbers = [attribute_table(dataset.graphs.objects)]
+        numbers = [attribute_table(dataset.data.graphs.objects)]
         found = {"group": dataset.left_out.groups[0]} if dataset.left_out.groups else {}
     codes = find_no_data_codes(numbers)
     return found | {"missing": codes} if codes else found

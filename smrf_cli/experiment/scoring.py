@@ -11,6 +11,7 @@ from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.fitting import Outcome, sizes_of
 from smrf_cli.experiment.plan import Trial
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
+from smrf_cli.models.description import FindingKind
 
 
 class Scored(BaseModel):
@@ -58,16 +59,19 @@ def _defined(value: float) -> float | None:
 
 
 def _merge_findings(trial: Trial, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Rankings are averaged over the folds. Other findings describe one fit, so the first stands for all."""
     findings = dict(outcomes[0].findings)
-    for name in findings.keys() & {"ranking", "ranking_by_target"}:
+    for name in (name for name in outcomes[0].findings if FindingKind(name).is_averaged):
         tables = pd.concat([Finding(**each.findings[name]).frame() for each in outcomes if name in each.findings])
         means = tables.iloc[:, 1:].astype(float).groupby(tables.iloc[:, 0], sort=False).mean()
-        means = means.sort_values(means.columns[0], ascending=False, kind="stable") if name == "ranking" else means
+        means = (
+            means.sort_values(means.columns[0], ascending=False, kind="stable")
+            if name == FindingKind.RANKING
+            else means
+        )
         findings[name] = Finding.of(means.reset_index(allow_duplicates=True))
     if trial.tuning:
         chosen = {"fold": [split.name for split in trial.splits], "chosen": [outcome.chosen for outcome in outcomes]}
-        findings["tuning"] = Finding.of(pd.DataFrame(chosen))
+        findings[FindingKind.TUNING] = Finding.of(pd.DataFrame(chosen))
     return findings
 
 

@@ -18,7 +18,7 @@ from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows
-from smrf_cli.experiment.spec import Source, TableRecipe
+from smrf_cli.experiment.spec import KEYS_OF, Source, TableRecipe
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.table_dataset import TableDataset
 
@@ -48,11 +48,11 @@ def _load(file: SpecFile, name: str) -> Dataset:
         sheets.append(frame_sheet(rows, file.path))
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
     elif not _names_a_table(source, train):
-        _refuse_stray_keys(file, name, "Tables:", "without `targets:`, the data is read as graphs")
+        _refuse_stray_keys(file, name, "tables", "without `targets:`, the data is read as graphs")
         from smrf_cli.experiment.graph_sources import load_graphs  # a table has no use for that engine
 
         return load_graphs(file, name, train, test)
-    _refuse_stray_keys(file, name, "Graphs:", "the data is a table")
+    _refuse_stray_keys(file, name, "graphs", "the data is a table")
     sheets += [open_sheet(path, source, source.sparse_index) for path in train + test]
     if last_targets and not (source.targets or source.series):
         source = source.model_copy(update={"targets": sheets[0].names[-last_targets:]})
@@ -114,8 +114,6 @@ def _refuse_countless_levels(table: LabelledTable, sheet: Sheet) -> None:
             )
 
 
-def _refuse_stray_keys(file: SpecFile, name: str, audience: str, reason: str) -> None:
-    """A key's description starts with the kind of data that it is for."""
-    for key in sorted(file.spec.data[name].model_fields_set):
-        if str(Source.model_fields[key].description).startswith(audience):
-            raise file.error(("data", name, key), f"this key is for {audience[:-1].lower()}, but {reason}. Remove it.")
+def _refuse_stray_keys(file: SpecFile, name: str, others: str, reason: str) -> None:
+    for key in sorted(file.spec.data[name].model_fields_set & KEYS_OF[others]):
+        raise file.error(("data", name, key), f"this key is for {others}, but {reason}. Remove it.")

@@ -3,10 +3,23 @@
 import re
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, PositiveInt, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    SerializeAsAny,
+    Tag,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
 
 from smrf_cli.data.options import ColumnOptions, GraphOptions
-from smrf_cli.models.settings import AnyModelSettings
+from smrf_cli.errors import suggest
+from smrf_cli.models import registry
+from smrf_cli.models.settings import ModelSettings
 from smrf_cli.sections import AsList, Names, Section
 
 Value = TypeVar("Value")
@@ -93,6 +106,13 @@ class Source(ColumnOptions, GraphOptions):
         return self
 
 
+# The keys that suit only one kind of data.
+KEYS_OF = {
+    "tables": ColumnOptions.model_fields.keys() - GraphOptions.model_fields.keys() | {"planted"},
+    "graphs": GraphOptions.model_fields.keys() - ColumnOptions.model_fields.keys(),
+}
+
+
 class Evaluation(Section):
     """How `smrf cv` splits data that has no `test`."""
 
@@ -107,6 +127,21 @@ class Evaluation(Section):
     )
 
 
+def _settings_of_kind(given: Any) -> Any:
+    """Only the kinds that a spec uses are loaded."""
+    if not isinstance(given, dict):
+        return given
+    if "kind" not in given:
+        raise ValueError(f"the key 'kind' is missing. Add one of: {', '.join(registry.KINDS)}")
+    if (kind := str(given["kind"])) not in registry.KINDS:
+        context = {"key": "kind", "kind": kind, "advice": suggest(kind, registry.KINDS)}
+        raise PydanticCustomError("unknown_key", "there is no kind '{kind}'. {advice}", context)
+    return registry.settings_type(kind).model_validate(given)
+
+
+AnyModelSettings = Annotated[SerializeAsAny[ModelSettings], BeforeValidator(_settings_of_kind)]
+
+
 class Spec(Section):
     """An experiment: every model on every data set."""
 
@@ -115,9 +150,9 @@ class Spec(Section):
     data: Annotated[dict[str, Source], AfterValidator(_check_names)] = Field(
         min_length=1, description="Name to data set."
     )
-    models: Annotated[
-        dict[str, Annotated[AnyModelSettings, Field(discriminator="kind")]], AfterValidator(_check_names)
-    ] = Field({}, description="Name to model.")
+    models: Annotated[dict[str, AnyModelSettings], AfterValidator(_check_names)] = Field(
+        {}, description="Name to model."
+    )
     evaluation: Evaluation = Field(
         default_factory=lambda: Evaluation.model_validate({}), description="How `smrf cv` splits the data."
     )

@@ -16,7 +16,7 @@ from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.shipped import shipped_specs
 from smrf_cli.experiment.spec import Spec
 from smrf_cli.experiment.spec_text import Keys, SpecText
-from smrf_cli.models.settings import KINDS, ModelSettings
+from smrf_cli.models.settings import ModelSettings
 from smrf_cli.sections import Section
 
 Part = TypeVar("Part", bound=Section)
@@ -125,10 +125,6 @@ def _explain(fault: ErrorDetails) -> tuple[Keys, str]:
         return (context["key"],), fault["msg"]
     if kind == "missing":
         return (), f"the key '{fault['loc'][-1]}' is missing. Add it."
-    if kind == "union_tag_not_found":
-        return (), f"the key 'kind' is missing. Add one of: {', '.join(KINDS)}."
-    if kind == "union_tag_invalid":
-        return ("kind",), f"there is no kind '{context['tag']}'. {suggest(str(context['tag']), KINDS)}"
     if kind == "value_error":
         return (), f"{context['error']}."
     if kind == "too_short":

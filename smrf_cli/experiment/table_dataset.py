@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-import smrf_cli
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
@@ -17,15 +16,8 @@ from smrf_cli.evaluation.precision_recall import RECALLS
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.models.base import Model
-from smrf_cli.models.settings import ModelSettings
-
-ESTIMATORS = {
-    "pct": "PCT",
-    **dict.fromkeys(["bagging", "random_forest", "extra_trees"], "PCTForest"),
-    "auto_forest": "AutoForest",
-    "beam": "Beam",
-    "baseline": "Baseline",
-}
+from smrf_cli.models.description import FindingKind
+from smrf_cli.models.tables.data import TableData
 
 
 @dataclass(kw_only=True)
@@ -71,15 +63,14 @@ class TableDataset(Dataset):
         classes = self.table.targets.classes
         return classes if classes.shape[1] else np.zeros(len(self))
 
-    def estimator(self, settings: ModelSettings) -> Model:
-        schema = self.table.targets.schema
-        interface = {("numeric",): "Regressor", ("nominal",): "Classifier", ("label",): "Classifier"}
-        estimator = getattr(smrf_cli, ESTIMATORS[settings.kind] + interface.get(tuple(set(schema.kinds)), ""))  # type: ignore[arg-type]
-        return estimator(**settings.parameters(), distance=self.distance if schema.series else None)
-
-    def fit(self, model: Any, rows: np.ndarray) -> None:
-        weights, groups = (None if each is None else each[rows] for each in (self.table.weights, self.groups))
-        model.fit(self.inputs(rows), self.table.targets.take(rows), weights, groups)
+    def training_data(self, rows: np.ndarray) -> TableData:
+        return TableData(
+            features=self.inputs(rows),
+            targets=self.table.targets.take(rows),
+            weights=None if self.table.weights is None else self.table.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            distance=self.distance,
+        )
 
     def inputs(self, rows: np.ndarray) -> Table:
         return self.table.features.take(rows)
@@ -108,9 +99,11 @@ class TableDataset(Dataset):
         return ["planted_found"] if self.planted else []
 
     def check(self, model: Model) -> dict[str, float]:
-        if not self.planted or "ranking" not in (findings := model.findings()):
+        if not self.planted or FindingKind.RANKING not in (findings := model.findings()):
             return {}
-        return {"planted_found": findings["ranking"]["feature"][: len(self.planted)].isin(self.planted).mean()}
+        return {
+            "planted_found": findings[FindingKind.RANKING]["feature"][: len(self.planted)].isin(self.planted).mean()
+        }
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
         table, frame = self.table, self.table.targets.schema.frame(predicted.scores)
@@ -139,7 +132,7 @@ class TableDataset(Dataset):
                 keys,
             )
         )
-        return arrays, targets.numbers, targets.unclassed, self.table.weights, self.table.rows, described
+        return *arrays, targets.numbers, targets.unclassed, self.table.weights, self.table.rows, described
 
 
 def _by_kind(kinds: dict[str, str]) -> str:

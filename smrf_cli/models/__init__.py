@@ -1,1 +1,1 @@
-"""Estimators, their settings, model files and readable forms of trees."""
+"""Fitted models: how each kind is learned, described and stored, and the estimators that wrap them."""

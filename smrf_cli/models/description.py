@@ -1,10 +1,37 @@
 """What models say of themselves: plain data that gets printed, stored with results and drawn."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
+
+
+class FindingKind(StrEnum):
+    """A table that fitting produces. The values name files, and are stored with results."""
+
+    RANKING = "ranking"
+    RANKING_BY_TARGET = "ranking_by_target"
+    OUT_OF_BAG_SCORES = "out_of_bag_scores"
+    CHOICES = "choices"
+    DIVERSITY = "diversity"
+    SIMILARITIES = "similarities"
+    TUNING = "tuning"
+
+    @property
+    def in_words(self) -> str:
+        return self.replace("_", " ")
+
+    @property
+    def is_shown(self) -> bool:
+        """In the terminal and the report. The others are too wide, and only get a file."""
+        return self is not FindingKind.RANKING_BY_TARGET
+
+    @property
+    def is_averaged(self) -> bool:
+        """Over folds. The others describe one fit, so the first stands for all."""
+        return self in (FindingKind.RANKING, FindingKind.RANKING_BY_TARGET)
 
 
 class Node(BaseModel):

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from smrf_cli.models.tables.storage import projection_in
 
 from smrf_cli import InputError, load_model, save_model
 from smrf_cli.models.storage.archive import read_archive, write_archive
-from smrf_cli.models.tables.storage import projection_in
 from tests.helpers import ROOT
 
 STORED = ROOT / "tests/stored/1"

@@ -12,10 +12,10 @@ from smrf_cli.data.generators.motion import STORIES, generate_story
 from smrf_cli.data.generators.scenes import CONCEPTS, find_matches
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
-from smrf_cli.models.settings import MappingName
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.schema import infer_schema
 from smrf_cli.models.graphs.words import SUBJECTS
+from smrf_cli.models.settings import MappingName
 from tests.helpers import outside_data, scenes
 
 

@@ -1,6 +1,5 @@
 """The `X`, `y` and weights that Python callers pass."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,36 +16,35 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable, typed_like
 from smrf_cli.data.typing.cells import Notation, Origin
-from smrf_cli.engine.pct.kernels.layout import MOST_ROWS
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.models.tables.model import TableModel
 
 _NUMBERS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
-def training_features(model: BaseEstimator, X: Any) -> tuple[Table, Reading]:
+def training_features(model: BaseEstimator, X: Any) -> Table:
     """The features as a table; sets `n_features_in_` and, where the columns have names, `feature_names_in_`."""
     X = as_pandas(X)
-    reading = X.reading if isinstance(X, ReadTable) else Reading()
     if isinstance(X, pd.DataFrame):
         _refuse_empty(X)
         sheet = frame_sheet(X)
-        X = sheet.table(dict.fromkeys(sheet.names))
+        typed = sheet.table(dict.fromkeys(sheet.names))
         reading = Reading(file=FileOptions.model_validate(sheet.notation.habits))
+        X = ReadTable(typed.values, typed.names, typed.levels, typed.types, reading)
     if isinstance(X, Table):
-        table = X
-        model.n_features_in_, model.feature_names_in_ = len(table.names), np.array(table.names, object)
-    else:
-        values = _as_matrix(validate_data(model, X, **_NUMBERS))
-        table = Table(values, [f"x{position}" for position in range(values.shape[1])])
-    if len(table) >= MOST_ROWS:
-        raise InputError(f"{len(table):,} rows are past the limit of {MOST_ROWS - 1:,}. Take a sample.")
-    return table, reading
+        model.n_features_in_ = len(X.names)
+        model.feature_names_in_ = np.array(X.names, object)
+        return X
+    values = _as_matrix(validate_data(model, X, **_NUMBERS))
+    return Table(values, [f"x{position}" for position in range(values.shape[1])])
 
 
-def new_features(model: BaseEstimator, X: Any, known: Table, reading: Reading, used: Callable[[], list[str]]) -> Matrix:
+def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:
     """Columns and categories are matched by name, where both sides have names."""
-    X, options = as_pandas(X), reading.file
+    X = as_pandas(X)
+    known = fitted.features
+    options = fitted.reading.file
     if not isinstance(X, pd.DataFrame | Table):
         X = replace(known, values=_unnamed_features(model, X, known))
     elif not hasattr(model, "feature_names_in_"):
@@ -65,7 +63,7 @@ def new_features(model: BaseEstimator, X: Any, known: Table, reading: Reading, u
     sheet.notation.usual = options.model_dump(include={"decimal", "date_order"}, exclude_none=True)
     if absent := [name for name in known.names if sheet.find(name) is None]:
         raise InputError(f"X lacks columns that the model was trained on: {abridge(absent)}. Add them.")
-    return typed_like(sheet, known, used).values
+    return typed_like(sheet, known, fitted.used_features).values
 
 
 def _unnamed_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:
@@ -86,30 +84,21 @@ def _as_matrix(values: Any) -> Matrix:
     return sparse.csr_array(values) if sparse.issparse(values) else values
 
 
-def row_weights(given: Any, informative: np.ndarray) -> np.ndarray:
-    """0 for rows without any target. The others are scaled to a mean of 1, since they count as rows do."""
+def sample_weights(given: Any, rows: int) -> np.ndarray | None:
     if given is None:
-        return informative.astype(np.float64)
+        return None
     weights = check_array(as_pandas(given), ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if weights.shape != informative.shape or (weights < 0).any() or not weights.any():
-        raise InputError(f"sample_weight needs {len(informative)} weights from zero up, not all of them zero.")
-    weights = weights * informative
-    if not weights.any():
-        return weights
-    # Single precision drops the last bits, in which two scales of the same weights differ, and which would break ties.
-    return (weights / weights[weights > 0].mean()).astype(np.float32).astype(np.float64)
+    if weights.shape != (rows,) or (weights < 0).any() or not weights.any():
+        raise InputError(f"sample_weight needs {rows} weights from zero up, not all of them zero.")
+    return weights
 
 
 def target_names(y: Any, count: int) -> list[str]:
     if isinstance(y, pd.DataFrame) and y.columns.is_unique:
         return [str(name) for name in y.columns]
-    return (
-        [str(y.name)]
-        if isinstance(y, pd.Series) and y.name
-        else ["y"]
-        if count == 1
-        else [f"y{index}" for index in range(count)]
-    )
+    if isinstance(y, pd.Series) and y.name:
+        return [str(y.name)]
+    return ["y"] if count == 1 else [f"y{index}" for index in range(count)]
 
 
 def mixed_targets(y: Any) -> Targets:

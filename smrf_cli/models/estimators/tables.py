@@ -1,7 +1,6 @@
-"""scikit-learn's regressor and classifier interfaces, for any learner of tables."""
+"""Estimators for tables: for any targets, as a regressor, and as a classifier."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,12 +15,115 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.frames import as_pandas
 from smrf_cli.errors import InputError
-from smrf_cli.models.tables.base import TableModel
-from smrf_cli.models.tables.inputs import target_names
-from smrf_cli.models.tables.scoring import subset_accuracy
+from smrf_cli.models.estimators import inputs
+from smrf_cli.models.estimators.base import Estimator
+from smrf_cli.models.estimators.inputs import target_names
+from smrf_cli.models.estimators.scoring import mean_score, subset_accuracy
+from smrf_cli.models.storage.model_file import SavedEstimator
+from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.model import TableModel
+from smrf_cli.models.tables.structures import as_series
 
 
-class Regressor(RegressorMixin, TableModel):
+class TableEstimator(Estimator):
+    """`X` is an array, a sparse matrix or a DataFrame, whose text columns are nominal. NaN is missing.
+
+    `y` may mix numeric and nominal targets. With `distance`, its rows are series, or any structures for a function.
+    """
+
+    data_parameters = {"distance": None}  # noqa: RUF012
+    distance: Any
+    model_: TableModel
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows with equal `groups` stay together in every sample and every inner estimate."""
+        with self._fitting() as settings:
+            if y is None:
+                raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            features = inputs.training_features(self, X)
+            self._flat = False  # y is one-dimensional
+            self._classes: list[np.ndarray] = []  # of each target, where y gave them as other than text
+            targets = self._read_targets(as_pandas(y))
+            if len(targets) != len(features):
+                raise InputError(f"X and y have inconsistent numbers of samples: {len(features)} and {len(targets)}.")
+            weights = inputs.sample_weights(sample_weight, len(features))
+            structures = list(y) if callable(self.distance) else None
+            self._learn(settings, TableData(features, targets, None, weights, groups, self.distance, structures))
+        return self
+
+    def _read_targets(self, y: Any) -> Targets:
+        if isinstance(y, Targets):
+            return y
+        if callable(self.distance):
+            return Targets.of_numbers(np.zeros((len(y), 1)), ["y"], series=True)
+        return self._read_plain_targets(y) if self.distance is None else as_series(y)
+
+    def _read_plain_targets(self, y: Any) -> Targets:
+        return inputs.mixed_targets(y)
+
+    @property
+    def n_outputs_(self) -> int:
+        return len(self.model_.targets.names)
+
+    @property
+    def oob_prediction_(self) -> np.ndarray:
+        """NaN for rows that every tree saw."""
+        if (scores := getattr(self.model_, "out_of_bag_scores", None)) is None:
+            raise AttributeError("Out-of-bag predictions need a forest that was just fitted with oob_score=True.")
+        return scores[:, 0] if self._flat and scores.shape[1] == 1 else scores
+
+    def scores(self, X: Any, trees: int | None = None) -> np.ndarray:
+        """Predictions as one matrix; of an ensemble, from its first `trees` if given."""
+        return self.model_.scores(inputs.new_features(self, X, self.model_), trees, self._jobs())
+
+    def predict(self, X: Any) -> Any:
+        """With a distance function, a list of training targets."""
+        scores = self.scores(X)
+        if callable(self.distance):
+            structures = self.model_.members[0].predictor.structures.items
+            return [structures[int(row)] for row in scores[:, 0]]
+        return self._predictions(scores)
+
+    def _predictions(self, scores: np.ndarray) -> Any:
+        return self.model_.targets.frame(scores)
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The number of each row's leaf in each of `trees_`: (rows, trees)."""
+        return self.model_.apply(inputs.new_features(self, X, self.model_))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean over targets of R² for numeric ones and accuracy for the others. Gaps in `y` are left out."""
+        return mean_score(self.model_.targets, self.scores(X), as_pandas(y), sample_weight)
+
+    def saved(self) -> SavedEstimator:
+        if callable(self.distance):
+            raise InputError(
+                "A model file runs no code, so it cannot hold a distance function. Use pickle for this model."
+            )
+        classes = [each.tolist() for each in self._classes]
+        named = hasattr(self, "feature_names_in_")
+        return super().saved().model_copy(update={"named": named, "flat": self._flat, "classes": classes})
+
+    def adopt(self, model: Any, saved: SavedEstimator) -> None:
+        super().adopt(model, saved)
+        self._flat = saved.flat
+        self._classes = [np.array(each) for each in saved.classes]
+        self.n_features_in_ = len(model.features.names)
+        if saved.named:
+            self.feature_names_in_ = np.array(model.features.names, object)
+
+    @classmethod
+    def data_parameters_of(cls, model: Any) -> dict[str, Any]:
+        return {"distance": model.members[0].predictor.structures.distance if model.targets.series else None}
+
+
+class Regressor(RegressorMixin, TableEstimator):
     """`y` is one numeric target or a matrix of them; with `distance`, its rows are time series."""
 
     def _read_plain_targets(self, y: Any) -> Targets:
@@ -33,18 +135,18 @@ class Regressor(RegressorMixin, TableModel):
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0] if self._flat else scores
 
-    score = TableModel.score
+    score = TableEstimator.score
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class Classifier(ClassifierMixin, TableModel):
+class Classifier(ClassifierMixin, TableEstimator):
     """`y` is one nominal target, a matrix of them, or a 0/1 matrix of labels, dense or sparse.
 
     `hierarchy` arranges the labels: a `Hierarchy` in the order of their columns, or a list of (parent, child)
     pairs of column names or positions.
     """
 
-    hierarchy: Any = None
+    data_parameters = {"distance": None, "hierarchy": None}  # noqa: RUF012
+    hierarchy: Any
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -63,13 +165,14 @@ class Classifier(ClassifierMixin, TableModel):
                 raise InputError("A sparse y must hold only 0 and 1.")
             return _labels(cells, target_names(y, y.shape[1]))
         cells = np.asarray(y)
-        self._flat, cells = cells.ndim == 1, cells.reshape(len(cells), -1)
+        self._flat = cells.ndim == 1
+        cells = cells.reshape(len(cells), -1)
         names = target_names(y, cells.shape[1])
         if not self._flat and _is_binary(cells):
             if cells.dtype == bool:
                 self._classes = [np.array([False, True])] * len(names)
             return _labels(np.where(pd.isna(cells), np.nan, cells).astype(np.float64), names)
-        codes, self._classes = np.full(cells.shape, np.nan), []
+        codes = np.full(cells.shape, np.nan)
         for column, own in zip(cells.T, codes.T, strict=True):
             known = ~pd.isna(column)
             values = pd.Series(column[known]).infer_objects().to_numpy() if column.dtype == object else column[known]
@@ -96,14 +199,16 @@ class Classifier(ClassifierMixin, TableModel):
     def classes_(self) -> Any:
         """One nominal target's classes, or a list of each one's. For labels, a row of false and true for each."""
         classes = self._each_classes()
-        return classes[0] if self._has_one_nominal_target else classes if self.targets_.levels else np.array(classes)
+        return (
+            classes[0] if self._has_one_nominal_target else classes if self.model_.targets.levels else np.array(classes)
+        )
 
     @property
     def _has_one_nominal_target(self) -> bool:
-        return self.targets_.kinds == ["nominal"]
+        return self.model_.targets.kinds == ["nominal"]
 
     def _each_classes(self) -> list[np.ndarray]:
-        schema = self.targets_
+        schema = self.model_.targets
         return self._classes or [
             schema.classes_of(name) if name in schema.levels else np.arange(2) for name in schema.names
         ]
@@ -111,19 +216,21 @@ class Classifier(ClassifierMixin, TableModel):
     def predict_proba(self, X: Any) -> Any:
         """(rows, classes) for one nominal target and a list of those for several; (rows, labels) for labels."""
         scores = self.scores(X)
-        if self._has_one_nominal_target or not self.targets_.levels:
+        if self._has_one_nominal_target or not self.model_.targets.levels:
             return scores
-        return [scores[:, self.targets_.columns[name]] for name in self.targets_.names]
+        return [scores[:, self.model_.targets.columns[name]] for name in self.model_.targets.names]
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
-        if not self.targets_.levels:
+        if not self.model_.targets.levels:
             return (scores > 0.5).astype(self._classes[0].dtype if self._classes else int)
-        spans = [self.targets_.columns[name] for name in self.targets_.names]
+        spans = [self.model_.targets.columns[name] for name in self.model_.targets.names]
         chosen = [
             classes[
-                scores[:, span].argmax(axis=1) if name in self.targets_.levels else (scores[:, span.start] > 0.5) * 1
+                scores[:, span].argmax(axis=1)
+                if name in self.model_.targets.levels
+                else (scores[:, span.start] > 0.5) * 1
             ]
-            for name, classes, span in zip(self.targets_.names, self._each_classes(), spans, strict=True)
+            for name, classes, span in zip(self.model_.targets.names, self._each_classes(), spans, strict=True)
         ]
         if len({each.dtype.kind for each in chosen}) > 1:  # numpy would turn Booleans and numbers into text
             chosen = [each.astype(object) for each in chosen]
@@ -133,10 +240,10 @@ class Classifier(ClassifierMixin, TableModel):
         """The share of rows in which every known target is predicted."""
         return subset_accuracy(self.predict(X), as_pandas(y), sample_weight)
 
-    def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        super()._restore(facts, arrays)
-        if isinstance(self.hierarchy, str):  # a `Hierarchy` is stored whole with the targets
-            self.hierarchy = self.targets_.hierarchy
+    def adopt(self, model: Any, saved: SavedEstimator) -> None:
+        super().adopt(model, saved)
+        if isinstance(self.hierarchy, dict):
+            self.hierarchy = Hierarchy(**self.hierarchy)
 
 
 def _labels(cells: np.ndarray | sparse.csr_array, names: list[str]) -> Targets:

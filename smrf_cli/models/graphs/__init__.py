@@ -1,1 +1,1 @@
-"""Estimators for graphs."""
+"""What the kinds that learn from graphs share."""

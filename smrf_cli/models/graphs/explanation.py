@@ -14,8 +14,8 @@ from smrf_cli.engine.smrf.scenes import Attribute, Scenes
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import Explanation, Region
-from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.encoding import encode
+from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.schema import LINKS, ON_LINKS, SAMPLES, AttributeSchema
 from smrf_cli.models.graphs.words import describe_path
 
@@ -25,15 +25,15 @@ GRID = 200
 def explain(model: GraphModel, graphs: Graphs, locate: bool) -> Iterator[Explanation]:
     """With `locate`, show where a missing object belongs, in place of the best match."""
     view = _View(model, graphs)
-    probabilities = model._probabilities(view.scenes, Threads())
-    matches = model._matches(view.scenes, probabilities.argmax(axis=1))
-    gaps = model._gaps(view.scenes) if locate else [None] * len(graphs)
+    probabilities = model.probabilities(view.scenes, Threads())
+    matches = model.matches(view.scenes, probabilities.argmax(axis=1))
+    gaps = model.gaps(view.scenes) if locate else [None] * len(graphs)
     for graph, (own, match, gap) in enumerate(zip(probabilities, matches, gaps, strict=True)):
         if gap:
             match, state = gap.match, f"where {VARIABLES[gap.variable]} belongs"
         else:
             state = "no match" if not match else "match" if match.ratio <= 1 else "nearest miss"
-        title = f"{graphs.names[graph]}: label {model.classes_[own.argmax()]} (p = {own.max():.3f}), {state}"
+        title = f"{graphs.names[graph]}: label {model.classes[own.argmax()]} (p = {own.max():.3f}), {state}"
         yield view.explanation(graph, title, match, gap)
 
 
@@ -41,12 +41,13 @@ class _View:
     """Graphs, encoded with every attribute that helps to draw them."""
 
     def __init__(self, model: GraphModel, graphs: Graphs) -> None:
-        self.schema, present = model.schema_, set(graphs.objects.columns)
+        self.schema = model.graph_schema
+        present = set(graphs.objects.columns)
         on_objects = [each for each in self.schema.attributes if each.columns and each.kind not in ON_LINKS]
         self.readable = [each for each in on_objects if set(each.columns) <= present]
         links = [each for each in self.schema.attributes if each.kind == "links" and graphs.edges]
-        needed = [*model._used_attributes(), *(each.name for each in self.readable + links)]
-        self.scenes, self.tracks = encode(self.schema, graphs, needed)
+        needed = [*model.used_attributes(), *(each.name for each in self.readable + links)]
+        self.scenes, self.tracks = encode(self.schema, graphs, needed, model.reading)
         self.plane = _plane(self.readable)
 
     def explanation(self, graph: int, title: str, match: Match | None, gap: Gap | None) -> Explanation:

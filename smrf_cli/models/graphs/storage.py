@@ -7,8 +7,8 @@ import numpy as np
 from smrf_cli.engine.smrf.kernels import walking
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.tree import Address, Leaf, Path, Question, Step, Tree
-from smrf_cli.models.base import require
 from smrf_cli.models.graphs.schema import GraphSchema
+from smrf_cli.models.storage.fields import require
 
 SHAPES = {
     "ellipsoid": walking.ELLIPSOID,

@@ -1,156 +1,190 @@
 """Bagging, random forests and extra trees."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
+from pydantic import Field
 
-from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
-from smrf_cli.models.tables.base import LimitedModel, Member, Problem
+from smrf_cli.models.description import FindingKind
+from smrf_cli.models.kinds.forest_settings import (
+    DISHONEST_OUT_OF_BAG,
+    BaggingSettings,
+    EnsembleSettings,
+    ExtraTreesSettings,
+    RandomForestSettings,
+)
+from smrf_cli.models.storage import fields
+from smrf_cli.models.storage.fields import Stored
 from smrf_cli.models.tables.channels import as_votes
-from smrf_cli.models.tables.interfaces import Classifier, Regressor
-from smrf_cli.models.settings import RandomForestSettings
+from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.predictors import MeansOrMedoids
+from smrf_cli.models.tables.problem import Problem
 
 # Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.
 MOST_MEAN_COPIES = 256
 MOST_COPIED_CELLS = 2**20
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class PCTForest(LimitedModel):
-    """An ensemble for any targets. Its parameters are the settings of `kind: random_forest`.
+class Permutation(Stored):
+    """By feature: the relative rise in out-of-bag error when it is permuted."""
 
-    `max_features="all"` gives bagging, and `splitter="random"` with `bootstrap=False` extra trees.
-    `oob_score=True` sets `oob_prediction_` (NaN for rows that every tree saw), `oob_metrics_` and `oob_score_`.
-    `ranking=True` sets `ranking_` and `ranking_by_target_`.
-    """
+    importance: fields.Floats
+    standard_error: fields.Floats
+    by_target: fields.ShortFloatMatrix | None  # (features, targets); none for series
 
-    settings_type = RandomForestSettings
+    @classmethod
+    def of(cls, found: importance.Permutation, schema: TargetSchema) -> Self:
+        by_target = None
+        if not schema.series:
+            rises = np.zeros((len(schema.names), len(found.rises)))
+            np.add.at(rises, schema.owners, found.rises.T)
+            errors = np.bincount(schema.owners, found.errors)
+            by_target = np.divide(rises.T, errors, out=np.zeros(rises.T.shape), where=errors > 0).astype(np.float32)
+        return cls.model_construct(
+            importance=found.importance, standard_error=found.standard_error, by_target=by_target
+        )
 
-    n_estimators: int = field(default=100, kw_only=False)
-    max_features: str | float | None = "sqrt"
-    criterion: str = "gini"
-    splitter: str = "best"
-    vote: str = "probability"
-    bootstrap: bool = True
-    oob_score: bool = False
-    ranking: bool = False
-    top_features: int | None = None
 
-    def _learn(self, problem: Problem) -> Member:
-        if self.splitter not in ("best", "random"):
-            raise InputError(f"splitter={self.splitter!r}: give 'best' or 'random'.")
-        if self.oob_score and (self.top_features or not self.bootstrap):
-            raise InputError(
-                "Honest out-of-bag scores need bootstrap samples and no `top_features`. Change one of them."
-            )
+class Ensemble(Member):
+    predictor: MeansOrMedoids
+    permutation: Permutation | None = None
+    out_of_bag: Any = Field(None, exclude=True)  # the training rows' scores
+
+
+class ForestModel(TableModel):
+    settings: EnsembleSettings
+    members: list[Ensemble]
+    out_of_bag_metrics: dict[str, int | float] | None = None
+    out_of_bag_scores: Any = Field(None, exclude=True)  # NaN for rows that every tree saw
+
+    @classmethod
+    def learn(cls, settings: Any, data: TableData, seed: int, jobs: int) -> Self:
+        if settings.scores_out_of_bag and settings.top_features:
+            raise InputError(DISHONEST_OUT_OF_BAG)
+        model = super().learn(settings, data, seed, jobs)
+        if settings.scores_out_of_bag:
+            model._score_out_of_bag(data)
+        return model
+
+    @classmethod
+    def learn_member(cls, settings: EnsembleSettings, problem: Problem) -> Ensemble:
         allowed = np.ones(problem.training.values.shape[1], bool)
-        if not self.top_features:
-            return self._grow(problem, allowed, self.ranking)
-        ranked = self._grow(problem, allowed, ranking=True)
-        merits = ranked.extras.get("rise", importance.variance_reduction(ranked.forest, len(allowed)))
-        allowed[np.argsort(-merits, kind="stable")[self.top_features :]] = False
-        member = self._grow(problem, allowed, ranking=False)
-        if self.ranking:  # ranked again on the rows that chose them, even features of noise would seem to matter
-            member.extras |= ranked.extras
+        if not settings.top_features:
+            return _grow(settings, problem, allowed, bool(settings.ranking))
+        ranked = _grow(settings, problem, allowed, ranking=True)
+        merits = ranked.permutation.importance if ranked.permutation else ranked.predictor.gains(len(allowed))
+        allowed[np.argsort(-merits, kind="stable")[settings.top_features :]] = False
+        member = _grow(settings, problem, allowed, ranking=False)
+        if settings.ranking:  # ranked again on the rows that chose them, even features of noise would seem to matter
+            member.permutation = ranked.permutation
         return member
 
-    def _grow(self, problem: Problem, allowed: np.ndarray, ranking: bool) -> Member:
-        settings, training = self._settings(RandomForestSettings), replace(problem.training, allowed=allowed)
-        limits = self._limits(feature_count(settings.features, int(allowed.sum())), self.splitter == "random")
-        seeds = tree_seeds(problem.seed, max(settings.trees))
-
-        grow = partial(grow_forest, training, limits, seeds, bool(self.bootstrap), problem.threads)
-        member = Member(grow(problem.finish))
-        if ranking and self.bootstrap and training.group_count > 1:  # a lone group is in every sample
-            # A medoid has no squared error, so series are ranked on the same trees with the means of their embedding.
-            measured = grow(partial(Forest.of_means, training)) if problem.structures else member.forest
-            member.extras |= _ranking(importance.permutation(measured, training, seeds, problem.threads), problem)
-        if self.vote == "majority" and not (self.targets_.hierarchy or problem.structures):
-            member.forest = replace(member.forest, leaves=as_votes(member.forest.leaves, problem.schema))
-        if self.oob_score:
-            voters = np.array([training.out_of_bag(seed) for seed in seeds])
-            member.extras["oob_weights"] = training.weights
-            member.extras["oob"] = self._predictor(member).predict(training.values, problem.threads, voters=voters)
-        return member
-
-    def _conclude(self, targets: Targets) -> None:
-        if self.oob_score:
-            scores = self._assemble([member.extras.pop("oob") for member in self.members_])
-            weights = np.max([member.extras.pop("oob_weights") for member in self.members_], axis=0)
-            left_out = np.isnan(scores).any(axis=1)
-            metrics = {}
-            if not callable(self.distance):
-                scores = self.structures_.pick(scores[:, 0]) if self.structures_ else scores
-                scored = _in_proportion(np.where(left_out, 0, weights), scores.shape[1])
-                metrics = table_metrics(targets.take(scored), scores[scored], self.distance or "dtw").overall
-            self.oob_prediction_ = scores[:, 0] if self._flat and scores.shape[1] == 1 else scores
-            self.members_[0].facts["oob"] = {**metrics, "rows_left_out": int(left_out.sum())}
+    def _score_out_of_bag(self, data: TableData) -> None:
+        scores = self.assemble([member.out_of_bag for member in self.members])
+        for member in self.members:
+            member.out_of_bag = None
+        left_out = np.isnan(scores).all(axis=1) if self.targets.series else np.isnan(scores).any(axis=1)
+        metrics = {}
+        if not callable(data.distance):
+            scored = _in_proportion(np.where(left_out, 0, data.row_weights()), scores.shape[1])
+            metrics = table_metrics(data.targets.take(scored), scores[scored], data.distance or "dtw").overall
+        self.out_of_bag_scores = scores
+        self.out_of_bag_metrics = {name: float(value) for name, value in metrics.items()}
+        self.out_of_bag_metrics["rows_left_out"] = int(left_out.sum())
 
     @property
-    def oob_metrics_(self) -> dict[str, float]:
-        check_is_fitted(self, "members_")
-        if "oob" not in self.members_[0].facts:
+    def oob_metrics(self) -> dict[str, float]:
+        if self.out_of_bag_metrics is None:
             raise AttributeError("Out-of-bag figures need oob_score=True.")
-        return dict(self.members_[0].facts["oob"])
+        return dict(self.out_of_bag_metrics)
 
     @property
-    def oob_score_(self) -> float:
+    def oob_score(self) -> float:
         """R² for numeric targets, pooled average precision for labels, and accuracy for nominal targets."""
-        metrics = self.oob_metrics_
+        metrics = self.oob_metrics
         return next((metrics[name] for name in ("r2", "pooled_ap", "accuracy") if name in metrics), np.nan)
 
+    def _permutations(self) -> list[Permutation]:
+        """Of all members, or of none."""
+        found = [member.permutation for member in self.members if member.permutation]
+        return found if len(found) == len(self.members) else []
+
     @property
-    def ranking_(self) -> pd.DataFrame:
+    def ranking(self) -> pd.DataFrame:
         """Features, best first: by the relative rise in out-of-bag error when permuted, and by variance reduction."""
-        table = pd.DataFrame({"feature": self.features_.names})
-        if all("rise" in member.extras for member in self.members_):
-            rises, errors = (np.array([each.extras[name] for each in self.members_]) for name in ("rise", "rise_error"))
-            table = table.assign(
-                permutation=rises.mean(axis=0), standard_error=np.linalg.norm(errors, axis=0) / len(errors)
-            )
-        table["variance_reduction"] = self.feature_importances_
+        table = pd.DataFrame({"feature": self.features.names})
+        if found := self._permutations():
+            table["permutation"] = np.mean([each.importance for each in found], axis=0)
+            table["standard_error"] = np.linalg.norm([each.standard_error for each in found], axis=0) / len(found)
+        table["variance_reduction"] = self.feature_importances
         return table.sort_values(table.columns[1], ascending=False, kind="stable", ignore_index=True)
 
     @property
-    def ranking_by_target_(self) -> pd.DataFrame:
+    def ranking_by_target(self) -> pd.DataFrame:
         """The permutation importance of each feature (rows) for each target (columns)."""
-        if not all("rise_by_target" in member.extras for member in self.members_):
+        rises = [each.by_target for each in self._permutations() if each.by_target is not None]
+        if not rises:
             raise AttributeError(
                 "A ranking by target needs ranking=True, bootstrap samples, two groups and targets that are not series."
             )
-        names = [name for schema in self._member_schemas() for name in schema.names]
-        rises = np.hstack([member.extras["rise_by_target"] for member in self.members_])
-        return pd.DataFrame(rises, pd.Index(self.features_.names, name="feature"), names)[self.targets_.names]
+        names = [name for schema in self.member_schemas() for name in schema.names]
+        return pd.DataFrame(np.hstack(rises), pd.Index(self.features.names, name="feature"), names)[self.targets.names]
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
-        whole = trees in (None, len(self.members_[0].forest))
-        out_of_bag = self.members_[0].facts.get("oob", {}) if whole else {}
-        return super().statistics(trees) | {f"oob_{name}": value for name, value in out_of_bag.items()}
+        statistics = super().statistics(trees)
+        if self.out_of_bag_metrics and trees in (None, max(self.settings.trees)):
+            statistics |= {f"oob_{name}": value for name, value in self.out_of_bag_metrics.items()}
+        return statistics
 
-    def findings(self) -> dict[str, pd.DataFrame]:
-        tables = {"ranking": self.ranking_} if self.ranking else {}
-        if hasattr(self, "ranking_by_target_"):
-            tables["ranking_by_target"] = self.ranking_by_target_.reset_index(allow_duplicates=True)
-        if hasattr(self, "oob_metrics_"):
-            tables["out_of_bag_scores"] = pd.DataFrame([self.oob_metrics_])
+    def findings(self) -> dict[FindingKind, pd.DataFrame]:
+        tables = {FindingKind.RANKING: self.ranking} if self.settings.ranking else {}
+        if self._permutations() and not self.targets.series:
+            tables[FindingKind.RANKING_BY_TARGET] = self.ranking_by_target.reset_index(allow_duplicates=True)
+        if self.out_of_bag_metrics:
+            tables[FindingKind.OUT_OF_BAG_SCORES] = pd.DataFrame([self.out_of_bag_metrics])
         return tables
 
-    def _titles(self, member: Member) -> list[str]:
-        return []
+
+class BaggingModel(ForestModel):
+    settings: BaggingSettings
 
 
-def feature_count(setting: str | float, features: int) -> int:
-    if isinstance(setting, str):
-        return max(math.ceil({"log": math.log2, "sqrt": math.sqrt, "all": float}[setting](features)), 1)
-    return min(setting, features) if isinstance(setting, int) else max(math.ceil(setting * features - 1e-9), 1)
+class RandomForestModel(ForestModel):
+    settings: RandomForestSettings
+
+
+class ExtraTreesModel(ForestModel):
+    settings: ExtraTreesSettings
+
+
+def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ranking: bool) -> Ensemble:
+    training, schema = replace(problem.training, allowed=allowed), problem.schema
+    limits = problem.limits(settings, settings.subset_size(int(allowed.sum())), settings.random_tests)
+    seeds = tree_seeds(problem.seed, max(settings.trees))
+    grow = partial(grow_forest, training, limits, seeds, settings.bootstrap, problem.threads)
+    forest = grow(problem.finish)
+
+    permutation = None
+    if ranking and settings.bootstrap and training.group_count > 1:  # a lone group is in every sample
+        # A medoid has no squared error, so series are ranked on the same trees with the means of their embedding.
+        measured = grow(partial(Forest.of_means, training)) if schema.series else forest
+        permutation = Permutation.of(importance.permutation(measured, training, seeds, problem.threads), schema)
+    if settings.vote == "majority" and not (problem.shared.data.targets.schema.hierarchy or schema.series):
+        forest = replace(forest, leaves=as_votes(forest.leaves, schema))
+    member = Ensemble.model_construct(predictor=problem.predictor(forest), permutation=permutation)
+    if settings.scores_out_of_bag:
+        voters = np.array([training.out_of_bag(seed) for seed in seeds])
+        member.out_of_bag = member.predictor.predict(training.values, problem.threads, voters=voters)
+    return member
 
 
 def _in_proportion(weights: np.ndarray, width: int) -> np.ndarray:
@@ -162,24 +196,3 @@ def _in_proportion(weights: np.ndarray, width: int) -> np.ndarray:
     # Rounding the running total, and not each count, keeps the share of the many rows that are due under one copy.
     ends = np.round(np.cumsum(weights[rows] / weights[rows].mean()) * mean_copies).astype(np.int64)
     return np.repeat(rows, np.diff(ends, prepend=0))
-
-
-def _ranking(found: importance.Permutation, problem: Problem) -> dict[str, np.ndarray]:
-    ranking = {"rise": found.importance, "rise_error": found.standard_error}
-    if not problem.structures:
-        owners, sums = problem.schema.owners, np.zeros((len(problem.schema.names), len(found.rises)))
-        np.add.at(sums, owners, found.rises.T)
-        errors = np.bincount(owners, found.errors)
-        ranking["rise_by_target"] = np.divide(sums.T, errors, out=np.zeros(sums.T.shape), where=errors > 0).astype(
-            np.float32
-        )
-    return ranking
-
-
-class PCTForestRegressor(Regressor, PCTForest):
-    """`PCTForest` as a regressor."""
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class PCTForestClassifier(Classifier, PCTForest):
-    """`PCTForest` as a classifier."""

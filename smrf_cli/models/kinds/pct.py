@@ -1,68 +1,48 @@
-"""Single predictive clustering trees."""
+"""One predictive clustering tree, stopped by an F-test."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Annotated, Literal
 
-import numpy as np
+from pydantic import Field
 
-from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.evaluation.folds import inner_folds
-from smrf_cli.models.tables.base import LimitedModel, Member, Problem, TableModel
-from smrf_cli.models.tables.interfaces import Classifier, Regressor
-from smrf_cli.models.settings import F_TEST_LEVELS, BaselineSettings, PCTSettings
+from smrf_cli.models.settings import (
+    GreedySettings,
+)
+from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.predictors import MeansOrMedoids
+from smrf_cli.models.tables.problem import Problem
+from smrf_cli.sections import AsList
+
+Level = Annotated[float, Field(gt=0, le=1)]
+F_TEST_LEVELS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.125)  # those that Clus's users tune over
 
 
-def _member(tree: Grown, problem: Problem, **facts: float) -> Member:
-    member = Member(problem.finish(tree), facts)
-    if problem.structures:  # to draw each leaf's series
-        member.extras["row_leaves"] = leaves = np.full(len(tree.weights), -1)
-        for leaf, node in enumerate(tree.leaf_nodes()):
-            leaves[tree.rows_of(node)] = leaf
-    return member
+class PCTSettings(GreedySettings):
+    """One predictive clustering tree."""
+
+    kind: Literal["pct"] = "pct"
+    f_test: Annotated[tuple[Level, ...], AsList, Field(min_length=1)] = Field(
+        F_TEST_LEVELS,
+        description="The F-test's level, or several for 3-fold cross-validation to choose from; 1 turns it off.",
+    )
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class PCT(LimitedModel):
-    """One tree for any targets, numeric and nominal mixed too. Its parameters are the settings of `kind: pct`."""
+class PrunedTree(Member):
+    predictor: MeansOrMedoids
+    f_test: float  # the level chosen
 
-    settings_type = PCTSettings
-
-    criterion: str = "gini"
-    f_test: float | Sequence[float] = F_TEST_LEVELS
-
-    def _learn(self, problem: Problem) -> Member:
-        folds = inner_folds(problem.training.weights, TUNING_FOLDS, problem.seed, problem.training.groups)
-        levels = self._settings(PCTSettings).f_test
-        tree, level = grow_pruned(problem.training, self._limits(), levels, folds, problem.threads)
-        return _member(tree, problem, f_test=level)
-
-    def _titles(self, member: Member) -> list[str]:
-        return [f"F-test at {member.facts['f_test']:g}" if member.facts["f_test"] < 1 else ""]
+    def titles(self) -> list[str]:
+        return [f"F-test at {self.f_test:g}" if self.f_test < 1 else ""]
 
 
-class PCTRegressor(Regressor, PCT):
-    """`PCT` as a regressor."""
+class PCTModel(TableModel):
+    settings: PCTSettings
+    members: list[PrunedTree]
 
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class PCTClassifier(Classifier, PCT):
-    """`PCT` as a classifier."""
-
-
-class Baseline(TableModel):
-    """Predicts the training data's prototype: means, class frequencies, or the medoid."""
-
-    settings_type = BaselineSettings
-
-    def _learn(self, problem: Problem) -> Member:
-        return _member(Grown.stump(problem.training.weights), problem)
-
-
-class BaselineRegressor(Regressor, Baseline):
-    """`Baseline` as a regressor."""
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class BaselineClassifier(Classifier, Baseline):
-    """`Baseline` as a classifier."""
+    @classmethod
+    def learn_member(cls, settings: PCTSettings, problem: Problem) -> PrunedTree:
+        training = problem.training
+        folds = inner_folds(training.weights, TUNING_FOLDS, problem.seed, training.groups)
+        tree, level = grow_pruned(training, problem.limits(settings), settings.f_test, folds, problem.threads)
+        return PrunedTree.model_construct(predictor=problem.single_tree(tree), f_test=level)

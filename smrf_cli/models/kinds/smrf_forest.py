@@ -1,13 +1,19 @@
-"""An ensemble of SMRF trees."""
+"""An ensemble of SMRF trees: three predictors, blended and calibrated on graphs whose groups they never saw.
 
-from dataclasses import dataclass
-from typing import Any
+One is bagged SMRF trees from the default learner, which find a crisp concept. Bagged decision trees and a kernel ridge
+regression gather weak evidence from many random one-path SMRF trees.
+"""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
-from scipy.special import logit, softmax
+from pydantic import Field, ValidationInfo
+from scipy.special import softmax
 
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct.projections import fit_kernel
 from smrf_cli.engine.smrf import leaves
 from smrf_cli.engine.smrf.default_learner import DefaultLearner
@@ -18,146 +24,93 @@ from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Path, Tree
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.evaluation.folds import assign_folds
-from smrf_cli.models.base import State, require
-from smrf_cli.models.description import Node
-from smrf_cli.models.tables.forest import PCTForestClassifier
-from smrf_cli.models.tables.storage import export_projection, projection_in
-from smrf_cli.models.settings import SMRFForestSettings
-from smrf_cli.models.graphs.model import GraphModel, one_against_rest
-from smrf_cli.models.graphs.storage import export_path, export_tree, restore_path, restore_tree
+from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.graphs.calibration import calibrate, evidence, log_loss
+from smrf_cli.models.graphs.model import GraphModel, GraphProblem, StoredTree, one_against_rest
+from smrf_cli.models.graphs.storage import export_path, restore_path
 from smrf_cli.models.graphs.words import describe_tree
+from smrf_cli.models.kinds.forest import RandomForestModel
+from smrf_cli.models.kinds.forest_settings import RandomForestSettings
+from smrf_cli.models.settings import GraphSettings
+from smrf_cli.models.storage.fields import require, stored_by
+from smrf_cli.models.storage.projections import Ridges
+from smrf_cli.models.tables.data import TableData
 
+# Round figures, kept because they did well on generated scenes and on the public sets of docs/results.md.
 FOLDS = 4  # each learned tree leaves one out
 MOST_ROUNDS = 3
-BEAM_WIDTH, MOST_QUESTIONS = 3, 8  # of the learned trees
+BEAM_WIDTH = 3  # of the learned trees
+MOST_QUESTIONS = 8
 CRISP = 0.3  # of the log loss; where learned trees leave less than this, a tenth of the rules will do
+# Bounds on memory and time.
 MOST_RULE_CELLS = 2 * 10**7  # graphs times rules, held at once
 MOST_CENTRES = 1000  # graphs whose rule values the kernel keeps
-CLIP = 0.01  # of probabilities, before their logits are blended
+LEADING_RULES = 100  # that are tried as an explanation
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class SMRFForestClassifier(GraphModel):
-    """Three predictors, blended and calibrated on graphs whose groups they never saw.
+class SMRFForestSettings(GraphSettings):
+    """An ensemble of SMRF trees, with calibrated probabilities."""
 
-    One is bagged SMRF trees from the default learner, which find a crisp concept. Bagged decision trees and a
-    kernel ridge regression gather weak evidence from many random one-path SMRF trees. `ranking_` orders attributes
-    and relations.
-    """
+    kind: Literal["smrf_forest"] = "smrf_forest"
+    trees: int = Field(500, ge=1, le=100_000, description="Bagged trees over the rules.")
+    rules: int = Field(2000, ge=1, le=100_000, description="Random one-path SMRF trees.")
+    max_objects: int = Field(3, ge=1, le=8, description="The most objects bound on one path.")
 
-    settings_type = SMRFForestSettings
 
-    n_estimators: int = 500
-    rules: int = 2000
-    max_objects: int = 3
+def _export_rule(rule: Rule) -> dict[str, Any]:
+    return {"steps": export_path(rule.path), "counted": rule.counted}
 
-    def _learn(self, scenes: Scenes, classes: np.ndarray, groups: np.ndarray | None, threads: Threads) -> None:
-        if groups is not None and not np.ptp(groups):  # leaving out the only group would leave nothing to learn from
-            groups = None
-        random, self.priors_ = np.random.default_rng(self._seed()), np.bincount(classes) / len(classes)
-        self.trees_: list[dict[int, Tree]] = []
-        by_trees = self._learn_trees(scenes, classes, groups, random, threads)
-        crisp = _log_loss(by_trees, classes) < CRISP * _log_loss(np.tile(self.priors_, (len(scenes), 1)), classes)
 
-        count = max(min(self.rules // 10 if crisp else self.rules, MOST_RULE_CELLS // len(scenes)), 1)
-        self.rules_ = RuleSampler(scenes, self._functions, self.max_objects, random).draw(count) or [Rule((), True)]
-        self.combiner_ = self._combiner().set_params(random_state=int(random.integers(2**31)))
-        values = rule_values(scenes, self.rules_, threads)
-        self.combiner_.fit(values, classes, groups=groups)
-        by_rules = np.where(np.isnan(self.combiner_.oob_prediction_), self.priors_, self.combiner_.oob_prediction_)
+def _restore_rule(rule: dict[str, Any], info: ValidationInfo) -> Rule:
+    return Rule(restore_path(rule["steps"], info.data["graph_schema"]), bool(rule["counted"]))
 
-        for rounds in range(2, MOST_ROUNDS + 1):
-            if _log_loss(by_trees, classes) < _log_loss(by_rules, classes):  # otherwise more would add little
-                by_trees += (self._learn_trees(scenes, classes, groups, random, threads) - by_trees) / rounds
-        with serial_algebra():
-            departures = np.eye(len(self.priors_))[classes] - self.priors_
-            self.kernel_, by_kernel = fit_kernel(values, departures, groups, MOST_CENTRES, random)
-        self.slopes_, self.intercepts_ = _calibrate(_evidence(by_rules, by_kernel, by_trees), classes)
-        self._explaining = {
-            index: self._best_tree(scenes, classes == index, index) for index in self._concept_classes()
-        }
 
-    def _combiner(self) -> PCTForestClassifier:
-        return PCTForestClassifier(self.n_estimators, min_samples_leaf=2, oob_score=True, n_jobs=self.n_jobs)
+class SMRFForestModel(GraphModel):
+    settings: SMRFForestSettings
+    trees: list[dict[int, StoredTree]]  # the learned ones, by class
+    explaining: dict[int, StoredTree]  # the member that by itself explains each class best
+    rules: list[Annotated[Rule, stored_by(_export_rule, _restore_rule)]]
+    combiner: RandomForestModel  # on the rules' values
+    kernel: Ridges  # likewise
+    slopes: tuple[float, float, float]  # of the combiner, the kernel and the learned trees
+    intercepts: list[float]
 
-    def _learn_trees(
-        self,
-        scenes: Scenes,
-        classes: np.ndarray,
-        groups: np.ndarray | None,
-        random: np.random.Generator,
-        threads: Threads,
-    ) -> np.ndarray:
-        """Grow trees on each fold's complement; return their probabilities for the graphs left out."""
-        folds, held_out = assign_folds(classes, FOLDS, random, groups), np.tile(self.priors_, (len(scenes), 1))
+    @classmethod
+    def learn_fields(cls, settings: SMRFForestSettings, problem: GraphProblem) -> dict[str, Any]:
+        if problem.groups is not None and not np.ptp(problem.groups):  # without the only group, nothing would be left
+            problem = replace(problem, groups=None)
+        return _Learner(settings, problem).learn()
 
-        def learn(job: tuple[int, np.random.Generator]) -> dict[int, Tree]:
-            fold, stream = job
-            seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            if not len(seen) or not len(unseen):
-                return {}
-            training, trees = scenes.take(seen), {}
-            settings = self._functions, BEAM_WIDTH, self.max_objects, MOST_QUESTIONS
-            own_groups = None if groups is None else groups[seen]
-            for index in self._concept_classes():
-                learner = DefaultLearner(
-                    training, classes[seen] == index, *settings, stream, Threads(), groups=own_groups
-                )
-                if (tree := learner.learn(persist=False)).questions:
-                    trees[index] = tree
-            held_out[unseen] = self._vote([trees], scenes.take(unseen), Threads())
-            return trees
-
-        self.trees_ += threads.map(learn, enumerate(random.spawn(FOLDS)))
-        return held_out
-
-    def _vote(self, members: list[dict[int, Tree]], scenes: Scenes, threads: Threads) -> np.ndarray:
-        votes = [
-            {index: leaves.probabilities(scenes, tree, True, threads) for index, tree in trees.items()}
-            for trees in members
-        ]
-        return np.mean([one_against_rest(vote, self.priors_, len(scenes)) for vote in votes], axis=0)
-
-    def _best_tree(self, scenes: Scenes, labels: np.ndarray, index: int) -> Tree:
-        """The member that by itself explains a class best."""
-        task = Task(scenes, labels, np.arange(len(scenes)), ())
-        leading = np.argsort(-self.combiner_.feature_importances_)[:100]
-        path = max((self.rules_[each].path for each in leading), key=lambda each: task.gain(*task.hits(each)))
-        trees = [Tree().grafted((), path), *(member[index] for member in self.trees_ if index in member)]
-        return max(
-            (leaves.rank_leaves(scenes, labels, tree) for tree in trees),
-            key=lambda each: each.log_likelihood - len(each.tree.questions),
-        ).tree
-
-    def _probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
+    def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         learned = [Walk(path, nearest=True) for path in self._learned_paths()]
-        refuse_long_walks(scenes, [rule.walk for rule in self.rules_] + learned)
-        blocks = np.array_split(np.arange(len(scenes)), 1 + len(scenes) * len(self.rules_) // MOST_RULE_CELLS)
-        by_rules, by_kernel = np.empty((2, len(scenes), len(self.priors_)))
+        refuse_long_walks(scenes, [rule.walk for rule in self.rules] + learned)
+        blocks = np.array_split(np.arange(len(scenes)), 1 + len(scenes) * len(self.rules) // MOST_RULE_CELLS)
+        by_rules, by_kernel = np.empty((2, len(scenes), len(self.classes)))
         for block in blocks:
-            values = rule_values(scenes.take(block), self.rules_, threads)
-            by_rules[block], by_kernel[block] = self.combiner_.scores(values), self.kernel_.apply(values)
-        evidence = _evidence(by_rules, by_kernel, self._vote(self.trees_, scenes, threads))
-        return softmax(evidence @ self.slopes_ + self.intercepts_, axis=1)
+            values = rule_values(scenes.take(block), self.rules, threads).astype(np.float64)
+            by_rules[block] = self.combiner.scores(values, jobs=threads.count)
+            by_kernel[block] = self.kernel.apply(values)
+        by_trees = _vote(self.trees, np.array(self.priors), scenes, threads)
+        return softmax(evidence(by_rules, by_kernel, by_trees) @ self.slopes + self.intercepts, axis=1)
 
-    def _concepts(self) -> dict[int, Tree]:
-        return {index: tree for index, tree in self._explaining.items() if tree.raised_leaves()}
+    def concepts(self) -> dict[int, Tree]:
+        return {index: tree for index, tree in self.explaining.items() if tree.raised_leaves()}
 
     def _learned_paths(self) -> list[Path]:
-        return [tree.path(leaf) for member in self.trees_ for tree in member.values() for leaf in tree.raised_leaves()]
+        return [tree.path(leaf) for member in self.trees for tree in member.values() for leaf in tree.raised_leaves()]
 
-    def _used_attributes(self) -> list[str]:
-        paths = [rule.path for rule in self.rules_] + self._learned_paths()
+    def used_attributes(self) -> list[str]:
+        paths = [rule.path for rule in self.rules] + self._learned_paths()
         return sorted({step.question.mapping.attribute.name for path in paths for step in path})
 
     @property
-    def ranking_(self) -> pd.DataFrame:
-        """Each attribute and relation's share of the evidence, best first."""
-        learned, by_rules, by_trees = self._learned_paths(), self.slopes_[:2].sum(), self.slopes_[2]
-        weighted = [
-            *zip((rule.path for rule in self.rules_), by_rules * self.combiner_.feature_importances_, strict=True)
-        ]
-        weighted += [(path, by_trees / len(learned)) for path in learned]
+    def ranking(self) -> pd.DataFrame:
+        """Each attribute and relation's share of the evidence, best first. The kernel's follows the combiner's."""
+        of_combiner, of_kernel, of_trees = self.slopes
+        shares = (of_combiner + of_kernel) * self.combiner.feature_importances
+        learned = self._learned_paths()
+        weighted = [(rule.path, share) for rule, share in zip(self.rules, shares, strict=True)]
+        weighted += [(path, of_trees / len(learned)) for path in learned]
         rows = [
             (f"{step.question.mapping.attribute.name}: {step.question.mapping.function}", weight / len(path))
             for path, weight in weighted
@@ -167,88 +120,120 @@ class SMRFForestClassifier(GraphModel):
         table["evidence"] /= table["evidence"].sum() or 1
         return table.sort_values("evidence", ascending=False, kind="stable", ignore_index=True)
 
-    def findings(self) -> dict[str, pd.DataFrame]:
-        return {"ranking": self.ranking_}
+    def findings(self) -> dict[FindingKind, pd.DataFrame]:
+        return {FindingKind.RANKING: self.ranking}
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
-        learned = sum(tree.node_count for member in self.trees_ for tree in member.values())
-        return {"nodes": learned + self.combiner_.statistics()["nodes"]}
+        learned = sum(tree.node_count for member in self.trees for tree in member.values())
+        return {"nodes": learned + self.combiner.statistics()["nodes"]}
 
     def describe(self) -> dict[str, Node]:
         return {
-            f"the best single tree for label {self.classes_[index]}": describe_tree(tree, self.schema_)
-            for index, tree in self._concepts().items()
+            f"the best single tree for label {self.classes[index]}": describe_tree(tree, self.graph_schema)
+            for index, tree in self.concepts().items()
         }
 
-    def _export(self) -> State:
-        (facts, arrays), (combiner, its_arrays) = super()._export(), self.combiner_._export()
-        members = [
-            {str(index): export_tree(tree) for index, tree in trees.items()}
-            for trees in (self._explaining, *self.trees_)
-        ]
-        rules = [{"steps": export_path(rule.path), "counted": rule.counted} for rule in self.rules_]
-        own = {
-            "priors": self.priors_,
-            "slopes": self.slopes_,
-            "intercepts": self.intercepts_,
-            "explaining": members[0],
-            "trees": members[1:],
-            "rules": rules,
-        }
-        return facts | own | {"combiner": combiner}, arrays | its_arrays | export_projection(self.kernel_)
-
-    def _restore(self, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        super()._restore(facts, arrays)
-        self.priors_, self.slopes_, self.intercepts_ = (
-            np.array(facts[name], float) for name in ("priors", "slopes", "intercepts")
-        )
-        self.kernel_ = projection_in(arrays)
-        count = len(self.classes_)
-        self._explaining, *self.trees_ = (
-            {range(count)[int(index)]: restore_tree(root, self.schema_) for index, root in member.items()}
-            for member in (facts["explaining"], *facts["trees"])
-        )
-        self.rules_ = [
-            Rule(restore_path(rule["steps"], self.schema_), bool(rule["counted"])) for rule in facts["rules"]
-        ]
-        self.combiner_ = self._combiner()
-        self.combiner_._restore(facts["combiner"], arrays)
+    def check(self) -> None:
+        super().check()
+        self.combiner.check()
+        count = len(self.classes)
+        members = [self.explaining, *self.trees]
+        require(self.trees and all(member.keys() <= set(range(count)) for member in members), "wrong classes")
+        require(len(self.combiner.features.names) == len(self.rules), "sizes disagree")
+        by_kernel = self.kernel.apply(np.zeros((1, len(self.rules))))
         require(
-            self.combiner_.n_features_in_ == len(self.rules_) and len(self.combiner_.targets_.owners) == count,
-            "sizes disagree",
+            len(self.combiner.targets.owners) == by_kernel.shape[1] == len(self.intercepts) == count, "sizes disagree"
         )
-        shapes = (
-            self.priors_.shape,
-            self.intercepts_.shape,
-            self.kernel_.apply(np.zeros((1, len(self.rules_)))).shape[1:],
-        )
-        require(set(shapes) == {(count,)} and self.slopes_.shape == (3,) and self.trees_, "sizes disagree")
 
 
-def _log_loss(probabilities: np.ndarray, classes: np.ndarray) -> float:
-    return -np.log(probabilities[np.arange(len(classes)), classes].clip(CLIP)).mean()
+class _Learner:
+    def __init__(self, settings: SMRFForestSettings, problem: GraphProblem) -> None:
+        self.settings = settings
+        self.problem = problem
+        self.random = np.random.default_rng(problem.seed)
+        self.priors = np.bincount(problem.classes) / len(problem.classes)
+        self.trees: list[dict[int, Tree]] = []
+
+    def learn(self) -> dict[str, Any]:
+        problem, classes = self.problem, self.problem.classes
+        by_trees = self._learn_trees()
+        rules = self._draw_rules(by_trees)
+        values = rule_values(problem.scenes, rules, problem.threads)
+        combiner = self._learn_combiner(values)
+        by_rules = np.where(np.isnan(combiner.out_of_bag_scores), self.priors, combiner.out_of_bag_scores)
+        for rounds in range(2, MOST_ROUNDS + 1):
+            if log_loss(by_trees, classes) < log_loss(by_rules, classes):  # otherwise more would add little
+                by_trees += (self._learn_trees() - by_trees) / rounds
+        with serial_algebra():
+            departures = np.eye(len(self.priors))[classes] - self.priors
+            kernel, by_kernel = fit_kernel(values, departures, problem.groups, MOST_CENTRES, self.random)
+        slopes, intercepts = calibrate(evidence(by_rules, by_kernel, by_trees), classes)
+        leading = [rules[each].path for each in np.argsort(-combiner.feature_importances)[:LEADING_RULES]]
+        return {
+            "trees": self.trees,
+            "explaining": {index: self._best_tree(index, leading) for index in problem.concept_classes},
+            "rules": rules,
+            "combiner": combiner,
+            "kernel": kernel,
+            "slopes": tuple(slopes.tolist()),
+            "intercepts": intercepts.tolist(),
+        }
+
+    def _draw_rules(self, by_trees: np.ndarray) -> list[Rule]:
+        scenes, classes = self.problem.scenes, self.problem.classes
+        is_crisp = log_loss(by_trees, classes) < CRISP * log_loss(np.tile(self.priors, (len(scenes), 1)), classes)
+        wanted = self.settings.rules // 10 if is_crisp else self.settings.rules
+        count = max(min(wanted, MOST_RULE_CELLS // len(scenes)), 1)
+        sampler = RuleSampler(scenes, self.problem.functions, self.settings.max_objects, self.random)
+        return sampler.draw(count) or [Rule((), True)]
+
+    def _learn_combiner(self, values: np.ndarray) -> RandomForestModel:
+        problem = self.problem
+        features = Table(values.astype(np.float64), [f"x{rule}" for rule in range(values.shape[1])])
+        levels = {"y": [str(index) for index in range(len(self.priors))]}
+        targets = Targets.of(Table(problem.classes[:, None].astype(np.float64), ["y"], levels), ())
+        settings = RandomForestSettings.model_validate({"trees": self.settings.trees, "oob": True})
+        data = TableData(features, targets, groups=problem.groups)
+        return RandomForestModel.learn(settings, data, int(self.random.integers(2**31)), problem.threads.count)
+
+    def _learn_trees(self) -> np.ndarray:
+        """Grow trees on each fold's complement; return their probabilities for the graphs left out."""
+        problem, scenes = self.problem, self.problem.scenes
+        folds = assign_folds(problem.classes, FOLDS, self.random, problem.groups)
+        held_out = np.tile(self.priors, (len(scenes), 1))
+
+        def learn(job: tuple[int, np.random.Generator]) -> dict[int, Tree]:
+            fold, stream = job
+            seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            if not len(seen) or not len(unseen):
+                return {}
+            training = scenes.take(seen)
+            groups = None if problem.groups is None else problem.groups[seen]
+            limits = problem.functions, BEAM_WIDTH, self.settings.max_objects, MOST_QUESTIONS
+            trees = {}
+            for index in problem.concept_classes:
+                learner = DefaultLearner(
+                    training, problem.classes[seen] == index, *limits, stream, Threads(), groups=groups
+                )
+                if (tree := learner.learn(persist=False)).questions:
+                    trees[index] = tree
+            held_out[unseen] = _vote([trees], self.priors, scenes.take(unseen), Threads())
+            return trees
+
+        self.trees += problem.threads.map(learn, enumerate(self.random.spawn(FOLDS)))
+        return held_out
+
+    def _best_tree(self, index: int, leading: list[Path]) -> Tree:
+        scenes, labels = self.problem.scenes, self.problem.classes == index
+        task = Task(scenes, labels, np.arange(len(scenes)), ())
+        path = max(leading, key=lambda each: task.gain(*task.hits(each)))
+        trees = [Tree().grafted((), path), *(member[index] for member in self.trees if index in member)]
+        ranked = (leaves.rank_leaves(scenes, labels, tree) for tree in trees)
+        return max(ranked, key=lambda each: each.log_likelihood - len(each.tree.questions)).tree
 
 
-def _evidence(by_rules: np.ndarray, by_kernel: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
-    """Logits: (graphs, classes, 3). The kernel gives departures from the priors, and a logit's least slope is 4."""
-    by_rules, by_trees = (logit(each.clip(CLIP, 1 - CLIP)) for each in (by_rules, by_trees))
-    return np.stack([by_rules, 4 * by_kernel, by_trees], axis=2)
-
-
-def _calibrate(evidence: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Platt scaling: a slope for each kind of evidence, and an intercept for each class.
-
-    No slope may be negative: without any signal, held-out predictions lean against the truth, and new ones do not.
-    """
-    _, count, kinds = evidence.shape
-    truth = np.eye(count)[classes]
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        probabilities = softmax(evidence @ parameters[:kinds] + parameters[kinds:], axis=1)
-        errors = probabilities - truth
-        gradient = np.concatenate([np.einsum("gck,gc->k", evidence, errors), errors.sum(axis=0)])
-        return -np.log((probabilities * truth).sum(axis=1)).sum() + parameters @ parameters / 2, gradient + parameters
-
-    bounds = [(0.02, None), *[(0, None)] * (kinds - 1), *[(None, None)] * count]
-    found = minimize(loss, np.r_[0.5, np.zeros(kinds - 1 + count)], jac=True, bounds=bounds).x
-    return found[:kinds], found[kinds:]
+def _vote(members: list[dict[int, Tree]], priors: np.ndarray, scenes: Scenes, threads: Threads) -> np.ndarray:
+    votes = [
+        {index: leaves.probabilities(scenes, tree, True, threads) for index, tree in trees.items()} for trees in members
+    ]
+    return np.mean([one_against_rest(vote, priors, len(scenes)) for vote in votes], axis=0)

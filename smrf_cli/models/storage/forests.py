@@ -1,96 +1,139 @@
-"""Forests as arrays in a model file, and the checks that let kernels trust them."""
+"""Forests as a model file holds them, apart from how the kernels lay them out.
 
-from itertools import pairwise
+docs/formats.md describes these fields. The checks here are what lets the kernels trust a file.
+"""
+
+from typing import Annotated, Self
 
 import numpy as np
 
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF, NODE, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
-from smrf_cli.engine.pct.projections import Projection
-from smrf_cli.models.base import require
+from smrf_cli.models.storage import fields
+from smrf_cli.models.storage.fields import Stored, require, stored_as
 
 
-def export_outputs(outputs: Outputs, prefix: str) -> dict[str, np.ndarray]:
-    return {f"{prefix}/{name}": array for name, array in outputs._asdict().items()}
+class StoredRows(Stored):
+    """Rows of some dense columns, and then sparse ones in compressed-row form."""
+
+    dense: fields.FloatMatrix
+    starts: fields.Indices
+    columns: fields.Columns
+    values: fields.ShortFloats
+
+    @classmethod
+    def of(cls, rows: Outputs) -> Self:
+        return cls.model_construct(dense=rows.dense, starts=rows.starts, columns=rows.columns, values=rows.values)
+
+    def restore(self) -> Outputs:
+        require(len(self.starts) == len(self.dense) + 1 and len(self.columns) == len(self.values), "sizes disagree")
+        _require_offsets(self.starts, len(self.columns))
+        return Outputs(self.dense, self.starts, self.columns, self.values)
 
 
-def export_projection(projection: Projection) -> dict[str, np.ndarray]:
-    return {f"projection/{name}": array for name, array in projection._asdict().items()}
+Rows = Annotated[Outputs, stored_as(StoredRows)]
 
 
-def projection_in(arrays: dict[str, np.ndarray]) -> Projection:
-    return Projection(*(arrays[f"projection/{name}"] for name in Projection._fields))
+def require_width(rows: Outputs, width: int) -> None:
+    dense_width = rows.dense.shape[1]
+    require(dense_width <= width and (rows.columns < width - dense_width).all(), "a column is out of range")
 
 
-def export_forest(forest: Forest, prefix: str) -> dict[str, np.ndarray]:
-    nodes, subsets, starts = forest.structure
-    arrays = {
-        **{name: nodes[name] for name in NODE.names or ()},
-        "subsets": subsets,
-        "starts": starts,
-        "sizes": forest.sizes,
-    }
-    return {f"{prefix}/{name}": array for name, array in arrays.items()} | export_outputs(
-        forest.leaves, f"{prefix}/leaves"
-    )
+class StoredForest(Stored):
+    """The nodes of all trees, end to end. Within a tree, nodes and leaves count from 0, and the root is node 0."""
 
+    tree_starts: fields.Indices  # each tree's first node, and then the number of nodes
+    feature: fields.ShortIndices  # that a node tests; -1 at a leaf
+    link: fields.ShortIndices  # a test's left child, which the right one follows; or a leaf's number
+    threshold: fields.Floats  # values up to it go left; 0 at a leaf and at a test on categories
+    missing_left: fields.Flags
+    gain: fields.ShortFloats  # the fall in the weighted sum of squares
+    category_tests: fields.Indices  # the nodes that test categories, in order
+    category_starts: fields.Indices  # where each one's categories start, and then their number
+    categories: fields.ShortIndices  # in order: the codes that go the other way from a missing value
+    leaf_cover: fields.ShortFloats  # each leaf's training weight
+    leaf_values: Rows
+    width: int  # of a leaf's value
 
-def typed(arrays: dict[str, np.ndarray], name: str, dtype: type | np.dtype, dimensions: int = 1) -> np.ndarray:
-    require(
-        arrays[name].ndim == dimensions and np.can_cast(arrays[name].dtype, dtype, "equiv"),
-        f"{name} has the wrong type",
-    )
-    return np.require(arrays[name], dtype, ["C", "W"])
-
-
-def outputs_in(arrays: dict[str, np.ndarray], prefix: str) -> Outputs:
-    dense, starts = typed(arrays, f"{prefix}/dense", np.float64, 2), typed(arrays, f"{prefix}/starts", np.int64)
-    return Outputs(
-        dense, starts, typed(arrays, f"{prefix}/columns", np.uint32), typed(arrays, f"{prefix}/values", np.float32)
-    )
-
-
-def restore_outputs(arrays: dict[str, np.ndarray], prefix: str, width: int) -> Outputs:
-    dense, starts, columns, values = outputs_in(arrays, prefix)
-    require(len(starts) == len(dense) + 1 and starts[-1] == len(columns) == len(values), "sizes disagree")
-    require(starts[0] == 0 and (starts[1:] >= starts[:-1]).all(), "offsets are out of order")
-    require(dense.shape[1] <= width and (columns < width - dense.shape[1]).all(), "a column is out of range")
-    return Outputs(dense, starts, columns, values)
-
-
-def restore_forest(arrays: dict[str, np.ndarray], prefix: str, features: int, width: int) -> Forest:
-    """`width` is that of the leaves' outputs."""
-    fields = {name: typed(arrays, f"{prefix}/{name}", NODE[name]) for name in NODE.names or ()}
-    subsets, starts = typed(arrays, f"{prefix}/subsets", np.int32), typed(arrays, f"{prefix}/starts", np.int64, 2)
-    leaves, sizes = restore_outputs(arrays, f"{prefix}/leaves", width), typed(arrays, f"{prefix}/sizes", np.float32)
-    feature, child = fields["feature"], fields["child"]
-    require(
-        len(starts) > 1 and starts[0].tolist() == [0, 0, 0] and (starts[1:] >= starts[:-1]).all(),
-        "offsets are out of order",
-    )
-    require(
-        starts[-1].tolist() == [len(feature), len(subsets), len(leaves.dense)] and len(sizes) == len(leaves.dense),
-        "sizes disagree",
-    )
-    require(all(len(each) == len(feature) for each in fields.values()), "sizes disagree")
-    require(feature.min() >= LEAF and feature.max() < features, "a feature is out of range")
-    for first, end in pairwise(starts):
-        own, (node_count, cells, leaf_count) = slice(first[0], end[0]), end - first
-        inner, children = feature[own] != LEAF, child[own]
-        # Children that follow their parents make every walk end.
-        fits = np.where(
-            inner,
-            (children > np.arange(node_count)) & (children < node_count - 1),
-            (children >= 0) & (children < leaf_count),
+    @classmethod
+    def of(cls, forest: Forest) -> Self:
+        nodes, subsets, starts = forest.structure
+        tree_starts, subset_starts, _ = starts.T
+        tests = np.flatnonzero(nodes["nominal"])
+        trees = np.searchsorted(tree_starts, tests, "right") - 1
+        category_starts, categories = counted_runs(subsets, subset_starts[trees] + nodes["threshold"][tests])
+        return cls.model_construct(
+            tree_starts=tree_starts,
+            feature=nodes["feature"],
+            link=nodes["child"],
+            threshold=np.where(nodes["nominal"], 0.0, nodes["threshold"]),
+            missing_left=nodes["missing_left"],
+            gain=nodes["gain"],
+            category_tests=tests,
+            category_starts=category_starts,
+            categories=categories,
+            leaf_cover=forest.sizes,
+            leaf_values=forest.leaves,
+            width=forest.width,
         )
-        require(node_count == 2 * leaf_count - 1 and fits.all(), "a node's child is out of range")
-        if (nominal := fields["nominal"][own]).any():
-            offsets = fields["threshold"][own][nominal]
-            require(((offsets >= 0) & (offsets < cells)).all(), "a subset is out of range")
-            counts = subsets[first[1] + offsets.astype(np.int64)]
-            require(((counts >= 0) & (offsets + counts < cells)).all(), "a subset is out of range")
-    nodes = np.zeros(len(feature), NODE)
-    for name, values in fields.items():
-        nodes[name] = values
-    return Forest(Structure(nodes, subsets, starts), leaves, sizes, width)
+
+    def restore(self) -> Forest:
+        self._check()
+        nodes = np.zeros(len(self.feature), NODE)
+        nodes["feature"] = self.feature
+        nodes["child"] = self.link
+        nodes["threshold"] = self.threshold
+        nodes["missing_left"] = self.missing_left
+        nodes["gain"] = self.gain
+        nodes["nominal"][self.category_tests] = True
+
+        # The kernels find a count and then the codes, at an offset within the tree's that stands in the threshold.
+        subsets = np.insert(self.categories, self.category_starts[:-1], np.diff(self.category_starts))
+        offsets = self.category_starts + np.arange(len(self.category_starts))
+        subset_starts = offsets[np.searchsorted(self.category_tests, self.tree_starts)]
+        trees = np.searchsorted(self.tree_starts, self.category_tests, "right") - 1
+        nodes["threshold"][self.category_tests] = offsets[:-1] - subset_starts[trees]
+        leaf_starts = np.append(0, np.cumsum((np.diff(self.tree_starts) + 1) // 2))
+        starts = np.column_stack([self.tree_starts, subset_starts, leaf_starts])
+        return Forest(Structure(nodes, subsets, starts), self.leaf_values, self.leaf_cover, self.width)
+
+    def _check(self) -> None:
+        count = len(self.feature)
+        by_node = (self.link, self.threshold, self.missing_left, self.gain)
+        require(all(len(each) == count for each in by_node), "sizes disagree")
+        _require_offsets(self.tree_starts, count)
+        sizes = np.diff(self.tree_starts)
+        require(len(sizes) and (sizes % 2 == 1).all(), "a tree has an even number of nodes")
+        require(((sizes + 1) // 2).sum() == len(self.leaf_cover) == len(self.leaf_values.dense), "sizes disagree")
+        require_width(self.leaf_values, self.width)
+        require(self.feature.min() >= LEAF, "a feature is out of range")
+
+        # Children that follow their parents make every walk end.
+        is_test = self.feature != LEAF
+        size = np.repeat(sizes.astype(np.int32), sizes)
+        place = np.arange(count, dtype=np.int32) - np.repeat(self.tree_starts[:-1].astype(np.int32), sizes)
+        fits_test = (self.link > place) & (self.link < size - 1)
+        fits_leaf = (self.link >= 0) & (self.link <= size // 2)
+        require(np.where(is_test, fits_test, fits_leaf).all(), "a node's child is out of range")
+
+        _require_offsets(self.category_starts, len(self.categories))
+        require(len(self.category_starts) == len(self.category_tests) + 1, "sizes disagree")
+        require((np.diff(self.category_tests, prepend=-1, append=count) > 0).all(), "a test is out of range")
+
+
+Trees = Annotated[Forest, stored_as(StoredForest)]
+
+
+def counted_runs(cells: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From runs that each start with their length: where each starts, and their items, without the lengths."""
+    offsets = offsets.astype(np.int64)
+    lengths = cells[offsets].astype(np.int64)
+    require(((offsets >= 0) & (lengths >= 0) & (offsets + lengths < len(cells))).all(), "a subset is out of range")
+    starts = np.append(0, np.cumsum(lengths))
+    return starts, cells[np.repeat(offsets + 1 - starts[:-1], lengths) + np.arange(starts[-1])]
+
+
+def _require_offsets(starts: np.ndarray, total: int) -> None:
+    in_order = len(starts) and starts[0] == 0 and starts[-1] == total and (starts[1:] >= starts[:-1]).all()
+    require(in_order, "offsets are out of order")

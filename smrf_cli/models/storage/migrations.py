@@ -1,30 +1,139 @@
-"""Bringing the content of older model files up to the present format. No other module knows of older formats."""
+"""Bringing the content of older model files up to the present format. No other module knows of older formats.
 
-from collections.abc import Callable
+Format 1 named the estimator and its parameters. It kept a forest's arrays as the kernels of the time laid them out,
+under the number of their member, and the rest of what a member had found as `extras` and plain facts.
+"""
+
 from typing import Any
 
 import numpy as np
 
+from smrf_cli.models.registry import estimator_kinds, settings_type
+from smrf_cli.models.storage.forests import counted_runs
+
 Arrays = dict[str, np.ndarray]
+Document = dict[str, Any]
 
 
-def migrate(document: dict[str, Any], arrays: Arrays) -> None:
-    """Rewrite a file's content in place, one format at a time, so that the model predicts what it always did."""
-    while document["format"] in _STEPS:
-        _STEPS[document["format"]](document, arrays)
-        document["format"] += 1
+def migrate(document: Document, arrays: Arrays) -> Document:
+    """The same model, which predicts what it always did."""
+    return _from_format_1(document, arrays) if document["format"] == 1 else document
 
 
-def _from_1(document: dict[str, Any], arrays: Arrays) -> None:
-    """Format 1 knew no outliers, and sharpened a blend's votes as if all rows weighed the same."""
-    for name, array in list(arrays.items()):
-        if name.endswith("projection/columns"):
-            open_fences = np.repeat([[-np.inf], [-np.inf], [np.inf], [np.inf]], len(array), axis=1)
-            arrays[name.removesuffix("columns") + "fences"] = open_fences
-        if name.endswith("/extras/outputs/dense"):
-            extras = name.removesuffix("outputs/dense")
-            arrays[extras + "excess"] = np.zeros((0, 0))
-            arrays[extras + "weights"] = np.ones(len(arrays[extras + "outputs/starts"]) - 1)
+def _from_format_1(document: Document, arrays: Arrays) -> Document:
+    parameters, fitted = document["parameters"], document["fitted"]
+    settings = settings_type(estimator_kinds()[document["estimator"]]).of_parameters(parameters).model_dump()
+    estimator = {"name": document["estimator"], "parameters": parameters}
+    seed = parameters["random_state"] or 0
+    if "members" in fitted:
+        model = _table_model(settings, fitted, arrays, parameters["distance"])
+        estimator |= {key: fitted[key] for key in ("named", "flat", "classes")}
+        if isinstance(parameters.get("hierarchy"), str):  # a `Hierarchy` was written as its repr
+            parameters["hierarchy"] = fitted["targets"]["hierarchy"]
+    else:
+        model = _graph_model(settings, fitted, arrays, seed)
+    return {"format": 2, "kind": settings["kind"], "model": model | {"seed": seed}, "estimator": estimator}
 
 
-_STEPS: dict[int, Callable[[dict[str, Any], Arrays], None]] = {1: _from_1}
+def _table_model(settings: Document, fitted: Document, arrays: Arrays, distance: str | None) -> Document:
+    targets = fitted["targets"]
+    widths = {name: len(targets["levels"].get(name, "1")) for name in targets["names"]}
+    numeric_first = sorted(zip(targets["names"], targets["kinds"], strict=True), key=lambda pair: pair[1] != "numeric")
+    member_widths = [widths[name] for name, _ in numeric_first] if settings["per_target"] else [sum(widths.values())]
+    members = []
+    for number, (facts, width) in enumerate(zip(fitted["members"], member_widths, strict=True)):
+        own = _under(f"{number}/", arrays)
+        extras = _under("extras/", own)
+        if settings["kind"] == "auto_forest":
+            predictor = _blend(own, extras)
+        elif targets["series"]:
+            series = {"series": arrays["series"], "distance": distance or "dtw"}
+            predictor = {"form": "medoids", "trees": _forest(own, 1), "structures": series}
+            predictor["row_leaves"] = extras.get("row_leaves")
+        else:
+            predictor = {"form": "means", "trees": _forest(own, width)}
+        members.append({"predictor": predictor, **_found(facts, extras)})
+    features = {"names": fitted["features"], "levels": fitted["levels"], "types": {}}
+    model = {"settings": settings, "features": features, "targets": targets, "reading": fitted["reading"]}
+    if "oob" in fitted["members"][0]:
+        model["out_of_bag_metrics"] = fitted["members"][0]["oob"]
+    return model | {"members": members}
+
+
+def _found(facts: Document, extras: Arrays) -> Document:
+    found = {key: facts[key] for key in ("f_test", "heuristics", "choices") if key in facts}
+    if "distances" in extras:
+        found["distances"] = extras["distances"]
+    if "rise" in extras:
+        found["permutation"] = {
+            "importance": extras["rise"],
+            "standard_error": extras["rise_error"],
+            "by_target": extras.get("rise_by_target"),
+        }
+    return found
+
+
+def _forest(arrays: Arrays, width: int) -> Document:
+    tree_starts, subset_starts, _ = arrays["starts"].T
+    tests = np.flatnonzero(arrays["nominal"])
+    trees = np.searchsorted(tree_starts, tests, "right") - 1
+    category_starts, categories = counted_runs(arrays["subsets"], subset_starts[trees] + arrays["threshold"][tests])
+    return {
+        "tree_starts": tree_starts,
+        **{name: arrays[name] for name in ("feature", "missing_left", "gain")},
+        "link": arrays["child"],
+        "threshold": np.where(arrays["nominal"], 0.0, arrays["threshold"]),
+        "category_tests": tests,
+        "category_starts": category_starts,
+        "categories": categories,
+        "leaf_cover": arrays["sizes"],
+        "leaf_values": _under("leaves/", arrays),
+        "width": width,
+    }
+
+
+def _blend(arrays: Arrays, extras: Arrays) -> Document:
+    """Format 1 knew no outliers, and sharpened votes as if all rows weighed the same."""
+    rows = len(extras["outputs/dense"])
+    votes = [
+        {"first_tree": first, "end_tree": end, "power": power, "part": "residuals" if on_trend else "outputs"}
+        for first, end, power, on_trend in extras["votes"].tolist()
+    ]
+    blend = {
+        "trees": _forest(arrays, rows),
+        "projection": _projection(extras),
+        "outputs": _under("outputs/", extras),
+        "residuals": _under("residuals/", extras),
+        **{name: extras[name] for name in ("means", "units", "shares")},
+        "excess": np.zeros((0, 0)),
+        "weights": np.ones(rows),
+        "votes": votes,
+    }
+    return {"blend": blend}
+
+
+def _projection(arrays: Arrays) -> Document:
+    projection = _under("projection/", arrays)
+    open_fences = np.repeat([[-np.inf], [-np.inf], [np.inf], [np.inf]], len(projection["columns"]), axis=1)
+    return projection | {"fences": open_fences}
+
+
+def _graph_model(settings: Document, fitted: Document, arrays: Arrays, seed: int) -> Document:
+    model = {
+        "settings": settings,
+        **{key: fitted[key] for key in ("classes", "positive", "reading", "priors")},
+        "graph_schema": fitted["schema"],
+        "typical_objects": arrays["typical"],
+    }
+    if settings["kind"] == "smrf_tree":
+        return model | {"trees": {each["class"]: each["root"] for each in fitted["trees"]}, "trisc": fitted["trisc"]}
+    forest = settings_type("random_forest").of_parameters({"n_estimators": settings["trees"], "oob_score": True})
+    return model | {
+        **{key: fitted[key] for key in ("explaining", "trees", "rules", "slopes", "intercepts")},
+        "combiner": _table_model(forest.model_dump(), fitted["combiner"], arrays, None) | {"seed": seed},
+        "kernel": _projection(arrays),
+    }
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

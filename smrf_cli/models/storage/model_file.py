@@ -1,52 +1,61 @@
 """`.smrf` files. docs/formats.md describes them."""
 
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
+
+from pydantic import BaseModel
 
 import smrf_cli
 from smrf_cli.data.formats.text import require_file
 from smrf_cli.errors import InputError
-from smrf_cli.files import atomic_write
+from smrf_cli.models.base import Model
+from smrf_cli.models.registry import model_type
 from smrf_cli.models.storage.archive import read_archive, write_archive
-from smrf_cli.models.base import Model, require
-from smrf_cli.models.storage.migrations import migrate
+from smrf_cli.models.storage.fields import require
 
 FORMAT = 2
+DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
-def save_model(model: Model, path: str | Path) -> None:
-    """Write a fitted estimator to a `.smrf` file."""
-    with atomic_write(Path(path)) as file:
-        write_model(model, file)
+class SavedEstimator(BaseModel, defer_build=True):
+    """What an estimator holds beyond its model. A file from the command line has none."""
+
+    name: str
+    parameters: dict[str, Any]
+    named: bool = True  # the columns of X had names
+    flat: bool = False  # y had one dimension
+    classes: list[list[Any]] = []  # of each target, in the type that y gave them
 
 
-def write_model(model: Model, file: IO[bytes]) -> None:
-    facts, arrays = model._export()
-    parameters = model.get_params(deep=False)
-    if not isinstance(model.random_state, int):
-        parameters["random_state"] = None
-    header = {"format": FORMAT, "written_by": smrf_cli.__version__, "estimator": type(model).__name__}
-    write_archive(file, {**header, "parameters": parameters, "fitted": facts}, arrays)
+class ModelFile(NamedTuple):
+    model: Model
+    estimator: SavedEstimator | None
 
 
-def load_model(path: str | Path) -> Model:
-    """Read a `.smrf` file as a fitted estimator."""
-    path = Path(path)
+def write_model(model: Model, file: IO[bytes], estimator: SavedEstimator | None = None) -> None:
+    header = {"format": FORMAT, "written_by": smrf_cli.__version__, "kind": model.settings.kind}
+    write_archive(file, {**header, "model": model.model_dump(), "estimator": estimator and dict(estimator)}, {})
+
+
+def read_model(path: Path) -> ModelFile:
     require_file(path)
     try:
         document, arrays = read_archive(path)
         if document["format"] <= FORMAT:
-            migrate(document, arrays)
+            if document["format"] != FORMAT:
+                from smrf_cli.models.storage.migrations import migrate  # new files have no use for it
+
+                document = migrate(document, arrays)
             require(document["format"] == FORMAT, "unknown format")
-            require(document["estimator"] in smrf_cli.__all__, "unknown estimator")
-            estimator = getattr(smrf_cli, document["estimator"])
-            require(isinstance(estimator, type) and issubclass(estimator, Model), "unknown estimator")
-            model: Model = estimator(**document["parameters"])
-            model._settings(model.settings_type)
-            model._threads()
-            model._restore(document["fitted"], arrays)
-            return model
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{path}: this is no model file, or it is damaged ({cause}). Train it again.") from error
+            model = model_type(document["kind"]).model_validate(document["model"])
+            model.check()
+            return ModelFile(model, document["estimator"] and SavedEstimator.model_validate(document["estimator"]))
+    except DAMAGE as error:
+        raise damaged(path, error) from error
     raise InputError(f"{path}: the model has format {document['format']}, from a newer smrf. Upgrade smrf to open it.")
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    cause = error.errors()[0]["msg"] if hasattr(error, "errors") else str(error).partition("\n")[0]
+    cause = cause.removeprefix("Value error, ")
+    return InputError(f"{path}: this is no model file, or it is damaged ({cause}). Train it again.")

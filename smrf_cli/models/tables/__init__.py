@@ -1,1 +1,1 @@
-"""Estimators for tables."""
+"""What the kinds that learn from tables share."""

@@ -1,7 +1,5 @@
 """From targets to what the split search sees: the place where each kind of target gets its impurity."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
@@ -10,16 +8,20 @@ from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
 from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means, weighted_variances
 from smrf_cli.errors import InputError
+from smrf_cli.models.settings import Weighting
 
 DROWNING = 10  # times the other rows' variance; a round figure, not tuned
 
 
-def target_weights(schema: TargetSchema, given: Mapping[str, float] | None, w0: float, parents: str) -> np.ndarray:
-    weights = schema.hierarchy.weights(w0, parents) if schema.hierarchy else np.ones(len(schema.names))
-    for pattern, weight in (given or {}).items():
-        weights[
-            np.isin(schema.names, select_names([pattern], schema.names, "target_weights", "among the targets"))
-        ] *= weight
+def target_weights(schema: TargetSchema, weighting: Weighting) -> np.ndarray:
+    if weighting.one_by_one:
+        return np.ones(len(schema.names))
+    weights = np.ones(len(schema.names))
+    if schema.hierarchy:
+        weights = schema.hierarchy.weights(weighting.w0, weighting.parents)
+    for pattern, weight in (weighting.targets or {}).items():
+        chosen = select_names([pattern], schema.names, "target_weights", "among the targets")
+        weights[np.isin(schema.names, chosen)] *= weight
     return weights
 
 
@@ -37,15 +39,15 @@ def require_values(targets: Targets, rows: np.ndarray) -> None:
             raise InputError(f"The target '{name}' has no value in the training rows. Leave it out.")
 
 
-def encode(
-    targets: Targets, weights: np.ndarray, rows: np.ndarray, entropy: bool
-) -> tuple[Channels, Outputs, np.ndarray]:
-    """The channels, the outputs, and what each output's squared error counts, for target and row weights.
+def encode(targets: Targets, weighting: Weighting, rows: np.ndarray) -> tuple[Channels, Outputs, np.ndarray]:
+    """The channels, the outputs, and what each output's squared error counts, for these row weights.
 
     A numeric target is divided by its training variance. So is the impurity of a nominal target or label
     beside numeric ones; by themselves they add up as they are, as in the slides.
     """
-    schema, first = targets.schema, targets.schema.numeric_count
+    schema = targets.schema
+    first = schema.numeric_count
+    weights = target_weights(schema, weighting)
     owners, is_label = schema.owners, np.array(schema.kinds)[schema.owners] == "label"
     outputs = make_outputs(targets.dense()) if targets.class_gaps else make_outputs(targets.numbers, targets.classes)
     width = outputs.dense.shape[1]
@@ -65,7 +67,7 @@ def encode(
     column_weights = factors * scaled(factors * variances)
     dense = residuals * np.sqrt(column_weights[:width])
     dense[:, :first] = _with_outliers_drawn_in(dense[:, :first], rows)
-    if not (entropy and targets.classes.shape[1]):
+    if not (weighting.entropy and targets.classes.shape[1]):
         dense[rows == 0] = 0  # rows without any target must not count as gaps
         return make_channels(dense, outputs, column_weights[width:]), outputs, column_weights
     shares = np.clip([means, 1 - means], 1e-300, 1)

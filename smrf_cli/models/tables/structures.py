@@ -1,23 +1,27 @@
 """Targets that have a distance but no mean: time series, or anything with a distance function."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
 
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct import distances
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import Node
+from smrf_cli.models.storage.fields import FloatMatrix, Stored, stored_as
 
 Distance = str | Callable[[Any, Any], float]
-MOST_ROWS = 15_000  # every pair's distance is held: 1.8 GB
+MOST_SERIES = 15_000  # every pair's distance is held: 1.8 GB
 MOST_QDM_CELLS = 2**28  # rows times the squared length
+SERIES_DISTANCES = ("dtw", "euclidean", "qdm", "correlation")
+BARS = "▁▂▃▄▅▆▇█"
+MOST_BARS = 24  # in a leaf's line of text
 DRAWN = 25  # series of a leaf
 
 
@@ -29,12 +33,20 @@ class Structures:
     distance: Distance
     n_jobs: int = 1
 
+    def __post_init__(self) -> None:
+        if self.are_series and self.distance not in SERIES_DISTANCES:
+            raise InputError(f"distance={self.distance!r}: give {', '.join(SERIES_DISTANCES)} or a function.")
+
+    @property
+    def are_series(self) -> bool:
+        return not callable(self.distance)
+
     @cached_property
     def distances(self) -> np.ndarray:
         count = len(self.items)
-        if count > MOST_ROWS:
+        if count > MOST_SERIES:
             raise InputError(
-                f"Distances are kept for all pairs, so the limit is {MOST_ROWS:,} rows, not {count:,}. Take a sample."
+                f"Distances are kept for all pairs, so the limit is {MOST_SERIES:,} rows, not {count:,}. Take a sample."
             )
         if self.distance == "qdm" and count * self.items.shape[1] ** 2 > MOST_QDM_CELLS:
             raise InputError(
@@ -43,6 +55,8 @@ class Structures:
         if isinstance(self.distance, str):
             with Threads(self.n_jobs) as threads:
                 return distances.pairwise(self.distance, self.items, threads=threads)
+        from scipy.spatial.distance import squareform  # slow to import
+
         pairs = (self.distance(self.items[i], self.items[j]) for i in range(count) for j in range(i + 1, count))
         found = np.fromiter(pairs, float)
         if not (np.isfinite(found) & (found >= 0)).all():
@@ -54,17 +68,36 @@ class Structures:
         return np.where(np.isnan(rows)[:, None], np.nan, self.items[np.nan_to_num(rows).astype(int)])
 
     def describe(self, medoid: int, members: np.ndarray) -> Node:
-        if not isinstance(self.distance, str):
+        if not self.are_series:
             return Node(role="leaf", text=repr(self.items[medoid])[:80])
-        drawn = self.items[[medoid, *members[:: -(-len(members) // DRAWN) or 1]]]
+        drawn = self.items[[medoid, *_thinned(members, DRAWN)]]
         points = drawn[0][~np.isnan(drawn[0])]
-        heights = np.interp(points[:: -(-len(points) // 24)], [points.min(), points.max()], [0, 7.99]).astype(int)
-        text = f"{''.join('▁▂▃▄▅▆▇█'[height] for height in heights)} from {points.min():.3g} to {points.max():.3g}"
+        heights = np.interp(_thinned(points, MOST_BARS), [points.min(), points.max()], [0, len(BARS) - 0.01])
+        text = f"{''.join(BARS[int(height)] for height in heights)} from {points.min():.3g} to {points.max():.3g}"
         return Node(
             role="leaf",
             text=text,
             series=[[None if np.isnan(point) else point for point in each] for each in drawn.tolist()],
         )
+
+
+def _thinned(items: np.ndarray, most: int) -> np.ndarray:
+    return items[:: max(math.ceil(len(items) / most), 1)]
+
+
+class _StoredSeries(Stored):
+    series: FloatMatrix
+    distance: str
+
+    @classmethod
+    def of(cls, structures: Structures) -> Self:
+        return cls.model_construct(series=structures.items, distance=structures.distance)
+
+    def restore(self) -> Structures:
+        return Structures(self.series, self.distance)
+
+
+StoredStructures = Annotated[Structures, stored_as(_StoredSeries)]
 
 
 def as_series(y: Sequence[Any]) -> Targets:

@@ -4,70 +4,46 @@ from collections.abc import Callable
 
 import numpy as np
 
-from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import TargetSchema
-from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
-from smrf_cli.engine.pct.forest import Forest
-from smrf_cli.engine.pct.kernels.layout import LEAF
+from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.errors import abridge
 from smrf_cli.models.description import Node
+from smrf_cli.models.tables.tree_view import TreeView
 
-MOST_NODES, MOST_DEPTH = 401, 25  # shown of one tree; the levels below are counted
+# Of one tree: about what a reader would scroll through.
+MOST_SHOWN_NODES = 401
+MOST_SHOWN_LEVELS = 25
 MOST_NAMED = 5  # targets or classes in a leaf
 
 
-def describe_tree(forest: Forest, tree: int, features: Table, describe_leaf: Callable[[int], Node]) -> Node:
-    first, end = forest.structure.starts[tree : tree + 2]
-    nodes, subsets = forest.structure.nodes[first[0] : end[0]], forest.structure.subsets[first[1] : end[1]]
-    last_depth = _depth_that_fits(nodes)
+def describe_tree(view: TreeView, describe_leaf: Callable[[int], Node]) -> Node:
+    last_depth = _depth_that_fits(view)
 
-    def describe(index: int, depth: int) -> Node:
-        test = nodes[index]
-        if test["feature"] == LEAF:
-            leaf = int(first[2] + test["child"])
-            return describe_leaf(leaf).model_copy(update={"detail": f"({forest.sizes[leaf]:,.6g} rows)"})
+    def describe(node: int, depth: int) -> Node:
+        if view.is_leaf(node):
+            return describe_leaf(node).model_copy(update={"detail": f"({view.cover(node):,.6g} rows)"})
         if depth == last_depth:
             return Node(role="leaf", text="more tests follow")
-        text, left_answer = _describe_test(test, subsets, features)
-        children = [describe(int(test["child"]) + side, depth + 1) for side in (0, 1)]
-        children[0].answer, children[1].answer = ("yes", "no") if left_answer else ("no", "yes")
-        gaps = "yes" if test["missing_left"] == left_answer else "no"
-        detail = "" if text.endswith("is known") else f"(missing: {gaps})"
-        return Node(role="question", text=text, detail=detail, children=children if left_answer else children[::-1])
+        condition = view.condition(node)
+        children = [describe(child, depth + 1) for child in view.children(node)]
+        for child, answer in zip(children, ("yes", "no"), strict=True):
+            child.answer = answer
+        asks_if_known = condition.threshold is None and condition.levels is None
+        detail = "" if asks_if_known else f"(missing: {'yes' if condition.holds_if_missing else 'no'})"
+        return Node(role="question", text=condition.text, detail=detail, children=children)
 
     return describe(0, 0)
 
 
-def _depth_that_fits(nodes: np.ndarray) -> int:
-    level, shown = np.array([0]), 1
-    for depth in range(MOST_DEPTH):
-        left = nodes["child"][level[nodes["feature"][level] != LEAF]]
-        level = np.concatenate([left, left + 1])
-        if (shown := shown + len(level)) > MOST_NODES:
+def _depth_that_fits(view: TreeView) -> int:
+    level = [0]
+    shown = 1
+    for depth in range(MOST_SHOWN_LEVELS):
+        level = [child for node in level for child in view.children(node)]
+        shown += len(level)
+        if shown > MOST_SHOWN_NODES:
             return depth
-    return MOST_DEPTH
-
-
-def _describe_test(test: np.ndarray, subsets: np.ndarray, features: Table) -> tuple[str, bool]:
-    """A statement, and whether it is true on the left."""
-    name, threshold = features.names[test["feature"]], float(test["threshold"])
-    levels = features.levels.get(name)
-    if test["nominal"] and levels:
-        codes = subsets[int(threshold) + 1 :][: subsets[int(threshold)]]
-        listed = [level for code, level in enumerate(levels) if code in codes]
-        text = f"{name} is {listed[0]}" if len(listed) == 1 else f"{name} is one of {abridge(listed, 8)}"
-        return text if listed else f"{name} is known", not test["missing_left"]
-    if np.isinf(threshold):
-        return f"{name} is known", True
-    if features.kind(name) in MICROSECONDS:
-        return f"{name} <= {moment_text(threshold, features.kind(name))}", True
-    if levels and levels[-1].casefold() in ("yes", "true"):
-        return f"{name}?", False
-    return (
-        (f"{name} is {levels[-1]}", False)
-        if levels
-        else (f"{name} <= {threshold:.{7 if abs(threshold) < 1e4 else 14}g}", True)
-    )
+    return MOST_SHOWN_LEVELS
 
 
 def describe_prototype(scores: np.ndarray, schema: TargetSchema) -> Node:

@@ -1,0 +1,1 @@
+"""scikit-learn estimators, as thin adapters over the kinds. Nothing else imports scikit-learn."""

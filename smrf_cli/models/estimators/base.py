@@ -1,0 +1,99 @@
+"""What all estimators share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import effective_n_jobs
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+
+from smrf_cli.errors import InputError
+from smrf_cli.models import registry
+from smrf_cli.models.base import Model
+from smrf_cli.models.settings import PARAMETER_NAMES, ModelSettings
+from smrf_cli.models.storage.model_file import SavedEstimator
+
+
+class Estimator(BaseEstimator):
+    """`model_` is the fitted model, and any `name_` is its `name`."""
+
+    kind: ClassVar[str]  # whose settings are its parameters
+    data_parameters: ClassVar[dict[str, Any]]  # the others, which a spec gives to the data set, and their defaults
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012 (scikit-learn routes them here, unasked)
+
+    n_jobs: int | None
+    random_state: Any
+    model_: Model
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not name.endswith("_"):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        if "model_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call `fit` first.")
+        return getattr(self.model_, name.removesuffix("_"))
+
+    def __str__(self) -> str:
+        return str(self.model_) if "model_" in vars(self) else repr(self)
+
+    def statistics(self, trees: int | None = None) -> dict[str, float]:
+        """Metrics of the fitted model itself, such as its size."""
+        return self.model_.statistics(trees)
+
+    def saved(self) -> SavedEstimator:
+        parameters = self.get_params(deep=False)
+        if not isinstance(self.random_state, int):
+            parameters["random_state"] = None
+        # A user's subclass is saved as the estimator that it extends.
+        name = next(each.__name__ for each in type(self).__mro__ if each.__module__ == "smrf_cli")
+        return SavedEstimator.model_construct(name=name, parameters=parameters)
+
+    def adopt(self, model: Any, saved: SavedEstimator) -> None:
+        """Become fitted with a model that was loaded."""
+        self._settings()
+        self._jobs()
+        self.model_ = model
+
+    @classmethod
+    def data_parameters_of(cls, model: Any) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @contextmanager
+    def _fitting(self) -> Iterator[ModelSettings]:
+        """A fit starts with nothing of the last one, and leaves the estimator unchanged if it fails."""
+        before = dict(vars(self))
+        for name in before:
+            if name.endswith("_"):
+                delattr(self, name)
+        try:
+            yield self._settings()
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _learn(self, settings: ModelSettings, data: Any) -> None:
+        self.model_ = registry.learn(settings, data, self._seed(), self._jobs())
+
+    def _settings(self) -> ModelSettings:
+        parameters = self.get_params(deep=False)
+        try:
+            return registry.settings_type(self.kind).of_parameters(parameters)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = PARAMETER_NAMES.get(str(fault["loc"][0]), str(fault["loc"][0]))
+            reason = fault["msg"].removeprefix("Value error, ")
+            raise InputError(f"{type(self).__name__}({name}={parameters[name]!r}): {reason}.") from None
+
+    def _jobs(self) -> int:
+        return int(effective_n_jobs(self.n_jobs))
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**31))
+        return int(check_random_state(self.random_state).randint(2**31))

@@ -1,0 +1,41 @@
+"""The public estimators. Each is made from its kind's settings, so that a setting is declared once."""
+
+import inspect
+from dataclasses import field, make_dataclass
+from functools import cache
+from pkgutil import resolve_name
+from threading import RLock
+from typing import Any
+
+from smrf_cli.models import registry
+from smrf_cli.models.estimators.base import Estimator
+
+_HOME = "smrf_cli.models.estimators"
+_making = RLock()  # pickle finds a class by its name, so two threads must not each make one
+
+
+def estimator_class(name: str) -> type[Estimator]:
+    with _making:
+        return _make(name)
+
+
+@cache
+def _make(name: str) -> type[Estimator]:
+    kind = registry.estimator_kinds()[name]
+    settings = registry.settings_type(kind)
+    stem = registry.KINDS[kind].estimator
+    if settings.reads == "graphs":
+        bases = (resolve_name(f"{_HOME}.graphs:GraphClassifier"),)
+    elif name == stem:
+        bases = (resolve_name(f"{_HOME}.tables:TableEstimator"),)
+    else:
+        bases = (resolve_name(f"{_HOME}.tables:{name.removeprefix(stem)}"), _make(stem))  # type: ignore[assignment]
+    adapter = bases[0]
+    defaults = settings.model_validate({}).parameters() | adapter.data_parameters
+    defaults |= {"n_jobs": None, "random_state": None}
+    fields = [(key, Any, field(default=value, kw_only=key != settings.positional)) for key, value in defaults.items()]
+    summary = f"{settings.__doc__} Its parameters are the settings of `kind: {kind}`."
+    namespace = {"kind": kind, "__module__": "smrf_cli", "__doc__": f"{summary}\n\n{inspect.getdoc(adapter)}"}
+    made = make_dataclass(name, fields, bases=bases, namespace=namespace, repr=False, eq=False)
+    made.__module__ = "smrf_cli"  # later Pythons overwrite it
+    return made

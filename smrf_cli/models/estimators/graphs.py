@@ -1,0 +1,94 @@
+"""Estimators for graphs."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+
+from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.data.options import GraphOptions
+from smrf_cli.data.reading.graph_columns import without_ids
+from smrf_cli.data.typing.identifiers import warn_of_left_out
+from smrf_cli.data.typing.labels import obvious_positive
+from smrf_cli.errors import InputError, abridge
+from smrf_cli.models.estimators.base import Estimator
+from smrf_cli.models.graphs.data import MOST_CLASSES, GraphData
+from smrf_cli.models.graphs.model import GraphModel
+from smrf_cli.models.storage.model_file import SavedEstimator
+
+
+class GraphClassifier(ClassifierMixin, Estimator):
+    """`X` is a list of graphs, each a DataFrame with one row per object, or a pair of that and its edges.
+
+    `attributes`, `angles`, `directed` and `positive` are the data keys of those names.
+    """
+
+    data_parameters = {"attributes": None, "angles": None, "directed": False, "positive": None}  # noqa: RUF012
+    attributes: Any
+    angles: Any
+    directed: bool
+    positive: Any
+    model_: GraphModel
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def fit(self, X: Iterable[Any], y: Any, groups: Any = None) -> Self:
+        with self._fitting() as settings:
+            graphs, labels = Graphs.of(X), np.asarray(y)
+            if labels.shape != (len(graphs),) or pd.isna(labels).any():
+                raise InputError(f"Expected one label for each of the {len(graphs)} graphs, and no gaps.")
+            self.classes_ = np.unique(labels)
+            positive = self._positive(self.classes_.tolist())
+            keys = {"attributes": self.attributes or {}, "angles": self.angles or {}, "directed": self.directed}
+            options = GraphOptions.model_validate(keys)
+            graphs, left_out = without_ids(graphs, options.attributes, labels)
+            warn_of_left_out(left_out.names, "`attributes` keeps one.")
+            data = GraphData.of_labels(graphs, labels, self.classes_, positive=positive, groups=groups, options=options)
+            self._learn(settings, data)
+        return self
+
+    def _positive(self, classes: list[Any]) -> int | None:
+        if not 2 <= len(classes) <= MOST_CLASSES:
+            raise InputError(f"Expected from 2 to {MOST_CLASSES} classes, but the labels are: {abridge(classes)}.")
+        if self.positive is None:
+            return obvious_positive(classes)
+        if self.positive not in classes or len(classes) > 2:
+            raise InputError(f"positive={self.positive!r} must be one of two labels, which are: {abridge(classes)}.")
+        return classes.index(self.positive)
+
+    @property
+    def n_outputs_(self) -> int:
+        return self.classes_.ndim
+
+    def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
+        """One column for each of `classes_`."""
+        return self.model_.scores(Graphs.of(X), jobs=self._jobs())
+
+    scores = predict_proba
+
+    def predict(self, X: Iterable[Any]) -> np.ndarray:
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def explain(self, X: Iterable[Any]) -> pd.DataFrame:
+        """What `smrf predict` writes: each graph's probability and prediction, and the objects that matched."""
+        return self.model_.explain(Graphs.of(X), self._jobs())
+
+    def locate(self, X: Iterable[Any]) -> pd.DataFrame:
+        """For graphs that lack one object of the concept: which variable it is, and the values that it should have."""
+        return self.model_.locate(Graphs.of(X))
+
+    def adopt(self, model: Any, saved: SavedEstimator) -> None:
+        super().adopt(model, saved)
+        self.classes_ = np.array(model.classes)
+
+    @classmethod
+    def data_parameters_of(cls, model: Any) -> dict[str, Any]:
+        positive = None if model.positive is None else model.classes[model.positive]
+        return model.reading.model_dump(include={"attributes", "angles", "directed"}) | {"positive": positive}

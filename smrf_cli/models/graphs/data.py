@@ -1,0 +1,39 @@
+"""What a kind that learns from graphs is given."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.options import GraphOptions
+
+MOST_CLASSES = 50  # each may get a tree of its own
+LABEL = "label"
+
+
+@dataclass(frozen=True, eq=False)
+class GraphData:
+    graphs: Graphs
+    targets: Targets  # a row for each graph; today one nominal target
+    classes: np.ndarray  # its levels, in the type that they were given in
+    positive: int | None  # the class that holds the concept, if that is known
+    groups: Any = None
+    options: GraphOptions = field(default_factory=lambda: GraphOptions.model_validate({}))
+
+    @classmethod
+    def of_labels(cls, graphs: Graphs, labels: np.ndarray, classes: np.ndarray, **others: Any) -> Self:
+        """`classes` are in order, and hold every label."""
+        codes = np.searchsorted(classes, labels).astype(np.float64)
+        column = Table(codes[:, None], [LABEL], {LABEL: [str(each) for each in classes]})
+        return cls(graphs, Targets.of(column, ()), classes, **others)
+
+    @property
+    def class_codes(self) -> np.ndarray:
+        return self.targets.classes.indices.astype(np.int64)
+
+    def take(self, rows: np.ndarray) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, graphs=self.graphs.take(rows), targets=self.targets.take(rows), groups=groups)

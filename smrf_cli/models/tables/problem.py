@@ -1,0 +1,89 @@
+"""From a table's data to the engine's arrays, for all targets or for one."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from smrf_cli.data.containers.targets import Targets, TargetSchema
+from smrf_cli.engine.pct import medoids
+from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
+from smrf_cli.engine.pct.training import Training
+from smrf_cli.engine.threads import Threads, serial_algebra
+from smrf_cli.models.settings import LimitedSettings, TableSettings
+from smrf_cli.models.tables import channels
+from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.predictors import Means, Medoids
+from smrf_cli.models.tables.structures import Structures
+
+UNLIMITED = 2**30
+
+
+@dataclass(frozen=True)
+class Problems:
+    """What the members of one model have in common."""
+
+    settings: TableSettings
+    data: TableData
+    weights: np.ndarray
+    groups: np.ndarray | None
+    ranks: Ranks
+    structures: Structures | None
+    seed: int
+
+    def of(self, targets: Targets, threads: Threads) -> "Problem":
+        weights = self.weights * targets.informative
+        if self.structures:
+            with serial_algebra():
+                split_by, outputs = medoids.embed(self.structures.distances, weights)
+            error_weights = np.ones(outputs.dense.shape[1])
+        else:
+            split_by, outputs, error_weights = channels.encode(targets, self.settings.weighting(), weights)
+        if self.data.clustered is not None:
+            split_by, _, _ = channels.encode(self.data.clustered, self.settings.weighting(clustered=True), weights)
+        values = self.data.features.values
+        training = Training(values, self.ranks, split_by, outputs, error_weights, weights, groups=self.groups)
+        return Problem(training, targets.schema, self, threads)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What one member of a model learns from."""
+
+    training: Training
+    schema: TargetSchema
+    shared: Problems
+    threads: Threads
+
+    @property
+    def seed(self) -> int:
+        return self.shared.seed
+
+    def limits(self, settings: LimitedSettings, features: int = UNLIMITED, random_tests: bool = False) -> Limits:
+        depth = UNLIMITED if settings.max_depth is None else min(settings.max_depth, UNLIMITED)
+        least = settings.min_leaf
+        if least < 1:  # a share of the rows, as in scikit-learn
+            least = math.ceil(least * np.count_nonzero(self.shared.weights))
+        return Limits(features, float(least), depth, 0.0, random_tests)
+
+    def finish(self, tree: Grown) -> Forest:
+        """The tree with its leaves' prototypes."""
+        if structures := self.shared.structures:
+            return Forest.of(tree, medoids.leaf_medoids(tree, structures.distances), 1)
+        return Forest.of_means(self.training, tree)
+
+    def predictor(self, forest: Forest) -> Means | Medoids:
+        """Of trees that `finish` has finished."""
+        if structures := self.shared.structures:
+            return Medoids.model_construct(trees=forest, structures=structures)
+        return Means.model_construct(trees=forest)
+
+    def single_tree(self, tree: Grown) -> Means | Medoids:
+        predictor = self.predictor(self.finish(tree))
+        if isinstance(predictor, Medoids):
+            predictor.row_leaves = np.full(len(tree.weights), -1)
+            for leaf, node in enumerate(tree.leaf_nodes()):
+                predictor.row_leaves[tree.rows_of(node)] = leaf
+        return predictor
