@@ -40,7 +40,7 @@ def suggest(word: str, known: Iterable[str], most: int = 12) -> str:
     by_folded = {name.casefold(): name for name in known}
     if close := get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[close[0]]}'?"
-    return f"Choose from: {abridge(by_folded.values(), most)}."
+    return f"Choose from: {abridge(by_folded.values(), most)}." if by_folded else ""
 
 
 def abridge(names: Iterable[object], most: int = 6) -> str:

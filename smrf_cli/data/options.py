@@ -40,8 +40,8 @@ class FileOptions(Section):
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, for numbers such as `1,234`; the other mark then groups thousands."
     )
-    date_order: Literal["dmy", "mdy"] | None = Field(
-        None, description="Whether the day or the month comes first, for dates such as `01/02/2024`."
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="Whether the day, the month or the year comes first, for dates such as `01/02/2024`."
     )
     header_row: NonNegativeInt | None = Field(
         None, description="The line or row of the columns' names, from 1. With 0, they are `column 1`, `column 2`..."

@@ -1,7 +1,7 @@
 """A table with targets in an experiment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -126,12 +126,14 @@ class TableDataset(Dataset):
         matrices = [features.values, targets.classes, targets.unknown]
         arrays = [each if isinstance(each, np.ndarray) else (each.data, each.indices, each.indptr) for each in matrices]
         keys = None if self.table.keys is None else self.table.keys.tolist()
+        # How the file is laid out changes no result.
+        reading = replace(features.reading, file=features.reading.file.only("decimal", "date_order", "missing"))
         described = repr(
             (
                 features.names,
                 features.levels,
                 features.types,
-                features.reading,
+                reading,
                 targets.schema,
                 self.table.unscored,
                 self.distance,

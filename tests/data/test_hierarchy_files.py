@@ -59,3 +59,17 @@ def test_an_ontologys_defaults_and_chains(folder):
     assert (
         classes_of(read_table(folder("t.csv", "x,go\n1,X:4\n2,X:40\n"), hierarchy=options)[1]) == [{"X:1", "X:2"}] * 2
     )
+
+
+def test_a_lineage_ends_where_its_ranks_do(folder):
+    content = "x,c\n1.5,A/b/NA\n2.5,A/NA/NA\n3.5,NA/NA/NA\n4.5,B/NA/d\n"
+    y = read_table(folder("t.csv", content), hierarchy={"column": "c"})[1]
+    assert y.schema.names == ["A", "A/b", "B", "B/NA", "B/NA/d"]
+    assert y.classes.sum(axis=1).tolist() == [2, 1, 0, 3]
+
+
+@pytest.mark.parametrize("denial", ["NOT enables", "not", "NOT|enables"])
+def test_a_qualifier_before_the_term_denies_it(folder, denial):
+    notes = folder("a.csv", f'gene,qualifier,term\ng1,enables,"GO:1, GO:2"\ng2,{denial},GO:1\ng2,,GO:2\n')
+    y = read_table(folder("t.csv", "gene,x\ng1,1.5\ng2,2.5\n"), hierarchy={"column": "gene", "annotations": notes})[1]
+    assert (y.schema.names, y.classes.toarray().tolist()) == (["GO:1", "GO:2"], [[1, 1], [0, 1]])

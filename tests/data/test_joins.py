@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from smrf_cli import InputError, read_table
+from smrf_cli.data.options import NewDataOptions
 
 SITES = "site,x,rain\n001,5.10,10.5\n002,6,20.5\nS3,7,30.5\n"
 SPECIES = "plot;x;oak;elm\ns3;7;3;0\n1;5,1;1;1\n2.0;6;2;0\n".replace("5,1", "5.1")
@@ -33,6 +36,7 @@ def test_unmatched_keys_are_named(folder):
     assert [str(each.message).partition("csv: ")[2][:44] for each in caught] == [
         "1 keys match no row of species.csv: S3. Thos",
         "1 keys match no row of sites.csv: s4.",
+        "columns that sites.csv has too are features:",
     ]
     np.testing.assert_array_equal(y.numbers[:, 0], [1, 2, np.nan])
 
@@ -62,3 +66,17 @@ def test_a_column_of_a_later_file_only(folder):
     with pytest.raises(InputError, match="b.csv: it has columns that a.csv lacks: b"):
         read_table(*files, targets="y")
     assert read_table(*files, targets="y", ignore="b")[0].shape == (2, 1)
+
+
+def test_measurements_are_no_keys(folder):
+    files = folder("a.csv", "depth,a\n0,1.5\n1,2.5\n2,3.5\n"), folder("b.csv", "s1,s2\n2,5\n0,6\n1,7\n")
+    with pytest.raises(InputError, match="seem to share no key"):
+        read_table(files[0], target_file=files[1])
+    assert read_table(files[0], target_file=files[1], key="depth")[1].numbers.ravel().tolist() == [6, 7, 5]
+
+
+def test_an_empty_row_keeps_its_place_beside_a_joined_file(folder):
+    rows, more = folder("a.csv", "site,a,y\ns1,1.5,1\n,,\ns2,2.5,2\n"), folder("b.csv", "site,b\ns2,7\ns1,6\n")
+    X, _ = read_table(rows, targets="y", join=more)
+    new = X.reading.read(Path(rows), NewDataOptions(join=more), X, lambda: X.names).features
+    np.testing.assert_array_equal(new.dense(), [[1.5, 6], [np.nan, np.nan], [2.5, 7]])

@@ -21,6 +21,7 @@ NUMBERED = [(f'"{place + 1}"', a, f'"{k}"', y) for place, (a, k, y) in enumerate
 LAYOUTS = {
     "write.table": ('"a" "k" "y"\n' + joined(" ", NUMBERED), {}),
     "write.table with tabs": ("a\tk\ty\n" + joined("\t", NUMBERED), {}),
+    "write.table with commas": ('"a","k","y"\n' + joined(",", NUMBERED), {}),
     "aligned columns": ("  a   k   y\n" + "".join(f"  {a}  {k}   {y}\n" for a, k, y in ROWS), {}),
     "a separator after each row": ("a,k,y\n" + joined(",", end=",\n"), {}),
     "a separator after some rows": (CLEAN.replace("3.25\n", "3.25,\n"), {}),
@@ -64,9 +65,42 @@ def test_long_cells_and_cells_over_several_lines(folder, note):
         read_table(folder("t.csv", f'a,note,y\n1.5,"{note}",2\n2.5,ok,3\nx,ok,4\n'), targets="y")
 
 
-def test_a_quote_that_never_closes(folder):
+@pytest.mark.parametrize("rest", ["3,4,ok\n4,5,ok\n", "5,,z\n5,6,z\n5,NA,z\n", "x,y\n"])
+def test_a_quote_that_never_closes(folder, rest):
     with pytest.raises(InputError, match="line 3: a quote opens here"):
-        read_table(folder("t.csv", 'a,y,note\n1,2,ok\n2,3,"big\n3,4,ok\n4,5,ok\n'), targets="y")
+        read_table(folder("t.csv", f'a,y,note\n1,2,ok\n2,3,"big\n{rest}'), targets="y")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("name,a,y\n" + "".join(f"s{row},0.5,{row},ok\n" for row in range(9)), "line 2: the row has 4 cells"),
+        ("a,y\n4.5,20,\n5.5,30,check\n7.5,40,\n6.0,50,\n", "line 3: the row has 3 cells"),
+        ("a\ty\n4.5\t20\t\n5.5\t30\tcheck\n7.5\t40\t\n" + "1\t2\t\n" * 9, "line 3: the row has 3 cells"),
+        ('"a" "when" "y"\n' + '"1" 6.1 2024-01-01 10:00:00 12.3\n' * 9, "line 2: the row has 5 cells"),
+        (",a,y\ns,n.d.,u\n" + "".join(f"s{row},{row}.5,v\n" for row in range(9)), "lines 1 and 2: either"),
+        ("a,10m_wind,y\nlow,calm,u\n" + "1.5,2.5,v\n" * 9, "lines 2 and 1: either"),
+        ("site,a,y\n" + "".join(f"s{row},{row},{2 * row}\n" for row in range(9)) + ",36,72\n", "footer_rows: 1"),
+    ],
+)
+def test_rows_that_could_be_misread_are_refused(folder, content, message):
+    with pytest.raises(InputError, match=message):
+        read_table(folder("t.csv", content), targets="y")
+
+
+def test_one_column_beside_row_names(folder):
+    from smrf_cli.data.formats.opening import open_sheet
+
+    sheet = open_sheet(Path(folder("t.csv", '"","a"\n"1",6.13\n"2",7.5\n"3",8.5\n')))
+    assert (sheet.names, len(sheet)) == (["Unnamed: 0", "a"], 3)
+
+
+@pytest.mark.parametrize("odd", ["n.d.", "0,5"])
+def test_a_workbook_s_numbers_have_no_decimal_mark(folder, odd):
+    pytest.importorskip("openpyxl")
+    pd.DataFrame({"a": [1.234, 2.125, 850, odd], "y": [1, 2, 3, 4]}).to_excel("t.xlsx", index=False)
+    X, _ = read_table("t.xlsx", targets="y", missing=["n.d."], decimal=",")
+    assert X.column("a")[:3].tolist() == [1.234, 2.125, 850]
 
 
 def test_workbooks(folder):

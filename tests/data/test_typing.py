@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from smrf_cli import InputError, read_graphs, read_table
+from smrf_cli import BaselineRegressor, InputError, read_graphs, read_table
 from smrf_cli.data.typing.dates import moment_text
+from smrf_cli.data.typing.identifiers import names_a_group
 
 
 @pytest.fixture
@@ -191,3 +192,32 @@ def test_each_level_is_folded_once_when_files_are_joined(folder, monkeypatch):
     names = [folder(f"{part}.csv", "n,y\n" + "".join(f"{part}{row},1.5\n" for row in range(500))) for part in "ab"]
     assert len(read_table(*names, targets="y", types={"n": "nominal"})[0].levels["n"]) == 1000
     assert 0 < len(calls) < 5000
+
+
+def test_grades_among_numbers_are_offered_as_categories(folder):
+    with pytest.raises(InputError) as refusal:
+        read_table(folder("t.csv", "a,y\n" + "1.5,1\n2.5,2\n3.5,3\n4.5,4a\n5.5,4b\n" * 4), targets="y")
+    assert refusal.value.keys == {"types": {"y": "nominal"}}
+
+
+def test_a_sorted_measurement_is_no_id(folder):
+    rows = "".join(f"{row % 3},{row * row // 9},{2 * row},{row % 2}.5\n" for row in range(60))
+    assert read_table(folder("t.csv", f"a,uric_acid,mass,y\n{rows}"), targets="y")[0].names == [
+        "a",
+        "uric_acid",
+        "mass",
+    ]
+
+
+def test_a_code_that_fixes_the_graphs_labels_is_left_out():
+    codes = np.arange(100.0) % 10 + 1
+    classes = np.array([0, 1, 1, 0, 1, 0, 0, 1, 0, 1])[codes.astype(int) - 1]
+    assert names_a_group("herd", codes, False, classes)
+    assert not names_a_group("rings", codes, False, codes > 4)
+
+
+def test_read_table_carries_weights_and_groups(folder):
+    name = folder("t.csv", "a,g,w,y\n1.5,u,1,0\n2.5,u,1,0\n3.5,v,99,10\n4.5,v,99,10\n")
+    X, y = read_table(name, targets="y", weight="w", group="g")
+    assert X[1:3].groups.tolist() == ["u", "v"]
+    assert BaselineRegressor().fit(X, y).predict(X).ravel() == pytest.approx([9.9] * 4)

@@ -38,13 +38,14 @@ def read_delimited(path: Path, options: FileOptions) -> Sheet:
         raise grid.no_data(path)
     header = grid.find_header(path, sample, options.header_row)
     below = [row for row in sample if row.line > header.end]
-    header = _widened(header, below, separator)
+    if _has_row_names(header, below, written_by_r=separator in " \t" or content[:1] == b'"'):
+        header = header._replace(cells=["", *header.cells])
     body = _Body(path, content, separator, header, options.footer_rows)
     origin = Origin(path, lambda row: f"line {body.lines[row]}")
     columns = body.columns(_numeric_places(below) if separator != ";" else set())
     sheet = grid.grid_sheet(origin, header, columns, below, options, separator, lambda place: body.texts[place])
     if body.has_quotes:
-        _refuse_open_quote(sheet, separator, len(header.cells))
+        _refuse_open_quote(sheet, content, separator, len(header.cells))
     return sheet
 
 
@@ -74,19 +75,19 @@ def _find_separator(content: Content, header_row: int | None) -> str:
 
     agreements = {separator: agreement(separator) for separator in SEPARATORS}
     best = max(agreements, key=lambda separator: agreements[separator])
-    return " " if agreements[best] <= 0 and agreement(" ") > 1 else best
+    spaced = agreements[best] <= 0 and (agreement(" ") > 1 or re.match(rb'"[^"\n]*" "', content[:1000]))
+    return " " if spaced else best
 
 
-def _widened(header: Row, below: list[Row], separator: str) -> Row:
-    """Rows with one cell more than the header end in a separator, or start with R's row names."""
-    if not below or any(len(row.cells) != len(header.cells) + 1 for row in below[: max(len(below) - MOST_NOTES, 2)]):
-        return header
-    if not any(row.cells[-1] for row in below if len(row.cells) > len(header.cells)):
-        return header._replace(cells=[*header.cells, ""])
-    names = [row.cells[0] for row in below]
-    # Between commas, whole numbers in no order are rather the halves of decimals.
-    halves = separator == "," and all(map(str.isdecimal, names)) and names != sorted(names, key=int)
-    return header if halves or len(set(names)) < len(names) else header._replace(cells=["", *header.cells])
+def _has_row_names(header: Row, below: list[Row], written_by_r: bool) -> bool:
+    """R gives its row names no heading. In other files, a cell too many may as well stand anywhere in the row."""
+    rows = below[: max(len(below) - MOST_NOTES, 2)]
+    if not rows or any(len(row.cells) != len(header.cells) + 1 for row in rows):
+        return False
+    names = [row.cells[0] for row in rows]
+    counted = names == [str(number) for number in range(1, len(rows) + 1)]
+    ends_in_separator = 2 * sum(not row.cells[-1] for row in rows) > len(rows)
+    return (written_by_r or counted) and len(set(names)) == len(names) and not ends_in_separator
 
 
 def _numeric_places(rows: list[Row]) -> set[int]:
@@ -152,7 +153,7 @@ class _Body:
             if len(row.cells) < width - unnamed_last or any(cell.strip() for cell in row.cells[width:]):
                 message = (
                     f"{self.path}, line {row.line}: the row has {len(row.cells)} cells, but the header has {width}. "
-                    "Give each column one cell, and quote cells that hold the separator; close any open quote."
+                    "Give each column a name and one cell, quote cells that hold the separator, and close any quote."
                 )
                 rest = filled[place:]
                 if place and len(rest) <= MOST_NOTES and all(len(each.cells) < width for each in rest):
@@ -162,9 +163,10 @@ class _Body:
         return [(row.cells + [""] * width)[:width] for row in rows]
 
 
-def _refuse_open_quote(sheet: Sheet, separator: str, width: int) -> None:
+def _refuse_open_quote(sheet: Sheet, content: Content, separator: str, width: int) -> None:
     """A cell may span lines. But where those lines look like the table's other rows, a stray quote swallowed them."""
     columns = list(sheet.loose.values())
+    last_line = "".join(content[-(2**16) :].decode(errors="replace").strip().splitlines()[-1:])
     for place, column in enumerate(each.values for each in columns):
         if not is_string(column.type) or not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in column.chunks):
             continue
@@ -175,10 +177,15 @@ def _refuse_open_quote(sheet: Sheet, separator: str, width: int) -> None:
             like_rows = [
                 line
                 for line in lines
-                if len(columns) <= len(line) <= width and all(line[other][-1:].isdigit() for other in numeric)
+                if len(columns) <= len(line) <= width and all(_could_be_number(line[other]) for other in numeric)
             ]
-            if len(columns) > 1 and len(like_rows) >= 2 and len(like_rows) > 0.75 * len(lines):
+            never_closes = len(lines) > 1 and cells[place].strip().splitlines()[-1:] == [last_line]
+            if never_closes or (len(columns) > 1 and len(like_rows) >= 2 and len(like_rows) > 0.75 * len(lines)):
                 raise InputError(
                     f"{sheet.path}, {sheet.origin.place(row)}: a quote opens here and swallows the next "
                     f"{len(lines) - 1} lines. Close it."
                 )
+
+
+def _could_be_number(cell: str) -> bool:
+    return cell[-1:].isdigit() or cell in MISSING_WORDS

@@ -28,7 +28,8 @@ def frame_sheet(frame: pd.DataFrame, title: object = "X", options: FileOptions |
     numbers = (frame if numeric.all() else frame.loc[:, numeric]).to_numpy(np.float64, na_value=np.nan)
     ready = Table(numbers, [name for name, is_numeric in zip(names, numeric, strict=True) if is_numeric])
     loose = {
-        names[place]: _cells(names[place], frame.iloc[:, place], origin, notation) for place in np.flatnonzero(~numeric)
+        names[place]: series_cells(names[place], frame.iloc[:, place], origin, notation)
+        for place in np.flatnonzero(~numeric)
     }
     return Sheet(origin, notation, names, np.arange(len(frame)), loose, ready)
 
@@ -39,7 +40,7 @@ def frame_table(frame: pd.DataFrame, title: object = "X") -> Table:
     return sheet.table(dict.fromkeys(sheet.names))
 
 
-def _cells(name: str, series: pd.Series, origin: Origin, notation: Notation) -> Cells:
+def series_cells(name: str, series: pd.Series, origin: Origin, notation: Notation) -> Cells:
     is_text = False
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
@@ -54,6 +55,8 @@ def _cells(name: str, series: pd.Series, origin: Origin, notation: Notation) -> 
         except (pa.ArrowException, OverflowError):  # mixed objects have no type, like the cells of a text file
             spelt = plain.astype(object).map(category_name, na_action="ignore")
             values, is_text = pa.array(spelt, pa.string(), from_pandas=True), True
+        if pa.types.is_binary(values.type):  # as HDF5 files give text
+            values = pa.array(plain.map(category_name, na_action="ignore"), pa.string(), from_pandas=True)
     return Cells(
         name, values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values]), origin, notation, is_text
     )

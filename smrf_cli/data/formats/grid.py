@@ -21,7 +21,7 @@ from smrf_cli.errors import Doubt, InputError
 
 SAMPLE_ROWS, SAMPLE_COLUMNS = 60, 100  # that show a file's layout
 SAMPLE_CELLS = 10_000  # that show its decimal mark
-_NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[<>]?[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
 
 
 class Row(NamedTuple):
@@ -31,8 +31,9 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> int:
-        """Of a row that is stripped."""
-        return len(self.cells) - self.cells.count("")
+        """Of a row that is stripped. Above row names, a header's first cell is the only empty one, and counts."""
+        empty = self.cells.count("")
+        return len(self.cells) - (0 if empty == 1 and not self.cells[0] else empty)
 
     @property
     def is_blank(self) -> bool:
@@ -72,14 +73,17 @@ def header_candidates(rows: list[Row], header_row: int | None) -> list[Row]:
 def find_header(path: Path, rows: list[Row], header_row: int | None) -> Row:
     """Among a file's first rows that hold anything."""
 
-    def likeness(row: Row) -> tuple[bool, int, bool]:
+    def likeness(row: Row) -> tuple[bool, int, bool, bool]:
         as_wide = len(row.cells) == len(rows[len(rows) // 2].cells)
-        return as_wide, row.filled, not any(cell[:1].isdigit() for cell in row.cells)
+        numbered = [cell for cell in row.cells if cell[:1].isdigit()]
+        return as_wide, row.filled, all(any(map(str.isalpha, cell)) for cell in numbered), not numbered
 
     if not (candidates := header_candidates(rows, header_row)):
         raise InputError(f"{path}: line {header_row} holds nothing. Correct `header_row`, which counts from 1.")
     header, *others = sorted(candidates, key=likeness, reverse=True)
-    if others and likeness(others[0]) == likeness(header):
+    # Names that start with a digit are too weak a sign to pass over a row.
+    signs = 3 if others and others[0].line < header.line else 4
+    if others and likeness(others[0])[:signs] == likeness(header)[:signs]:
         raise Doubt(
             f"{path}, lines {header.line} and {others[0].line}: either could be the header. Say which, as in "
             f"`header_row: {header.line}`, or remove the title or the row of units.",

@@ -47,8 +47,12 @@ def _restore_types(sheet: Sheet, body: dict[str, tuple[Any, ...]]) -> None:
     gaps_are_words = any(types[name] and not words[name].isdisjoint(MISSING_WORDS) for name in body)
     for name in body.keys() & sheet.loose.keys():
         cells = sheet.loose[name]
-        if types[name] and types[name] <= {int, float} and words[name] <= {*MISSING_WORDS}:
+        gaps = {*MISSING_WORDS, *sheet.notation.missing_in(name)}
+        if types[name] and types[name] <= {int, float} and words[name] <= gaps:
             sheet.loose[name] = replace(cells, values=cells.known(cells.values).cast(pa.float64()), is_text=False)
+        elif float in types[name] and sheet.notation.options.decimal == ",":  # beside numbers that are stored as text
+            spelt = [_spell(cell).replace(".", ",") if type(cell) is float else _spell(cell) for cell in body[name]]
+            sheet.loose[name] = replace(cells, values=pa.chunked_array([spelt], pa.string()))
         elif not types[name] and not gaps_are_words and not _are_numbers_as_text(cells):
             sheet.loose[name] = replace(cells, is_text=False)
 
@@ -70,7 +74,7 @@ def _read_sheet(path: Path, wanted: str | None) -> list[list[Any]]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names if wanted is None else [_find_sheet(path, wanted, book.sheet_names)]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         tables = {name: sheet for name, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1}
         largest = max(tables or sheets, key=lambda name: sheets[name].width * sheets[name].height)
         if len(tables) > 1:

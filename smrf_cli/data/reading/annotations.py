@@ -18,7 +18,9 @@ from smrf_cli.data.typing.cells import is_nested
 from smrf_cli.data.typing.keys import find_keys
 from smrf_cli.errors import InputError, abridge
 
-_DENIAL = r"(?:^|\|)\s*NOT\s*(?:\||$)"
+_RELATION = "enables|involved|located|part|contributes|acts|is.active|colocalizes"  # GAF's
+_DENIAL = rf"(?:^|\|)\s*(?:NOT[ _]|(?i:not\s*(?:\||$)|not[ _](?:{_RELATION})))"
+_QUALIFIERS = ("qualifier", "qualifiers", "relation", "negation")
 _TERM = re.compile(r"[A-Za-z]+:\d+.*")
 
 
@@ -30,7 +32,8 @@ def read_annotations(path: Path, options: FileOptions, keys: np.ndarray, separat
         key_column = max((gaf.ID, gaf.SYMBOL), key=lambda name: pd.Series(sheet.text(name)).isin(distinct).sum())
     else:
         sheet = _open_table(path, options, distinct)
-        key_column, class_column = sheet.names[:2]
+        key_column, *others = sheet.names
+        class_column = next((name for name in others if name.casefold() not in _QUALIFIERS), others[0])
     annotated = sheet.keys(key_column)
     owners = find_keys(annotated, distinct)
     if (owners < 0).all():

@@ -55,7 +55,8 @@ def split_labels(sheet: Sheet, name: str, separator: str = "/") -> list[list[str
     cells = sheet.cells(name)
     if is_list(cells.values.type):
         return [tidy(category_name(each) for each in row or [] if each is not None) for row in cells.values.to_pylist()]
-    between = re.compile("|".join(re.escape(mark) for mark in _BETWEEN_LABELS if mark not in separator))
+    marks = [re.escape(mark) for mark in _BETWEEN_LABELS if mark not in separator]
+    between = re.compile("|".join([*marks, r"(?<=\d),\s*(?=[A-Z]+:\d)"]))  # a comma only between terms such as GO:123
     labels = [tidy(between.split(word or "")) for word in category_words(cells).to_pylist()] + [[]]
     return [labels[code] for code in cells.vocabulary.codes.tolist()]
 
@@ -76,13 +77,21 @@ def from_paths(labels: Sequence[list[str]], form: str | None, separator: str) ->
     spellings: dict[str, str] = {}
     for path in dict.fromkeys(path for row in labels for path in row if path not in _UNLABELLED):
         prefix = ""
-        for step in path.split(separator):
+        for step in filter(None, _assigned_part(path, separator).split(separator)):
             prefix = spellings.setdefault((prefix + step).casefold(), prefix + step) + separator
     paths = sorted(spellings.values())
     if form == "dag":
         steps = [[ROOT, *path.split(separator)] for path in paths]
         return Vocabulary(Hierarchy.from_edges(edge for path in steps for edge in pairwise(path)))
     return Vocabulary(Hierarchy.from_paths(paths, separator))
+
+
+def _assigned_part(path: str, separator: str) -> str:
+    """A lineage ends in NA for each rank that is not assigned."""
+    steps = path.split(separator)
+    while steps and steps[-1] in MISSING_WORDS:
+        steps.pop()
+    return separator.join(steps)
 
 
 def from_edge_list(path: Path, options: FileOptions) -> Vocabulary:
@@ -118,7 +127,8 @@ def resolve_labels(
     rows: list[list[int]] = []
     for row, given in enumerate(labels):
         rows.append([])
-        for label in given:
+        for written in given:
+            label = written if written in hierarchy.places else _assigned_part(written, separator)
             if label in hierarchy.places:
                 rows[-1].append(hierarchy.places[label])
             elif label in vocabulary.aliases:

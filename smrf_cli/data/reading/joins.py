@@ -10,6 +10,7 @@ import pandas as pd
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.names import match_names
 from smrf_cli.data.typing.categories import fold_spelling
+from smrf_cli.data.typing.identifiers import is_named_key
 from smrf_cli.data.typing.keys import find_keys
 from smrf_cli.errors import Doubt, InputError, abridge
 
@@ -45,15 +46,7 @@ def join_columns(
     """
     other_key = (other.find(key) if is_named else None) or other.names[0]
     known = unique_keys(other, other_key, "Keep one row for each.", parts[0])
-    keys = [part.keys(key) for part in parts]
-    matches = [find_keys(own, known) for own in keys]
-    for part, own, rows in zip(parts, keys, matches, strict=True):
-        if (rows < 0).all():
-            raise InputError(
-                f"{other.path}: none of its keys in '{other_key}' ({abridge(known, 3)}) is among those in '{key}' of "
-                f"{part.path} ({abridge(own, 3)}). Name a column that both have, with `key:`."
-            )
-        _warn_of_unmatched(part, pd.unique(own[rows < 0]), other, "Those rows have gaps in its columns.")
+    matches = [_matching_rows(part, key, other, other_key, known) for part in parts]
     _warn_of_unmatched(other, np.delete(known, [row for rows in matches for row in rows if row >= 0]), parts[0], "")
 
     names = [name for name in other.names if name != other_key]
@@ -73,6 +66,33 @@ def join_columns(
             )
         )
     return joined, added
+
+
+def _matching_rows(sheet: Sheet, key: str, other: Sheet, other_key: str, known: np.ndarray) -> np.ndarray:
+    """The other's row for each of the sheet's, or -1. A row of empty cells needs no key."""
+    filled = np.flatnonzero(~sheet.is_empty)
+    own = (sheet.take(filled) if len(filled) < len(sheet) else sheet).keys(key)
+    rows = np.full(len(sheet), -1)
+    rows[filled] = find_keys(own, known)
+    if (rows < 0).all():
+        raise InputError(
+            f"{other.path}: none of its keys in '{other_key}' ({abridge(known, 3)}) is among those in '{key}' of "
+            f"{sheet.path} ({abridge(own, 3)}). Name a column that both have, with `key:`."
+        )
+    _warn_of_unmatched(sheet, pd.unique(own[rows[filled] < 0]), other, "Those rows have gaps in its columns.")
+    return rows
+
+
+def refuse_measurements_as_keys(sheet: Sheet, other: Sheet) -> None:
+    """First columns of numbers, under different names that suggest no key, would match by accident."""
+    own, theirs = sheet.names[0], other.names[0]
+    if sheet.find(theirs) == own or is_named_key(own) or is_named_key(theirs):
+        return
+    if pd.to_numeric(pd.Series(other.text(theirs)).str.replace(",", "."), errors="coerce").notna().all():
+        raise InputError(
+            f"{other.path} and {sheet.path} seem to share no key: they start with the columns '{theirs}' and '{own}'. "
+            f"Add a column that names the rows to both; or if these do, give `key: {own}`."
+        )
 
 
 def _warn_of_unmatched(sheet: Sheet, keys: np.ndarray, other: Sheet, consequence: str) -> None:

@@ -1,7 +1,7 @@
 """Reading a table for a fitted model, as its training data was read."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ class Reading:
         plain = known.select([name for name in known.names if name not in derived])
 
         def open_with(options: FileOptions) -> Sheet:
-            return open_sheet(path, options, self.sparse_index, keep_empty_rows=not given.join)
+            return open_sheet(path, options, self.sparse_index, keep_empty_rows=True)
 
         sheet = open_for_model(open_with, self.file, given, set(plain.names) - set(self.joined))
         for joined in given.join:
@@ -77,6 +77,13 @@ class ReadTable(Table):
     """Features that remember how they were read, for the model that is fitted to them."""
 
     reading: Reading = field(default_factory=Reading)
+    # From `read_table`, for a fit that is given none.
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray | slice) -> "ReadTable":
+        weights, groups = (None if each is None else each[rows] for each in (self.weights, self.groups))
+        return replace(self, values=self.values[rows], weights=weights, groups=groups)
 
 
 def typed_like(sheet: Sheet, known: Table, used: Callable[[], Collection[str]]) -> Table:

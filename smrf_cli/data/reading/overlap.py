@@ -1,5 +1,6 @@
 """Refusing files that share examples or groups, which would stand on both sides of a split."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -25,12 +26,13 @@ class Examples(NamedTuple):
 
 
 def fingerprint(*matrices: np.ndarray | sparse.csr_array) -> np.ndarray:
-    """A hash of each row, in which a zero counts for nothing."""
+    """A hash of each row, in which a zero counts for nothing. Single precision is all that some copies keep."""
     total, offset = np.zeros(matrices[0].shape[0], np.uint64), 0
     for matrix in matrices:
         for first in range(0, len(total), step := max(2**22 // max(matrix.shape[1], 1), 1)):
             cells = sparse.coo_array(matrix[first : first + step])
-            values = np.nan_to_num(cells.data.astype(float), nan=np.inf)
+            with np.errstate(over="ignore"):
+                values = np.nan_to_num(cells.data.astype(np.float32), nan=np.inf)
             hashes = pd.util.hash_array(pd.util.hash_array(values) + (offset + cells.col).astype(np.uint64))
             np.add.at(total, first + cells.row, hashes * (values != 0))
         offset += matrix.shape[1]
@@ -61,14 +63,18 @@ def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
         expected = min(twins / count + min(1 / count, count * chance) + 2 * np.sqrt(twins) / count, 1)
         distinct = len(np.unique(second.fingerprints[shared]))
         is_copy = count > 20 and np.array_equal(first.fingerprints, second.fingerprints)
+        row = int(shared.argmax())
+        twin = int((first.fingerprints == second.fingerprints[row]).argmax())
+        finding = (
+            f"{second.origin.path}, {second.origin.place(row)}: this example is also in {first.origin.path}, "
+            f"{first.origin.place(twin)}; the files share {shared.sum():,}."
+        )
         if is_copy or bdtrc(distinct - 1, len(shared), expected) < UNLIKELY:
-            row = int(shared.argmax())
-            twin = int((first.fingerprints == second.fingerprints[row]).argmax())
             raise InputError(
-                f"{second.origin.path}, {second.origin.place(row)}: this example is also in {first.origin.path}, "
-                f"{first.origin.place(twin)}; the files share {shared.sum():,}. A model would be tested on examples "
-                "that it was trained on. Keep each in one file."
+                f"{finding} A model would be tested on examples that it was trained on. Keep each in one file."
             )
+        if not twins:
+            warnings.warn(f"{finding} That may be chance; if it is a copy, keep it in one file.", stacklevel=2)
 
 
 def training_keys(files: Sequence[tuple[object, np.ndarray]], training_files: int, role: str, name: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The files of one table, side by side with those joined to them, and the typing of columns across them."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.formats.sheet import Sheet, Wanted, wanted_type
 from smrf_cli.data.names import match_names, select_names
 from smrf_cli.data.options import ColumnOptions, JoinedFile
-from smrf_cli.data.reading.joins import join_columns, unique_keys
+from smrf_cli.data.reading.joins import join_columns, refuse_measurements_as_keys, unique_keys
 from smrf_cli.data.reading.summary_rows import refuse_summary_row
 from smrf_cli.data.typing.identifiers import find_identifiers
+from smrf_cli.errors import abridge
 
 
 class Parts:
@@ -26,12 +28,16 @@ class Parts:
             refuse_summary_row(sheet)
         files = [*options.join, *filter(None, [options.target_file])]
         others = [self._open_joined(file) for file in files]
+        for other in [] if options.key else others:
+            refuse_measurements_as_keys(self.first, other)
         self.key = self._find_key(others[0] if others else None)
         added = []
         for other in others:
             self.sheets, names = join_columns(self.sheets, str(self.key), other, options.ignore, bool(options.key))
             added.append(names)
         self.target_columns: list[str] = added.pop() if options.target_file else []
+        if options.target_file and not (options.targets or options.series or options.hierarchy):
+            self._warn_of_shared_columns(others[-1])
         self.joined_columns = [name for names in added for name in names]
         self.notations = [sheet.notation for sheet in (*others, self.first)]
         self.types = self.first.resolve_types(options.types)
@@ -44,6 +50,15 @@ class Parts:
         sheet = open_sheet(self.locate(file.path), self.options.for_other_files().overruled_by(file))
         refuse_summary_row(sheet)
         return sheet
+
+    def _warn_of_shared_columns(self, target_file: Sheet) -> None:
+        placed = {*self.target_columns, *self.roles(), *self.ignored(), None}
+        if shared := [name for name in target_file.names if self.first.find(name) not in placed]:
+            warnings.warn(
+                f"{target_file.path}: columns that {self.first.path} has too are features: {abridge(shared)}. To "
+                "predict them, list all targets under `targets:`.",
+                stacklevel=2,
+            )
 
     def _find_key(self, other: Sheet | None) -> str | None:
         """Rows may share a key only where it is their group too, as samples share their site's row of a joined file."""

@@ -1,6 +1,7 @@
 """Telling a spreadsheet's closing row of totals or means from data."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -19,19 +20,29 @@ _TITLE = re.compile(
 def refuse_summary_row(sheet: Sheet) -> None:
     """A title such as "Total" proves nothing alone: no row above may share it, and the numbers must bear it out."""
     first = max(len(sheet) - MOST_SUMMARIES, 2)
+    for row, name, sign in _suspects(sheet, first):
+        if (end := _end_of_data(sheet, row, first)) is not None:
+            footer = len(sheet) - end + sheet.notation.options.footer_rows
+            raise Doubt(
+                f"{sheet.origin.at(row, name)}: {sign} marks a summary of the rows above. Delete this row and any "
+                f"other summaries, or give `footer_rows: {footer}`; if it is an example, rename it.",
+                {"footer_rows": footer},
+            )
+
+
+def _suspects(sheet: Sheet, first: int) -> Iterator[tuple[int, str, str]]:
+    """Late rows with a title of their own, or that alone lack their first cell. Each comes with its column and sign."""
     for name, cells in sheet.loose.items():
-        if not is_string(cells.values.type):
-            continue
-        for row, cell in enumerate(cells.values[first:].to_pylist(), first):
-            if not (cell and _TITLE.search(cell)) or cells.values.index(cell).as_py() < row:
-                continue
-            if (end := _end_of_data(sheet, row, first)) is not None:
-                footer = len(sheet) - end + sheet.notation.options.footer_rows
-                raise Doubt(
-                    f"{sheet.origin.at(row, name)}: '{cell.strip()}' marks a summary of the rows above. Delete this "
-                    f"row and any other summaries, or give `footer_rows: {footer}`; if it is an example, rename it.",
-                    {"footer_rows": footer},
-                )
+        for row, cell in enumerate(cells.values[first:].to_pylist() if is_string(cells.values.type) else [], first):
+            if cell and _TITLE.search(cell) and cells.values.index(cell).as_py() == row:
+                yield row, name, f"'{cell.strip()}'"
+    if len(sheet) > 2 and (leading := sheet.loose.get(sheet.names[0])):
+        last = len(sheet) - 1
+        if (
+            leading.is_empty(np.arange(len(sheet)) == last).any()
+            and leading.is_empty(np.ones(len(sheet), bool)).sum() == 1
+        ):
+            yield last, leading.name, "the empty cell"
 
 
 def _end_of_data(sheet: Sheet, row: int, first: int) -> int | None:

@@ -17,6 +17,7 @@ from smrf_cli.data.reading.parts import Parts
 from smrf_cli.data.reading.targets import TargetReader
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.data.typing.identifiers import warn_of_left_out
+from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, abridge
 
 
@@ -35,9 +36,11 @@ class LabelledTable:
 def read_table(*paths: str | Path, **options: Any) -> tuple[Table, Targets]:
     """Read files as one `X` and `y` for the estimators. `options` are a spec's data keys."""
     settings = ColumnOptions.model_validate(options)
-    table = read_parts(open_parts([Path(path) for path in paths], settings, Path), len(paths))
+    parts = open_parts([Path(path) for path in paths], settings, Path)
+    table = read_parts(parts, len(paths))
     warn_of_left_out(table.left_out, "`types` keeps one, and `ignore` or `key` leaves it out in silence.")
-    return table.features, table.targets
+    groups = one_spelling(parts.keys(settings.group)) if settings.group else None
+    return replace(table.features, weights=table.weights, groups=groups), table.targets
 
 
 def open_parts(paths: Sequence[Path], options: ColumnOptions, locate: Callable[[str], Path]) -> Parts:

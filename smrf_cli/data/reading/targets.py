@@ -130,10 +130,15 @@ class TargetReader:
         return hierarchies.from_paths(labels, nesting.form, nesting.separator)
 
     def _hierarchical(self, classes: Classes) -> Targets:
-        resolved = [
-            hierarchies.resolve_labels(sheet, classes.column, labels, classes.vocabulary, self.nesting.separator)
-            for sheet, labels in zip(self.parts.sheets, classes.labels, strict=True)
-        ]
+        try:
+            resolved = [
+                hierarchies.resolve_labels(sheet, classes.column, labels, classes.vocabulary, self.nesting.separator)
+                for sheet, labels in zip(self.parts.sheets, classes.labels, strict=True)
+            ]
+        except InputError as error:
+            if not self.nesting.annotations:
+                raise
+            raise InputError(f"{self.parts.locate(self.nesting.annotations)}, for the key in {error}") from None
         closed, unlabelled = zip(*resolved, strict=True)
         if not classes.vocabulary.hierarchy.names:
             raise InputError(f"{self.first.path}: no row has a class in '{classes.column}'. Check `hierarchy:`.")

@@ -1,7 +1,7 @@
 """A column as its source holds it, with what is known of how that source writes values."""
 
-import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -149,8 +149,10 @@ class Cells:
 
     def missing_numbers(self) -> list[float]:
         """The spec's codes for missing, as numbers: also as a source in single precision rounds them."""
-        codes = [code.replace(",", ".") for code in self.notation.missing_in(self.name)]
-        numbers = [float(code) for code in codes if re.fullmatch(r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", code)]
+        numbers = []
+        for code in self.notation.missing_in(self.name):
+            with suppress(ValueError):
+                numbers.append(float(code.replace(",", ".")))
         return numbers + pa.array(numbers, pa.float32()).to_pylist() if numbers else []
 
     def error(self, row: int, message: str) -> InputError:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +23,7 @@ ColumnKind = Literal["numeric", "boolean", "date", "time", "nominal", "key"]
 LEAST_KEYS = 20  # distinct values, below which they prove nothing
 KEY_SHARE = 0.95  # of cells that are distinct; a few rows may have been entered twice
 MOST_NAMED_STRAYS = 30  # in one column's message
+MOST_GRADES = 12  # distinct words, among which 4a and 5+ are rather categories than slips
 _EXPECTED = {"numeric": "a number", "date": "a date", "time": "a time of day"}
 
 
@@ -50,6 +52,9 @@ def type_column(cells: Cells, wanted: ColumnType | None = None, keys_as_nominal:
         column = _categories(cells, category_words(cells, wanted))
     else:
         column = Column(wanted.kind, _ordered(cells, wanted.kind))
+    if column.kind in dates.MICROSECONDS and (codes := cells.notation.missing_in(cells.name)):
+        gaps = _values_of(cells, pa.array(codes), column.kind)
+        return column._replace(values=np.where(np.isin(column.values, gaps), np.nan, column.values))
     return _checked(cells, column) if column.kind == "numeric" else column
 
 
@@ -61,6 +66,7 @@ def category_words(cells: Cells, wanted: ColumnType | None = None) -> pa.Array:
         levels = pa.array(wanted.levels, pa.string())
         for spelt in (cells.tidy(written), written):
             words = pc.if_else(pc.is_in(spelt, levels), spelt, words)
+        words = _matched_by_value(cells, words, levels)
     elif wanted and cells.is_text and not matching(words.drop_null(), r"-?(0|[1-9]\d*)(\.\d+)?").all():
         words = cells.known(written, NEVER_CATEGORIES)  # NA is a continent; among plain numbers it is a gap
     if codes := cells.notation.missing_in(cells.name):
@@ -69,6 +75,34 @@ def category_words(cells: Cells, wanted: ColumnType | None = None) -> pa.Array:
         gaps = pa.array([word for word in numeric if fold_spelling(word) in folded], pa.string())
         words = blank(words, pc.is_in(words, gaps))
     return words
+
+
+def _matched_by_value(cells: Cells, words: pa.Array, levels: pa.Array) -> pa.Array:
+    """Each source spells a moment in its own way, and a typed one keeps no spelling of a number.
+
+    So a word that is no level becomes the only level of its value.
+    """
+    kinds: list[ColumnKind] = ["date", "time"]
+    if _holds_numbers(cells.values.type) and not cells.written:
+        kinds.append("numeric")
+    for kind in kinds:
+        unmatched = matching(words, r"[-\d].*") & ~flags(pc.is_in(words, levels))
+        if unmatched.any():
+            theirs = pd.Series(levels.to_pylist(), _values_of(cells, levels, kind), object)
+            theirs = theirs[theirs.index.notna() & ~theirs.index.duplicated(keep=False)]
+            found = theirs.reindex(np.where(unmatched, _values_of(cells, words, kind), np.nan))
+            words = pc.coalesce(pa.array(found, pa.string(), from_pandas=True), words)
+    return words
+
+
+def _values_of(cells: Cells, words: pa.Array, kind: ColumnKind) -> np.ndarray:
+    """NaN where a word is not of that kind, or is in doubt. The column's notation learns nothing from these."""
+    aside = replace(cells, notation=replace(cells.notation, shown={}))
+    with suppress(Doubt):
+        if kind == "numeric":
+            return numbers.parse_numbers(aside, words)
+        return dates.parse_dates(aside, words) if kind == "date" else dates.parse_times(words)
+    return np.full(len(words), np.nan)
 
 
 def _guess(cells: Cells, keys_as_nominal: bool) -> Column:
@@ -123,6 +157,8 @@ def _guess_ordered(cells: Cells) -> Column | None:
     # Keys are many, so one test spares them the others: each type starts with a digit or a sign, or ends in a year.
     if not matching(words, r"[^\pL].*|\pL{3,9}\W.*\d{4}.*|(?i:inf|infinity)").any():
         return Column("numeric", np.full(len(cells), np.nan)) if cells.is_text and not known.any() else None
+    if known.any() and dates.look_like_codes(words) and not cells.notation.options.date_order:
+        return None
     readings: dict[ColumnKind, np.ndarray] = {}
     for kind in ("date", "time"):
         readings[kind] = dates.parse_dates(cells, words) if kind == "date" else dates.parse_times(words)
@@ -196,7 +232,8 @@ def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str
     message += ". Correct such cells, or list their text under `missing:`"
     if guessed:
         message += f"; if the column holds categories, give `types: {{{cells.name}: nominal}}`"
-    if len(strays) > MOST_NAMED_STRAYS and guessed:
+    are_grades = len(words) <= MOST_GRADES and matching(words.take(strays), r"\d.*").all()
+    if guessed and (are_grades or len(strays) > MOST_NAMED_STRAYS):
         raise Doubt(f"{message}.", {"types": {cells.name: "nominal"}})
     raise Doubt(f"{message}.", {"missing": [{cells.name: words.take(strays).to_pylist()}]})
 

@@ -16,27 +16,36 @@ Temporal = Literal["date", "time"]
 MICROSECONDS: dict[str, float] = {"date": 86_400e6, "time": 3_600e6}  # in a unit
 
 _CLOCK = (
-    r"(?:(?P<days>\d+) days?,? )?(?P<hours>\d{1,4})(?:[:.](?P<minutes>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))?)?"
+    r"(?:(?P<days>-?\d+) days?,? \+?)?(?P<hours>\d{1,4})"
+    r"(?:[:.](?P<minutes>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))?)?"
     r" ?(?P<half>[AaPp]\.?[Mm]\.?)?"
 )
-_TIME = r"(?:\d+ days?,? )?\d{1,4}(?::\d\d(?::\d\d(?:\.\d+)?)?|\.\d\d\.\d\d)(?: ?[AaPp]\.?[Mm]\.?)?|\d\d? ?[AaPp][Mm]"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
+_TIME = (
+    r"(?:-?\d+ days?,? \+?)?\d{1,4}(?::\d\d(?::\d\d(?:\.\d+)?)?|\.\d\d\.\d\d)(?: ?[AaPp]\.?[Mm]\.?)?|\d\d? ?[AaPp][Mm]"
+)
+_MONTH = (
+    r"(?i:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|apr(?:il)?|may|jun[ei]?|jul[yi]?|aug(?:ust)?|sep(?:t(?:ember)?)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
 _DAY = "|".join(
     [
         r"\d{4}[-/.]\d\d?[-/.]\d\d?",
         r"\d\d?[-/.]\d\d?[-/.]\d{4}",
-        r"\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d",  # but 1.2.10 is a version
+        r"\d\d?/\d\d?/\d\d|\d\d?\.\d\d?\.\d\d|\d\d-\d\d-\d\d",
         r"(?:19|20)\d\d-\d\d",
         rf"(?:\d\d?\.?[- /]?)?{_MONTH},?[- /]?\d{{4}}|\d\d?[- /]{_MONTH}[- /]\d\d",
         rf"{_MONTH} \d\d?,? \d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d\d?",
     ]
 )
-_MOMENT = (
-    rf"^(?P<day>{_DAY})(?:(?:T|,? +)(?P<time>{_TIME})(?: ?(?:Z|UTC|GMT|(?P<zone>[+-]\d\d)(?::?(?P<part>\d\d))?))?)?$"
-)
+_ZONE = r"(?P<named>Z|[A-Z]{3,4})|(?P<zone>[+-]\d\d)(?::?(?P<part>\d\d))?"
+_MOMENT = rf"^(?P<day>{_DAY})(?:(?:T|,? +)(?P<time>{_TIME})(?: ?(?:{_ZONE}))?)?$"
+# Hours east of Greenwich. CST, IST and others name several zones.
+_ZONES = {"": 0, "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+_ZONES |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9, "AEST": 10, "AEDT": 11}
+FIRST_SHORT_YEAR = 1940  # of the hundred that two digits stand for
 # For days whose parts are joined by dashes, and whose months are cut to three letters.
 _CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y")
-_ORDERED_FORMATS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y")}
+_ORDERED_FORMATS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y"), "ymd": ("%y-%m-%d",)}
 
 
 def temporal_kind(kind: pa.DataType) -> Temporal | None:
@@ -83,6 +92,15 @@ def plain_dates(words: pa.ChunkedArray | pa.Array) -> np.ndarray | None:
     return None
 
 
+def look_like_codes(words: pa.Array) -> bool:
+    """Versions such as 1.2.10, or seasons such as 2011-12, which could pass for dates."""
+    known = words.drop_null()
+    if matching(known, r"(?:\d|1[0-2])\.\d\d?\.\d\d?").all():
+        return not matching(known, r"\d\d\.\d\d\.\d\d").all()
+    is_yearly = matching(known, r"\d{4}-\d\d").all()
+    return bool(is_yearly) and all((int(word[:4]) + 1) % 100 == int(word[5:]) for word in known.to_pylist())
+
+
 def parse_dates(cells: Cells, words: pa.Array) -> np.ndarray:
     """Days for each of a column's distinct words; NaN for a gap, and for a word that is no date."""
     if (days := plain_dates(words)) is not None:
@@ -94,10 +112,23 @@ def parse_dates(cells: Cells, words: pa.Array) -> np.ndarray:
         encoded = parts.field("day").dictionary_encode()
         whole_days = _parse_days(cells, words, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()]
         clock = _clock_microseconds(pc.replace_substring_regex(parts.field("time"), "^$", "0"))
-        zone = _numbers(parts, "zone")
-        offset = (zone + np.copysign(_numbers(parts, "part"), zone) / 60) * MICROSECONDS["time"]
+        zone = _numbers(parts, "zone") + _named_zones(cells, words, parts.field("named"))
+        offset = (zone + np.copysign(_numbers(parts, "part"), _numbers(parts, "zone")) / 60) * MICROSECONDS["time"]
         days[dated] = (whole_days * MICROSECONDS["date"] + clock - offset) / MICROSECONDS["date"]
     return days
+
+
+def _named_zones(cells: Cells, words: pa.Array, names: pa.Array) -> np.ndarray:
+    encoded = names.dictionary_encode()
+    for name in sorted(set(encoded.dictionary.to_pylist()) - _ZONES.keys()):
+        raise _not_a_date(cells, pc.ends_with(words, name), f"the time zone {name} is unclear. Write it like +02:00")
+    return np.array([_ZONES[name] for name in encoded.dictionary.to_pylist()])[encoded.indices.to_numpy()]
+
+
+def _not_a_date(cells: Cells, at_fault: pa.Array, message: str) -> Doubt:
+    row = cells.vocabulary.first_row(pc.index(at_fault, True).as_py())
+    remedy = f"if the column holds categories, give `types: {{{cells.name}: nominal}}`"
+    return Doubt(f"{cells.origin.at(row, cells.name)}: {message}; {remedy}.", {"types": {cells.name: "nominal"}})
 
 
 def _clock_microseconds(words: pa.Array) -> np.ndarray:
@@ -118,21 +149,27 @@ def _numbers(parts: pa.StructArray, name: str) -> np.ndarray:
 
 def _parse_days(cells: Cells, words: pa.Array, days: list[str]) -> np.ndarray:
     dashed = pd.Series(["-".join(re.findall(r"\d+|(?<![a-zA-Z])[a-zA-Z]{3}", day)) for day in days], dtype=object)
-    by_order = {order: _first_fit(dashed, (*_CLEAR_FORMATS, *formats)) for order, formats in _ORDERED_FORMATS.items()}
-    if np.array_equal(by_order["dmy"], by_order["mdy"], equal_nan=True):
-        return by_order["dmy"]
-    notation, misfits = cells.notation, {order: np.isnan(each).sum() for order, each in by_order.items()}
-    unclear = [day for day, first, second in zip(days, *by_order.values(), strict=True) if abs(first - second) > 0]
-    if notation.options.date_order:
-        order: str = notation.options.date_order
-    elif misfits["dmy"] != misfits["mdy"]:
-        order = min(misfits, key=lambda each: misfits[each])
-    elif all("." in day for day in unclear):  # nobody who writes dots puts the month first
-        order = "dmy"
-    elif not (order := notation.usual.get("date_order", "")):
-        raise _order_doubt(cells, words, unclear[0], by_order)
+    notation = cells.notation
+    given, usual = notation.options.date_order, notation.usual.get("date_order")
+    # A year of two digits hardly ever comes first, except between dashes.
+    year_first = "ymd" in (given, usual) or any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days)
+    orders = list(_ORDERED_FORMATS)[: 3 if year_first else 2]
+    by_order = {order: _first_fit(dashed, (*_CLEAR_FORMATS, *_ORDERED_FORMATS[order])) for order in orders}
+    if all(np.array_equal(by_order["dmy"], each, equal_nan=True) for each in by_order.values()):
+        return _in_one_century(cells, words, days, by_order["dmy"])
+    fewest_misfits = min(np.isnan(each).sum() for each in by_order.values())
+    fitting = {order: each for order, each in by_order.items() if np.isnan(each).sum() == fewest_misfits}
+    unclear = np.array(days)[np.ptp(list(fitting.values()), axis=0) > 0].tolist()
+    if given:
+        order: str = given
+    elif not unclear or ("dmy" in fitting and all("." in day for day in unclear)):  # with dots, the day comes first
+        order = next(iter(fitting))
+    elif usual in fitting:
+        order = usual
+    else:
+        raise _order_doubt(cells, words, unclear[0], fitting)
     notation.shown["date_order", cells.name] = order
-    return by_order[order]
+    return _in_one_century(cells, words, days, by_order[order])
 
 
 def _first_fit(dashed: pd.Series, formats: tuple[str, ...]) -> np.ndarray:
@@ -140,7 +177,19 @@ def _first_fit(dashed: pd.Series, formats: tuple[str, ...]) -> np.ndarray:
     for form in formats:
         unread = np.isnan(days)
         parsed = pd.to_datetime(dashed[unread], format=form, errors="coerce")
+        if "%y" in form:
+            parsed = parsed.mask(parsed.dt.year >= FIRST_SHORT_YEAR + 100, parsed - pd.DateOffset(years=100))
         days[unread] = from_typed(pa.array(parsed))
+    return days
+
+
+def _in_one_century(cells: Cells, words: pa.Array, written: list[str], days: np.ndarray) -> np.ndarray:
+    """Years of two digits at both ends of their hundred are more likely neighbours."""
+    is_short = np.array([not re.search(r"\d{4}", day) for day in written])
+    place = 1970 + days / 365.25 - FIRST_SHORT_YEAR
+    if (is_short & (place < 10)).any() and (late := is_short & (place > 90)).any():
+        day = written[int(late.argmax())]
+        raise _not_a_date(cells, pc.starts_with(words, day), f"the century of '{day}' is unclear. Write years in full")
     return days
 
 
@@ -148,8 +197,10 @@ def _order_doubt(cells: Cells, words: pa.Array, day: str, by_order: dict[str, np
     # The wrong order scatters neighbouring days over the year.
     likely = min(by_order, key=lambda order: np.nansum(np.abs(np.diff(by_order[order]))))
     row = cells.vocabulary.first_row(pc.index(pc.starts_with(words, day), True).as_py())
+    parts = " or ".join({"d": "the day", "m": "the month", "y": "the year"}[order[0]] for order in by_order)
+    keys = " or ".join(f"`date_order: {order}`" for order in by_order)
     return Doubt(
-        f"{cells.origin.at(row, cells.name)}: in '{day}', either the day or the month could come first. Say which, "
-        "with `date_order: dmy` or `date_order: mdy`, or write dates like 2024-01-31.",
+        f"{cells.origin.at(row, cells.name)}: in '{day}', either {parts} could come first. Say which, with {keys}, or "
+        "write dates like 2024-01-31.",
         {"date_order": likely},
     )

@@ -23,12 +23,15 @@ _SUBJECTS = {
     *("patient", "donor", "case", "subject", "participant", "individual", "person", "user", "animal", "specimen"),
     *("sample", "record", "serial", "row", "site", "plot", "station", "batch", "trial", "session", "accession"),
     *("object", "track", "node", "atom", "cell", "particle", "graph", "image", "id"),
+    *("mouse", "rat", "cage", "litter", "plate", "volunteer", "speaker", "operator", "quadrat", "transect"),
 }
 _COUNTED = {"object", "node", "atom", "cell", "particle", "case", "individual", "animal", "person", "user"}
 _KINDS = {"class", "category", "type", "kind", "species", "taxon", "label", "color", "colour", "shape", "treatment"}
-_MEASURE = re.compile(r"(?i)[a-z]\d*|(.*[_ .-])?(time|year|month|week|day|hour|step|age|depth|dose|size|rank)s?")
+_MEASURE = re.compile(
+    r"(?i)[a-z]\d*|(.*[_ .-])?(time|year|month|week|day|hour|step|age|depth|dose|size|rank"
+    r"|mass|weight|length|height|altitude|elevation|distance|price)s?"
+)
 DENSE = 1.1  # a counter's range over its count, if it lacks hardly any number
-LEAST_CODE = 100  # small whole numbers are rather counts than codes
 GAPPY = 3  # likewise, if it is in order: rows may have been dropped
 
 
@@ -46,7 +49,15 @@ def is_named_id(name: str) -> bool:
 
 
 def _is_named_serial(name: str) -> bool:
-    return _words(name)[-1] in _NUMBER_WORDS or name.casefold().endswith("id") or name.casefold() == "row"
+    """`plotid` and `FID` are, but `acid` is not."""
+    last = _words(name)[-1]
+    is_compound = last.endswith("id") and (len(last) <= 3 or last[:-2] in _SUBJECTS or name.endswith("ID"))
+    return last in _NUMBER_WORDS or is_compound or name.casefold() == "row"
+
+
+def is_named_key(name: str) -> bool:
+    """Whether a column of numbers by this name is more likely to name things than to measure them."""
+    return is_named_id(name) or _is_named_serial(name) or _words(name)[-1] in _SUBJECTS or name.startswith("Unnamed: ")
 
 
 def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading: bool = False) -> bool:
@@ -99,11 +110,11 @@ def names_a_group(name: str, values: np.ndarray, nominal: bool, classes: np.ndar
         return False
     if _SUBJECTS.intersection(_words(name)[-1:]) or _is_named_serial(name):
         return True
-    together = int(np.count_nonzero(np.diff(values))) < len(distinct)  # as a donor's examples stand in a file
     if nominal:
+        together = int(np.count_nonzero(np.diff(values))) < len(distinct)  # as a donor's examples stand in a file
         return together and len(distinct) > 2 * class_count
     stretches = 1 + int(np.count_nonzero(classes[first][1:] != classes[first][:-1]))
-    return stretches > class_count + 1 and bool(together or distinct[0] >= LEAST_CODE)
+    return stretches > class_count + 1
 
 
 def could_group(values: np.ndarray) -> bool:

@@ -18,7 +18,7 @@ from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.formats.frames import as_pandas
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.options import NewDataOptions
-from smrf_cli.data.reading.new_data import Reading
+from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.engine.pct import importance, medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
@@ -104,6 +104,9 @@ class TableModel(Model):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         features, self.reading_ = inputs.training_features(self, X)
+        if isinstance(X, ReadTable):
+            sample_weight = X.weights if sample_weight is None else sample_weight
+            groups = X.groups if groups is None else groups
         self._flat = False  # y is one-dimensional
         self._classes: list[np.ndarray] = []  # of nominal targets, where y gave them as other than text
         targets = self._read_targets(y)

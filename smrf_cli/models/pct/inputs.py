@@ -62,7 +62,8 @@ def new_features(model: BaseEstimator, X: Any, known: Table, reading: Reading, u
         _refuse_empty(X)
         sheet = frame_sheet(X)
     sheet.notation.options = options.only("missing") if options.missing else sheet.notation.options
-    sheet.notation.usual = options.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+    for habits in [options, X.reading.file] if isinstance(X, ReadTable) else [options]:
+        sheet.notation.usual |= habits.model_dump(include={"decimal", "date_order"}, exclude_none=True)
     if absent := [name for name in known.names if sheet.find(name) is None]:
         raise InputError(f"X lacks columns that the model was trained on: {abridge(absent)}. Add them.")
     return typed_like(sheet, known, used).values
