@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from smrf_cli import InputError, read_graphs, read_table
+from smrf_cli.data.formats.opening import open_sheet
 
 ROWS = [(f"{row % 7}.5", "ab"[row % 2], f"{row}.25") for row in range(30)]
 
@@ -88,9 +89,11 @@ def test_rows_that_could_be_misread_are_refused(folder, content, message):
         read_table(folder("t.csv", content), targets="y")
 
 
-def test_one_column_beside_row_names(folder):
-    from smrf_cli.data.formats.opening import open_sheet
+def test_one_column_whose_cells_hold_spaces(folder):
+    assert open_sheet(Path(folder("t.csv", "a\n" + "0 days 01:00:00\n" * 9))).names == ["a"]
 
+
+def test_one_column_beside_row_names(folder):
     sheet = open_sheet(Path(folder("t.csv", '"","a"\n"1",6.13\n"2",7.5\n"3",8.5\n')))
     assert (sheet.names, len(sheet)) == (["Unnamed: 0", "a"], 3)
 
@@ -157,8 +160,6 @@ def test_arff_as_weka_reads_it(folder, smrf, levels, rows, expected):
 
 
 def test_arff_weights_repeats_and_meka(folder):
-    from smrf_cli.data.formats.opening import open_sheet
-
     header = "@relation 'r: -c -1'\n@attribute x real\n@attribute x real\n@attribute y {0,1}\n@data\n"
     name = folder("t.arff", header + "1,2,1 {3}\n3,4,0 % {9}\n{0 5} {2}\n")
     with pytest.warns(UserWarning, match=r"repeat a name are numbered: 'x \(2\)' \(line 3\)"):

@@ -70,6 +70,8 @@ def _find_separator(content: Content, header_row: int | None) -> str:
         headers = grid.header_candidates(rows, header_row) if rows else []
         if not headers or (width := len(headers[-1].cells)) < 2:
             return -np.inf
+        if separator == " " and len(rows[0].cells) == 1:  # one column, whose cells hold spaces
+            return -np.inf
         votes = {width: 1, width + 1: 0.9}
         return sum(votes.get(len(row.cells), -1) for row in rows if row.line >= headers[-1].line)
 
