@@ -15,7 +15,6 @@ from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.models.settings import MappingName
 from smrf_cli.models.smrf.encoding import encode
 from smrf_cli.models.smrf.schema import infer_schema
-from smrf_cli.models.smrf.words import SUBJECTS
 from tests.helpers import outside_data, scenes
 
 
@@ -29,8 +28,8 @@ def image(graph, function, attribute, objects):
     return points.origin + points.standard[:, 0]
 
 
-def test_every_function_has_a_name_in_specs_and_a_wording():
-    assert set(FUNCTIONS) == set(SUBJECTS) == set(MappingName.__args__)
+def test_every_function_has_a_name_in_specs():
+    assert set(FUNCTIONS) == set(MappingName.__args__)
 
 
 def test_angles_and_frames_in_the_plane():

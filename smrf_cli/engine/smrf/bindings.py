@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf.kernels import walking
-from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, map_all
+from smrf_cli.engine.smrf.kernels.mapping import POINT_SCRATCH, POINT_WIDTH, map_all
 from smrf_cli.engine.smrf.kernels.scales import standardise
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -25,9 +25,19 @@ class Points(NamedTuple):
         return np.nan_to_num(np.rint(self.origin + self.unit * self.standard[0]), nan=-1).astype(np.int64)
 
 
+class BestBindings(NamedTuple):
+    objects: np.ndarray  # (graphs, variables)
+    ratios: np.ndarray  # infinite where no binding comes anywhere near
+
+
+class _Walked(NamedTuple):
+    kept: np.ndarray  # bindings
+    found: np.ndarray  # for each graph, a count or a ratio
+
+
 def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
     images = np.empty((mapping.width, len(bindings)))
-    map_all(scenes.world, np.array(mapping.code), bindings, np.empty(mapping.width + 9), images)
+    map_all(scenes.arrays, np.array(mapping.code), bindings, np.empty(mapping.width + POINT_SCRATCH), images)
     standard = np.empty(images.shape, np.float32)
     origin = np.empty(mapping.width)
     unit = np.empty(mapping.width)
@@ -37,12 +47,12 @@ def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Poin
 
 def reaches(scenes: Scenes, path: Path, graphs: np.ndarray) -> np.ndarray:
     """Whether each graph has a binding that follows the path."""
-    return _walk(scenes, path, graphs, walking.ANY, 0)[1] > 0
+    return _walk(scenes, path, graphs, walking.ANY, 0).found > 0
 
 
 def count(scenes: Scenes, path: Path, graphs: np.ndarray, variables: int = 0) -> np.ndarray:
     """How many bindings of each graph follow the path."""
-    return _walk(scenes, path, graphs, walking.SAMPLE, 0, variables)[1].astype(np.int64)
+    return _walk(scenes, path, graphs, walking.SAMPLE, 0, variables).found.astype(np.int64)
 
 
 def collect(
@@ -54,16 +64,16 @@ def collect(
     return kept, np.minimum(counts, limit).astype(np.int64)
 
 
-def best(scenes: Scenes, path: Path, graphs: np.ndarray, variables: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Each graph's binding of smallest ratio, and that ratio: infinite where none comes anywhere near."""
-    return _walk(scenes, path, graphs, walking.BEST, 1, variables)
+def best(scenes: Scenes, path: Path, graphs: np.ndarray, variables: int = 0) -> BestBindings:
+    """Each graph's binding of smallest ratio."""
+    return BestBindings(*_walk(scenes, path, graphs, walking.BEST, 1, variables))
 
 
 def ratios(scenes: Scenes, path: Path, rows: np.ndarray) -> np.ndarray:
     """Of given bindings, at each step: (bindings, steps)."""
     tests, parameters, point = _compile(path)
     found = np.empty((len(rows), len(path)))
-    walking.path_ratios(scenes.world, tests, parameters, rows, point, found)
+    walking.path_ratios(scenes.arrays, tests, parameters, rows, point, found)
     return found
 
 
@@ -74,9 +84,7 @@ def trisc(scenes: Scenes, tree: Tree) -> float:
     return float(complete / max(len(scenes.values), 1))
 
 
-def _walk(
-    scenes: Scenes, path: Path, graphs: np.ndarray, mode: int, limit: int, variables: int = 0
-) -> tuple[np.ndarray, np.ndarray]:
+def _walk(scenes: Scenes, path: Path, graphs: np.ndarray, mode: int, limit: int, variables: int = 0) -> _Walked:
     # A tree without questions still binds A, as in the paper's Figure 1.
     variables = max(variables, variable_count(path), 1)
     tests, parameters, point = _compile(path)
@@ -85,19 +93,20 @@ def _walk(
         kept.fill(walking.NO_OBJECT)
     found = np.full(len(graphs), np.inf)
     scratch = np.empty(variables, np.int32), np.empty(variables), point
-    size = walking.walk(scenes.world, scenes.starts, graphs, tests, parameters, mode, limit, *scratch, kept, found)
-    return kept[:size], found
+    size = walking.walk(scenes.arrays, scenes.starts, graphs, tests, parameters, mode, limit, *scratch, kept, found)
+    return _Walked(kept[:size], found)
 
 
 def _compile(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The path's table of tests, their parameters, and room for a point."""
-    rows, offset = [], 0
+    rows = []
+    offset = 0
     for question, answer in path:
-        rows.append((*question.mapping.code, question.shape, offset, answer, question.last_variable))
+        rows.append((*question.mapping.code, question.shape.code, offset, answer, question.last_variable))
         offset += len(question.parameters)
     tests = np.array(rows, np.int64).reshape(len(path), walking.LAST + 1)
     return (
         tests,
         np.concatenate([*(step.question.parameters for step in path), np.zeros(1)]),
-        np.empty(9 + max((row[POINT_WIDTH] for row in rows), default=0)),
+        np.empty(POINT_SCRATCH + max((row[POINT_WIDTH] for row in rows), default=0)),
     )

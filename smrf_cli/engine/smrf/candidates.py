@@ -9,20 +9,29 @@ import numpy as np
 from smrf_cli.engine.smrf import bindings, regions
 from smrf_cli.engine.smrf.bindings import Points
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
-from smrf_cli.engine.smrf.kernels import scoring, shapes
+from smrf_cli.engine.smrf.kernels import fitting, scoring
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.kernels.gaussians import Workspace
 from smrf_cli.engine.smrf.kernels.scales import origin_and_unit
-from smrf_cli.engine.smrf.kernels.walking import ALIGNED, ANYWHERE, ELLIPSOID, ERROR, NO, YES
+from smrf_cli.engine.smrf.kernels.scoring import NEGATIVE, Outcome
+from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.shapes import ANYWHERE, BOX, ELLIPSOID, HALF_SPACE
 from smrf_cli.engine.smrf.task import PARAMETER_COST, Task
 from smrf_cli.engine.smrf.tree import Path, Question, Step
 
-SEEDS, MOST_SEEDS = 24, 256
-MOST_BINDINGS, MOST_CELLS = 400_000, 8_000_000  # in one pool; beyond either, each graph's bindings are sampled
+# These two come from a prototype that was tried on generated scenes.
+SEEDS = 24
 MOST_SLACK = 1.2  # a threshold lies at most this many times as far as the last positive
+# Round figures whose tuning is not recorded.
+MOST_SEEDS = 256
+SEED_JITTER = 4  # the most by which a graph's size is multiplied at random, so that not only the smallest give seeds
+MOST_POOL_BINDINGS = 400_000  # beyond this or the next, each graph's bindings are sampled
+MOST_POOL_CELLS = 8_000_000
+CLOSING_CONFIDENCE = 0.5  # above it, a bound on nearness is closed at the other end too
 
 
-class Candidate(NamedTuple):
+class ScoredStep(NamedTuple):
     step: Step
     score: float  # the gain against the negatives plus that against the decoys
     gain: float  # against the negatives alone
@@ -33,11 +42,15 @@ def _seeds(starts: np.ndarray, counts: np.ndarray, wanted: int, random: np.rando
 
     Whole graphs are taken, since each positive holds the concept somewhere; small ones first, to cover more.
     """
-    small_first = np.argsort(counts * random.uniform(1, 4, len(counts)))[:wanted]
+    small_first = np.argsort(counts * random.uniform(1, SEED_JITTER, len(counts)))[:wanted]
     totals = np.cumsum(counts[small_first])
     sizes = counts[small_first[: np.searchsorted(totals, wanted) + 1]]
     seeds = np.repeat(starts[small_first[: len(sizes)] + 1] - totals[: len(sizes)], sizes) + np.arange(sizes.sum())
     return random.permutation(seeds)[:wanted]
+
+
+def _blank_outcome() -> np.ndarray:
+    return np.zeros(len(Outcome._fields))
 
 
 class Pool:
@@ -54,88 +67,109 @@ class Pool:
         variables: int,
         random: np.random.Generator,
         decoys: bool,
-        most: int = MOST_BINDINGS,
+        most: int = MOST_POOL_BINDINGS,
     ) -> None:
-        self.scenes, self.variables, self._evidence = task.scenes, variables, task.evidence
-        most = min(most, MOST_CELLS // max(attribute.width for attribute in task.scenes.attributes))
+        self.scenes = task.scenes
+        self.variables = variables
+        self._confidence = task.confidence
+        most = min(most, MOST_POOL_CELLS // max(attribute.width for attribute in task.scenes.attributes))
         limit = max(most // len(task.graphs), task.scenes.largest)
         path = task.prefix + chain
         refuse_long_walks(task.scenes, [Walk(path, nearest=False, least_variables=variables)], task.graphs)
         self.bindings, counts = bindings.collect(task.scenes, path, task.graphs, variables, limit)
         positive_counts = counts[: task.positives][counts[: task.positives] > 0]
         counts = counts[counts > 0]
-        ends = [0, len(positive_counts), len(counts), len(counts)]
+        real_bags = len(counts)
         if decoys:
             dealt = self.bindings.take(random.permutation(positive_counts.sum()), axis=0)
             self.bindings = np.concatenate([self.bindings, dealt])
             counts = np.concatenate([counts, positive_counts])
-            ends[3] = len(counts)
         starts = np.concatenate([[0], np.cumsum(counts)])
-        self.bags = scoring.Bags(starts, np.array(ends), task.positives, task.negatives, task.x_log_x)
+        firsts = np.array([0, len(positive_counts), real_bags, len(counts)])
+        self.bags = scoring.Bags(starts, firsts, task.positives, task.negatives, task.x_log_x)
         self.seeds = _seeds(starts, positive_counts, min(max(SEEDS, task.scenes.largest), MOST_SEEDS), random)
 
-    def candidates(self, mapping: Mapping, start: Question | None = None, every_shape: bool = True) -> list[Candidate]:
+    def candidates(self, mapping: Mapping, start: Question | None = None, every_shape: bool = True) -> list[ScoredStep]:
         """The best question of each shape; a volume may start from an earlier one."""
         if not len(self.seeds):
             return []
         points = bindings.map_bindings(self.scenes, mapping, self.bindings)
         found = list(self._presence(mapping, points))
-        if points.varying and mapping.categorical:
-            found += self._categories(mapping, points)
-        elif points.varying:
-            work, narrow = regions.workspace(points, len(self.bags.starts)), mapping.width <= shapes.WIDE
-            if not mapping.circular:
-                found += self._bounds(mapping, points, work, every_shape and narrow)
-            if start is None or start.mapping != mapping or start.shape not in (ELLIPSOID, ALIGNED):
-                start = None if narrow or not found else regions.slab(found[-1].step.question)
-            found += self._volume(mapping, points, work, start)
-            if every_shape and narrow:
-                if found and not mapping.circular:
-                    found += self._box(mapping, points, work, found[-1].step.question)
-                found += self._outside(mapping, points, work)
+        if not points.varying:
+            return found
+        if mapping.categorical:
+            return [*found, *self._categories(mapping, points)]
+        work = regions.workspace(points, len(self.bags.starts))
+        narrow = mapping.width <= WIDE
+        if HALF_SPACE.suits(mapping):
+            found += self._bounds(mapping, points, work, every_shape and narrow)
+        if start is None or start.mapping != mapping or not start.shape.gaussian:
+            start = None if narrow or not found else regions.slab(found[-1].step.question)
+        found += self._volume(mapping, points, work, start)
+        if every_shape and narrow:
+            if found and BOX.suits(mapping):
+                found += self._box(mapping, points, work, found[-1].step.question)
+            found += self._outside(mapping, points, work)
         return found
 
-    def _volume(self, mapping: Mapping, points: Points, work: Workspace, start: Question | None) -> Iterator[Candidate]:
-        gaussian, outcome = regions.as_gaussian(start, points) if start else np.zeros_like(work.gaussian), np.zeros(4)
-        seeds = self.seeds[: None if len(mapping.variables) == 1 and not start else SEEDS]
-        shapes.fit_volume(points.standard, self.bags, seeds, start is not None, work, gaussian, outcome)
-        score, gain, last, following = outcome.tolist()
-        if score > 0:
-            radius = min((last + following) / 2, max(MOST_SLACK * last, 1.0))
-            yield Candidate(Step(regions.ellipsoid(mapping, points, gaussian, radius), YES), score, gain)
+    def _volume(
+        self, mapping: Mapping, points: Points, work: Workspace, start: Question | None
+    ) -> Iterator[ScoredStep]:
+        gaussian = regions.as_gaussian(start, points) if start else np.zeros_like(work.gaussian)
+        seeds = self.seeds
+        if start or len(mapping.variables) > 1:
+            seeds = seeds[:SEEDS]
+        cells = _blank_outcome()
+        fitting.fit_volume(points.standard, self.bags, seeds, start is not None, work, gaussian, cells)
+        outcome = Outcome(*cells.tolist())
+        if outcome.score > 0:
+            radius = min((outcome.last_key + outcome.next_key) / 2, max(MOST_SLACK * outcome.last_key, 1.0))
+            yield ScoredStep(
+                Step(regions.ellipsoid(mapping, points, gaussian, radius), YES), outcome.score, outcome.gain
+            )
 
-    def _box(self, mapping: Mapping, points: Points, work: Workspace, volume: Question) -> list[Candidate]:
+    def _box(self, mapping: Mapping, points: Points, work: Workspace, volume: Question) -> Iterator[ScoredStep]:
         """Starting from the box around the volume."""
         if volume.shape != ELLIPSOID:
-            return []
+            return
         centre, *whitening = regions.as_gaussian(volume, points)
-        extents, outcome = np.linalg.norm(np.linalg.inv(whitening), axis=1), np.zeros(4)
+        extents = np.linalg.norm(np.linalg.inv(whitening), axis=1)
         bounds = np.column_stack([centre + extents, extents - centre]).ravel()
-        shapes.fit_box(points.standard, self.bags, work, bounds, outcome)
-        if outcome[0] <= 0 or np.count_nonzero(bounds < np.inf) < 2:
-            return []
-        return [Candidate(Step(regions.box(mapping, points, bounds), YES), outcome[0], outcome[1])]
+        cells = _blank_outcome()
+        fitting.fit_box(points.standard, self.bags, work, bounds, cells)
+        outcome = Outcome(*cells.tolist())
+        if outcome.score > 0 and np.count_nonzero(bounds < np.inf) > 1:  # with one side it is a half-space
+            yield ScoredStep(Step(regions.box(mapping, points, bounds), YES), outcome.score, outcome.gain)
 
-    def _outside(self, mapping: Mapping, points: Points, work: Workspace) -> Iterator[Candidate]:
-        outcome = np.zeros(4)
-        shapes.fit_outside(points.standard, self.bags, work, outcome)
-        score, gain, last, following = outcome.tolist()
-        if score > 0 and (radius := -(last + min(following, 0)) / 2) > 0:
-            yield Candidate(Step(regions.ellipsoid(mapping, points, work.gaussian, radius), NO), score, gain)
+    def _outside(self, mapping: Mapping, points: Points, work: Workspace) -> Iterator[ScoredStep]:
+        cells = _blank_outcome()
+        fitting.fit_outside(points.standard, self.bags, work, cells)
+        outcome = Outcome(*cells.tolist())
+        radius = -(outcome.last_key + min(outcome.next_key, 0)) / 2  # keys are minus distances
+        if outcome.score > 0 and radius > 0:
+            question = regions.ellipsoid(mapping, points, work.gaussian, radius)
+            yield ScoredStep(Step(question, NO), outcome.score, outcome.gain)
 
-    def _bounds(self, mapping: Mapping, points: Points, work: Workspace, tilted_too: bool) -> Iterator[Candidate]:
-        normal, outcome = np.zeros(mapping.width), np.zeros(4)
-        for search in (shapes.fit_bound, shapes.tilt_bound)[: 1 + (tilted_too and mapping.width > 1)]:
-            previous = outcome[0]
-            search(points.standard, self.bags, work, normal, outcome)
-            score, gain, last, following = outcome.tolist()
-            if score <= previous:
+    def _bounds(self, mapping: Mapping, points: Points, work: Workspace, tilted_too: bool) -> Iterator[ScoredStep]:
+        """The best bound on one dimension, and then that bound tilted, if it scores higher so."""
+        searches = [fitting.fit_bound]
+        if tilted_too and mapping.width > 1:
+            searches.append(fitting.tilt_bound)
+        normal = np.zeros(mapping.width)
+        cells = _blank_outcome()
+        best_score = 0.0
+        for search in searches:
+            search(points.standard, self.bags, work, normal, cells)
+            outcome = Outcome(*cells.tolist())
+            if outcome.score <= best_score:
                 return
-            keys = work.keys[: self.bags.ends[1]]
+            best_score = outcome.score
+            keys = work.keys[: self.bags.firsts[NEGATIVE]]
+            last = outcome.last_key
             taken = keys[keys <= last]
             # Far from the origin, one unit would be no margin at all, and less than float32's rounding.
-            bound = min((last + following) / 2, last + max(1.0, (MOST_SLACK - 1) * abs(last)))
-            if mapping.function == "distance" and normal[0] > 0 and self._evidence > 0.5:
+            bound = min((last + outcome.next_key) / 2, last + max(1.0, (MOST_SLACK - 1) * abs(last)))
+            if mapping.descriptor.nearness and normal[0] > 0 and self._confidence > CLOSING_CONFIDENCE:
                 # "Near" is no open range, and being nearer than any positive is no reason for confidence.
                 first = taken.min()
                 low = first - (bound - first) * (MOST_SLACK - 1) / 2
@@ -143,25 +177,28 @@ class Pool:
             else:
                 typical, _ = origin_and_unit(taken)
                 question = regions.half_space(mapping, points, normal, bound, depth=2 * (bound - typical))
-            yield Candidate(Step(question, YES), score, gain)
+            yield ScoredStep(Step(question, YES), outcome.score, outcome.gain)
 
-    def _categories(self, mapping: Mapping, points: Points) -> Iterator[Candidate]:
+    def _categories(self, mapping: Mapping, points: Points) -> Iterator[ScoredStep]:
         codes = points.codes()
-        chosen, score, gain = self._choose(codes, most=codes.max())
-        if score > 0:
-            yield Candidate(Step(regions.categories(mapping, chosen), YES), score, gain)
+        chosen, outcome = self._choose(codes, most=codes.max())
+        if outcome.score > 0:
+            yield ScoredStep(Step(regions.categories(mapping, chosen), YES), outcome.score, outcome.gain)
 
-    def _presence(self, mapping: Mapping, points: Points) -> Iterator[Candidate]:
+    def _presence(self, mapping: Mapping, points: Points) -> Iterator[ScoredStep]:
         """Having or lacking the attribute may be the concept."""
-        if mapping.function == "value" and mapping.attribute in self.scenes.incomplete:
-            chosen, score, gain = self._choose(np.isnan(points.standard[0]).astype(np.int64), most=1)
-            if score > 0:
-                yield Candidate(
-                    Step(Question(mapping, ANYWHERE, np.zeros(0)), ERROR if chosen[0] else YES), score, gain
-                )
+        if ANYWHERE.suits(mapping) and mapping.attribute in self.scenes.incomplete:
+            answers = np.array([YES, ERROR])
+            missing = np.isnan(points.standard[0])
+            chosen, outcome = self._choose(missing.astype(np.int64), most=1)
+            if outcome.score > 0:
+                step = Step(Question(mapping, ANYWHERE, np.zeros(0)), answers[chosen].item())
+                yield ScoredStep(step, outcome.score, outcome.gain)
 
-    def _choose(self, codes: np.ndarray, most: int) -> tuple[np.ndarray, float, float]:
-        chosen, outcome = np.zeros(codes.max() + 1, bool), np.zeros(2)
+    def _choose(self, codes: np.ndarray, most: int) -> tuple[np.ndarray, Outcome]:
+        """The best set of at most so many codes."""
+        chosen = np.zeros(codes.max() + 1, bool)
         cost = PARAMETER_COST + math.log(len(chosen))
-        shapes.fit_categories(codes, self.bags, chosen, max(int(most), 1), cost, outcome)
-        return np.flatnonzero(chosen), outcome[0], outcome[1]
+        cells = _blank_outcome()
+        fitting.fit_categories(codes, self.bags, chosen, max(int(most), 1), cost, cells)
+        return np.flatnonzero(chosen), Outcome(*cells.tolist())

@@ -7,16 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.candidates import MOST_BINDINGS, Candidate, Pool
+from smrf_cli.engine.smrf.candidates import MOST_POOL_BINDINGS, Pool, ScoredStep
 from smrf_cli.engine.smrf.crowds import promising_pairs
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
 from smrf_cli.engine.smrf.task import LEAST_COST, NEAR_TIE, OBJECT_COST, Task, question_cost
 from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, used_variables, variable_count
 from smrf_cli.engine.threads import Threads
 
+MOST_NEW_OBJECTS = 2  # in one expansion, as in Section IV-B
+# Round figures whose tuning is not recorded.
 POLISHED = 2  # how many of the search's chains
-MOST_WALKED = 2_000_000  # bindings that one expansion may visit
+POLISH_SWEEPS = 4
+REFIT_SWEEPS = 2  # over questions that depend on each other
+CROWD_BEAMS = 2  # in a crowd, so many times the beam's width are refitted
+MOST_EXPANSION_VISITS = 2_000_000  # bindings
 MOST_UNFILTERED = 40_000  # bindings kept of pairs that no question has filtered; more would add little
+LEAST_THREADED = 2000  # bindings; handing a smaller pool to another thread takes longer than fitting it
+UNFOLDING_CONFIDENCE = 0.25  # the least at which a question is unfolded
+UNFOLDING_SLACK = 1.25  # the unfolded questions may pass up to this many times more bindings by chance
 
 
 class Chain(NamedTuple):
@@ -27,6 +35,14 @@ class Chain(NamedTuple):
     @property
     def profit(self) -> float:
         return self.gain - self.cost
+
+
+class _Extension(NamedTuple):
+    """A chain, and one mapping's questions that could follow it."""
+
+    parent: Chain
+    found: list[ScoredStep]
+    profits: list[float]  # of the chain with each, counting the gain against decoys too
 
 
 @dataclass(frozen=True)
@@ -76,11 +92,13 @@ class ChainSearch:
 
         chains = self.threads.map(relate, zip(pairs, self.random.spawn(len(pairs)), strict=True))
         chains.sort(key=lambda chain: -chain.gain)
-        return self._finish([self._rescored(()), *map(self._refitted, chains[: 2 * self.beam_width])])
+        return self._finish([self._rescored(()), *map(self._refitted, chains[: CROWD_BEAMS * self.beam_width])])
 
     def _refitted(self, chain: Chain) -> Chain:
-        for index in [*range(len(chain.steps))] * 2:
-            head, question, tail = chain.steps[:index], chain.steps[index].question, chain.steps[index + 1 :]
+        for index in [*range(len(chain.steps))] * REFIT_SWEEPS:
+            head = chain.steps[:index]
+            question = chain.steps[index].question
+            tail = chain.steps[index + 1 :]
             pool = Pool(self.task, head + tail, 2, self.random, decoys=False)
             found = pool.candidates(question.mapping, question, every_shape=False)
             refits = [self._chain((*head, each.step, *tail), each.gain) for each in found]
@@ -90,50 +108,50 @@ class ChainSearch:
     def _chain(self, steps: Path, gain: float) -> Chain:
         new_objects = len(used_variables(steps) - set(range(variable_count(self.task.prefix))))
         cost = sum(question_cost(step.question) for step in steps) + OBJECT_COST * new_objects
-        return Chain(steps, gain, self.task.price * cost)
+        return Chain(steps, gain, self.task.cost_factor * cost)
 
     def _extend(self, beam: list[Chain]) -> list[Chain]:
         """The best extensions, one for each mapping: its shapes would fill the beam with one idea."""
-        ranked = []
-        for parent in beam:
-            for pool, mappings in self._expansions(parent.steps):
-                binding_cost = OBJECT_COST * (pool.variables - variable_count(self.task.prefix + parent.steps))
-                for found in self._fit(pool, mappings):
-                    costs = [self.task.price * (question_cost(each.step.question) + binding_cost) for each in found]
-                    options = [
-                        (each.score - parent.cost - cost, each.step) for each, cost in zip(found, costs, strict=True)
-                    ]
-                    if (promise := max(profit for profit, _ in options)) > parent.profit:
-                        ranked.append((promise, parent, found, options))
-        ranked.sort(key=lambda entry: -entry[0])
+        extensions = [each for parent in beam for each in self._extensions(parent)]
+        extensions.sort(key=lambda each: -max(each.profits))
         children = []
-        for _, parent, found, options in ranked[: self.beam_width]:
-            candidate = found[self.task.choose(options)]
-            children.append(self._chain((*parent.steps, candidate.step), candidate.gain))
+        for parent, found, profits in extensions[: self.beam_width]:
+            options = [(profit, each.step) for profit, each in zip(profits, found, strict=True)]
+            chosen = found[self.task.choose(options)]
+            children.append(self._chain((*parent.steps, chosen.step), chosen.gain))
         return children
 
-    def _fit(self, pool: Pool, mappings: list[Mapping], start: Question | None = None) -> list[list[Candidate]]:
-        # Handing a small pool to another thread takes longer than fitting it.
-        threads = self.threads if len(pool.bindings) > 2000 else Threads()
+    def _extensions(self, parent: Chain) -> Iterator[_Extension]:
+        """Those that promise more than the chain has."""
+        for pool, mappings in self._expansions(parent.steps):
+            binding_cost = OBJECT_COST * (pool.variables - variable_count(self.task.prefix + parent.steps))
+            for found in self._fit(pool, mappings):
+                costs = [self.task.cost_factor * (question_cost(each.step.question) + binding_cost) for each in found]
+                profits = [each.score - parent.cost - cost for each, cost in zip(found, costs, strict=True)]
+                if max(profits) > parent.profit:
+                    yield _Extension(parent, found, profits)
 
-        def fit(mapping: Mapping) -> list[Candidate]:
-            return pool.candidates(
-                mapping, start, every_shape=self.thorough or len(mapping.variables) == pool.variables == 1
-            )
+    def _fit(self, pool: Pool, mappings: list[Mapping], start: Question | None = None) -> list[list[ScoredStep]]:
+        threads = self.threads if len(pool.bindings) > LEAST_THREADED else Threads()
+
+        def fit(mapping: Mapping) -> list[ScoredStep]:
+            lone_object = len(mapping.variables) == pool.variables == 1
+            return pool.candidates(mapping, start, every_shape=self.thorough or lone_object)
 
         return [found for found in threads.map(fit, mappings) if found]
 
     def _expansions(self, steps: Path) -> Iterator[tuple[Pool, list[Mapping]]]:
         """The three forms of Section IV-B: a question on 0, 1 or 2 new objects."""
-        scenes, path = self.task.scenes, self.task.prefix + steps
+        scenes = self.task.scenes
+        path = self.task.prefix + steps
         bound = variable_count(path)
         walked = bindings.count(scenes, path, self.task.graphs) if bound else np.ones(len(self.task.graphs))
-        for new in range(min(2, self.max_objects - bound, scenes.largest - bound) + 1):
+        for new in range(min(MOST_NEW_OBJECTS, self.max_objects - bound, scenes.largest - bound) + 1):
             if new:
                 walked = walked * np.maximum(scenes.sizes[self.task.graphs] - (bound + new - 1), 0)
-            costly = (new == 2 and bound > 0 and not self.thorough) or (new and walked.sum() > MOST_WALKED)
+            costly = (new == 2 and bound > 0 and not self.thorough) or (new and walked.sum() > MOST_EXPANSION_VISITS)
             if not costly and (mappings := self._mappings(bound, new)):
-                most = MOST_UNFILTERED if new == 2 and not self.thorough else MOST_BINDINGS
+                most = MOST_UNFILTERED if new == 2 and not self.thorough else MOST_POOL_BINDINGS
                 yield Pool(self.task, steps, bound + new, self.random, decoys=True, most=most), mappings
 
     def _mappings(self, bound: int, new: int) -> list[Mapping]:
@@ -142,7 +160,7 @@ class ChainSearch:
 
     def _polish(self, chain: Chain) -> Chain:
         """Drop, refit or replace each question given the others, until that stops paying."""
-        for sweep in range(4):
+        for sweep in range(POLISH_SWEEPS):
             before = chain.profit
             for index in reversed(range(len(chain.steps))):
                 chain = self._reconsider(chain, index)
@@ -151,7 +169,9 @@ class ChainSearch:
         return chain
 
     def _reconsider(self, chain: Chain, index: int) -> Chain:
-        head, current, tail = chain.steps[:index], chain.steps[index], chain.steps[index + 1 :]
+        head = chain.steps[:index]
+        current = chain.steps[index]
+        tail = chain.steps[index + 1 :]
         variables = variable_count(self.task.prefix + chain.steps)
         pool = Pool(self.task, head + tail, variables, self.random, decoys=False)
         found = [each for some in self._fit(pool, self._mappings(variables, 0), current.question) for each in some]
@@ -176,12 +196,12 @@ class ChainSearch:
         variables = variable_count(self.task.prefix + chain.steps)
         for folded in reversed(chain.steps):
             mapping = folded.question.mapping
-            if mapping.function not in ("difference", "distance") or "value" not in self.functions:
+            if not mapping.descriptor.unfolds or "value" not in self.functions:
                 continue
             ends = [Mapping("value", mapping.attribute, (variable,)) for variable in mapping.variables]
             rest = tuple(step for step in chain.steps if step is not folded and step.question.mapping not in ends)
             fitted: dict[Mapping, Step] = {}
-            for end in ends * 2:
+            for end in ends * REFIT_SWEEPS:
                 # Until the other end has a question, the old one stands in for it and picks out the bindings.
                 others = tuple(step for each, step in fitted.items() if each != end) or (folded,)
                 pool = Pool(self.task, rest + others, variables, self.random, decoys=others == (folded,))
@@ -192,28 +212,29 @@ class ChainSearch:
             else:
                 unfolded = self._rescored((*rest, *fitted.values()))
                 if (
-                    unfolded.gain >= chain.gain - NEAR_TIE * self.task.evidence
-                    and self.task.evidence > 0.25
+                    unfolded.gain >= chain.gain - NEAR_TIE * self.task.confidence
+                    and self.task.confidence > UNFOLDING_CONFIDENCE
                     and len(unfolded.steps) <= self.max_questions
-                    and self.task.chance(*fitted.values()) < 1.25 * self.task.chance(folded)
+                    and self.task.chance(*fitted.values()) < UNFOLDING_SLACK * self.task.chance(folded)
                 ):
                     chain = unfolded
         return chain
 
     def _compact(self, steps: Path, order: list[int] | None = None) -> Path:
-        """Rename the chain's own variables in `order`, leaving no unused one between them."""
+        """Rename the variables that the chain binds in `order`, leaving no unused one between them."""
         bound = variable_count(self.task.prefix)
         return renamed(steps, order or sorted(each for each in used_variables(steps) if each >= bound), first=bound)
 
     def _cheap_first(self, chain: Chain) -> Chain:
         """Bind the rarest object first, and ask about each object before binding the next: fewer bindings."""
-        scenes, graphs = self.task.scenes, self.task.graphs
+        scenes = self.task.scenes
+        graphs = self.task.graphs
 
         def passing(variable: int) -> int:
-            own = tuple(step for step in chain.steps if step.question.mapping.variables == (variable,))
-            return int(bindings.count(scenes, renamed(own, [variable]), graphs).sum())
+            alone = tuple(step for step in chain.steps if step.question.mapping.variables == (variable,))
+            return int(bindings.count(scenes, renamed(alone, [variable]), graphs).sum())
 
-        own_variables = range(variable_count(self.task.prefix), variable_count(chain.steps))
-        steps = self._compact(chain.steps, sorted(own_variables, key=passing))
+        new_variables = range(variable_count(self.task.prefix), variable_count(chain.steps))
+        steps = self._compact(chain.steps, sorted(new_variables, key=passing))
         ordered = sorted(steps, key=lambda step: (step.question.last_variable, len(step.question.mapping.variables)))
         return chain._replace(steps=tuple(ordered))

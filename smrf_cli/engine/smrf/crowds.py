@@ -7,63 +7,91 @@ therefore tried in pairs, each pair with a relation, before anything is scored.
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings, regions
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
-from smrf_cli.engine.smrf.kernels.shapes import WIDE
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
+# Round figures whose tuning is not recorded.
 CROWD = 40  # objects in the average graph
-CENTRES = 1500
-HELD = 3  # objects of the average graph in a region
-REGIONS = 22
-MOST_OBJECTS = 60_000
+MOST_REGIONS = 22
+MOST_CROWD_OBJECTS = 60_000  # looked at, over all graphs
+TRIED_CENTRES = 1500
+CENTRE_BATCHES = 30  # to bound the memory that their distances take
+OBJECTS_IN_REGION = 3  # of the average graph
+RADIUS_SAMPLING = 8  # one object in so many sets a region's radius
+
+
+class Surplus(NamedTuple):
+    """A region, and how many more objects the positives have in it than the negatives."""
+
+    step: Step
+    z_score: float
 
 
 def promising_pairs(task: Task, mappings: list[Mapping], random: np.random.Generator) -> Iterator[Path]:
     """Chains that ask one question of A and one of B. `mappings` are those on A alone."""
-    ranked = [each for mapping in mappings if mapping.width <= WIDE for each in _regions(task, mapping, random)]
-    steps = [step for _, step in sorted(ranked, key=lambda each: -each[0])[:REGIONS]]
-    for first, second in combinations_with_replacement(steps, 2):
-        yield first, *renamed((second,), [0], first=1)
+    found = [each for mapping in mappings if mapping.width <= WIDE for each in surpluses(task, mapping, random)]
+    found.sort(key=lambda each: -each.z_score)
+    for first, second in combinations_with_replacement(found[:MOST_REGIONS], 2):
+        yield first.step, *renamed((second.step,), [0], first=1)
 
 
-def _regions(task: Task, mapping: Mapping, random: np.random.Generator) -> Iterator[tuple[float, Step]]:
-    """Regions apart from each other, with the z-score of the positives' surplus of objects in each."""
-    objects, sizes = bindings.collect(task.scenes, (), task.graphs, 1, max(MOST_OBJECTS // len(task.graphs), CROWD))
+def surpluses(task: Task, mapping: Mapping, random: np.random.Generator) -> Iterator[Surplus]:
+    """Of each category, or of spheres that lie apart from each other."""
+    limit = max(MOST_CROWD_OBJECTS // len(task.graphs), CROWD)
+    objects, sizes = bindings.collect(task.scenes, (), task.graphs, 1, limit)
     points = bindings.map_bindings(task.scenes, mapping, objects)
-    positive = np.arange(sizes.sum()) < sizes[: task.positives].sum()
     known = ~np.isnan(points.standard[0])
-    if not mapping.categorical:  # the squared distances below are differences of float32 squares
+    if not mapping.categorical:  # the spheres' squared distances are differences of float32 squares
         known &= (np.abs(points.standard) <= OUTLYING).all(axis=0)
-    standard, positive = points.standard.T[known], positive[known]
+    positive = (np.arange(sizes.sum()) < sizes[: task.positives].sum())[known]
     if not points.varying or positive.all() or not positive.any():
         return
     contrast = ((positive - positive.mean()) / positive.std()).astype(np.float32)
     if mapping.categorical:
         codes = points.codes()[known]
         for code in np.unique(codes):
-            score = contrast[codes == code].sum() / np.sqrt((codes == code).sum())
-            yield score, Step(regions.categories(mapping, code[None]), YES)
+            z_score = contrast[codes == code].sum() / np.sqrt((codes == code).sum())
+            yield Surplus(Step(regions.categories(mapping, code[None]), YES), z_score)
         return
-    centres, lengths = standard[random.choice(np.flatnonzero(positive), CENTRES)], (standard**2).sum(axis=1)
-    share, scores, radii = HELD * len(task.graphs) / sizes.sum(), [], []
-    # Not every eighth: objects are sorted, so in graphs of 40 that would be the same five places of each.
-    sample = random.permutation(len(standard))[::8]
-    for some in np.split(centres, 30):
-        squares = np.maximum(lengths + (some**2).sum(axis=1)[:, None] - 2 * some @ standard.T, 0)
-        reach = np.quantile(squares[:, sample], share, axis=1) + 1e-6
-        weights = np.maximum(1 - squares / (2 * reach[:, None]), 0)  # a soft edge, which centres the region better
-        scores += (weights @ contrast / np.linalg.norm(weights, axis=1)).tolist()
-        radii += np.sqrt(reach).tolist()
+    standard = points.standard.T[known]
+    centres = standard[random.choice(np.flatnonzero(positive), TRIED_CENTRES)]
+    share = OBJECTS_IN_REGION * len(task.graphs) / sizes.sum()
+    z_scores, radii = _score_spheres(standard, contrast, centres, share, random)
     taken: list[int] = []
-    for index in np.argsort(scores)[::-1]:
-        if len(taken) < REGIONS and (np.linalg.norm(centres[taken] - centres[index], axis=1) > radii[index]).all():
+    for index in np.argsort(z_scores)[::-1]:
+        if len(taken) == MOST_REGIONS:
+            return
+        if (np.linalg.norm(centres[taken] - centres[index], axis=1) > radii[index]).all():
             taken.append(index)
             sphere = np.vstack([centres[index], np.eye(mapping.width)])
-            yield scores[index], Step(regions.ellipsoid(mapping, points, sphere, radii[index]), YES)
+            yield Surplus(Step(regions.ellipsoid(mapping, points, sphere, radii[index]), YES), z_scores[index])
+
+
+def _score_spheres(
+    points: np.ndarray, contrast: np.ndarray, centres: np.ndarray, share: float, random: np.random.Generator
+) -> tuple[list[float], list[float]]:
+    """The z-score and the radius of the sphere around each centre that holds a `share` of the points.
+
+    With weights w for the points, and their graphs' standardised labels as the `contrast`, z = w . contrast / |w|.
+    """
+    lengths = (points**2).sum(axis=1)
+    # Not at even steps: objects are sorted, so in graphs of 40 that would be the same five places of each.
+    sample = random.permutation(len(points))[::RADIUS_SAMPLING]
+    z_scores = []
+    radii = []
+    for batch in np.split(centres, CENTRE_BATCHES):
+        squares = np.maximum(lengths + (batch**2).sum(axis=1)[:, None] - 2 * batch @ points.T, 0)
+        reach = np.quantile(squares[:, sample], share, axis=1) + 1e-6
+        weights = np.maximum(1 - squares / (2 * reach[:, None]), 0)  # a soft edge, which centres the region better
+        z_scores += (weights @ contrast / np.linalg.norm(weights, axis=1)).tolist()
+        radii += np.sqrt(reach).tolist()
+    return z_scores, radii

@@ -15,27 +15,56 @@ from smrf_cli.engine.smrf.chains import Chain, ChainSearch
 from smrf_cli.engine.smrf.crowds import CROWD
 from smrf_cli.engine.smrf.groups import GroupedLabels, resemblance
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
-from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
+from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.leaves import Ranking, rank_leaves
 from smrf_cli.engine.smrf.mappings import list_mappings
 from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.shapes import ELLIPSOID
 from smrf_cli.engine.smrf.task import LEAST_COST, OBJECT_COST, Task, question_cost
 from smrf_cli.engine.smrf.tree import Address, Path, Tree, variable_count
 from smrf_cli.engine.threads import Threads
 
+# Set on generated scenes with true and with shuffled labels.
+SEARCH_COST = 1.5  # nats, times ln(graphs)
+NULL_PROFIT_RATE = 0.4  # the profit that trees make on shuffled labels, for each nat that they cost
+
+# Round figures whose tuning is not recorded.
 MOST_SEARCHED = 500  # graphs of each class in one search; all count when its result is judged and refitted
-FEW_OBJECTS = 350  # in all graphs together; more starts then cost little
 FURTHER_CHAIN_COST = 4.0  # nats
-LUCK = 0.4  # the profit that trees make on shuffled labels, for each nat that they cost
+UNEXPLAINED_SLOPE = 5  # the null profit is charged in full once a fifth of the loss is left
+# Which other starts are tried:
+FEW_OBJECTS = 350  # in all graphs together; more starts then cost little
+DOUBTFUL_SHARE = 1 / 4  # of the loss; a tree that leaves more has probably missed the concept
+HALVING_DIVISOR = 6  # a tree that leaves over a sixth of the loss, or over the next, may have merged two concepts
+HALVING_LOSS = 4 * LEAST_COST
+THOROUGH_LOSS = 2 * LEAST_COST  # with less left, the costly expansions are not tried
+SHORT_TREE = 3  # questions
+SHORT_TREE_ON_FEW = 2  # and where objects are few
+
+CROWD_QUESTIONS = 3  # a crowd's chain asks about two objects and their relation
 
 
-class Growth(NamedTuple):
+class GrownTree(NamedTuple):
     ranking: Ranking
     spent: float  # nats, on the expansions that made the tree
 
     @property
     def profit(self) -> float:
         return self.ranking.evidence - self.spent
+
+
+class _Start(NamedTuple):
+    tree: GrownTree
+    thorough: bool = False
+
+
+class _Prospect(NamedTuple):
+    """A leaf that might be expanded."""
+
+    leaf: Address
+    task: Task
+    present: float  # its gain as it is
+    potential: float  # what it would gain besides, were it rid of its negatives
 
 
 @dataclass(frozen=True)
@@ -59,45 +88,46 @@ class DefaultLearner:
 
     def learn(self, persist: bool = True) -> Tree:
         """Grow by the quick search; where that leaves doubt, `persist` from other starts."""
-        stump = Growth(self._rank(Tree()), 0.0)
+        stump = GrownTree(self._rank(Tree()), 0.0)
         best = self._grow(stump, thorough=False)
         if persist:
             for start, thorough in self._other_starts(stump, lambda: best.ranking):  # noqa: B023
                 best = max(best, self._grow(start, thorough), key=lambda each: each.profit)
         # The tree pays once more for being the best of a whole search, the more so among many attributes.
         examples = self._grouped.weights.sum() if self._grouped else len(self.scenes)
-        search_cost = 1.5 * math.log(examples) + math.log(max(len(self.scenes.attributes) / 2, 1))
+        search_cost = SEARCH_COST * math.log(examples) + math.log(max(len(self.scenes.attributes) / 2, 1))
         if persist and best.spent:
             # Over many starts, lucky questions pile up small profits. A concept earns far more than it costs,
             # or else leaves little unexplained.
             unexplained = best.ranking.log_likelihood / stump.ranking.log_likelihood
-            search_cost += LUCK * best.spent * min(5 * unexplained, 1)
+            search_cost += NULL_PROFIT_RATE * best.spent * min(UNEXPLAINED_SLOPE * unexplained, 1)
         return self._settle(best.ranking).tree if best.profit - search_cost > stump.profit else stump.ranking.tree
 
-    def _other_starts(self, stump: Growth, best: Callable[[], Ranking]) -> Iterator[tuple[Growth, bool]]:
+    def _other_starts(self, stump: GrownTree, best: Callable[[], Ranking]) -> Iterator[_Start]:
         """Each is offered only if the best tree so far still calls for it."""
-        total, few = -stump.ranking.log_likelihood, len(self.scenes.values) <= FEW_OBJECTS
-        if (
-            self.scenes.sizes.mean() >= CROWD
-            and -best().log_likelihood > total / 4
-            and self.max_objects >= 2
-            and self.max_questions >= 3
-        ):
+        total = -stump.ranking.log_likelihood
+        few = len(self.scenes.values) <= FEW_OBJECTS
+        crowded = self.scenes.sizes.mean() >= CROWD and self.max_objects > 1 and self.max_questions >= CROWD_QUESTIONS
+
+        def loss() -> float:
+            return -best().log_likelihood
+
+        if crowded and loss() > DOUBTFUL_SHARE * total:
             task = Task(self.scenes, self.labels, self._sample(np.arange(len(self.scenes))), ())
             chain = self._searcher(task, self.max_questions, thorough=False).best_in_crowd()
-            yield Growth(self._revise(self._planted(chain).ranking), chain.cost), False
-        if len(best().tree.questions) > 3:  # a long search may have taken a wrong turn
-            yield stump, False
-        if best().accepting and -best().log_likelihood > min(4 * LEAST_COST, total / 6):
-            yield self._half_of(best()), False
-        if self.max_objects > 1 and (few or -best().log_likelihood > total / 4):
+            yield _Start(GrownTree(self._revise(self._tree_of(chain).ranking), chain.cost))
+        if len(best().tree.questions) > SHORT_TREE:  # a long search may have taken a wrong turn
+            yield _Start(stump)
+        if best().accepting and loss() > min(HALVING_LOSS, total / HALVING_DIVISOR):
+            yield _Start(self._half_of(best()))
+        if self.max_objects > 1 and (few or loss() > DOUBTFUL_SHARE * total):
             # On little data a chain on several objects can fit by luck, and hide plainer ones that add up to more.
-            yield replace(self, max_objects=1)._grow(stump, thorough=False), False
-        if few and (len(best().tree.questions) > 2 or -best().log_likelihood > LEAST_COST):
+            yield _Start(replace(self, max_objects=1)._grow(stump, thorough=False))
+        if few and (len(best().tree.questions) > SHORT_TREE_ON_FEW or loss() > LEAST_COST):
             for chain in self._single_questions():
-                yield self._planted(chain), False
-        if -best().log_likelihood > max(total / 4, 2 * LEAST_COST):
-            yield stump, True
+                yield _Start(self._tree_of(chain))
+        if loss() > max(DOUBTFUL_SHARE * total, THOROUGH_LOSS):
+            yield _Start(stump, thorough=True)
 
     def _single_questions(self) -> list[Chain]:
         """The best few on one object, whether or not they pay by themselves."""
@@ -109,14 +139,16 @@ class DefaultLearner:
             for each in pool.candidates(mapping)
         ]
         chains = [
-            Chain((each.step,), each.gain, task.price * (question_cost(each.step.question) + OBJECT_COST))
+            Chain((each.step,), each.gain, task.cost_factor * (question_cost(each.step.question) + OBJECT_COST))
             for each in found
         ]
-        return sorted(chains, key=lambda chain: -chain.profit)[: self.beam_width * bool(self.max_questions)]
+        if not self.max_questions:
+            return []
+        return sorted(chains, key=lambda chain: -chain.profit)[: self.beam_width]
 
-    def _grow(self, current: Growth, thorough: bool) -> Growth:
+    def _grow(self, current: GrownTree, thorough: bool) -> GrownTree:
         while True:
-            expansions = map(self._without_group_marks, self._expansions(current, thorough))
+            expansions = map(self._pruned_for_groups, self._expansions(current, thorough))
             grown = max([current, *expansions], key=lambda each: each.profit)
             if grown is current:
                 return current
@@ -125,15 +157,15 @@ class DefaultLearner:
                 grown = self._revised(grown)
             current = grown
 
-    def _without_group_marks(self, grown: Growth) -> Growth:
+    def _pruned_for_groups(self, grown: GrownTree) -> GrownTree:
         """The chain search counts graphs, so it may add questions that only pick out a group or two."""
         return self._revised(grown) if grown.ranking.overcount > LEAST_COST else grown
 
-    def _revised(self, grown: Growth) -> Growth:
+    def _revised(self, grown: GrownTree) -> GrownTree:
         revised = self._revise(grown.ranking)
-        return Growth(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
+        return GrownTree(revised, grown.spent - self._cost(grown.ranking) + self._cost(revised))
 
-    def _half_of(self, ranking: Ranking) -> Growth:
+    def _half_of(self, ranking: Ranking) -> GrownTree:
         """A start fitted to half of the positives that the best leaf takes, split along their widest spread.
 
         Where the concept is "this or that", the best single chain stretches its regions over both, and no
@@ -141,18 +173,18 @@ class DefaultLearner:
         """
         path = ranking.tree.path(ranking.accepting[0])
         taken = np.flatnonzero(ranking.reached[ranking.accepting[0]] & self.labels)
-        matches, _ = bindings.best(self.scenes, path, taken)
+        matches = bindings.best(self.scenes, path, taken).objects
         images = [bindings.map_bindings(self.scenes, step.question.mapping, matches).standard for step in path]
         bounded = np.nan_to_num(np.concatenate(images)).clip(-OUTLYING, OUTLYING)  # or one match would be the spread
-        spread = np.linalg.svd(bounded, full_matrices=False)[2][0]
+        spread = np.linalg.svd(bounded, full_matrices=False).Vh[0]
         half = taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]
         task = Task(self.scenes, self.labels, self._sample(np.concatenate([half, np.flatnonzero(~self.labels)])), ())
         chain = self._searcher(task, self.max_questions, thorough=False).best_chain()
-        return self._planted(chain)
+        return self._tree_of(chain)
 
-    def _planted(self, chain: Chain) -> Growth:
+    def _tree_of(self, chain: Chain) -> GrownTree:
         """The tree of one chain."""
-        return Growth(self._rank(Tree().grafted((), chain.steps)), chain.cost)
+        return GrownTree(self._rank(Tree().grafted((), chain.steps)), chain.cost)
 
     def _sample(self, graphs: np.ndarray) -> np.ndarray:
         classes = [graphs[self.labels[graphs] == label] for label in (True, False)]
@@ -161,8 +193,9 @@ class DefaultLearner:
         )
 
     def _searcher(self, task: Task, room: int, thorough: bool) -> ChainSearch:
-        settings = self.functions, self.beam_width, self.max_objects, room, thorough
-        return ChainSearch(task, *settings, self.random, self.threads)
+        return ChainSearch(
+            task, self.functions, self.beam_width, self.max_objects, room, thorough, self.random, self.threads
+        )
 
     def _rank(self, tree: Tree) -> Ranking:
         return rank_leaves(self.scenes, self.labels, tree, self._grouped)
@@ -182,29 +215,30 @@ class DefaultLearner:
                 claimed |= ranking.reached[leaf]
         return np.flatnonzero(~claimed)
 
-    def _expansions(self, current: Growth, thorough: bool) -> Iterator[Growth]:
+    def _expansions(self, current: GrownTree, thorough: bool) -> Iterator[GrownTree]:
         """The tree with each promising leaf expanded, most promising first."""
         ranking = current.ranking
         room = self.max_questions - len(ranking.tree.questions)
         claims = [ranking.tree.leaves[each] for each in ranking.accepting]
-        clean = bool(claims) and not any(leaf.negatives for leaf in claims)
-        fee = FURTHER_CHAIN_COST if claims and not clean else 0.0
+        no_false_positives = bool(claims) and not any(leaf.negatives for leaf in claims)
+        further_cost = FURTHER_CHAIN_COST if claims and not no_false_positives else 0.0
         prospects = []
         for leaf in ranking.reached:
-            task = Task(
-                self.scenes, self.labels, self._sample(self._open_graphs(ranking, leaf)), ranking.tree.path(leaf), clean
-            )
+            graphs = self._sample(self._open_graphs(ranking, leaf))
+            task = Task(self.scenes, self.labels, graphs, ranking.tree.path(leaf), no_false_positives)
             hits, false_hits = task.hits(())
             present = task.gain(hits, false_hits)
-            prospects.append((task.gain(hits, 0) - present, present, leaf, task))
+            prospects.append(_Prospect(leaf, task, present, task.gain(hits, 0) - present))
         best_profit = 0.0
-        for potential, present, leaf, task in sorted(prospects, key=lambda prospect: -prospect[0]):
-            if room <= 0 or potential - LEAST_COST * task.price - fee <= best_profit:
+        for leaf, task, present, potential in sorted(prospects, key=lambda prospect: -prospect.potential):
+            if room <= 0 or potential - LEAST_COST * task.cost_factor - further_cost <= best_profit:
                 return
             chain = self._searcher(task, room, thorough).best_chain()
             if chain.steps:
-                best_profit = max(best_profit, chain.profit - present - fee)
-                yield Growth(self._rank(ranking.tree.grafted(leaf, chain.steps)), current.spent + chain.cost + fee)
+                best_profit = max(best_profit, chain.profit - present - further_cost)
+                yield GrownTree(
+                    self._rank(ranking.tree.grafted(leaf, chain.steps)), current.spent + chain.cost + further_cost
+                )
 
     def _revise(self, ranking: Ranking) -> Ranking:
         """Refit each question on the way to an accepting leaf, then drop those that no longer pay."""
@@ -248,5 +282,5 @@ class DefaultLearner:
                 if each.step.answer == answer
             ]
             if options:
-                refitted = options[task.choose(options)][1].question
-                yield self._rank(ranking.tree.with_question(leaf[:depth], refitted))
+                _, refitted = options[task.choose(options)]
+                yield self._rank(ranking.tree.with_question(leaf[:depth], refitted.question))

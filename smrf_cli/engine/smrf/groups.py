@@ -1,6 +1,6 @@
 """How much of a tree's gain in likelihood is evidence, where graphs come in groups.
 
-Graphs of one group that are alike, and share their label, are not separate witnesses to it. Each graph of a group of m
+Graphs of one group that are alike, and share their label, are not independent examples. Each graph of a group of m
 is weighted by the inverse of the design effect on an association,
 
     1 / (1 + (m - 1) rho_labels rho_graphs)

@@ -13,8 +13,12 @@ from smrf_cli.engine.smrf.task import log_likelihood
 from smrf_cli.engine.smrf.tree import Address, Leaf, Tree
 from smrf_cli.engine.threads import Threads
 
+# Round figures whose tuning is not recorded.
 LEVEL_COST = 4.0  # nats that a leaf must gain to have a probability of its own
-SHARPNESS = 20.0  # a binding 10% inside a boundary has 89% of its leaf's lift
+GRADING_POWER = 20.0  # a binding 10% inside a boundary has 89% of its leaf's lift
+OBJECTS_PER_THREAD = 2000  # the least that are worth handing over
+
+MOST_RATIO = 1e10  # its grading power still fits a float
 
 
 class Ranking(NamedTuple):
@@ -22,11 +26,18 @@ class Ranking(NamedTuple):
     reached: dict[Address, np.ndarray]  # by which graphs
     accepting: list[Address]  # the leaves above the lowest probability, best first
     log_likelihood: float
-    overcount: float  # the part of it that comes from counting a group's graphs as separate witnesses
+    overcount: float  # the part of it that comes from counting a group's graphs as independent examples
 
     @property
     def evidence(self) -> float:
         return self.log_likelihood - self.overcount
+
+
+class _Level(NamedTuple):
+    """Leaves that share a probability."""
+
+    leaves: list[Address]
+    claim: np.ndarray  # how many positive and negative graphs have their best leaf among them
 
 
 def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree, grouped: GroupedLabels | None = None) -> Ranking:
@@ -45,7 +56,7 @@ def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree, grouped: Grouped
         return np.array([positives, np.count_nonzero(members) - positives])
 
     unclaimed = np.ones(len(scenes), bool)
-    levels: list[tuple[list[Address], np.ndarray]] = []
+    levels: list[_Level] = []
     while True:
         total = tally(unclaimed)
         claims = {leaf: tally(members & unclaimed) for leaf, members in reached.items()}
@@ -54,10 +65,11 @@ def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree, grouped: Grouped
             break
         leaf = max(worthy, key=lambda each: _rate(claims[each]))
         unclaimed &= ~reached[leaf]
-        levels.append(([leaf], claims[leaf]))
-        while len(levels) > 1 and _rate(levels[-1][1]) > _rate(levels[-2][1]):  # pool adjacent violators
-            (later, later_claim), (earlier, earlier_claim) = levels.pop(), levels.pop()
-            levels.append((earlier + later, earlier_claim + later_claim))
+        levels.append(_Level([leaf], claims[leaf]))
+        while len(levels) > 1 and _rate(levels[-1].claim) > _rate(levels[-2].claim):  # pool adjacent violators
+            later = levels.pop()
+            earlier = levels.pop()
+            levels.append(_Level(earlier.leaves + later.leaves, earlier.claim + later.claim))
 
     rates = {leaf: _rate(claim) for members, claim in levels for leaf in members}
     leaves = {leaf: Leaf(rates.get(leaf, _rate(total)), *tally(members).tolist()) for leaf, members in reached.items()}
@@ -70,7 +82,8 @@ def rank_leaves(scenes: Scenes, labels: np.ndarray, tree: Tree, grouped: Grouped
 
 
 def _rate(tally: np.ndarray) -> float:
-    return float((tally[0] + 0.5) / (tally.sum() + 1.0))  # Jeffreys' prior keeps it off 0 and 1
+    positives, negatives = tally
+    return float((positives + 0.5) / (positives + negatives + 1.0))  # Jeffreys' prior keeps it off 0 and 1
 
 
 def _stands_out(claim: np.ndarray, total: np.ndarray) -> bool:
@@ -85,19 +98,20 @@ def probabilities(scenes: Scenes, tree: Tree, graded: bool, threads: Threads) ->
     Graded, a leaf's lift above the lowest leaf fades as a logistic function of the binding's log ratio,
     so that near misses rank above far ones.
     """
-    floor, raised = tree.floor, tree.raised_leaves()
+    floor = tree.floor
+    raised = tree.raised_leaves()
     refuse_long_walks(scenes, [Walk(tree.path(address), nearest=graded) for address in raised])
 
     def score(graphs: np.ndarray) -> np.ndarray:
         lifts = np.zeros(len(graphs))
         for address in raised:
             if graded:
-                ratios = np.minimum(bindings.best(scenes, tree.path(address), graphs)[1], 1e10)
-                shares = 1.0 / (1.0 + ratios**SHARPNESS)
+                ratios = np.minimum(bindings.best(scenes, tree.path(address), graphs).ratios, MOST_RATIO)
+                shares = 1.0 / (1.0 + ratios**GRADING_POWER)
             else:
                 shares = bindings.reaches(scenes, tree.path(address), graphs)
             lifts = np.maximum(lifts, (tree.leaves[address].probability - floor) * shares)
         return floor + lifts
 
-    blocks = min(threads.count, 1 + len(scenes.values) // 2000)
+    blocks = min(threads.count, 1 + len(scenes.values) // OBJECTS_PER_THREAD)
     return np.concatenate(threads.map(score, np.array_split(np.arange(len(scenes)), blocks)))

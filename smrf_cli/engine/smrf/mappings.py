@@ -1,45 +1,142 @@
 """Mapping functions (Section III): from the objects of a binding to a point in a metric space.
 
-A new function is one line of `FUNCTIONS`, one branch of `kernels.mapping`, and its wording in `models.smrf.words`.
+A new function is one entry of `FUNCTIONS`, and one branch of `kernels.mapping` under a code from `kernels.codes`.
+This file imports no numba, so that specs can take the functions' names from it.
 """
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from smrf_cli.engine.smrf.kernels import mapping as codes
-from smrf_cli.engine.smrf.kernels.shapes import WIDE
-from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
+from smrf_cli.engine.smrf.attributes import TURNING, Attribute, AttributeKind
+from smrf_cli.engine.smrf.kernels import codes
+
+# Nats, by the number of objects: ever more mappings compete. Set on generated scenes with true and shuffled labels.
+ARITY_COSTS = {1: 3.0, 2: 5.0, 3: 6.5}
+MOST_ARITY = max(ARITY_COSTS)
 
 
-class Function(NamedTuple):
+def _one_dimension(_: int) -> int:
+    return 1
+
+
+def _same_width(width: int) -> int:
+    return width
+
+
+@dataclass(frozen=True)
+class MappingFunction:
+    """All that is known of a mapping function outside its kernel."""
+
     code: int
     arity: int
-    kinds: tuple[AttributeKind, ...]
-    width: Callable[[int], int] = lambda _: 1  # of the point, given the attribute's; 0 where the function is pointless
+    kinds: tuple[AttributeKind, ...]  # of the attributes that it suits
+    subject: str  # what it measures; {0} is the attribute, and the variables follow
+    _: KW_ONLY
+    width: Callable[[int], int] = _one_dimension  # of the point, given the attribute's; 0 where there is no point
+    # For the search:
     mirrored: bool = False  # swapping the last two objects only reflects the space
     thorough: bool = False  # left out of the quick search
+    suits_wide: bool = False  # tried on wide attributes too, where most relations cost much and overfit
+    nearness: bool = False  # it says how near two values are, however the scene is turned
+    unfolds: bool = False  # a question on each object's value may say the same more plainly
+    # For the wording:
+    verbatim: bool = False  # the point is the attribute's own value, so a date stays a date
+    from_zero: bool = False  # the point is never negative
+    denial: str = ""  # where the point is 1 if `subject` holds and 0 if not: the opposite statement
+    axes: tuple[str, ...] = ()  # where the point is the first object's place in a frame: that frame's axes
+
+    @property
+    def cost(self) -> float:
+        """In nats, of a question, before its region's parameters."""
+        return ARITY_COSTS[self.arity]
+
+    def suits(self, attribute: Attribute) -> bool:
+        return attribute.kind in self.kinds and self.width(attribute.width) > 0
 
 
 FUNCTIONS = {
-    "value": Function(codes.VALUE, 1, ("vector", "category", *TURNING, "place", "measure", "summary"), int),
-    "difference": Function(codes.DIFFERENCE, 2, ("vector", "place", "measure"), int, mirrored=True),
-    "distance": Function(codes.DISTANCE, 2, ("vector", "place"), mirrored=True),
-    "same": Function(codes.SAME, 2, ("category",), mirrored=True),
-    "frame": Function(codes.FRAME, 3, ("vector",), lambda width: 2 * (width > 1), thorough=True),
-    "scaled_frame": Function(codes.SCALED_FRAME, 3, ("vector",), lambda width: min(width, 2), mirrored=True),
-    "angle": Function(codes.ANGLE, 3, ("vector",), lambda width: int(width > 1), mirrored=True, thorough=True),
-    "turn": Function(codes.TURN, 2, TURNING, int, mirrored=True),
-    "swing": Function(codes.SWING, 2, TURNING, mirrored=True),
-    "own_frame": Function(codes.OWN_FRAME, 2, ("pose",), int),
-    "linked": Function(codes.LINKED, 2, ("links",)),
-    "link": Function(codes.LINK, 2, ("link_vector", "link_category"), int),
-    "closest": Function(codes.CLOSEST, 2, ("track",), mirrored=True),
-    "closest_time": Function(codes.CLOSEST_TIME, 2, ("track",), mirrored=True),
-    "approach": Function(codes.APPROACH, 2, ("track",)),
-    "retreat": Function(codes.RETREAT, 2, ("track",)),
-}
+    "value": MappingFunction(
+        codes.VALUE, 1, ("vector", "category", *TURNING, "place", "measure", "summary"),
+        "{1}'s {0}",
+        width=_same_width, suits_wide=True, verbatim=True,
+    ),
+    "difference": MappingFunction(
+        codes.DIFFERENCE, 2, ("vector", "place", "measure"),
+        "{1}'s {0} minus {2}'s",
+        width=_same_width, mirrored=True, unfolds=True,
+    ),
+    "distance": MappingFunction(
+        codes.DISTANCE, 2, ("vector", "place"),
+        "the distance in {0} between {1} and {2}",
+        mirrored=True, suits_wide=True, nearness=True, unfolds=True, from_zero=True,
+    ),
+    "same": MappingFunction(
+        codes.SAME, 2, ("category",),
+        "{1} and {2} have the same {0}",
+        mirrored=True, denial="{1} and {2} do not have the same {0}",
+    ),
+    "frame": MappingFunction(
+        codes.FRAME, 3, ("vector",),
+        "{1}'s {0} (along, across) the line from {2} towards {3}",
+        width=lambda width: 2 if width > 1 else 0, thorough=True, axes=("along", "across"),
+    ),
+    "scaled_frame": MappingFunction(
+        codes.SCALED_FRAME, 3, ("vector",),
+        "{1}'s {0} (along, across) the line from {2} at 0 to {3} at 1",
+        width=lambda width: min(width, 2), mirrored=True, axes=("along", "across"),
+    ),
+    "angle": MappingFunction(
+        codes.ANGLE, 3, ("vector",),
+        "the angle in degrees at {1}'s {0} between {2} and {3}",
+        width=lambda width: 1 if width > 1 else 0, mirrored=True, thorough=True, from_zero=True,
+    ),
+    "turn": MappingFunction(
+        codes.TURN, 2, TURNING,
+        "{1}'s {0} as seen from {2}'s",
+        width=_same_width, mirrored=True,
+    ),
+    "swing": MappingFunction(
+        codes.SWING, 2, TURNING,
+        "the angle in degrees between {1}'s {0} and {2}'s",
+        mirrored=True, from_zero=True,
+    ),
+    "own_frame": MappingFunction(
+        codes.OWN_FRAME, 2, ("pose",),
+        "{1}'s {0} in {2}'s own frame",
+        width=_same_width, axes=("ahead", "left", "up"),
+    ),
+    "linked": MappingFunction(
+        codes.LINKED, 2, ("links",),
+        "{1} is linked to {2}",
+        denial="{1} is not linked to {2}",
+    ),
+    "link": MappingFunction(
+        codes.LINK, 2, ("link_vector", "link_category"),
+        "the {0} from {1} to {2}",
+        width=_same_width, suits_wide=True, verbatim=True,
+    ),
+    "closest": MappingFunction(
+        codes.CLOSEST, 2, ("track",),
+        "the closest approach in {0} of {1} and {2}",
+        mirrored=True, from_zero=True,
+    ),
+    "closest_time": MappingFunction(
+        codes.CLOSEST_TIME, 2, ("track",),
+        "the time at which {1} and {2} are closest in {0}",
+        mirrored=True,
+    ),
+    "approach": MappingFunction(
+        codes.APPROACH, 2, ("track",),
+        "how far {1}'s {0} moves towards {2}'s until they are closest",
+    ),
+    "retreat": MappingFunction(
+        codes.RETREAT, 2, ("track",),
+        "how far {1}'s {0} moves away from {2}'s after they are closest",
+    ),
+}  # fmt: skip
 
 
 class Mapping(NamedTuple):
@@ -48,6 +145,10 @@ class Mapping(NamedTuple):
     function: str
     attribute: Attribute
     variables: tuple[int, ...]
+
+    @property
+    def descriptor(self) -> MappingFunction:
+        return FUNCTIONS[self.function]
 
     @property
     def width(self) -> int:
@@ -64,9 +165,10 @@ class Mapping(NamedTuple):
 
     @property
     def code(self) -> tuple[int, ...]:
-        """The leading cells of a test."""
-        attribute, padded = self.attribute, (*self.variables, *self.variables[-1:] * 2)[:3]
-        return FUNCTIONS[self.function].code, attribute.column, attribute.width, attribute.partner, self.width, *padded
+        """The leading cells of a test. The kernel always reads three variables, so the last is repeated."""
+        attribute = self.attribute
+        padded = self.variables + self.variables[-1:] * (MOST_ARITY - len(self.variables))
+        return self.descriptor.code, attribute.column, attribute.width, attribute.partner, self.width, *padded
 
 
 @lru_cache(256)
@@ -74,17 +176,18 @@ def list_mappings(
     attributes: tuple[Attribute, ...], functions: tuple[str, ...], bound: int, new: int
 ) -> tuple[Mapping, ...]:
     """The mappings on `bound + new` variables that use every new one, without mirror images."""
-    newcomers, mappings = list(range(bound, bound + new)), []
+    new_variables = list(range(bound, bound + new))
+    mappings = []
     for name, function in FUNCTIONS.items():
-        for variables in permutations(range(bound + new), function.arity) if name in functions else ():
+        if name not in functions:
+            continue
+        for variables in permutations(range(bound + new), function.arity):
             if function.mirrored and variables[-2] > variables[-1]:
                 continue
             # New variables are interchangeable, so one order of them is enough.
-            if [variable for variable in variables if variable >= bound] != newcomers:
+            if [variable for variable in variables if variable >= bound] != new_variables:
                 continue
             for attribute in attributes:
-                # On hundreds of dimensions, other relations cost much and overfit.
-                affordable = attribute.width <= WIDE or name in ("value", "distance", "link")
-                if attribute.kind in function.kinds and function.width(attribute.width) and affordable:
+                if function.suits(attribute) and (function.suits_wide or attribute.width <= codes.WIDE):
                     mappings.append(Mapping(name, attribute, variables))
     return tuple(mappings)

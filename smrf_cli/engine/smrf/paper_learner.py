@@ -8,19 +8,20 @@ import numpy as np
 from scipy.special import chdtri, xlogy
 
 from smrf_cli.engine.smrf import bindings, regions
-from smrf_cli.engine.smrf.candidates import MOST_BINDINGS
+from smrf_cli.engine.smrf.candidates import MOST_POOL_BINDINGS
+from smrf_cli.engine.smrf.chains import MOST_NEW_OBJECTS
 from smrf_cli.engine.smrf.kernels import hidden
-from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
+from smrf_cli.engine.smrf.kernels.walking import ANSWERS, YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Address, Leaf, Step, Tree, variable_count
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 
-MOST_HELD = 10 * MOST_BINDINGS  # bindings of one expansion
+MOST_HELD = 10 * MOST_POOL_BINDINGS  # bindings of one expansion; a round figure whose tuning is not recorded
 
 
-class State(NamedTuple):
+class HiddenState(NamedTuple):
     """A tree and its hidden variables. Graphs are ordered positives first."""
 
     tree: Tree
@@ -87,18 +88,16 @@ class PaperLearner:
         # Binding another object lowers L until later questions win it back; some never do.
         state = max(states, key=lambda each: leaf_log_likelihoods(each.mass, each.sizes).sum())
         reached = state.counts > 0
-        tallies = (
-            reached[: self._positives].sum(axis=0).tolist(),
-            reached[self._positives :].sum(axis=0).tolist(),
-        )
-        leaves = map(Leaf, np.minimum(state.probabilities, 1).tolist(), *tallies)
+        positives = reached[: self._positives].sum(axis=0).tolist()
+        negatives = reached[self._positives :].sum(axis=0).tolist()
+        leaves = map(Leaf, np.minimum(state.probabilities, 1).tolist(), positives, negatives)
         return Tree(state.tree.questions, dict(zip(state.leaves, leaves, strict=True)))
 
-    def _state(self, tree: Tree, leaves: list[Address], mass: np.ndarray) -> State:
+    def _state(self, tree: Tree, leaves: list[Address], mass: np.ndarray) -> HiddenState:
         counts = [bindings.count(self.scenes, tree.path(leaf), self._graphs) for leaf in leaves]
-        return State(tree, leaves, np.column_stack(counts).astype(np.float64), mass)
+        return HiddenState(tree, leaves, np.column_stack(counts).astype(np.float64), mass)
 
-    def _grow_tree(self, state: State) -> State | None:
+    def _grow_tree(self, state: HiddenState) -> HiddenState | None:
         """GrowTree: the best significant expansion of the m most promising leaves."""
         shares = leaf_log_likelihoods(state.mass, state.sizes)
         # An optimal split would make a leaf's share zero, so the share is also the expansion criterion.
@@ -113,13 +112,14 @@ class PaperLearner:
         best = max(filter(significant, proposals), key=lambda proposal: proposal.log_likelihood, default=None)
         if best is None:
             return None
-        leaves = [(*best.leaf, answer) for answer in (YES, NO, ERROR)]
+        leaves = [(*best.leaf, answer) for answer in ANSWERS]
         leaves += [leaf for leaf in state.leaves if leaf != best.leaf]
         return self._state(state.tree.grafted(best.leaf, (best.step,)), leaves, best.mass)
 
-    def _expand_leaf(self, state: State, index: int) -> Iterator[Proposal]:
+    def _expand_leaf(self, state: HiddenState, index: int) -> Iterator[Proposal]:
         """ExpandLeaf: the forms t_q, t_iq and t_iiq, each with a sample of its mappings."""
-        leaf, positives = state.leaves[index], self._positives
+        leaf = state.leaves[index]
+        positives = self._positives
         path = state.tree.path(leaf)
         bound = max(variable_count(path), 1)
         h = np.empty((positives, len(state.leaves)))
@@ -127,7 +127,7 @@ class PaperLearner:
         parents = state.counts[:, index].astype(np.int64)
         children = np.ones(len(parents), np.int64)
         others = np.arange(len(state.leaves)) != index
-        for new in range(min(2, self.max_objects - bound, self.scenes.largest - bound) + 1):
+        for new in range(min(MOST_NEW_OBJECTS, self.max_objects - bound, self.scenes.largest - bound) + 1):
             if new:
                 children *= np.maximum(self.scenes.sizes[self._graphs] - (bound + new - 1), 1)
             counts = parents * children
@@ -144,9 +144,9 @@ class PaperLearner:
                 starts=np.cumsum(np.r_[0, counts[:positives]]),
                 parent_starts=np.cumsum(np.r_[0, np.repeat(children[:positives], parents[:positives])]),
                 parent_h=np.repeat(h[:, index], parents[:positives]),
-                counts=np.column_stack([np.zeros((positives, 3)), state.counts[:positives, others]]),
-                sizes=np.r_[np.zeros(3), state.sizes[others]],
-                mass=np.r_[np.zeros(3), (h * state.counts[:positives]).sum(axis=0)[others]],
+                counts=np.column_stack([np.zeros((positives, len(ANSWERS))), state.counts[:positives, others]]),
+                sizes=np.r_[np.zeros(len(ANSWERS)), state.sizes[others]],
+                mass=np.r_[np.zeros(len(ANSWERS)), (h * state.counts[:positives]).sum(axis=0)[others]],
             )
             sizes = np.where(others, state.sizes, counts.sum())
             unsplit = leaf_log_likelihoods(state.mass, sizes).sum()
@@ -169,12 +169,16 @@ class PaperLearner:
         def optimise(job: tuple[Mapping, np.ndarray]) -> Proposal | None:
             mapping, anchors = job
             points = bindings.map_bindings(self.scenes, mapping, rows)
-            work, best = regions.workspace(points, 0), None
-            own = expansion._replace(counts=np.array(expansion.counts, order="C"), sizes=expansion.sizes.copy())
-            for anchor in anchors if points.varying else ():
-                gaussian, mass = np.zeros_like(work.gaussian), np.empty_like(own.mass)
+            if not points.varying:
+                return None
+            work = regions.workspace(points, 0)
+            best = None
+            scratch = expansion._replace(counts=np.array(expansion.counts, order="C"), sizes=expansion.sizes.copy())
+            for anchor in anchors:
+                gaussian = np.zeros_like(work.gaussian)
+                mass = np.empty_like(scratch.mass)
                 likelihood = hidden.optimise_question(
-                    points.standard, anchor, self.sigmas, self.tolerance, own, work, gaussian, mass
+                    points.standard, anchor, self.sigmas, self.tolerance, scratch, work, gaussian, mass
                 )
                 if likelihood > (best.log_likelihood if best else -np.inf):
                     step = Step(regions.ellipsoid(mapping, points, gaussian, self.sigmas), YES)

@@ -2,43 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf.kernels.mapping import World
+from smrf_cli.engine.smrf.attributes import Attribute
+from smrf_cli.engine.smrf.kernels.mapping import SceneArrays
 
-AttributeKind = Literal[
-    "vector",
-    "category",
-    "angle",
-    "orientation",
-    "pose",  # a vector, with the angle or orientation at `partner` that sets an object's own frame
-    "links",  # whether two objects are linked
-    "link_vector",
-    "link_category",
-    "track",  # a vector through time
-    # Figures of a track, which fewer and fewer mappings suit:
-    "place",
-    "measure",
-    "summary",
-]
-TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
 SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
-
-
-class Attribute(NamedTuple):
-    """A run of adjacent columns: of the objects' values, or for links and tracks of their own arrays."""
-
-    name: str
-    kind: AttributeKind
-    column: int
-    width: int
-    partner: int = 0  # a column of the objects' values; for links and tracks, where their rows are listed
-
-    @property
-    def columns(self) -> slice:
-        return slice(self.column, self.column + self.width)
+# The size of the shuffled scenes. Round figures whose tuning is not recorded.
+SHUFFLED_OBJECTS = 1000
+SHUFFLED_GRAPH_SIZE = 4
 
 
 @dataclass(frozen=True)
@@ -55,8 +28,8 @@ class Scenes:
         return len(self.starts) - 1
 
     @cached_property
-    def world(self) -> World:
-        return World(self.values, self.links, self.samples)
+    def arrays(self) -> SceneArrays:
+        return SceneArrays(self.values, self.links, self.samples)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -73,10 +46,10 @@ class Scenes:
         return frozenset(each for each in self.attributes if gaps[each.columns].any())
 
     @cached_property
-    def jumble(self) -> "Scenes":
+    def shuffled(self) -> "Scenes":
         """Small graphs of objects drawn from anywhere, to show what coincidence alone produces."""
-        objects = np.random.default_rng(0).integers(len(self.values), size=1000)
-        return replace(self, values=self.values[objects], starts=np.arange(0, len(objects) + 1, 4))
+        objects = np.random.default_rng(0).integers(len(self.values), size=SHUFFLED_OBJECTS)
+        return replace(self, values=self.values[objects], starts=np.arange(0, len(objects) + 1, SHUFFLED_GRAPH_SIZE))
 
     def take(self, graphs: np.ndarray) -> "Scenes":
         """Some graphs, given in ascending order."""

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf.kernels.walking import BOX, ERROR, HALF_SPACE, NO, YES
+from smrf_cli.engine.smrf.kernels.walking import ANSWERS, NO
 from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.shapes import Shape
 
 # The answers that lead from the root to a node.
 Address = tuple[int, ...]
@@ -15,18 +16,10 @@ Address = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """Does a binding's image lie in a region? Parameters are in the data's units, and by shape:
-
-    ELLIPSOID   the centre c, then a lower-triangular W row by row: |W (x - c)| <= 1
-    ALIGNED     the centre, then the diagonal of W alone; 0 leaves a dimension out
-    HALF_SPACE  the normal w, then b: w . x <= b
-    BOX         for each dimension, w and b of an upper and then a lower bound, w x <= b; w = 0 is open
-    CATEGORIES  how many codes there are, then the codes
-    ANYWHERE    none; the question only sorts Yes from Error
-    """
+    """Does a binding's image lie in a region? The shape says what the parameters mean."""
 
     mapping: Mapping
-    shape: int
+    shape: Shape
     parameters: np.ndarray
 
     @property
@@ -41,7 +34,7 @@ class Step(NamedTuple):
     @property
     def open_ended(self) -> bool:
         """Whether it passes what lies to one side of some bounds, rather than around a centre."""
-        return self.question.shape in (HALF_SPACE, BOX) or self.answer == NO
+        return self.question.shape.open_ended or self.answer == NO
 
 
 Path = tuple[Step, ...]
@@ -87,7 +80,7 @@ class Tree:
         if below not in self.questions:
             yield below
             return
-        for answer in (YES, NO, ERROR):
+        for answer in ANSWERS:
             yield from self.leaf_addresses((*below, answer))
 
     @property
@@ -130,4 +123,5 @@ class Tree:
             max(0, question.last_variable + 1 - variable_count(self.path(address)))
             for address, question in self.questions.items()
         )
-        return 2 + instantiations + 3 * len(self.questions)
+        leaves = 1 + (len(ANSWERS) - 1) * len(self.questions)
+        return 1 + instantiations + len(self.questions) + leaves

@@ -14,6 +14,7 @@ from smrf_cli.data.options import FileOptions
 from smrf_cli.data.typing.categories import category_name
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.data.typing.dates import moment_text
+from smrf_cli.engine.smrf.attributes import ORIENTATION_WIDTH
 from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, suggest
@@ -28,25 +29,25 @@ def encode(
     tracks = Tracks(graphs, schema.timed)
     wanted = schema.attributes if needed is None else schema.with_parts(needed)
     values = np.zeros((len(tracks), schema.width + POINTERS))
-    values[:, : schema.width], values[:, ID], values[:, SAMPLES] = np.nan, np.arange(len(tracks)), _runs(tracks.starts)
-    edge_rows, targets = np.zeros(0, int), np.zeros(0)
+    values[:, : schema.width] = np.nan
+    values[:, ID] = np.arange(len(tracks))
+    values[:, SAMPLES] = _runs(tracks.starts)
+    edge_rows = np.zeros(0, int)
+    targets = np.zeros(0)
     if any(each.kind in ON_LINKS or each.view == DEGREE for each in wanted):
         edge_rows, sources, targets = _links(graphs, tracks, schema.directed)
         values[:, LINKS] = _runs(np.searchsorted(sources, np.arange(len(tracks) + 1)))
-    links, samples = (
-        np.column_stack(
-            [first, np.full((len(first), sum(each.width for each in schema.attributes if each.kind in kinds)), np.nan)]
-        )
-        for first, kinds in ((targets, ON_LINKS), (tracks.times, ("track",)))
-    )
-    for attribute in (each for each in wanted if each.kind not in ("pose", "links") and len(tracks)):
+    links = _blank_columns(targets, schema, ON_LINKS)
+    samples = _blank_columns(tracks.times, schema, ("track",))
+    for attribute in wanted:
+        if attribute.kind in ("pose", "links") or not len(tracks):  # nothing to read
+            continue
         columns = schema.layout[attribute.name].columns
         if attribute.view == DEGREE:
             values[:, columns] = np.diff(values[:, LINKS])
         elif attribute.kind in ON_LINKS:
-            links[:, columns] = (
-                _read(graphs.edges.objects, attribute, reading)[edge_rows] if graphs.edges and len(links) else np.nan
-            )
+            if graphs.edges and len(links):
+                links[:, columns] = _read(graphs.edges.objects, attribute, reading)[edge_rows]
         elif attribute.kind == "track":
             samples[:, columns] = _read(graphs.objects, attribute, reading)[tracks.order]
         else:
@@ -55,6 +56,12 @@ def encode(
                 VIEWS[attribute.view or "start"].compute(Course(tracks, cells)) if schema.timed else cells
             )
     return Scenes(values, tracks.graph_starts.astype(np.int64), tuple(schema.layout.values()), links, samples), tracks
+
+
+def _blank_columns(first: np.ndarray, schema: GraphSchema, kinds: Sequence[str]) -> np.ndarray:
+    """A first column, and missing values for the attributes of some kinds."""
+    width = sum(each.width for each in schema.attributes if each.kind in kinds)
+    return np.column_stack([first, np.full((len(first), width), np.nan)])
 
 
 def _runs(starts: np.ndarray) -> np.ndarray:
@@ -79,9 +86,11 @@ def _read(rows: pd.DataFrame, attribute: AttributeSchema, reading: FileOptions |
         radians = np.radians(cells) if attribute.unit == "degrees" else cells
         return np.hstack([np.cos(radians), np.sin(radians)])
     if attribute.kind == "orientation":
-        matrices, known = np.full((len(cells), 9), np.nan), np.linalg.norm(cells, axis=1) > 0
+        matrices = np.full((len(cells), ORIENTATION_WIDTH), np.nan)
+        known = np.linalg.norm(cells, axis=1) > 0
         if known.any():
-            matrices[known] = Rotation.from_quat(np.roll(cells[known], -1, axis=1)).as_matrix().reshape(-1, 9)
+            rotations = Rotation.from_quat(np.roll(cells[known], -1, axis=1))  # scipy puts w last
+            matrices[known] = rotations.as_matrix().reshape(-1, ORIENTATION_WIDTH)
         return matrices
     return cells
 
@@ -103,7 +112,7 @@ def _links(graphs: Graphs, tracks: Tracks, directed: bool) -> tuple[np.ndarray, 
             f"An edge of graph {graphs.names[edges.owners[strange.argmax()]]} names no object of it. Correct it."
         )
     sources, targets = ends if directed else (np.concatenate(ends), np.concatenate(ends[::-1]))
-    first = np.unique(sources * len(tracks) + targets, return_index=True)[1]
+    _, first = np.unique(sources * len(tracks) + targets, return_index=True)
     return first % max(len(edges.objects), 1), sources[first], targets[first].astype(float)
 
 
@@ -112,7 +121,8 @@ def decode(attribute: AttributeSchema, cells: np.ndarray) -> list[Any]:
     if attribute.kind == "category":
         return [attribute.categories[int(cells[0])]]
     if attribute.kind == "angle":
-        radians = np.arctan2(cells[1], cells[0]) % (2 * np.pi)
+        cosine, sine = cells
+        radians = np.arctan2(sine, cosine) % (2 * np.pi)
         return [np.degrees(radians) if attribute.unit == "degrees" else radians]
     if attribute.kind == "orientation":
         matrix = nearest_rotations(cells[None]).reshape(3, 3)

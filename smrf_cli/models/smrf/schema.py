@@ -13,14 +13,18 @@ from smrf_cli.data.formats.frames import frame_table
 from smrf_cli.data.names import select_names
 from smrf_cli.data.reading.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
 from smrf_cli.data.typing.dates import Temporal
-from smrf_cli.engine.smrf.scenes import TURNING, Attribute, AttributeKind
+from smrf_cli.engine.smrf.attributes import ANGLE_WIDTH, ORIENTATION_WIDTH, TURNING, Attribute, AttributeKind
 from smrf_cli.errors import InputError
 from smrf_cli.models.smrf.tracks import VIEWS, Course, Tracks
 
 Unit = Literal["radians", "degrees"]
 ON_LINKS = ("links", "link_vector", "link_category")
-# The columns that follow an object's own values: its run of links, its id, and its run of samples.
-LINKS, ID, SAMPLES, POINTERS = slice(-5, -3), -3, slice(-2, None), 5
+# The columns that follow an object's attributes: its run of links, its id, and its run of samples.
+LINKS = slice(-5, -3)
+ID = -3
+SAMPLES = slice(-2, None)
+POINTERS = 5
+POSE_WIDTHS = {"angle": 2, "orientation": 3}  # the dimensions that each kind of frame turns
 DEGREE = "degree"  # the view that counts an object's links
 
 
@@ -37,7 +41,7 @@ class AttributeSchema(BaseModel):
     @property
     def width(self) -> int:
         if self.kind in TURNING:
-            return 2 if self.kind == "angle" else 9
+            return ANGLE_WIDTH if self.kind == "angle" else ORIENTATION_WIDTH
         return 1 if self.view in ("top_speed", "moment", DEGREE) or self.kind == "links" else len(self.columns)
 
 
@@ -53,9 +57,7 @@ class GraphSchema(BaseModel):
         for each in self.attributes:
             if each.kind == "pose":
                 vector, frame = (self[part] for part in each.parts)
-                fits = (
-                    vector.kind == "vector" and vector.width >= each.width == {"angle": 2, "orientation": 3}[frame.kind]
-                )
+                fits = vector.kind == "vector" and vector.width >= each.width == POSE_WIDTHS[frame.kind]
             else:
                 fits = each.width > 0 and len(each.columns) == counts.get(each.kind, len(each.columns))
                 fits &= each.view in (("", "start", "end") if each.kind in counts else ("", DEGREE, *VIEWS))
@@ -72,22 +74,23 @@ class GraphSchema(BaseModel):
 
     @cached_property
     def width(self) -> int:
-        """Of the objects' own values."""
+        """Of the objects' attributes, without the pointers."""
         return sum(each.width for each in self.attributes if each.kind not in (*ON_LINKS, "track", "pose"))
 
     @cached_property
     def layout(self) -> dict[str, Attribute]:
         """Where the engine finds each attribute, by name and in order."""
-        ends, placed = {"values": 0, "links": 1, "samples": 1}, {}
+        ends = {"values": 0, "links": 1, "samples": 1}  # a link starts with its target, and a sample with its time
+        pointers_end = self.width + POINTERS
+        partners = {"values": 0, "links": pointers_end + LINKS.start, "samples": pointers_end + SAMPLES.start}
+        placed = {}
         for each in (attribute for attribute in self.attributes if attribute.kind != "pose"):
             array = "links" if each.kind in ON_LINKS else "samples" if each.kind == "track" else "values"
-            partner = {"values": 0, "links": self.width, "samples": self.width + 3}[array]
-            placed[each.name] = Attribute(each.name, each.kind, ends[array], each.width, partner)
+            placed[each.name] = Attribute(each.name, each.kind, ends[array], each.width, partners[array])
             ends[array] += each.width
         for each in (attribute for attribute in self.attributes if attribute.kind == "pose"):
-            placed[each.name] = Attribute(
-                each.name, "pose", placed[each.parts[0]].column, each.width, placed[each.parts[1]].column
-            )
+            vector, frame = (placed[part] for part in each.parts)
+            placed[each.name] = Attribute(each.name, "pose", vector.column, each.width, frame.column)
         return {each.name: placed[each.name] for each in self.attributes}
 
     def with_parts(self, names: Sequence[str]) -> list[AttributeSchema]:
@@ -144,7 +147,8 @@ def _bases(graphs: Graphs, group: ColumnGroup, units: Mapping[str, Unit]) -> Ite
     if columns[0] in units and len(columns) == 1:
         yield AttributeSchema(name=name, kind="angle", columns=columns, unit=units[columns[0]])
         return
-    yield (base := _attribute(name, kind, graphs.objects, columns))
+    base = _attribute(name, kind, graphs.objects, columns)
+    yield base
     is_number = kind == "vector" and len(columns) == 1 and not base.temporal
     if is_number and (unit := angle_unit(name, cells.to_numpy(float, na_value=np.nan))):
         yield AttributeSchema(name=f"{name} (as an angle)", kind="angle", columns=columns, unit=unit)
@@ -174,6 +178,7 @@ def _views(graphs: Graphs, base: AttributeSchema, tracks: Tracks) -> Iterator[At
 
 
 def _poses(attributes: list[AttributeSchema]) -> list[AttributeSchema]:
+    """Each position with each angle or orientation. A vector whose first column's name ends in r is a colour."""
     places = [
         each
         for each in attributes
@@ -187,7 +192,7 @@ def _poses(attributes: list[AttributeSchema]) -> list[AttributeSchema]:
             parts=[place.name, frame.name],
         )
         for frame in attributes
-        if (width := {"angle": 2, "orientation": 3}.get(frame.kind))
+        if (width := POSE_WIDTHS.get(frame.kind))
         for place in places
         if place.width >= width
     ]

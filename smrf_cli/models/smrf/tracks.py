@@ -11,7 +11,7 @@ from smrf_cli.data.containers.graphs import OBJECT, TIME, Graphs
 from smrf_cli.data.formats.frames import frame_table
 from smrf_cli.data.reading.graph_columns import hours_since_start
 from smrf_cli.data.typing.categories import category_name
-from smrf_cli.engine.smrf.scenes import AttributeKind
+from smrf_cli.engine.smrf.attributes import AttributeKind
 from smrf_cli.errors import InputError
 
 
@@ -19,25 +19,34 @@ class Tracks:
     """Which rows make up each object. Without time, each row is one."""
 
     def __init__(self, graphs: Graphs, timed: bool) -> None:
-        rows, owners = graphs.objects, graphs.owners
-        self.timed, self._rows = timed, rows
-        self.order, self.starts, self.times = np.arange(len(rows)), np.arange(len(rows) + 1), np.zeros(len(rows))
+        rows = graphs.objects
+        owners = graphs.owners
+        self.timed = timed
+        self._rows = rows
+        self.order = np.arange(len(rows))
+        self.starts = np.arange(len(rows) + 1)
+        self.times = np.zeros(len(rows))
         if timed and len(rows):
-            times = hours_since_start(frame_table(rows[[TIME]]), owners).to_numpy() if TIME in rows else np.zeros(0)
-            if not len(times) or np.isnan(times).any():
-                raise InputError("Tracks need a column `time` with a number or a date on every row. Add it.")
-            members = (
-                pd.factorize(rows[OBJECT], use_na_sentinel=False)[0] if OBJECT in rows else np.zeros(len(rows), int)
-            )
-            tracks = pd.factorize(owners * (members.max() + 1) + members)[0]
-            self.order = np.lexsort((times, tracks))
-            # Time counts from each graph's start, so that a concept holds whenever it happens.
-            self.times = (times - pd.Series(times).groupby(owners).transform("min").to_numpy())[self.order]
-            self.starts = np.concatenate([[0], np.cumsum(np.bincount(tracks))])
-            if ((np.diff(self.times) == 0) & (np.diff(tracks[self.order]) == 0)).any():
-                raise InputError("A track has two rows for one time. Tell the objects apart in a column `object`.")
+            self._join_rows(owners)
         self.owners = owners[self.order[self.starts[:-1]]]
         self.graph_starts = np.searchsorted(self.owners, np.arange(len(graphs) + 1))
+
+    def _join_rows(self, owners: np.ndarray) -> None:
+        """Order the rows by track and then by time."""
+        rows = self._rows
+        times = hours_since_start(frame_table(rows[[TIME]]), owners).to_numpy() if TIME in rows else None
+        if times is None or np.isnan(times).any():
+            raise InputError("Tracks need a column `time` with a number or a date on every row. Add it.")
+        members = np.zeros(len(rows), int)
+        if OBJECT in rows:
+            members, _ = pd.factorize(rows[OBJECT], use_na_sentinel=False)
+        tracks, _ = pd.factorize(owners * (members.max() + 1) + members)
+        self.order = np.lexsort((times, tracks))
+        # Time counts from each graph's start, so that a concept holds whenever it happens.
+        self.times = (times - pd.Series(times).groupby(owners).transform("min").to_numpy())[self.order]
+        self.starts = np.concatenate([[0], np.cumsum(np.bincount(tracks))])
+        if ((np.diff(self.times) == 0) & (np.diff(tracks[self.order]) == 0)).any():
+            raise InputError("A track has two rows for one time. Tell the objects apart in a column `object`.")
 
     def __len__(self) -> int:
         return len(self.owners)
@@ -57,8 +66,10 @@ class Course:
 
     def __init__(self, tracks: Tracks, values: np.ndarray) -> None:
         known = ~np.isnan(values[tracks.order]).any(axis=1)
-        self.values, self.times = values[tracks.order][known], tracks.times[known][:, None]
-        self._count, self._owners = len(tracks), np.repeat(np.arange(len(tracks)), np.diff(tracks.starts))[known]
+        self.values = values[tracks.order][known]
+        self.times = tracks.times[known][:, None]
+        self._count = len(tracks)
+        self._owners = np.repeat(np.arange(len(tracks)), np.diff(tracks.starts))[known]
 
     def _reduce(self, values: np.ndarray, how: str) -> np.ndarray:
         return pd.DataFrame(values).groupby(self._owners).agg(how).reindex(range(self._count)).to_numpy(float)

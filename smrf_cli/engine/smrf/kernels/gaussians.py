@@ -11,8 +11,11 @@ import numpy as np
 
 from smrf_cli.engine.compiled import subkernel
 
+# Round figures whose tuning is not recorded.
 LEAST_VARIANCE = 1e-5
 MOST_SELECTED = 10  # dimensions of a wide attribute in one region
+FURTHER_DIMENSION_COST = 2.0  # nats of divergence, beyond ln(width), that each dimension after the first needs
+MOST_DIVERGENCE_RATIO = 5  # of the first selected dimension to any other
 
 
 class Workspace(NamedTuple):
@@ -21,7 +24,7 @@ class Workspace(NamedTuple):
     weights: np.ndarray  # float64 (bindings,)
     members: np.ndarray  # int64 (bindings,)
     keys: np.ndarray  # float64 (bags,): how far each bag's nearest binding is
-    histogram: np.ndarray  # int64 (3, BINS + 1)
+    histogram: np.ndarray  # int64 (ROLES, BINS + 1)
     gaussian: np.ndarray  # float64 (width + 1, width): the mean, then the whitening matrix
     factor: np.ndarray  # float64 (width, width)
 
@@ -30,7 +33,9 @@ class Workspace(NamedTuple):
 def fit_gaussian(points: np.ndarray, count: int, shrinkage: float, work: Workspace) -> None:
     """Equation 1, over the first `count` of `work.members` with `work.weights`, shrunk towards a sphere."""
     width = len(points)
-    mean, whitening, factor = work.gaussian[0], work.gaussian[1:], work.factor
+    mean = work.gaussian[0]
+    whitening = work.gaussian[1:]
+    factor = work.factor
     mass = trace = 0.0
     for k in range(count):
         mass += work.weights[k]
@@ -63,7 +68,9 @@ def fit_gaussian(points: np.ndarray, count: int, shrinkage: float, work: Workspa
 @subkernel
 def fit_selected(points: np.ndarray, count: int, work: Workspace) -> None:
     """A Gaussian without correlations, on the few dimensions in which the members differ most from all bindings."""
-    width, divergences = len(points), work.factor[0]
+    width = len(points)
+    divergences = work.factor[0]  # the factor's first two rows serve as scratch
+    variances = work.factor[1]
     for i in range(width):
         total = squares = 0.0
         for member in work.members[:count]:
@@ -75,33 +82,37 @@ def fit_selected(points: np.ndarray, count: int, work: Workspace) -> None:
         work.gaussian[0, i] = mean
         for j in range(width):
             work.gaussian[i + 1, j] = 0.0
-        work.factor[1, i] = variance
+        variances[i] = variance
         divergences[i] = count * ((variance + mean * mean) / math.pi - 0.5 - 0.5 * math.log(2 * variance / math.pi))
     first = 0.0
     for turn in range(MOST_SELECTED):
         best = 0
         for i in range(width):
             best = i if divergences[i] > divergences[best] else best
-        if turn and divergences[best] < max(math.log(width) + 2.0, first / 5):
+        if turn and divergences[best] < max(math.log(width) + FURTHER_DIMENSION_COST, first / MOST_DIVERGENCE_RATIO):
             return
-        first, divergences[best] = max(first, divergences[best]), -1.0
-        work.gaussian[best + 1, best] = 1.0 / math.sqrt(work.factor[1, best])
+        first = max(first, divergences[best])
+        divergences[best] = -1.0
+        work.gaussian[best + 1, best] = 1.0 / math.sqrt(variances[best])
 
 
 @subkernel
 def measure(points: np.ndarray, work: Workspace) -> None:
     """Squared Mahalanobis distances from `work.gaussian`, in loops that vectorise over bindings."""
     width, count = points.shape
-    distances, line = work.distances, work.line
+    distances = work.distances
+    line = work.line
     for binding in range(count):
         distances[binding] = 0.0
     for i in range(width):
-        offset, started = 0.0, False
+        offset = 0.0
+        started = False
         for j in range(i + 1):
             offset += work.gaussian[i + 1, j] * work.gaussian[0, j]
         shift = np.float32(offset)
         for j in range(i + 1):
-            weight, coordinates = np.float32(work.gaussian[i + 1, j]), points[j]
+            weight = np.float32(work.gaussian[i + 1, j])
+            coordinates = points[j]
             if j == i:
                 for binding in range(count):
                     whitened = weight * coordinates[binding] - shift + (line[binding] if started else np.float32(0))
@@ -129,8 +140,10 @@ def copy_gaussian(source: np.ndarray, target: np.ndarray) -> None:
 
 @subkernel
 def argmin(distances: np.ndarray, start: int, end: int) -> int:
-    nearest, least = start, np.float32(math.inf)
+    nearest = start
+    least = np.float32(math.inf)
     for binding in range(start, end):
         if distances[binding] < least:
-            nearest, least = binding, distances[binding]
+            nearest = binding
+            least = distances[binding]
     return nearest

@@ -7,6 +7,9 @@ import numpy as np
 
 from smrf_cli.engine.compiled import allocating_kernel, kernel, subkernel
 from smrf_cli.engine.smrf.kernels.gaussians import Workspace, argmin, copy_gaussian, fit_gaussian, measure, place_sphere
+from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
+
+NEW_LEAVES = 3  # one for each answer
 
 
 class Expansion(NamedTuple):
@@ -42,7 +45,8 @@ def assign_h(counts: np.ndarray, probabilities: np.ndarray, h: np.ndarray) -> No
     graph's unit goes to the most probable leaf that it reaches. Ties share it equally.
     """
     for graph in range(len(counts)):
-        top, sharers = -1.0, 0.0
+        top = -1.0
+        sharers = 0.0
         for leaf in range(len(probabilities)):
             if counts[graph, leaf] > 0.0 and probabilities[leaf] >= top:
                 sharers = counts[graph, leaf] + (sharers if probabilities[leaf] == top else 0.0)
@@ -64,7 +68,8 @@ def _sort_into_leaves(
     count = 0
     for binding in range(len(h)):
         if h[binding] > 0.0 and points[0, binding] == points[0, binding]:
-            work.members[count], work.weights[count] = binding, h[binding]
+            work.members[count] = binding
+            work.weights[count] = h[binding]
             count += 1
     if count == 0:
         return False
@@ -73,22 +78,21 @@ def _sort_into_leaves(
     inside = outside = 0
     limit = np.float32(sigmas * sigmas)
     for binding in range(len(answers)):
-        is_inside, is_outside = work.distances[binding] <= limit, work.distances[binding] > limit
-        answers[binding] = 2 - 2 * is_inside - is_outside
+        is_inside = work.distances[binding] <= limit
+        is_outside = work.distances[binding] > limit
+        answers[binding] = YES if is_inside else NO if is_outside else ERROR
         inside += is_inside
         outside += is_outside
-    expansion.sizes[0], expansion.sizes[1], expansion.sizes[2] = (
-        inside,
-        outside,
-        len(answers) - inside - outside,
-    )
+    expansion.sizes[YES] = inside
+    expansion.sizes[NO] = outside
+    expansion.sizes[ERROR] = len(answers) - inside - outside
     return True
 
 
 @subkernel
 def _tally(answers: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> None:
     for group in range(len(starts) - 1):
-        counts[group, 0] = counts[group, 1] = counts[group, 2] = 0.0
+        counts[group, YES] = counts[group, NO] = counts[group, ERROR] = 0.0
         for binding in range(starts[group], starts[group + 1]):
             counts[group, answers[binding]] += 1.0
 
@@ -96,7 +100,7 @@ def _tally(answers: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> None:
 @subkernel
 def _weigh_leaves(h: np.ndarray, answers: np.ndarray, mass: np.ndarray, sizes: np.ndarray, rates: np.ndarray) -> None:
     """Equation 2, once the new leaves' mass is brought up to date."""
-    mass[0] = mass[1] = mass[2] = 0.0
+    mass[YES] = mass[NO] = mass[ERROR] = 0.0
     for binding in range(len(h)):
         mass[answers[binding]] += h[binding]
     for leaf in range(len(mass)):
@@ -112,12 +116,18 @@ def optimise_question(
 
     At the start, each graph's h in the leaf lies on its binding nearest to the binding `anchor`.
     """
-    starts, parents, sizes = expansion.starts, expansion.parent_starts, expansion.sizes
+    starts = expansion.starts
+    parents = expansion.parent_starts
+    sizes = expansion.sizes
     graphs, leaves = expansion.counts.shape
-    h, parent_h = np.empty(starts[graphs]), np.empty(len(parents) - 1)
-    mass, rates = np.empty(leaves), np.empty(leaves)
-    family_counts, family_h = np.empty((len(parent_h), 3)), np.empty((len(parent_h), 3))
-    graph_h, answers = np.empty((graphs, leaves)), np.empty(points.shape[1], np.int8)
+    h = np.empty(starts[graphs])
+    parent_h = np.empty(len(parents) - 1)
+    mass = np.empty(leaves)
+    rates = np.empty(leaves)
+    family_counts = np.empty((len(parent_h), NEW_LEAVES))
+    family_h = np.empty((len(parent_h), NEW_LEAVES))
+    graph_h = np.empty((graphs, leaves))
+    answers = np.empty(points.shape[1], np.int8)
 
     place_sphere(points, anchor, work.gaussian)
     measure(points, work)
@@ -143,12 +153,13 @@ def optimise_question(
                 return best_likelihood
             _weigh_leaves(h, answers, mass, sizes, rates)
             _tally(answers, parents, family_counts)
-            assign_h(family_counts, rates[:3], family_h)
+            assign_h(family_counts, rates[:NEW_LEAVES], family_h)
             for parent in range(len(parent_h)):
                 for binding in range(parents[parent], parents[parent + 1]):
                     h[binding] = parent_h[parent] * family_h[parent, answers[binding]]
             _weigh_leaves(h, answers, mass, sizes, rates)
-            previous, local_likelihood = local_likelihood, _log_likelihood(mass, sizes)
+            previous = local_likelihood
+            local_likelihood = _log_likelihood(mass, sizes)
             if local_likelihood - previous <= tolerance:
                 break
         _tally(answers, starts, expansion.counts)  # all h

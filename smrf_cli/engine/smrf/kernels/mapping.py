@@ -6,14 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel, subkernel, unsigned
+from smrf_cli.engine.smrf.kernels import codes
 
-VALUE, DIFFERENCE, DISTANCE, SAME, FRAME, SCALED_FRAME, ANGLE, TURN, SWING, OWN_FRAME, LINKED, LINK = range(12)
-CLOSEST, CLOSEST_TIME, APPROACH, RETREAT = range(12, 16)
 # The leading columns of a test; the three variables start at FIRST.
 FUNCTION, COLUMN, WIDTH, PARTNER, POINT_WIDTH, FIRST = range(6)
+POINT_SCRATCH = 9  # spare cells after a point: a swing is worked out from a whole rotation matrix
+# From `partner` on, an object's values give its run of links or of samples, and after a run of links its id.
+RUN_START, RUN_END, OBJECT_ID = range(3)
+# The first column of a link, and of a sample.
+LINK_TARGET = 0
+SAMPLE_TIME = 0
 
 
-class World(NamedTuple):
+class SceneArrays(NamedTuple):
     """An angle is stored as its cosine and sine, and an orientation as a rotation matrix, row by row."""
 
     values: np.ndarray  # float64 (objects, columns), C order; NaN is missing, categories are codes
@@ -22,66 +27,83 @@ class World(NamedTuple):
 
 
 @inlined
-def map_binding(world: World, test: np.ndarray, binding: np.ndarray, point: np.ndarray) -> bool:
+def map_binding(arrays: SceneArrays, test: np.ndarray, binding: np.ndarray, point: np.ndarray) -> bool:
     """Write the binding's image to `point`; False where it has none."""
-    a, b, c = binding[test[FIRST]], binding[test[FIRST + 1]], binding[test[FIRST + 2]]
+    a = binding[test[FIRST]]
+    b = binding[test[FIRST + 1]]
+    c = binding[test[FIRST + 2]]
     if a < 0 or b < 0 or c < 0:
         return False
-    function, column, width = test[FUNCTION], unsigned(test[COLUMN]), unsigned(test[WIDTH])
-    first, second = world.values[unsigned(a)], world.values[unsigned(b)]
+    function = test[FUNCTION]
+    column = unsigned(test[COLUMN])
+    width = unsigned(test[WIDTH])
+    first = arrays.values[unsigned(a)]
+    second = arrays.values[unsigned(b)]
     total = 0.0  # turns NaN if anything is missing
-    if function <= DIFFERENCE:
+    if function == codes.VALUE or function == codes.DIFFERENCE:
         i = unsigned(0)
         while i < width:  # too short a loop to vectorise
-            point[i] = first[column + i] - (second[column + i] if function == DIFFERENCE else 0.0)
+            point[i] = first[column + i] - (second[column + i] if function == codes.DIFFERENCE else 0.0)
             total += point[i]
             i += unsigned(1)
             if total != total:
                 break
         return total == total
-    if function <= SAME:
+    if function == codes.DISTANCE or function == codes.SAME:
         for i in range(column, column + width):
             total += (first[i] - second[i]) ** 2
-        point[0] = math.sqrt(total) if function == DISTANCE else total == 0.0
+        point[0] = math.sqrt(total) if function == codes.DISTANCE else total == 0.0
         return total == total
-    _map_further(world, test, a, b, c, point)
+    _map_further(arrays, test, a, b, c, point)
     for i in range(test[POINT_WIDTH]):
         total += point[i]
     return math.isfinite(total)
 
 
 @subkernel
-def _map_further(world: World, test: np.ndarray, a: int, b: int, c: int, point: np.ndarray) -> None:
-    function, column, width, partner = test[FUNCTION], test[COLUMN], test[WIDTH], test[PARTNER]
-    first, second = world.values[a], world.values[b]
-    if function <= SCALED_FRAME:
-        _map_to_frame(world.values, column, width, a, b, c, function == SCALED_FRAME, point)
-    elif function == ANGLE:
-        _map_to_frame(world.values, column, width, c, a, b, True, point)
+def _map_further(arrays: SceneArrays, test: np.ndarray, a: int, b: int, c: int, point: np.ndarray) -> None:
+    """The rarer functions, kept out of line so that the walk's loop stays small. A new function goes here."""
+    function = test[FUNCTION]
+    column = test[COLUMN]
+    width = test[WIDTH]
+    partner = test[PARTNER]
+    first = arrays.values[a]
+    second = arrays.values[b]
+    if function == codes.FRAME or function == codes.SCALED_FRAME:
+        _map_to_frame(arrays.values, column, width, a, b, c, function == codes.SCALED_FRAME, point)
+    elif function == codes.ANGLE:
+        _map_to_frame(arrays.values, column, width, c, a, b, True, point)
         point[0] = math.degrees(math.atan2(abs(point[1]), point[0]))
-    elif function <= SWING:
+    elif function == codes.TURN or function == codes.SWING:
         _turn(first[column:], second[column:], width, point)
-        if function == SWING:
+        if function == codes.SWING:
             cosine = point[0] if width == 2 else (point[0] + point[4] + point[8] - 1.0) / 2
             point[0] = math.degrees(math.acos(cosine / max(1.0, abs(cosine))))
-    elif function == OWN_FRAME:
-        axes, x, y = second[partner:], first[column] - second[column], first[column + 1] - second[column + 1]
+    elif function == codes.OWN_FRAME:
+        axes = second[partner:]
+        x = first[column] - second[column]
+        y = first[column + 1] - second[column + 1]
         if width == 2:
             point[0], point[1] = axes[0] * x + axes[1] * y, axes[0] * y - axes[1] * x
-        for i in range(3 if width == 3 else 0):
-            point[i] = axes[i] * x + axes[3 + i] * y + axes[6 + i] * (first[column + 2] - second[column + 2])
-    elif function <= LINK:  # at `partner` stand an object's first link, the end of its links, and its id
-        point[0] = 0.0 if function == LINKED else math.nan
-        for link in range(int(first[partner]), int(first[partner + 1])):
-            if world.links[link, 0] == second[partner + 2]:
+        else:
+            for i in range(3):
+                point[i] = axes[i] * x + axes[3 + i] * y + axes[6 + i] * (first[column + 2] - second[column + 2])
+    elif function == codes.LINKED or function == codes.LINK:
+        point[0] = 0.0 if function == codes.LINKED else math.nan
+        for link in range(int(first[partner + RUN_START]), int(first[partner + RUN_END])):
+            if arrays.links[link, LINK_TARGET] == second[partner + OBJECT_ID]:
                 for i in range(test[POINT_WIDTH]):
-                    point[i] = 1.0 if function == LINKED else world.links[link, column + i]
+                    point[i] = 1.0 if function == codes.LINKED else arrays.links[link, column + i]
                 break
-    else:  # and here its first sample and the end of its samples
-        own = world.samples[int(first[partner]) : int(first[partner + 1])]
-        point[0] = _encounter(
-            own, world.samples[int(second[partner]) : int(second[partner + 1])], column, width, function
-        )
+    elif (
+        function == codes.CLOSEST
+        or function == codes.CLOSEST_TIME
+        or function == codes.APPROACH
+        or function == codes.RETREAT
+    ):
+        track = arrays.samples[int(first[partner + RUN_START]) : int(first[partner + RUN_END])]
+        other = arrays.samples[int(second[partner + RUN_START]) : int(second[partner + RUN_END])]
+        point[0] = _encounter(track, other, column, width, function)
 
 
 @inlined
@@ -89,42 +111,57 @@ def _turn(first: np.ndarray, second: np.ndarray, width: int, point: np.ndarray) 
     """The first angle or orientation, as seen from the second."""
     if width == 2:
         point[0], point[1] = first[0] * second[0] + first[1] * second[1], first[1] * second[0] - first[0] * second[1]
-    for cell in range(9 if width == 9 else 0):
-        row, column = cell // 3, cell % 3
+        return
+    for cell in range(9):
+        row = cell // 3
+        column = cell % 3
         point[cell] = (
             second[row] * first[column] + second[3 + row] * first[3 + column] + second[6 + row] * first[6 + column]
         )
 
 
 @inlined
-def _encounter(own: np.ndarray, other: np.ndarray, column: int, width: int, function: int) -> float:
+def _encounter(track: np.ndarray, other: np.ndarray, column: int, width: int, function: int) -> float:
     """One figure of two tracks' closest approach, among the first's samples, with the second interpolated.
 
     An object's approach is how far its own steps took it towards the other up to then, and its retreat how far
     they took it away afterwards.
     """
-    closest, when, towards, approach, later, previous = math.inf, math.nan, 0.0, 0.0, 0, -1
-    for sample in range(len(own)):
-        time = own[sample, 0]
-        while later < len(other) and other[later, 0] < time:
+    closest = math.inf
+    when = math.nan
+    towards = 0.0
+    approach = 0.0
+    later = 0
+    previous = -1
+    for sample in range(len(track)):
+        time = track[sample, SAMPLE_TIME]
+        while later < len(other) and other[later, SAMPLE_TIME] < time:
             later += 1
-        if later == len(other) or (later == 0 and other[0, 0] > time):
+        if later == len(other) or (later == 0 and other[0, SAMPLE_TIME] > time):
             continue
-        earlier = later if other[later, 0] == time else later - 1
-        share = (time - other[earlier, 0]) / (other[later, 0] - other[earlier, 0]) if earlier < later else 0.0
+        earlier = later if other[later, SAMPLE_TIME] == time else later - 1
+        share = (
+            (time - other[earlier, SAMPLE_TIME]) / (other[later, SAMPLE_TIME] - other[earlier, SAMPLE_TIME])
+            if earlier < later
+            else 0.0
+        )
         squares = without_step = 0.0
         for i in range(column, column + width):
             target = other[earlier, i] + share * (other[later, i] - other[earlier, i])
-            squares += (own[sample, i] - target) ** 2
-            without_step += (own[previous if previous >= 0 else sample, i] - target) ** 2
+            squares += (track[sample, i] - target) ** 2
+            without_step += (track[previous if previous >= 0 else sample, i] - target) ** 2
         if squares == squares:
             towards += math.sqrt(without_step) - math.sqrt(squares)
             previous = sample
             if squares < closest:
-                closest, when, approach = squares, time, towards
-    if previous < 0 or function == CLOSEST_TIME:
+                closest = squares
+                when = time
+                approach = towards
+    if previous < 0 or function == codes.CLOSEST_TIME:
         return when
-    return math.sqrt(closest) if function == CLOSEST else approach if function == APPROACH else approach - towards
+    if function == codes.CLOSEST:
+        return math.sqrt(closest)
+    return approach if function == codes.APPROACH else approach - towards
 
 
 @inlined
@@ -144,7 +181,8 @@ def _map_to_frame(
     """
     axis_squares = offset_squares = product = 0.0
     for i in range(column, column + width):
-        axis, offset = values[aim, i] - values[origin, i], values[a, i] - values[origin, i]
+        axis = values[aim, i] - values[origin, i]
+        offset = values[a, i] - values[origin, i]
         axis_squares += axis * axis
         offset_squares += offset * offset
         product += axis * offset
@@ -160,9 +198,9 @@ def _map_to_frame(
 
 
 @kernel
-def map_all(world: World, test: np.ndarray, bindings: np.ndarray, point: np.ndarray, images: np.ndarray) -> None:
+def map_all(arrays: SceneArrays, test: np.ndarray, bindings: np.ndarray, point: np.ndarray, images: np.ndarray) -> None:
     """Fill `images` (width, bindings). Bindings without an image get NaN."""
     for row in range(len(bindings)):
-        defined = map_binding(world, test, bindings[row], point)
+        defined = map_binding(arrays, test, bindings[row], point)
         for i in range(len(images)):
             images[i, row] = point[i] if defined else math.nan

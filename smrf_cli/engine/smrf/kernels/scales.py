@@ -18,7 +18,8 @@ FENCE = 4.0
 INFLATION = 4.0
 LARGEST = 1e150  # the square of a larger value overflows, so it never sets a scale
 FARTHEST = 1e30  # units; the search's float32 copy of a farther point stops here, to stay finite
-OUTLYING = 20.0  # units, or 16 standard deviations of a Gaussian; a farther point is no part of the bulk
+# Units, or 16 standard deviations of a Gaussian; a farther point is no part of the bulk.
+OUTLYING = 20.0  # a round figure whose tuning is not recorded
 
 
 @subkernel

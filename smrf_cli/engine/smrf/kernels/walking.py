@@ -10,43 +10,48 @@ import math
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel
-from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, World, map_binding
+from smrf_cli.engine.smrf.kernels import codes
+from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, SceneArrays, map_binding
 
-ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE = range(6)
 YES, NO, ERROR = range(3)
+ANSWERS = (YES, NO, ERROR)
 SAMPLE, BEST, ANY = range(3)
 SHAPE, OFFSET, ANSWER, LAST = range(8, 12)  # the columns of a test that follow the mapping's
 # What an instantiation node binds once a graph has run out of objects. Questions on it answer Error.
 NO_OBJECT = -1
+UNBOUND = -2  # a variable that has not had its first object yet
+MOST_EXPONENT = 700.0  # exp overflows a little above it
 
 
 @inlined
 def _ratio(test: np.ndarray, parameters: np.ndarray, point: np.ndarray) -> float:
-    """See `tree.Question` for each shape's parameters."""
-    shape, at, width = test[SHAPE], test[OFFSET], test[POINT_WIDTH]
+    """See `smrf.shapes` for each shape's parameters."""
+    shape = test[SHAPE]
+    at = test[OFFSET]
+    width = test[POINT_WIDTH]
     total = 0.0
-    if shape == ELLIPSOID:
+    if shape == codes.ELLIPSOID:
         for row in range(width):
             whitened = 0.0
             for i in range(row + 1):
                 whitened += parameters[at + (row + 1) * width + i] * (point[i] - parameters[at + i])
             total += whitened * whitened
         return math.sqrt(total)
-    if shape == ALIGNED:
+    if shape == codes.ALIGNED:
         for i in range(width):
             total += (parameters[at + width + i] * (point[i] - parameters[at + i])) ** 2
         return math.sqrt(total)
-    if shape == HALF_SPACE:
+    if shape == codes.HALF_SPACE:
         for i in range(width):
             total += parameters[at + i] * point[i]
-        return math.exp(min(total - parameters[at + width], 700.0))
-    if shape == BOX:
-        total = -700.0
+        return math.exp(min(total - parameters[at + width], MOST_EXPONENT))
+    if shape == codes.BOX:
+        total = -MOST_EXPONENT
         for side in range(2 * width):
             if parameters[at + 2 * side]:
                 total = max(total, parameters[at + 2 * side] * point[side // 2] - parameters[at + 2 * side + 1])
-        return math.exp(min(total, 700.0))
-    if shape == CATEGORIES:
+        return math.exp(min(total, MOST_EXPONENT))
+    if shape == codes.CATEGORIES:
         for i in range(int(parameters[at])):
             if parameters[at + 1 + i] == point[0]:
                 return 0.0
@@ -56,9 +61,9 @@ def _ratio(test: np.ndarray, parameters: np.ndarray, point: np.ndarray) -> float
 
 @inlined
 def _step_ratio(
-    world: World, test: np.ndarray, parameters: np.ndarray, binding: np.ndarray, point: np.ndarray
+    arrays: SceneArrays, test: np.ndarray, parameters: np.ndarray, binding: np.ndarray, point: np.ndarray
 ) -> float:
-    defined = map_binding(world, test, binding, point)
+    defined = map_binding(arrays, test, binding, point)
     if test[ANSWER] == ERROR:
         return math.inf if defined else 0.0
     if not defined:
@@ -71,7 +76,7 @@ def _step_ratio(
 
 @kernel
 def walk(
-    world: World, starts: np.ndarray, graphs: np.ndarray, tests: np.ndarray, parameters: np.ndarray,
+    arrays: SceneArrays, starts: np.ndarray, graphs: np.ndarray, tests: np.ndarray, parameters: np.ndarray,
     mode: int, limit: int, binding: np.ndarray, ratios: np.ndarray, point: np.ndarray,
     kept: np.ndarray, found: np.ndarray,
 ) -> int:  # fmt: skip
@@ -82,12 +87,16 @@ def walk(
     ANY stops at the first; BEST finds the smallest ratio, by branch and bound, and keeps its binding.
     Returns the number of rows kept.
     """
-    depth_count, rows, state = len(binding), 0, 1
+    depth_count = len(binding)
+    rows = 0
+    state = 1
     for position in range(len(graphs)):
-        first, end = starts[graphs[position]], starts[graphs[position] + 1]
+        first = starts[graphs[position]]
+        end = starts[graphs[position] + 1]
         bound = 1e300 if mode == BEST else 1.0
-        count, depth = 0, 0
-        binding[0] = -2  # not yet bound
+        count = 0
+        depth = 0
+        binding[0] = UNBOUND
         while depth >= 0:
             if depth >= end - first:
                 exhausted = binding[depth] == NO_OBJECT
@@ -101,13 +110,13 @@ def walk(
             ratio = ratios[depth - 1] if depth else 0.0
             for index in range(len(tests)):
                 if tests[index, LAST] == depth and ratio <= bound:
-                    ratio = max(ratio, _step_ratio(world, tests[index], parameters, binding, point))
+                    ratio = max(ratio, _step_ratio(arrays, tests[index], parameters, binding, point))
             if ratio > bound:
                 continue
             if depth + 1 < depth_count:
                 ratios[depth] = ratio
                 depth += 1
-                binding[depth] = -2
+                binding[depth] = UNBOUND
                 continue
             slot = 0 if mode == BEST else count
             count += 1
@@ -146,9 +155,14 @@ def _next_free(binding: np.ndarray, depth: int, first: int) -> int:
 
 @kernel
 def path_ratios(
-    world: World, tests: np.ndarray, parameters: np.ndarray, bindings: np.ndarray, point: np.ndarray, ratios: np.ndarray
+    arrays: SceneArrays,
+    tests: np.ndarray,
+    parameters: np.ndarray,
+    bindings: np.ndarray,
+    point: np.ndarray,
+    ratios: np.ndarray,
 ) -> None:
     """Fill `ratios` (bindings, steps)."""
     for row in range(len(bindings)):
         for step in range(len(tests)):
-            ratios[row, step] = _step_ratio(world, tests[step], parameters, bindings[row], point)
+            ratios[row, step] = _step_ratio(arrays, tests[step], parameters, bindings[row], point)

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.compiled import allocating_kernel, kernel, subkernel, unsigned
+from smrf_cli.engine.compiled import allocating_kernel, inlined, kernel, subkernel, unsigned
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.kernels.gaussians import (
     Workspace,
     argmin,
@@ -17,20 +18,46 @@ from smrf_cli.engine.smrf.kernels.gaussians import (
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.scoring import (
     DECOY,
+    GAIN,
+    LAST_KEY,
     NEGATIVE,
+    NEXT_KEY,
     POSITIVE,
+    ROLES,
+    SCORE,
     Bags,
     find_nearest,
     gain_of,
+    score_cut,
     score_of,
-    settle,
     sweep,
 )
 
+# These three come from a prototype that was tried on generated scenes.
 KEPT_SEEDS = 3
 REFITS = 5
 REFIT_REACH = 1.15  # a refit uses the positives within this many thresholds
-WIDE = 12  # dimensions, beyond which a region selects among them
+# Round figures whose tuning is not recorded.
+LEAST_SEED_SHARE = 0.4  # of the best score so far; a seed that scores less is not refined
+LEAST_SHRINKAGE = 0.05  # of a covariance, towards a sphere
+SHRINKAGE_RATE = 2.0  # how much more it is shrunk, times width / (members + width)
+TILTS = (1.0, 0.5, 0.25, 0.1)  # the steps by which a bound's normal is turned
+BOX_ROUNDS = 3
+SEED_ZOOMS, VOLUME_ZOOMS, BOUND_ZOOMS = 1, 2, 3  # how finely `sweep` places a threshold
+
+
+@inlined
+def _sign(side: int) -> int:
+    """Side 2 d bounds dimension d from above, and side 2 d + 1 bounds its negative."""
+    return 1 - 2 * (side % 2)
+
+
+@subkernel
+def _score_distances(bags: Bags, work: Workspace, outcome: np.ndarray) -> None:
+    """The outcome of the best upper bound on `work.distances`."""
+    find_nearest(bags, work.distances, work.keys, False)
+    _, cut = sweep(bags, work, BOUND_ZOOMS)
+    score_cut(bags, work.keys, cut, outcome)
 
 
 @subkernel
@@ -40,13 +67,13 @@ def _refine(points: np.ndarray, bags: Bags, work: Workspace, best: np.ndarray, o
     for refit in range(REFITS + 1):
         measure(points, work)
         find_nearest(bags, work.distances, work.keys, True)
-        score, cut = sweep(bags, work, 2)
+        score, cut = sweep(bags, work, VOLUME_ZOOMS)
         # A fitted Gaussian is centred on the concept; a seed is only somewhere inside it.
-        if refit and score >= outcome[0]:
-            settle(bags, work.keys, cut, outcome)
+        if refit and score >= outcome[SCORE]:
+            score_cut(bags, work.keys, cut, outcome)
             copy_gaussian(work.gaussian, best)
         count = checksum = 0
-        for bag in range(bags.ends[1]):
+        for bag in range(bags.firsts[NEGATIVE]):
             if work.keys[bag] <= REFIT_REACH * cut:
                 work.members[count] = argmin(work.distances, bags.starts[bag], bags.starts[bag + 1])
                 work.weights[count] = 1.0
@@ -58,7 +85,8 @@ def _refine(points: np.ndarray, bags: Bags, work: Workspace, best: np.ndarray, o
         if len(points) > WIDE:
             fit_selected(points, count, work)
         else:
-            fit_gaussian(points, count, min(1.0, 0.05 + 2.0 * len(points) / (count + len(points))), work)
+            shrinkage = LEAST_SHRINKAGE + SHRINKAGE_RATE * len(points) / (count + len(points))
+            fit_gaussian(points, count, min(1.0, shrinkage), work)
 
 
 @allocating_kernel
@@ -80,12 +108,12 @@ def fit_volume(
         place_sphere(points, seeds[index], work.gaussian)
         measure(points, work)
         find_nearest(bags, work.distances, work.keys, True)
-        scores[index] = sweep(bags, work, 1)[0]
-    for _ in range(min(KEPT_SEEDS, len(seeds))):
+        scores[index], _ = sweep(bags, work, SEED_ZOOMS)
+    for _rank in range(min(KEPT_SEEDS, len(seeds))):
         leader = 0
         for index in range(len(seeds)):
             leader = index if scores[index] > scores[leader] else leader
-        if scores[leader] <= 0.4 * outcome[0]:
+        if scores[leader] <= LEAST_SEED_SHARE * outcome[SCORE]:
             break
         scores[leader] = 0.0
         place_sphere(points, seeds[leader], work.gaussian)
@@ -99,7 +127,7 @@ def fit_outside(points: np.ndarray, bags: Bags, work: Workspace, outcome: np.nda
     Keys are minus distances.
     """
     count = 0
-    for binding in range(bags.starts[bags.ends[1]], bags.starts[bags.ends[2]]):
+    for binding in range(bags.starts[bags.firsts[NEGATIVE]], bags.starts[bags.firsts[DECOY]]):
         in_bulk = True
         for coordinates in points:
             in_bulk &= abs(coordinates[binding]) <= OUTLYING
@@ -108,12 +136,11 @@ def fit_outside(points: np.ndarray, bags: Bags, work: Workspace, outcome: np.nda
             work.weights[count] = 1.0
             count += 1
     if count > len(points):
-        fit_gaussian(points, count, 0.05, work)
+        fit_gaussian(points, count, LEAST_SHRINKAGE, work)
         measure(points, work)
         for binding in range(unsigned(points.shape[1])):
             work.distances[binding] = -math.sqrt(work.distances[binding])
-        find_nearest(bags, work.distances, work.keys, False)
-        settle(bags, work.keys, sweep(bags, work, 3)[1], outcome)
+        _score_distances(bags, work, outcome)
 
 
 @subkernel
@@ -121,42 +148,48 @@ def _try_direction(points: np.ndarray, bags: Bags, work: Workspace, normal: np.n
     for binding in range(unsigned(points.shape[1])):
         work.distances[binding] = 0.0
     for dimension in range(len(points)):
-        weight, coordinates = np.float32(normal[dimension]), points[dimension]
-        for binding in range(unsigned(points.shape[1] if weight else 0)):
+        weight = np.float32(normal[dimension])
+        coordinates = points[dimension]
+        if weight == 0:
+            continue
+        for binding in range(unsigned(points.shape[1])):
             work.distances[binding] += weight * coordinates[binding]
-    find_nearest(bags, work.distances, work.keys, False)
-    settle(bags, work.keys, sweep(bags, work, 3)[1], outcome)
+    _score_distances(bags, work, outcome)
 
 
 @kernel
 def fit_bound(points: np.ndarray, bags: Bags, work: Workspace, normal: np.ndarray, outcome: np.ndarray) -> None:
     """Find the upper or lower bound on one dimension that scores best. `normal` starts as zeros."""
-    best, best_side = 0.0, 0
+    best = 0.0
+    best_side = 0
     for side in range(2 * len(points)):
-        normal[side // 2] = 1.0 - 2.0 * (side % 2)
+        normal[side // 2] = _sign(side)
         _try_direction(points, bags, work, normal, outcome)
         normal[side // 2] = 0.0
-        if outcome[0] > best:
-            best, best_side = outcome[0], side
-    normal[best_side // 2] = 1.0 - 2.0 * (best_side % 2)
+        if outcome[SCORE] > best:
+            best = outcome[SCORE]
+            best_side = side
+    normal[best_side // 2] = _sign(best_side)
     _try_direction(points, bags, work, normal, outcome)
 
 
 @kernel
 def tilt_bound(points: np.ndarray, bags: Bags, work: Workspace, normal: np.ndarray, outcome: np.ndarray) -> None:
     """Turn a bound's normal by ever smaller steps, while that raises the score or widens the margin."""
-    best, widest = outcome[0], outcome[3] - outcome[2]
-    for step in (1.0, 0.5, 0.25, 0.1):
+    best = outcome[SCORE]
+    widest = outcome[NEXT_KEY] - outcome[LAST_KEY]
+    for step in TILTS:
         for side in range(2 * len(points)):
-            change = step * (1.0 - 2.0 * (side % 2))
+            change = step * _sign(side)
             normal[side // 2] += change
             _try_direction(points, bags, work, normal, outcome)
             squares = 0.0
             for weight in normal:
                 squares += weight * weight
-            margin = (outcome[3] - outcome[2]) / math.sqrt(squares)
-            if outcome[0] > best or (outcome[0] == best and margin > widest):
-                best, widest = outcome[0], margin
+            margin = (outcome[NEXT_KEY] - outcome[LAST_KEY]) / math.sqrt(squares)
+            if outcome[SCORE] > best or (outcome[SCORE] == best and margin > widest):
+                best = outcome[SCORE]
+                widest = margin
             else:
                 normal[side // 2] -= change
     _try_direction(points, bags, work, normal, outcome)
@@ -166,23 +199,25 @@ def tilt_bound(points: np.ndarray, bags: Bags, work: Workspace, normal: np.ndarr
 def fit_box(points: np.ndarray, bags: Bags, work: Workspace, bounds: np.ndarray, outcome: np.ndarray) -> None:
     """Refit each side of a box in turn, given the others, and open those that keep no negative out.
 
-    Side 2 d bounds dimension d from above, and side 2 d + 1 bounds its negative. Infinity is open.
+    `bounds` has a cell for each side (see `_sign`), and infinity is open.
     """
-    for turn in range(3 * len(bounds)):
+    for turn in range(BOX_ROUNDS * len(bounds)):
         side = turn % len(bounds)
         bounds[side] = math.inf
         for binding in range(unsigned(points.shape[1])):
-            work.distances[binding] = (1 - 2 * (side % 2)) * points[side // 2, binding]
+            work.distances[binding] = _sign(side) * points[side // 2, binding]
         for other in range(len(bounds)):
-            sign, coordinates = np.float32(1 - 2 * (other % 2)), points[other // 2]
-            for binding in range(unsigned(points.shape[1] if bounds[other] < math.inf else 0)):
+            if not bounds[other] < math.inf:
+                continue
+            sign = np.float32(_sign(other))
+            coordinates = points[other // 2]
+            for binding in range(unsigned(points.shape[1])):
                 work.distances[binding] = (
                     work.distances[binding] if sign * coordinates[binding] <= bounds[other] else math.nan
                 )
-        find_nearest(bags, work.distances, work.keys, False)
-        settle(bags, work.keys, sweep(bags, work, 3)[1], outcome)
-        if outcome[0] > 0.0:
-            bounds[side] = (outcome[2] + outcome[3]) / 2
+        _score_distances(bags, work, outcome)
+        if outcome[SCORE] > 0.0:
+            bounds[side] = (outcome[LAST_KEY] + outcome[NEXT_KEY]) / 2
 
 
 @allocating_kernel
@@ -190,16 +225,16 @@ def fit_categories(
     codes: np.ndarray, bags: Bags, chosen: np.ndarray, most: int, cost: float, outcome: np.ndarray
 ) -> None:
     """Grow a set of categories greedily while each new one gains `cost`. A code of -1 is missing."""
-    hits = np.empty((3, len(chosen)), np.int64)
+    hits = np.empty((ROLES, len(chosen)), np.int64)
     last_seen = np.empty(len(chosen), np.int64)
     for size in range(most):
         for code in range(len(chosen)):
             last_seen[code] = -1
-        for role in range(3):
+        for role in range(ROLES):
             taken = 0
             for code in range(len(chosen)):
                 hits[role, code] = 0
-            for bag in range(bags.ends[role], bags.ends[role + 1]):
+            for bag in range(bags.firsts[role], bags.firsts[role + 1]):
                 inside = False
                 for binding in range(bags.starts[bag], bags.starts[bag + 1]):
                     inside |= codes[binding] >= 0 and chosen[codes[binding]]
@@ -211,15 +246,17 @@ def fit_categories(
                         hits[role, code] += 1
             for code in range(len(chosen)):
                 hits[role, code] += taken
-        winner, best = -1, outcome[0] + (cost if size else 0.0)
+        winner = -1
+        best = outcome[SCORE] + (cost if size else 0.0)
         for code in range(len(chosen)):
             score = score_of(bags, hits[POSITIVE, code], hits[NEGATIVE, code], hits[DECOY, code])
             if score > best:
-                winner, best = code, score
+                winner = code
+                best = score
         if winner < 0:
             return
         chosen[winner] = True
-        outcome[0] = best
-        outcome[1] = gain_of(
+        outcome[SCORE] = best
+        outcome[GAIN] = gain_of(
             bags.x_log_x, hits[POSITIVE, winner], hits[NEGATIVE, winner], bags.positives, bags.negatives
         )

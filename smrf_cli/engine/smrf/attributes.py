@@ -1,0 +1,37 @@
+"""The kinds of attribute, and where one lies in the engine's arrays."""
+
+from typing import Literal, NamedTuple
+
+AttributeKind = Literal[
+    "vector",
+    "category",
+    "angle",
+    "orientation",
+    "pose",  # a vector, with the angle or orientation at `partner` that sets an object's own frame
+    "links",  # whether two objects are linked
+    "link_vector",
+    "link_category",
+    "track",  # a vector through time
+    # Figures of a track, which fewer and fewer mappings suit:
+    "place",
+    "measure",
+    "summary",
+]
+TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
+# The columns that hold an angle (its cosine and sine) and an orientation (its rotation matrix).
+ANGLE_WIDTH = 2
+ORIENTATION_WIDTH = 9
+
+
+class Attribute(NamedTuple):
+    """A run of adjacent columns: of the objects' values, or for links and tracks of their own arrays."""
+
+    name: str
+    kind: AttributeKind
+    column: int
+    width: int
+    partner: int = 0  # a column of the objects' values; for links and tracks, where their rows are listed
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.column, self.column + self.width)

@@ -1,0 +1,14 @@
+"""The numbers that kernels share with the descriptors in `mappings` and `shapes`. This file imports no numba.
+
+They are compiled into the kernels, so they stand in this folder, where an edit renews the cache. Model files hold
+names, so a code may be any number that is free.
+"""
+
+# Mapping functions
+VALUE, DIFFERENCE, DISTANCE, SAME, FRAME, SCALED_FRAME, ANGLE, TURN, SWING, OWN_FRAME, LINKED, LINK = range(12)
+CLOSEST, CLOSEST_TIME, APPROACH, RETREAT = range(12, 16)
+
+# Shapes
+ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE = range(6)
+
+WIDE = 12  # dimensions, beyond which a region selects among them; a round figure whose tuning is not recorded

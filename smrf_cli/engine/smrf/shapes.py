@@ -1,0 +1,223 @@
+"""The shapes of a question's region. Parameters are in the data's units, and x is a mapping's point.
+
+A new shape is one class, listed in `SHAPES`, and one branch of `kernels.walking._ratio` under a code from
+`kernels.codes`. Trees can then hold, store and print it; `candidates.Pool` is where the default learner proposes it.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from smrf_cli.engine.smrf.kernels import codes
+from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.terms import Terms, Wording, spell_number, spell_vector
+from smrf_cli.errors import abridge
+
+# In free parameters. Round figures whose tuning is not recorded.
+SELECTED_DIMENSION_COST = 1.5
+BOX_DISCOUNT = 0.1  # a box's margins are wider than those of an ellipsoid that is as good
+
+
+@dataclass(frozen=True)  # so that a shape equals its unpickled copy
+class Shape(ABC):
+    """All that is known of a shape outside the kernels."""
+
+    name: ClassVar[str]  # in model files
+    code: ClassVar[int]
+    numeric: ClassVar[bool] = True  # its wording holds numbers
+    open_ended: ClassVar[bool] = False  # it takes what lies to one side of some bounds
+    gaussian: ClassVar[bool] = False  # it takes what lies within a Mahalanobis distance of a centre
+
+    def suits(self, mapping: Mapping) -> bool:
+        return not mapping.categorical and not mapping.circular
+
+    @abstractmethod
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        """How many parameters the kernel reads."""
+
+    @abstractmethod
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        """How many free parameters a question pays for."""
+
+    @abstractmethod
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording: ...
+
+    def fault(self, mapping: Mapping, parameters: np.ndarray, categories: int) -> str:
+        """What is wrong with stored parameters, if anything, given how many categories the attribute has."""
+        if len(parameters) != self.size(mapping, parameters):
+            return "wrong number of parameters"
+        return ""
+
+
+class Ellipsoid(Shape):
+    """|W (x - c)| <= 1. The centre c, then a lower-triangular W row by row."""
+
+    name = "ellipsoid"
+    code = codes.ELLIPSOID
+    gaussian = True
+
+    def suits(self, mapping: Mapping) -> bool:
+        return not mapping.categorical
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return mapping.width * (mapping.width + 1)
+
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        """A radius and a centre. A circle or a rotation has fewer degrees of freedom than columns."""
+        return 1.0 + (mapping.width // 2 if mapping.circular else mapping.width)
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        centre, *whitening = parameters.reshape(-1, mapping.width)
+        extents = np.linalg.norm(np.linalg.inv(whitening), axis=1)
+        if mapping.width > 1:
+            statement = f"{terms.subject} is near {spell_vector(centre, extents)}"
+            return Wording(statement, f"± {spell_vector(extents, extents)}")
+        middle = centre[0]
+        radius = extents[0]
+        high = terms.spell(middle + radius, radius / 2)
+        if mapping.descriptor.from_zero and middle <= radius:
+            return Wording(f"{terms.subject} is at most {high}")
+        return Wording(f"{terms.subject} is between {terms.spell(middle - radius, radius / 2)} and {high}")
+
+
+class Aligned(Shape):
+    """An ellipsoid along the axes. The centre, then the diagonal of W alone; 0 leaves a dimension out."""
+
+    name = "aligned"
+    code = codes.ALIGNED
+    gaussian = True
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return 2 * mapping.width
+
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        return math.log(mapping.width) + SELECTED_DIMENSION_COST * np.count_nonzero(parameters[mapping.width :])
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        centre, diagonal = parameters.reshape(2, -1)
+        ranges = []
+        for i in np.flatnonzero(diagonal).tolist():
+            radius = 1 / diagonal[i]
+            ranges.append(f"{terms.axes[i]} {spell_number(centre[i], radius)} ± {spell_number(radius, radius)}")
+        return Wording(f"{terms.subject} is near ({abridge(ranges, 10)})")
+
+
+class HalfSpace(Shape):
+    """w . x <= b. The normal w, then b."""
+
+    name = "half_space"
+    code = codes.HALF_SPACE
+    open_ended = True
+    most_printed = 8  # terms of the sum
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return mapping.width + 1
+
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        return math.log(mapping.width) + np.count_nonzero(parameters[:-1])
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        normal = parameters[:-1]
+        unit = normal[np.abs(normal).argmax()]
+        limit = f"is {'at most' if unit > 0 else 'at least'} {terms.spell(parameters[-1] / unit, 0.1 / abs(unit))}"
+        if mapping.width == 1:
+            return Wording(f"{terms.subject} {limit}")
+        summands = [
+            terms.axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {terms.axes[i]}"
+            for i in np.flatnonzero(normal).tolist()
+        ]
+        total = " + ".join(summands[: self.most_printed]).replace("+ -", "- ")
+        if len(summands) > self.most_printed:
+            total += " ..."
+        return Wording(f"in {terms.subject}, {total} {limit}")
+
+
+class Box(Shape):
+    """w x <= b on every side. For each dimension, w and b of an upper and then a lower bound; w = 0 is open."""
+
+    name = "box"
+    code = codes.BOX
+    open_ended = True
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return 4 * mapping.width
+
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        return np.count_nonzero(parameters[::2]) - BOX_DISCOUNT
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        ranges = {}
+        for axis, sides in zip(terms.axes, parameters.reshape(-1, 2, 2), strict=False):
+            high, low = (terms.spell(offset / weight, 0.2 / abs(weight)) if weight else "" for weight, offset in sides)
+            if low and high:
+                ranges[axis] = f"between {low} and {high}"
+            elif low:
+                ranges[axis] = f"at least {low}"
+            elif high:
+                ranges[axis] = f"at most {high}"
+        if mapping.width == 1:
+            return Wording(f"{terms.subject} is {''.join(ranges.values())}")
+        return Wording(f"in {terms.subject}, {' and '.join(f'{axis} is {text}' for axis, text in ranges.items())}")
+
+
+class Categories(Shape):
+    """x is one of some codes. How many there are, then the codes."""
+
+    name = "categories"
+    code = codes.CATEGORIES
+    numeric = False
+
+    def suits(self, mapping: Mapping) -> bool:
+        return mapping.categorical
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return 1 + int(parameters[0])
+
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        return len(parameters) - 1
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        chosen = parameters[1:].astype(int)
+        if terms.denial:
+            return Wording(terms.subject if chosen[0] else terms.denial)
+        return Wording(f"{terms.subject} is {' or '.join(terms.categories[code] for code in chosen)}")
+
+    def fault(self, mapping: Mapping, parameters: np.ndarray, categories: int) -> str:
+        if len(parameters) < 2 or parameters[0] != len(parameters) - 1:
+            return "wrong number of categories"
+        known = (0, 1) if mapping.descriptor.denial else range(categories)
+        if not np.isin(parameters[1:], known).all():
+            return "unknown category"
+        return ""
+
+
+class Anywhere(Shape):
+    """No parameters: the question only sorts Yes from Error."""
+
+    name = "anywhere"
+    code = codes.ANYWHERE
+    numeric = False
+
+    def suits(self, mapping: Mapping) -> bool:
+        return mapping.function == "value"
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return 0
+
+    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+        return 1  # which of the two answers is the positive one
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        return Wording(f"{terms.subject} is known")
+
+
+ELLIPSOID = Ellipsoid()
+ALIGNED = Aligned()
+HALF_SPACE = HalfSpace()
+BOX = Box()
+CATEGORIES = Categories()
+ANYWHERE = Anywhere()
+SHAPES = {shape.name: shape for shape in (ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE)}
