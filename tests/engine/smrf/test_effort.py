@@ -3,12 +3,14 @@ import pytest
 
 from smrf_cli import InputError
 from smrf_cli.engine.smrf import bindings, leaves, matching
+from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.effort import MOST_VISITS, Walk, estimate_visits, most_visits, refuse_long_walks
-from smrf_cli.engine.smrf.kernels.walking import ELLIPSOID, YES
+from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.rules import RuleSampler
-from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.shapes import ELLIPSOID
 from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Leaf, Question, Step, Tree
 from smrf_cli.engine.threads import Threads

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smrf_cli.engine.smrf import bindings, leaves
-from smrf_cli.engine.smrf.kernels.walking import CATEGORIES, ELLIPSOID, ERROR, HALF_SPACE, NO, YES
+from smrf_cli.engine.smrf.attributes import Attribute
+from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
-from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.shapes import CATEGORIES, ELLIPSOID, HALF_SPACE
 from smrf_cli.engine.smrf.tree import Leaf, Question, Step, Tree, variable_count
 from smrf_cli.engine.threads import Threads
 

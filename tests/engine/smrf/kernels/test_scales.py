@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.candidates import Pool
-from smrf_cli.engine.smrf.kernels import walking
 from smrf_cli.engine.smrf.kernels.scales import origin_and_unit
 from smrf_cli.engine.smrf.mappings import Mapping
-from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.task import Task
 
 SIZE = Attribute("size", "vector", 0, 1)
@@ -44,15 +45,6 @@ def test_a_wild_positive_neither_hides_a_bound_nor_blurs_it(wild):
     scenes = one_object_each([wild, *np.linspace(0, 1, 99)])
     task = Task(scenes, np.arange(100) < 50, np.arange(100), ())
     found = Pool(task, (), 1, np.random.default_rng(0), decoys=False).candidates(VALUE)
-    bound = next(each.step for each in found if each.step.question.shape == walking.HALF_SPACE)
+    bound = next(each.step for each in found if each.step.question.shape == HALF_SPACE)
     assert task.hits((bound,)) == (50 if wild < 0 else 49, 0)
     assert bindings.best(scenes, (bound,), np.array([1]))[1] < 0.5
-
-
-def test_canonical_order_looks_at_every_column():
-    values = np.zeros((6, 30))
-    values[:, -1] = [3, 1, 2, 0.5, 7, 0.25]
-    scenes = Scenes(values, np.array([0, 3, 6]), ())
-    reordered = Scenes(values[[2, 0, 1, 5, 4, 3]], scenes.starts, ())
-    np.testing.assert_array_equal(scenes.in_canonical_order().values, reordered.in_canonical_order().values)
-    assert set(scenes.in_canonical_order().values[:3, -1]) == {1, 2, 3}

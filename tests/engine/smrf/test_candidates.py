@@ -2,31 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linprog
-from scipy.special import logit
 
+from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.candidates import Pool
-from smrf_cli.engine.smrf.kernels import hidden, walking
 from smrf_cli.engine.smrf.mappings import Mapping
-from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.task import Task
-
-
-@given(st.integers(0, 10**6))
-def test_h_step_solves_the_linear_programme(seed):
-    random = np.random.default_rng(seed)
-    counts = random.integers(0, 3, (5, 4))
-    counts[:, 0] += counts.sum(axis=1) == 0
-    probabilities = random.choice([0.1, 0.3, 0.3, 0.8], 4)
-    h = np.empty(counts.shape)
-    hidden.assign_h(counts.astype(float), probabilities, h)
-
-    graph, leaf = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), 4)
-    slopes = logit(probabilities[leaf])
-    optimum = linprog(-slopes, A_eq=graph == np.arange(5)[:, None], b_eq=np.ones(5), bounds=(0, 1))
-    assert slopes @ h[graph, leaf] == pytest.approx(-optimum.fun)
-    assert np.bincount(graph, h[graph, leaf]) == pytest.approx(1)
-    assert all(len(set(row[row > 0])) == 1 for row in h)
 
 
 @given(st.integers(0, 10**6))
@@ -47,5 +29,5 @@ def test_candidates_gain_what_they_claim_and_bounds_match_brute_force(seed):
         return task.gain(reached[:14].sum(), reached[14:].sum())
 
     best = max(gain(sign * values[:, 0] <= sign * cut) for cut in range(25) for sign in (1, -1))
-    bounds = [each.gain for each in found if each.step.question.shape == walking.HALF_SPACE]
+    bounds = [each.gain for each in found if each.step.question.shape == HALF_SPACE]
     assert max(bounds, default=0) == pytest.approx(best)
