@@ -114,7 +114,8 @@ def files():
         for module, names in smrf_cli._EXPORTS.items()
         for name in sorted(names)
     ]
-    stub = "# Written by `make generated`, since the package loads these names lazily.\n# ruff: noqa: I001, E501\n# fmt: off\nfrom typing import Any\n"
+    stub = "# Written by `make generated`, since the package loads these names lazily.\n"
+    stub += "# ruff: noqa: I001, E501\n# fmt: off\nfrom typing import Any\n"
     stub += "from smrf_cli.models.estimators.graphs import GraphClassifier\n"
     stub += "from smrf_cli.models.estimators.tables import Classifier, Regressor, TableEstimator\n"
     return {

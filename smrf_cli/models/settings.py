@@ -1,7 +1,7 @@
 """The settings that kinds share, under the names that specs use. An estimator's parameters follow from its kind's."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import (
     BeforeValidator,
@@ -11,6 +11,7 @@ from pydantic import (
     PositiveFloat,
 )
 
+from smrf_cli.engine.smrf.mappings import FUNCTIONS
 from smrf_cli.sections import AsList, Section
 
 # Settings that scikit-learn's conventions name differently.
@@ -21,10 +22,10 @@ PARAMETER_NAMES = {
     "oob": "oob_score",
 }
 
-MappingName = Literal[
-    "value", "difference", "distance", "same", "frame", "scaled_frame", "angle", "turn", "swing", "own_frame", "linked",
-    "link", "closest", "closest_time", "approach", "retreat",
-]  # fmt: skip
+if TYPE_CHECKING:
+    MappingName = str
+else:
+    MappingName = Literal[tuple(FUNCTIONS)]
 
 
 class Tuning(Section):

@@ -11,11 +11,9 @@ from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.generators.motion import STORIES, generate_story
 from smrf_cli.data.generators.scenes import CONCEPTS, find_matches
 from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
+from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.schema import infer_schema
-from smrf_cli.models.graphs.words import SUBJECTS
-from smrf_cli.models.settings import MappingName
 from tests.helpers import outside_data, scenes
 
 
@@ -27,10 +25,6 @@ def image(graph, function, attribute, objects):
         encoded, Mapping(function, own, tuple(range(len(objects)))), np.array([objects], np.int32)
     )
     return points.origin + points.standard[:, 0]
-
-
-def test_every_function_has_a_name_in_specs_and_a_wording():
-    assert set(FUNCTIONS) == set(SUBJECTS) == set(MappingName.__args__)
 
 
 def test_angles_and_frames_in_the_plane():

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from smrf_cli.data.containers.hierarchy import ROOT, Hierarchy, indicator_matrix
-from smrf_cli.data.formats.arff.header import Attribute
+from smrf_cli.data.formats.arff.header import ArffAttribute
 from smrf_cli.data.formats.obo import read_obo
 from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.formats.sheet import Sheet
@@ -61,7 +61,7 @@ def split_labels(sheet: Sheet, name: str, separator: str = "/") -> list[list[str
     return [labels[code] for code in cells.vocabulary.codes.tolist()]
 
 
-def from_declaration(path: object, attribute: Attribute, form: str | None, separator: str) -> Vocabulary:
+def from_declaration(path: object, attribute: ArffAttribute, form: str | None, separator: str) -> Vocabulary:
     """Only a list in which every item has exactly one slash is taken for edges."""
     odd = next((item for item in attribute.items if item.count("/") != 1), None)
     if form == "tree" or (form is None and odd is not None):

@@ -1,6 +1,6 @@
 """How much of a tree's gain in likelihood is evidence, where graphs come in groups.
 
-Graphs of one group that are alike, and share their label, are not separate witnesses to it. Each graph of a group of m
+Graphs of one group that are alike, and share their label, are not independent examples. Each graph of a group of m
 is weighted by the inverse of the design effect on an association,
 
     1 / (1 + (m - 1) rho_labels rho_graphs)
@@ -17,7 +17,6 @@ where s is the share of the covariance of probabilities and labels that lies wit
 """
 
 import numpy as np
-from scipy.stats import rankdata
 
 from smrf_cli.engine.smrf.rules import RuleSampler, rule_values
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -36,7 +35,13 @@ def resemblance(scenes: Scenes, groups: np.ndarray, functions: tuple[str, ...], 
     rules = sampler.draw(max(LEAST_RULES, RULES_PER_ATTRIBUTE * len(scenes.attributes)))
     if not rules:  # nothing shows that the graphs differ
         return 1.0
-    return max(_correlation(rankdata(values), groups) for values in rule_values(scenes, rules, threads).T)
+    return max(_correlation(_ranks(values), groups) for values in rule_values(scenes, rules, threads).T)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """From 1; ties share their mean rank. `scipy.stats` has this too, but takes half a second to import."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[places]
 
 
 def _residuals(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from smrf_cli.data.containers.hierarchy import Hierarchy
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.frames import as_pandas
+from smrf_cli.data.reading.new_data import ReadTable
 from smrf_cli.errors import InputError
 from smrf_cli.models.estimators import inputs
 from smrf_cli.models.estimators.base import Estimator
@@ -47,6 +48,9 @@ class TableEstimator(Estimator):
             if y is None:
                 raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
             features = inputs.training_features(self, X)
+            if isinstance(X, ReadTable):
+                sample_weight = X.weights if sample_weight is None else sample_weight
+                groups = X.groups if groups is None else groups
             self._flat = False  # y is one-dimensional
             self._classes: list[np.ndarray] = []  # of each target, where y gave them as other than text
             targets = self._read_targets(as_pandas(y))

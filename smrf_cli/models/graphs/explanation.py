@@ -7,10 +7,11 @@ import numpy as np
 
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.engine.smrf import matching
+from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.matching import Gap, Match
-from smrf_cli.engine.smrf.scenes import Attribute, Scenes
+from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import Explanation, Region
@@ -139,4 +140,4 @@ def _regions(
 
 def _drawn_for(mapping: Mapping) -> int:
     """A relation's region is drawn for the object placed in a frame, and otherwise for the one bound last."""
-    return mapping.variables[0] if "frame" in mapping.function else max(mapping.variables)
+    return mapping.variables[0] if mapping.descriptor.axes else max(mapping.variables)

@@ -11,6 +11,7 @@ from pydantic import Field
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
+from smrf_cli.engine.pct.importance import Permutation as Rises
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.description import FindingKind
@@ -42,7 +43,7 @@ class Permutation(Stored):
     by_target: fields.ShortFloatMatrix | None  # (features, targets); none for series
 
     @classmethod
-    def of(cls, found: importance.Permutation, schema: TargetSchema) -> Self:
+    def of(cls, found: Rises, schema: TargetSchema) -> Self:
         by_target = None
         if not schema.series:
             rises = np.zeros((len(schema.names), len(found.rises)))

@@ -61,7 +61,7 @@ def _table_model(settings: Document, fitted: Document, arrays: Arrays, distance:
 
 
 def _found(facts: Document, extras: Arrays) -> Document:
-    found = {key: facts[key] for key in ("f_test", "heuristics", "choices") if key in facts}
+    found: Document = {key: facts[key] for key in ("f_test", "heuristics", "choices") if key in facts}
     if "distances" in extras:
         found["distances"] = extras["distances"]
     if "rise" in extras:

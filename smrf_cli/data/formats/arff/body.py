@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 from scipy import sparse
 
-from smrf_cli.data.formats.arff.header import Attribute, split_as_weka, split_at_commas, unquote
+from smrf_cli.data.formats.arff.header import ArffAttribute, split_as_weka, split_at_commas, unquote
 from smrf_cli.data.typing.cells import blank, matching
 from smrf_cli.data.typing.numbers import as_floats
 from smrf_cli.errors import InputError, suggest
@@ -39,7 +39,7 @@ class Body:
 @dataclass
 class BodyParser:
     path: Path
-    attributes: list[Attribute]
+    attributes: list[ArffAttribute]
     lines: Sequence[int]  # of each row
 
     def parse(self, rows: list[str], first_index: int = 0) -> Body:

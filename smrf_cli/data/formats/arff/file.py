@@ -12,7 +12,7 @@ from scipy import sparse
 
 from smrf_cli.data.containers.table import Refinement, Table
 from smrf_cli.data.formats.arff.body import CODED, BodyParser
-from smrf_cli.data.formats.arff.header import Attribute, parse_header, strip_comment
+from smrf_cli.data.formats.arff.header import ArffAttribute, parse_header, strip_comment
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import read_text
 from smrf_cli.data.options import FileOptions
@@ -31,7 +31,7 @@ _DATE_PARTS = {
 @dataclass(eq=False)
 class Arff(Sheet):
     relation: str = ""
-    attributes: dict[str, Attribute] = field(default_factory=dict)
+    attributes: dict[str, ArffAttribute] = field(default_factory=dict)
     lines: Sequence[int] = ()
 
 
@@ -62,7 +62,7 @@ def parse_rows(parser: BodyParser, rows: list[str], options: FileOptions, sparse
     return Arff(*sheet, attributes=dict(zip(names, attributes, strict=True)), lines=parser.lines)
 
 
-def _with_sorted_levels(codes: np.ndarray | sparse.csr_array, attributes: list[Attribute]) -> Table:
+def _with_sorted_levels(codes: np.ndarray | sparse.csr_array, attributes: list[ArffAttribute]) -> Table:
     """Levels are those in use, sorted, as from any other source. A pair for false and true stays whole."""
     table = Table(
         codes, [each.name for each in attributes], {a.name: a.items for a in attributes if a.kind == "nominal"}
@@ -81,7 +81,7 @@ def _with_sorted_levels(codes: np.ndarray | sparse.csr_array, attributes: list[A
     return Table(table.recoded(levels).values, table.names, levels, types)
 
 
-def _dates(attribute: Attribute, words: list[str | None], origin: Origin) -> pa.Array:
+def _dates(attribute: ArffAttribute, words: list[str | None], origin: Origin) -> pa.Array:
     """A format without a day gives times of day."""
     parts = "|".join(_DATE_PARTS)
     form = re.sub(

@@ -25,19 +25,19 @@ _KINDS = {
 
 
 @dataclass
-class Attribute:
+class ArffAttribute:
     name: str
     kind: str  # nominal, or one of `_KINDS`' values
     line: int
     items: list[str] = field(default_factory=list)  # a nominal attribute's levels, or a hierarchy's declaration
-    members: list["Attribute"] = field(default_factory=list)  # of a relational attribute
+    members: list["ArffAttribute"] = field(default_factory=list)  # of a relational attribute
     date_format: str = ""  # Java's
 
 
 @dataclass
 class Header:
     relation: str
-    attributes: list[Attribute]
+    attributes: list[ArffAttribute]
     lines: int  # up to and including @data
     first_row: str  # what follows @data on its line
 
@@ -78,7 +78,7 @@ def split_as_weka(line: str) -> list[str]:
 
 def parse_header(path: Path, lines: list[str]) -> Header:
     relation = ""
-    scopes: list[list[Attribute]] = [[]]
+    scopes: list[list[ArffAttribute]] = [[]]
     for number, line in enumerate(lines, 1):
         keyword, rest = [*strip_comment(line).split(None, 1), "", ""][:2]
         keyword = keyword.lower()
@@ -107,7 +107,7 @@ def parse_header(path: Path, lines: list[str]) -> Header:
     raise InputError(f"{path}: there is no @data line. Check that the file is ARFF, and whole.")
 
 
-def _parse_attribute(text: str, line: int) -> Attribute:
+def _parse_attribute(text: str, line: int) -> ArffAttribute:
     match = _DECLARATION.match(text)
     if not match or not match[2]:
         raise ValueError("an attribute needs a name and a type. Write it like: @attribute depth numeric")
@@ -116,19 +116,19 @@ def _parse_attribute(text: str, line: int) -> Attribute:
         inside = re.match(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}", declared)
         if not inside:
             raise ValueError(f"the values of '{name}' have no closing brace. Add one")
-        return Attribute(name, "nominal", line, _levels(inside[1]))
+        return ArffAttribute(name, "nominal", line, _levels(inside[1]))
     word, rest = [*declared.split(None, 1), ""][:2]
     kind = word.lower()
     if kind == "binary":
-        return Attribute(name, "nominal", line, ["0", "1"])
+        return ArffAttribute(name, "nominal", line, ["0", "1"])
     if kind not in _KINDS:
         raise ValueError(
             f"'{name}' has the unsupported type '{word}'. Use numeric, {{a,b}} or string; quote a name with spaces"
         )
     if kind == "date":
-        return Attribute(name, kind, line, date_format=unquote(rest))
+        return ArffAttribute(name, kind, line, date_format=unquote(rest))
     items = split_at_commas(rest) or split_as_weka(rest) if _KINDS[kind] == "hierarchical" else []
-    return Attribute(name, _KINDS[kind], line, list(map(unquote, filter(None, items))))
+    return ArffAttribute(name, _KINDS[kind], line, list(map(unquote, filter(None, items))))
 
 
 def _levels(listed: str) -> list[str]:
@@ -144,7 +144,7 @@ def _levels(listed: str) -> list[str]:
     return list(dict.fromkeys(map(unquote, filter(None, tokens))))
 
 
-def _number_repeats(path: Path, attributes: list[Attribute]) -> None:
+def _number_repeats(path: Path, attributes: list[ArffAttribute]) -> None:
     renamed = []
     for attribute, name in zip(attributes, number_repeats(each.name for each in attributes), strict=True):
         if name != attribute.name:
