@@ -9,7 +9,8 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from smrf_cli import InputError, load_model, read_graphs, read_table
+from smrf_cli import InputError, load_model, read_graphs, read_table, save_model
+from smrf_cli.data.options import NewDataOptions
 from smrf_cli.experiment.spec_file import load_spec
 from tests.helpers import ROOT
 
@@ -94,8 +95,11 @@ def damage_array(content, random):
 @pytest.mark.parametrize(
     "model", sorted(STORED.glob("*/models/*/*.smrf")), ids=lambda path: f"{path.parent.name}-{path.stem}"
 )
-def test_model_reader(model, tmp_path):
-    with zipfile.ZipFile(model) as archive:
+@pytest.mark.parametrize("migrated", [False, True], ids=["format 1", "current"])
+def test_model_reader(model, migrated, tmp_path):
+    if migrated:
+        save_model(load_model(model), tmp_path / "current.smrf")
+    with zipfile.ZipFile(tmp_path / "current.smrf" if migrated else model) as archive:
         whole = {name: archive.read(name) for name in archive.namelist()}
     random, refusals = np.random.default_rng(0), 0
     for _ in range(ROUNDS // 5):
@@ -110,6 +114,7 @@ def test_model_reader(model, tmp_path):
                 archive.writestr(each, content)
         refusals += 1
         with suppress(InputError):
-            load_model(tmp_path / "damaged.smrf").predict_file(STORED / f"{model.parent.name}.csv")
+            loaded = load_model(tmp_path / "damaged.smrf").model_
+            loaded.predict_file(STORED / f"{model.parent.name}.csv", None, NewDataOptions())
             refusals -= 1
     assert refusals

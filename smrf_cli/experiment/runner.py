@@ -77,7 +77,7 @@ class Runner:
         with self.out.open(name) as file:
             write_model(fitted.model, file)
         self.out.remove([outdated_copy(name)])
-        findings = {title: Finding.of(table) for title, table in fitted.model.findings().items()}
+        findings = {str(kind): Finding.of(table) for kind, table in fitted.model.findings().items()}
         self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "train")
         return name
 

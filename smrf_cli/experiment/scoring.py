@@ -1,6 +1,6 @@
 """From a trial's outcomes to its scores, curves and predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> Scored
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
 
 
-def describe(trial: Trial, trees: dict[str, Any], findings: Mapping[FindingKind, Any]) -> ModelRecord:
+def describe(trial: Trial, trees: dict[str, Any], findings: dict[str, Any]) -> ModelRecord:
     variant = trial.variants[0]
     grid = {} if trial.tuning else {key: str(value) for key, value in variant.chosen.items()}
     settings = variant.settings.model_dump(mode="json", exclude={"grid", "skip"})
@@ -56,7 +56,7 @@ def describe(trial: Trial, trees: dict[str, Any], findings: Mapping[FindingKind,
         grid=grid,
         settings=settings,
         trees=trees,
-        findings={str(kind): each for kind, each in findings.items()},
+        findings=findings,
     )
 
 

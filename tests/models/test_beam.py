@@ -1,6 +1,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,11 +53,11 @@ def test_limits_hold_and_diversity_rises(task, similarity):
     models = [Beam(width=5, max_nodes=8, max_depth=2, similarity=similarity, beta=beta).fit(X, y) for beta in (0, 1)]
     assert models[0].diversity_ < models[1].diversity_
     for model in models:
-        assert np.diff(model.members_[0].forest.structure.starts[:, 0]).max() <= 7
+        assert max(map(len, model.trees_)) <= 7
         assert not any(
             node.children for root in model.describe().values() for child in root.children for node in child.children
         )
-        assert model.members_[0].facts["heuristics"] == sorted(model.members_[0].facts["heuristics"])
+        assert model.members_[0].heuristics == sorted(model.members_[0].heuristics)
 
 
 @pytest.mark.parametrize("similarity", ["take_one", "take_two"])
@@ -90,6 +91,8 @@ def test_take_two_chooses_tests_by_the_slides_formula(task, monkeypatch):
 def test_the_vote_is_the_mean_of_the_trees():
     X, y = table()
     model = Beam(width=3, max_nodes=5, predict_with="vote").fit(X, y)
-    best = model.scores(X, 1)
-    assert not np.allclose(model.scores(X), best)
+    by_tree = [pd.DataFrame(y.numbers).groupby(leaves).transform("mean") for leaves in model.apply(X).T]
+    assert len(by_tree) == 3
+    np.testing.assert_allclose(model.scores(X), np.mean(by_tree, axis=0), atol=1e-6)
+    np.testing.assert_allclose(model.set_params(predict_with="best").fit(X, y).scores(X), by_tree[0], atol=1e-6)
     np.testing.assert_array_equal(model.set_params(predict_with="best").scores(X), best)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from smrf_cli.models.tables.storage import projection_in
 
 from smrf_cli import InputError, load_model, save_model
 from smrf_cli.models.storage.archive import read_archive, write_archive
@@ -19,7 +18,7 @@ def test_far_out_rows_meet_no_fence(tmp_path):
     assert read_archive(tmp_path / "again.smrf")[0]["format"] == 2
     for model in map(load_model, (AUTO, tmp_path / "again.smrf")):
         np.testing.assert_allclose(model.scores(rows)[:, 0], [-0.7939932349212099, 0.3519088388124751, 2.0564015625])
-        projected = projection_in(model.members_[0].extras).apply(np.array([[0, 0, -9999.0, 0]]))
+        projected = model.members_[0].predictor.blend.projection.apply(np.array([[0, 0, -9999.0, 0]]))
         assert projected[0, 0] == pytest.approx(-6615.942310958781)
 
 

@@ -18,14 +18,18 @@ def saved(tmp_path):
 
 def edit(path, change):
     with zipfile.ZipFile(path) as archive:
-        document = json.loads(archive.read("content.json"))
+        members = {name: archive.read(name) for name in archive.namelist()}
+    document = json.loads(members["content.json"])
     change(document)
+    members["content.json"] = json.dumps(document)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("content.json", json.dumps(document))
+        for name, content in members.items():
+            archive.writestr(name, content)
 
 
 def test_round_trip(saved):
     model, graphs, path = saved
+    edit(path, lambda document: None)  # so the tests below fail by their edits alone
     loaded = load_model(path)
     np.testing.assert_array_equal(loaded.predict_proba(graphs), model.predict_proba(graphs))
     assert loaded.predict(graphs).tolist() == model.predict(graphs).tolist()
@@ -40,7 +44,7 @@ def test_newer_format(saved):
 
 @pytest.mark.parametrize("damage", [{"variables": [99]}, {"parameters": [1.0]}, {"attribute": "mass"}])
 def test_damage_never_reaches_a_kernel(saved, damage):
-    edit(saved[2], lambda document: document["fitted"]["trees"][0]["root"].update(damage))
+    edit(saved[2], lambda document: document["model"]["trees"][0]["root"].update(damage))
     with pytest.raises(InputError, match="damaged"):
         load_model(saved[2])
 

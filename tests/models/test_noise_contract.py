@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from smrf_cli.models.settings import KINDS
+from smrf_cli.models.registry import KINDS, settings_type
 
 GROUPS, COPIES = 60, 5
 MOST_ACCURACY = 0.5 + 3 * 0.5 / GROUPS**0.5
@@ -74,7 +74,7 @@ def test_every_score_on_grouped_noise_is_at_chance(smrf, kind):
     models = {"plain": {"kind": kind, **settings}}
     if grid:
         models["tuned"] = {"kind": kind, **settings, "grid": grid, "tune": True}
-    spec = {"data": {"noise": write_data(KINDS[kind].reads)}, "models": models, "evaluation": {"folds": 3}}
+    spec = {"data": {"noise": write_data(settings_type(kind).reads)}, "models": models, "evaluation": {"folds": 3}}
     Path("noise.yaml").write_text(yaml.safe_dump(spec))
     for command in ("cv", "train"):
         smrf(command, "noise.yaml", "--out", "out", "--jobs", 1)
@@ -88,7 +88,7 @@ def test_every_score_on_grouped_noise_is_at_chance(smrf, kind):
         assert_at_chance(table.mean(numeric_only=True).items())
 
     rankings = [table for table in stored("*ranking.csv") if "permutation" in table]
-    assert bool(rankings) == ("ranking" in KINDS[kind].model_fields)
+    assert bool(rankings) == ("ranking" in settings_type(kind).model_fields)
     for table in rankings:
         assert (table.permutation < 3 * table.standard_error).all()
         assert (table.permutation < 0.3).all()

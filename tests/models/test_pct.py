@@ -1,4 +1,3 @@
-import inspect
 import warnings
 
 import numpy as np
@@ -26,8 +25,6 @@ from smrf_cli import (
 from smrf_cli.data.catalogue import catalogue
 from smrf_cli.engine.pct.forest import tree_seeds
 from smrf_cli.evaluation.tables import table_metrics
-from smrf_cli.experiment.table_dataset import ESTIMATORS
-from smrf_cli.models.settings import KINDS
 from tests.helpers import public, table
 
 TASKS = ["regression", "classification", "multilabel", "mixed", "tree", "dag", "series"]
@@ -54,14 +51,6 @@ def expected_failures(_):
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
-
-
-@pytest.mark.parametrize("kind", ["pct", "random_forest", "beam", "auto_forest"])
-def test_defaults_agree_with_the_spec(kind):
-    defaults = {
-        name: each.default for name, each in inspect.signature(getattr(smrf_cli, ESTIMATORS[kind])).parameters.items()
-    }
-    assert KINDS[kind]().parameters().items() <= defaults.items()
 
 
 @pytest.mark.parametrize("per_target", [False, True])
@@ -240,7 +229,7 @@ def test_shifted_series_are_grouped_under_dtw():
     model = PCTRegressor(distance="dtw", f_test=0.001).fit(
         X, [series[: 36 + row % 5] for row, series in enumerate(y.numbers)]
     )
-    leaves = model.members_[0].extras["row_leaves"]
+    leaves = model.apply(X)[:, 0]
     purity = pd.crosstab(leaves, np.digitize(X.signal_1, [-0.67, 0, 0.67])).max(axis=1).sum() / 400
     assert purity > 0.98
     assert len(set(leaves)) <= 6

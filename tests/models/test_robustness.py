@@ -74,8 +74,8 @@ def test_importances_credit_projections_to_their_inputs(shape):
     y = shape(features[:, 1] + features[:, 4]) + NOISE[:, 0]
     model = auto(features, y)
     np.testing.assert_allclose(model.feature_importances_, [0, 0.5, 0, 0, 0.5, 0], atol=0.07)
-    member = model.members_[0]
-    assert model._predictor(member).gains(6).sum() >= 0.9999 * member.forest.structure.nodes["gain"].sum()
+    predictor = model.members_[0].predictor
+    assert predictor.gains(6).sum() >= 0.9999 * predictor.blend.forest.structure.nodes["gain"].sum()
 
 
 @pytest.mark.filterwarnings("ignore:.*training never saw")

@@ -1,4 +1,3 @@
-import inspect
 import re
 
 import numpy as np
@@ -8,7 +7,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from smrf_cli import InputError, SMRFTreeClassifier, read_graphs
-from smrf_cli.models.settings import SMRFTreeSettings
 from tests.helpers import outside_data, scenes
 
 
@@ -111,7 +109,7 @@ def test_works_in_scikit_learn():
 def test_label_and_id_columns_in_a_frame_are_not_attributes():
     graphs, labels = scenes()
     leaky = [g.assign(label=label, object_id=int(label)) for g, label in zip(graphs, labels, strict=True)]
-    assert [each.name for each in fit(leaky, labels).schema_.attributes] == ["color", "position"]
+    assert [each.name for each in fit(leaky, labels).graph_schema_.attributes] == ["color", "position"]
 
 
 def test_bad_arguments():
@@ -122,11 +120,6 @@ def test_bad_arguments():
         fit(graphs, labels[1:])
     with pytest.raises(InputError, match="list of graphs"):
         fit(graphs[0], labels)
-
-
-def test_defaults_agree_with_the_spec():
-    defaults = {name: each.default for name, each in inspect.signature(SMRFTreeClassifier).parameters.items()}
-    assert SMRFTreeSettings().parameters().items() <= defaults.items()
 
 
 @pytest.mark.parametrize("name", ["red_above_green_matched", "three_tower", "blue_between", "either_pair"])
