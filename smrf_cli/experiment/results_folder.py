@@ -16,7 +16,7 @@ from smrf_cli.notices import notify
 
 SCORE_FILES = ("scores.csv", "target_scores.csv")
 FINDINGS_FOLDERS = {"cv": "fold_findings", "train": "findings"}
-_TRAINING_PLOTS = ("plots/.train", "plots/trees/", "plots/findings/")  # all others are cv's
+_TRAINING_PLOTS = ("plots/trees/", "plots/findings/")  # all others are cv's
 # The names of one result's files, as made below. A finding's name holds no dot, though a model's may.
 _RESULT = "(?P<dataset>[^/]+)/(?P<model>[^/]+)"
 _RESULT_FILES = {

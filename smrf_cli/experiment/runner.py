@@ -37,7 +37,8 @@ class Runner:
     failures: list[workers.Failure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.record, self._store = self._new_record(), Store(self.out.root / "fits")
+        self.record = self._new_record()
+        self._store = Store(self.out.root)
         threadpool_limits(1)  # `jobs` is the whole budget, and linear algebra rounds alike on any machine
 
     def train(self) -> Iterator[tuple[str, fitting.Fitted]]:
@@ -144,21 +145,18 @@ class Runner:
         outcomes = [each for key in keys if (each := self._store.get_outcome(key))]
         scored = scoring.score(dataset, trial, outcomes)
         self.out.write_csv(_predictions_file(trial), scoring.predictions(dataset, trial, outcomes))
-        self._store.put(self._score_key(trial, keys), {"scored": scored.model_dump_json(), "stamp": self._stamp(trial)})
+        document = {"scored": scored.model_dump_json()}
+        self._store.put(self._score_key(trial, keys), document, files=[_predictions_file(trial)])
         return scored
 
     def _recall(self, trial: Trial, keys: list[str]) -> str | None:
         """An earlier run's scoring as JSON, if the predictions that it wrote are still in place."""
         entry = self._store.get(self._score_key(trial, keys))
-        return entry[0]["scored"] if entry and entry[0]["stamp"] == self._stamp(trial) else None
+        return entry.document["scored"] if entry else None
 
     @staticmethod
     def _score_key(trial: Trial, keys: list[str]) -> str:
         return digest(keys, trial.dataset, trial.model, trial.family, [split.name for split in trial.splits])
-
-    def _stamp(self, trial: Trial) -> list[int]:
-        path = self.out.root / _predictions_file(trial)
-        return [path.stat().st_size, path.stat().st_mtime_ns] if path.exists() else []
 
     def _write_scores(self, scored: dict[Trial, scoring.Scored]) -> None:
         by_fold: list[tuple[Any, ...]] = []

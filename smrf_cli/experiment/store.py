@@ -1,20 +1,15 @@
-"""Finished work, filed under a hash of everything that determines it."""
+"""Fits, cached under a hash of everything that determines it."""
 
 import hashlib
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 import smrf_cli
+from smrf_cli.experiment.cache import Cache
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome
 from smrf_cli.experiment.plan import Split, Trial
-from smrf_cli.files import atomic_write
-from smrf_cli.models.archive import read_archive, write_archive
 
 
 @cache
@@ -38,29 +33,20 @@ def fit_key(dataset: Dataset, trial: Trial, split: Split) -> str:
     """Names play no part, so renaming a model or adding one repeats no work."""
     settings = [(variant.label if trial.tuning else "", variant.settings.model_dump()) for variant in trial.variants]
     rows = hashlib.sha256(split.train.tobytes() + b"|" + split.test.tobytes()).hexdigest()
-    return digest(code_versions(), dataset.digest, settings, trial.tuning, rows, split.seed, split is trial.splits[0])
+    keeps_trees = split is trial.splits[0]
+    return digest(code_versions(), dataset.digest, settings, trial.tuning, rows, split.seed, keeps_trees)
 
 
-class Store:
-    """Each entry is written whole or not at all. One that is damaged all the same counts as missing."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    def put(self, key: str, document: dict[str, Any], arrays: dict[str, np.ndarray] | None = None) -> None:
-        with atomic_write(self.folder / f"{key}.zip") as file:
-            write_archive(file, document, arrays or {})
-
-    def get(self, key: str) -> tuple[dict[str, Any], dict[str, np.ndarray]] | None:
-        with suppress(FileNotFoundError, ValueError):
-            return read_archive(self.folder / f"{key}.zip")
-        return None
+class Store(Cache):
+    """The cache, able to hold a fit's outcome. It is apart because reports must not import what fits."""
 
     def put_outcome(self, key: str, outcome: Outcome) -> None:
-        self.put(
-            key, {**vars(outcome), "scores": None}, {str(index): each for index, each in enumerate(outcome.scores)}
-        )
+        document = {name: value for name, value in vars(outcome).items() if name != "scores"}
+        arrays = {str(index): scores for index, scores in enumerate(outcome.scores)}
+        self.put(key, document, arrays)
 
     def get_outcome(self, key: str) -> Outcome | None:
         entry = self.get(key)
-        return entry and Outcome(**{**entry[0], "scores": list(entry[1].values())})
+        if entry is None:
+            return None
+        return Outcome(scores=list(entry.arrays.values()), **entry.document)

@@ -10,6 +10,7 @@ import yaml
 from jinja2 import Environment, PackageLoader
 
 from smrf_cli.errors import abridge
+from smrf_cli.experiment.cache import Cache
 from smrf_cli.experiment.results import COMMANDS, Run, read_runs
 from smrf_cli.experiment.results_folder import plots_of, stored_record
 from smrf_cli.files import OutputFolder
@@ -51,23 +52,22 @@ def write_plots(run: Run, out: OutputFolder) -> None:
 
 def _draw(run: Run, out: OutputFolder) -> None:
     """As PNG, unless the very same run has been drawn already."""
-    stamp_file = out.root / _stamp_name(run)
-    drawn = stamp_file.read_text("utf-8").splitlines() if stamp_file.exists() else [""]
-    if drawn[0] == run.digest() and all((out.root / name).exists() for name in drawn[1:]):
+    drawn = Cache(out.root).get(_cache_key(run))
+    if drawn and drawn.document["run"] == run.digest():
         return
-    out.remove([_stamp_name(run)])
     pictures = _pictures(_sections([run]))
     for name, picture in pictures.items():
         out.write(name, picture.render("png")[0])
     _note_drawn(run, out, pictures)
 
 
-def _stamp_name(run: Run) -> str:
-    return f"plots/.{run.command}"
+def _cache_key(run: Run) -> str:
+    """One entry for each command, since a folder holds only the plots of its latest run."""
+    return f"plots-{run.command}"
 
 
 def _note_drawn(run: Run, out: OutputFolder, files: Iterable[str]) -> None:
-    out.write(_stamp_name(run), "\n".join([run.digest(), *files]))
+    Cache(out.root).put(_cache_key(run), {"run": run.digest()}, files=files)
 
 
 def _pictures(sections: dict[str, list[Table | Picture]]) -> dict[str, Picture]:
@@ -90,8 +90,9 @@ def _write_report(runs: list[Run], out: OutputFolder) -> Path:
     out.remove(["report.html", *out.names("tables/"), *out.names("plots/")])  # or some would outlive their results
     content = _sections(runs)
     sections = {heading: [_store(item, out) for item in items] for heading, items in content.items()}
-    if len({run.command for run in runs}) == len(runs):  # no plot mixes runs, so a rerun need not draw its own
-        for run in runs:
+    unmixed = len({run.command for run in runs}) == len(runs)
+    for run in runs:
+        if unmixed and run.folder and run.folder.samefile(out.root):  # then a rerun would draw these very plots
             _note_drawn(run, out, plots_of(out, run.command))
     environment = Environment(loader=PackageLoader("smrf_cli.report", "."), autoescape=True, trim_blocks=True)
     environment.filters["yaml"] = lambda spec: yaml.safe_dump(
