@@ -17,16 +17,19 @@ from smrf_cli.files import OutputFolder
 from smrf_cli.notices import notify
 from smrf_cli.report.comparison import comparisons
 from smrf_cli.report.curves import curve_pictures
-from smrf_cli.report.figure import Picture
+from smrf_cli.report.figure import DPI, Picture
 from smrf_cli.report.findings import findings
 from smrf_cli.report.ratios import ratios
 from smrf_cli.report.summary import absences, disambiguate, empty_summary, outdated, summary_tables
-from smrf_cli.report.table import Table
+from smrf_cli.report.table import ReportTable
 from smrf_cli.report.tree_picture import tree_pictures
 from smrf_cli.report.trends import grid_curves, saturation_curves
 
+PAGE_DPI = 100  # pictures are drawn finer than the page shows them, to stay sharp on dense screens
+PNG_WIDTH = slice(16, 20)  # the bytes of a PNG's header that hold its width
 
-def _sections(runs: list[Run]) -> dict[str, list[Table | Picture]]:
+
+def _sections(runs: list[Run]) -> dict[str, list[ReportTable | Picture]]:
     scored = [run for run in runs if run.command == "cv" and run.record.datasets]
     sections: dict[str, Any] = {
         "Left out": outdated(runs),
@@ -46,7 +49,8 @@ def write_plots(run: Run, out: OutputFolder) -> None:
         if not out.holds(f"{run.command}.json", run.record.model_dump_json().encode()):
             return  # a later run has taken over, and draws what is current
         for command in COMMANDS:
-            if record := run.record if command == run.command else stored_record(out, command):
+            record = run.record if command == run.command else stored_record(out, command)
+            if record:
                 _draw(Run(run.name, command, record), out)
 
 
@@ -57,7 +61,8 @@ def _draw(run: Run, out: OutputFolder) -> None:
         return
     pictures = _pictures(_sections([run]))
     for name, picture in pictures.items():
-        out.write(name, picture.render("png")[0])
+        (png,) = picture.render("png")
+        out.write(name, png)
     _note_drawn(run, out, pictures)
 
 
@@ -70,7 +75,7 @@ def _note_drawn(run: Run, out: OutputFolder, files: Iterable[str]) -> None:
     Cache(out.root).put(_cache_key(run), {"run": run.digest()}, files=files)
 
 
-def _pictures(sections: dict[str, list[Table | Picture]]) -> dict[str, Picture]:
+def _pictures(sections: dict[str, list[ReportTable | Picture]]) -> dict[str, Picture]:
     return {f"plots/{item.name}.png": item for item in chain(*sections.values()) if isinstance(item, Picture)}
 
 
@@ -89,11 +94,15 @@ def _write_report(runs: list[Run], out: OutputFolder) -> Path:
     runs = disambiguate(runs)
     out.remove(["report.html", *out.names("tables/"), *out.names("plots/")])  # or some would outlive their results
     content = _sections(runs)
-    sections = {heading: [_store(item, out) for item in items] for heading, items in content.items()}
+    sections = {heading: [_write_item(item, out) for item in items] for heading, items in content.items()}
     unmixed = len({run.command for run in runs}) == len(runs)
     for run in runs:
         if unmixed and run.folder and run.folder.samefile(out.root):  # then a rerun would draw these very plots
             _note_drawn(run, out, plots_of(out, run.command))
+    return out.write("report.html", _page(runs, sections))
+
+
+def _page(runs: list[Run], sections: dict[str, list[ReportTable | dict[str, object]]]) -> str:
     environment = Environment(loader=PackageLoader("smrf_cli.report", "."), autoescape=True, trim_blocks=True)
     environment.filters["yaml"] = lambda spec: yaml.safe_dump(
         spec, sort_keys=False, allow_unicode=True, default_flow_style=None
@@ -101,15 +110,13 @@ def _write_report(runs: list[Run], out: OutputFolder) -> Path:
     title = abridge(dict.fromkeys(run.name for run in runs), 3)
     shown = [run for run in runs if run.record.datasets]
     notes = dict.fromkeys(run.record.note for run in shown)
-    page = environment.get_template("page.html").render(
-        title=title, notes=filter(None, notes), sections=sections, runs=shown
-    )
-    return out.write("report.html", page)
+    template = environment.get_template("page.html")
+    return template.render(title=title, notes=filter(None, notes), sections=sections, runs=shown)
 
 
-def _store(item: Table | Picture, out: OutputFolder) -> Table | dict[str, object]:
+def _write_item(item: ReportTable | Picture, out: OutputFolder) -> ReportTable | dict[str, object]:
     """Write the item's files, and return what the page needs of it."""
-    if isinstance(item, Table):
+    if isinstance(item, ReportTable):
         out.write_csv(f"tables/{item.name}.csv", item.numbers)
         out.write(f"tables/{item.name}.md", item.markdown())
         out.write(f"tables/{item.name}.tex", item.latex())
@@ -119,5 +126,5 @@ def _store(item: Table | Picture, out: OutputFolder) -> Table | dict[str, object
     out.write(f"plots/{item.name}.pdf", pdf)
     if item.points is not None:
         out.write_csv(f"plots/{item.name}.csv", item.points)
-    pixels = int.from_bytes(png[16:20])  # the width, in a PNG's header
-    return {"title": item.title, "note": item.note, "png": b64encode(png).decode(), "width": pixels * 2 // 3}
+    width = int.from_bytes(png[PNG_WIDTH]) * PAGE_DPI // DPI
+    return {"title": item.title, "note": item.note, "png": b64encode(png).decode(), "width": width}

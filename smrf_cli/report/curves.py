@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,23 @@ from smrf_cli.report.figure import Picture, panels, series_style
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Title, x axis and y axis.
+
+class Captions(NamedTuple):
+    title: str
+    x: str
+    y: str
+
+
 CURVES = {
-    "roc": ("ROC curves: the mean over folds, and a band of one sd", "False positive rate", "True positive rate"),
-    "pr": ("Precision-recall curves, pooled over classes", "Recall", "Precision"),
+    "roc": Captions(
+        "ROC curves: the mean over folds, and a band of one sd", "False positive rate", "True positive rate"
+    ),
+    "pr": Captions("Precision-recall curves, pooled over classes", "Recall", "Precision"),
 }
 
 
 def curve_pictures(runs: list[Run]) -> Iterator[Picture]:
-    for kind, (title, *_) in CURVES.items():
+    for kind, captions in CURVES.items():
         curves: dict[str, dict[str, Curve]] = {}
         for name, model, record in (each for run in runs for each in run.models_to_show()):
             if kind in record.curves:
@@ -34,22 +42,23 @@ def curve_pictures(runs: list[Run]) -> Iterator[Picture]:
             for model, curve in by_model.items()
         ]
         if frames:
-            yield Picture(kind, title, partial(_draw, kind, curves), points=pd.concat(frames))
+            yield Picture(kind, captions.title, partial(_draw, kind, curves), points=pd.concat(frames))
 
 
 def _draw(kind: str, curves: dict[str, dict[str, Curve]]) -> Figure:
     models = list(dict.fromkeys(model for by_model in curves.values() for model in by_model))
     figure, axes = panels(len(curves), 2.8, 2.6, most_columns=4 if len(curves) > 6 else 3)
-    lines, rise = {}, [0.0] if kind == "roc" else []
+    origin = [0.0] if kind == "roc" else []  # a mean ROC curve may start above it
+    lines = {}
     for panel, (dataset, by_model) in zip(axes, curves.items(), strict=True):
         for model, curve in by_model.items():
             style = series_style(models.index(model))
-            (lines[model],) = panel.plot(rise + curve.x, rise + curve.y, **style)
+            (lines[model],) = panel.plot(origin + curve.x, origin + curve.y, **style)
             if curve.sd:
                 band = np.clip([np.subtract(curve.y, curve.sd), np.add(curve.y, curve.sd)], 0, 1)
                 panel.fill_between(curve.x, *band, color=style["color"], alpha=0.18, linewidth=0)
         if kind == "roc":
             panel.plot([0, 1], [0, 1], color="0.75", linewidth=0.7, zorder=0)
-        panel.set(title=dataset, xlabel=CURVES[kind][1], ylabel=CURVES[kind][2], xlim=(-0.02, 1), ylim=(0, 1.02))
+        panel.set(title=dataset, xlabel=CURVES[kind].x, ylabel=CURVES[kind].y, xlim=(-0.02, 1), ylim=(0, 1.02))
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=min(1 + len(axes), 4))
     return figure

@@ -6,6 +6,7 @@ matplotlib takes half a second to import, so it is imported only once there is s
 from __future__ import annotations
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable
@@ -22,6 +23,14 @@ if TYPE_CHECKING:
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 LINES = ["-", "--", "-.", ":"]
 MARKERS = "osD^vPX*"
+
+DPI = 150
+MOST_PIXELS = 6000  # along a side, so that a very wide tree does not fill the memory
+LONGEST_FILE_STEM = 120  # characters; most file systems allow 255 bytes
+# In inches. Sizes and offsets here and in the other pictures were chosen by eye.
+LEGEND_HEIGHT = 0.5
+LEAST_WIDTH = 4.5
+LEAST_HEIGHT = 3.2
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name is text
@@ -49,14 +58,16 @@ def new_figure(width: float, height: float, layout: Literal["constrained"] | Non
 
 def panels(count: int, width: float = 3.3, height: float = 3.0, most_columns: int = 3) -> tuple[Figure, list[Axes]]:
     columns = min(count, most_columns)
-    rows = -(-count // columns)
-    figure = new_figure(max(width * columns, 4.5), max(height * rows + 0.5, 3.2), "constrained")
+    rows = math.ceil(count / columns)
+    figure_width = max(width * columns, LEAST_WIDTH)
+    figure_height = max(height * rows + LEGEND_HEIGHT, LEAST_HEIGHT)
+    figure = new_figure(figure_width, figure_height, "constrained")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
 def file_stem(*parts: str) -> str:
     """A relative path that stays inside its folder, whatever the names hold."""
-    return "/".join(re.sub(r"[^\w,+=@() .-]|^\.", "_", part)[:120] for part in parts if part)
+    return "/".join(re.sub(r"[^\w,+=@() .-]|^\.", "_", part)[:LONGEST_FILE_STEM] for part in parts if part)
 
 
 @dataclass
@@ -72,11 +83,13 @@ class Picture:
 
         with rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
-            figure, files = self.draw(), []
+            figure = self.draw()
+            dpi = min(DPI, MOST_PIXELS / max(figure.get_size_inches()))
+            files = []
             for file_format in formats:
                 options: dict[str, Any] = {"metadata": {"CreationDate": None}} if file_format == "pdf" else {}
-                dpi = min(150, 6000 / max(figure.get_size_inches()))
-                figure.savefig(buffer := io.BytesIO(), format=file_format, dpi=dpi, **options)
+                buffer = io.BytesIO()
+                figure.savefig(buffer, format=file_format, dpi=dpi, **options)
                 figure.set_layout_engine(None)  # keeps the layout; "none" would still cost each file a trial drawing
                 files.append(buffer.getvalue())
             return files

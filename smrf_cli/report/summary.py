@@ -8,10 +8,13 @@ import pandas as pd
 
 from smrf_cli.evaluation.metrics import METRICS
 from smrf_cli.experiment.results import Record, Run
-from smrf_cli.report.table import Table
+from smrf_cli.report.table import ReportTable
 
+NAME_COLUMNS = ["dataset", "model"]
 PUBLISHED = "(published)"  # no model can have this name
-MOST_ROWS = 60
+MOST_SUMMARY_ROWS = 60  # about a printed page
+TIE_DECIMALS = 10  # scores that differ only beyond these differ by rounding
+WITHOUT_SD = ("nodes", "fit_seconds")  # shown as means alone, to keep the table narrow
 
 
 def disambiguate(runs: Sequence[Run]) -> list[Run]:
@@ -31,80 +34,110 @@ def disambiguate(runs: Sequence[Run]) -> list[Run]:
 def at_size(record: Record, trees: int | None) -> pd.DataFrame:
     """Each model's headline figures at this number of trees, or else at its largest."""
     scores = record.headline()
-    preference = scores["trees"].astype(float).fillna(0).replace(trees or -1, np.inf)
+    preference = scores["trees"].astype(float).fillna(0)
+    if trees:
+        preference = preference.replace(trees, np.inf)
     return scores[preference == preference.groupby([scores["dataset"], scores["model"]]).transform("max")]
 
 
-def absences(runs: Sequence[Run]) -> Iterator[Table]:
+def absences(runs: Sequence[Run]) -> Iterator[ReportTable]:
     rows = [(name, *pair) for run in runs for name, each in run.record.datasets.items() for pair in each.absent.items()]
     if rows:
-        yield Table.of("absent", "Models without scores", pd.DataFrame(rows, columns=["dataset", "model", "reason"]), 3)
+        table = pd.DataFrame(rows, columns=["dataset", "model", "reason"])
+        yield ReportTable.of("absent", "Models without scores", table, len(table.columns))
 
 
-def outdated(runs: Sequence[Run]) -> Iterator[Table]:
+def outdated(runs: Sequence[Run]) -> Iterator[ReportTable]:
     rows = [(*result, run.name, f"smrf {run.command}") for run in runs for result in run.outdated_results()]
     if rows:
         table = pd.DataFrame(rows, columns=["dataset", "model", "reason", "folder", "command"])
         note = "These results no longer match the folder's latest run. Running the command again brings it up to date."
-        yield Table.of("outdated", "Results that are out of date", table, len(table.columns), note)
+        yield ReportTable.of("outdated", "Results that are out of date", table, len(table.columns), note)
 
 
-def empty_summary(runs: Sequence[Run]) -> Iterator[Table]:
+def empty_summary(runs: Sequence[Run]) -> Iterator[ReportTable]:
     """In the place of scores that are all out of date, for whoever looks for them there."""
     if any(run.command == "cv" and any(run.outdated_results()) for run in runs):
         note = "No scores are current. Run smrf cv again."
-        yield Table.of("summary", "Scores", pd.DataFrame(columns=["dataset", "model"]), 2, note)
+        yield ReportTable.of("summary", "Scores", pd.DataFrame(columns=NAME_COLUMNS), len(NAME_COLUMNS), note)
 
 
-def summary_tables(runs: Sequence[Run]) -> Iterator[Table]:
+def summary_tables(runs: Sequence[Run]) -> Iterator[ReportTable]:
     """One row for each data set and model, and for each size unless that runs long. One table a kind of target."""
     if not runs:
         return
     scores = pd.concat([run.record.headline() for run in runs])
-    if len(scores.drop_duplicates(["dataset", "model", "trees"])) > MOST_ROWS:
+    if len(scores.drop_duplicates(["dataset", "model", "trees"])) > MOST_SUMMARY_ROWS:
         scores = pd.concat([at_size(run.record, run.record.compare_at) for run in runs])
     published = {
         name: each.published for run in runs if run.command == "cv" for name, each in run.record.datasets.items()
     }
-    groups: dict[tuple[str, ...], list[dict]] = {}
-    for dataset, own in scores.groupby("dataset", sort=False):
-        rows = groups.setdefault(tuple(metric for metric in METRICS if metric in set(own["metric"])), [])
-        figures: dict[tuple[str, object], dict] = {}
-        for row in own.itertuples():
-            figures.setdefault((row.model, row.trees), {}).update({row.metric: row.value, f"{row.metric}_sd": row.sd})
-        for metric, given in published.get(dataset, {}).items():
-            figures.setdefault((PUBLISHED, pd.NA), {}).update(zip([metric, f"{metric}_sd"], given, strict=False))
-        rows += [
-            {"dataset": dataset, "model": model, "trees": trees, **each} for (model, trees), each in figures.items()
-        ]
-    for number, (metrics, rows) in enumerate(groups.items(), 1):
+    rows_by_metrics: dict[tuple[str, ...], list[dict]] = {}
+    for dataset, dataset_scores in scores.groupby("dataset", sort=False):
+        measured = set(dataset_scores["metric"])
+        metrics = tuple(metric for metric in METRICS if metric in measured)
+        rows = _rows(dataset, dataset_scores, published.get(dataset, {}))
+        rows_by_metrics.setdefault(metrics, []).extend(rows)
+    for number, (metrics, rows) in enumerate(rows_by_metrics.items(), 1):
         yield _table("summary" if number == 1 else f"summary_{number}", metrics, pd.DataFrame(rows))
 
 
-def _table(name: str, metrics: Sequence[str], rows: pd.DataFrame) -> Table:
-    labels = ["dataset", "model", *(["trees"] if rows["trees"].notna().any() else [])]
+def _rows(dataset: str, scores: pd.DataFrame, published: dict[str, list[float]]) -> list[dict]:
+    """A row for each model and size, and then one of the published figures, whose sd is optional."""
+    figures: dict[tuple[str, object], dict] = {}
+    for score in scores.itertuples():
+        row = figures.setdefault((score.model, score.trees), {})
+        row[score.metric] = score.value
+        row[f"{score.metric}_sd"] = score.sd
+    for metric, given in published.items():
+        row = figures.setdefault((PUBLISHED, pd.NA), {})
+        row.update(zip([metric, f"{metric}_sd"], given, strict=False))
+    return [{"dataset": dataset, "model": model, "trees": trees, **row} for (model, trees), row in figures.items()]
+
+
+def _table(name: str, metrics: Sequence[str], rows: pd.DataFrame) -> ReportTable:
+    labels = list(NAME_COLUMNS)
+    if rows["trees"].notna().any():
+        labels.append("trees")
     rows["trees"] = rows["trees"].astype("Int64")
     numbers = rows.reindex(columns=[*labels, *(column for metric in metrics for column in (metric, f"{metric}_sd"))])
-    cells = [
-        numbers[label].astype(object).map(lambda value: "" if pd.isna(value) else str(value)).tolist()
-        for label in labels
-    ]
-    best = set()
-    for column, metric in enumerate(metrics, len(labels)):
-        _, direction, style = METRICS[metric]
-        sds = numbers[f"{metric}_sd"] * (1 if metric not in ("nodes", "fit_seconds") else np.nan)
-        cells.append([_cell(mean, sd, style) for mean, sd in zip(numbers[metric], sds, strict=True)])
-        merit = (direction * numbers[metric]).round(10).where(numbers["model"] != PUBLISHED)
-        by_dataset = merit.groupby(numbers["dataset"])
-        if direction:
-            leaders = (merit == by_dataset.transform("max")) & (by_dataset.transform("count") > 1)
-            best |= {(row, column) for row in np.flatnonzero(leaders).tolist()}
-    header = [label.capitalize() for label in labels] + [METRICS[metric].title for metric in metrics]
+    label_cells = [numbers[label].astype("string").fillna("").tolist() for label in labels]
+    metric_cells = [_cells(numbers, metric) for metric in metrics]
     note = "The best of our models on each data set is bold."
-    if any("±" in cell for column in cells[2:] for cell in column):
+    if any("±" in cell for column in metric_cells for cell in column):
         note += " ± is the standard deviation over folds."
-    return Table(name, "Scores", header, [list(row) for row in zip(*cells, strict=True)], 2, numbers, best, note)
+    return ReportTable(
+        name=name,
+        title="Scores",
+        header=[label.capitalize() for label in labels] + [METRICS[metric].title for metric in metrics],
+        rows=[list(row) for row in zip(*label_cells, *metric_cells, strict=True)],
+        label_columns=len(NAME_COLUMNS),
+        numbers=numbers,
+        best={(row, column) for column, metric in enumerate(metrics, len(labels)) for row in _leaders(numbers, metric)},
+        note=note,
+    )
 
 
-def _cell(mean: float, sd: float, style: str) -> str:
-    return "" if np.isnan(mean) else f"{mean:{style}}" + ("" if np.isnan(sd) else f" ± {sd:{style}}")
+def _cells(numbers: pd.DataFrame, metric: str) -> list[str]:
+    style = METRICS[metric].style
+    cells = []
+    for mean, sd in zip(numbers[metric], numbers[f"{metric}_sd"], strict=True):
+        if np.isnan(mean):
+            cells.append("")
+        elif np.isnan(sd) or metric in WITHOUT_SD:
+            cells.append(f"{mean:{style}}")
+        else:
+            cells.append(f"{mean:{style}} ± {sd:{style}}")
+    return cells
+
+
+def _leaders(numbers: pd.DataFrame, metric: str) -> list[int]:
+    """The rows of our best models on each data set that has more than one."""
+    direction = METRICS[metric].direction
+    if not direction:
+        return []
+    merit = (direction * numbers[metric]).round(TIE_DECIMALS).where(numbers["model"] != PUBLISHED)
+    by_dataset = merit.groupby(numbers["dataset"])
+    is_best = merit == by_dataset.transform("max")
+    has_rivals = by_dataset.transform("count") > 1
+    return np.flatnonzero(is_best & has_rivals).tolist()

@@ -1,11 +1,14 @@
 """A table of a report, in each of its formats."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import pandas as pd
+from tabulate import tabulate
 
+# tabulate's own LaTeX escapes leave out | [ ] * and ±, and would also escape the command for bold.
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # would be read as options of the line break
@@ -18,10 +21,11 @@ _LATEX = {
     "±": r"$\pm$",
     "\n": " ",
 }
+_EXPONENT_FROM = 999  # about where three significant digits turn into 1e+03
 
 
 @dataclass
-class Table:
+class ReportTable:
     name: str  # of its files
     title: str
     header: list[str]
@@ -32,51 +36,39 @@ class Table:
     note: str = ""
 
     @classmethod
-    def of(cls, name: str, title: str, numbers: pd.DataFrame, label_columns: int = 1, note: str = "") -> "Table":
+    def of(cls, name: str, title: str, numbers: pd.DataFrame, label_columns: int = 1, note: str = "") -> Self:
         header = [str(column).replace("_", " ").capitalize() for column in numbers.columns]
-        rows = [
-            ["" if pd.isna(cell) else _number(cell) if isinstance(cell, float) else str(cell) for cell in row]
-            for row in numbers.to_numpy(object)
-        ]
+        rows = [[_cell(value) for value in row] for row in numbers.to_numpy(object)]
         return cls(name, title, header, rows, label_columns, numbers, note=note)
 
     def text(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        aligns = ["<" if column < self.label_columns else ">" for column in range(len(widths))]
-        layout = "  ".join(f"{{:{align}{width}}}" for align, width in zip(aligns, widths, strict=True))
-        return "\n".join(layout.format(*line).rstrip() for line in lines)
+        return self._tabulate("simple", escape=str, bold="{}")
 
     def markdown(self) -> str:
-        lines = list(self._marked(_escape_markdown, "**{}**"))
-        lines.insert(1, [":--" if column < self.label_columns else "--:" for column in range(len(self.header))])
-        body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        body = self._tabulate("pipe", _escape_markdown, bold="**{}**") + "\n"
         return f"{body}\n{_escape_markdown(self.note)}\n" if self.note else body
 
     def latex(self) -> str:
-        header, *rows = (f"{' & '.join(line)} \\\\" for line in self._marked(_escape_latex, "\\textbf{{{}}}"))
-        columns = "l" * self.label_columns + "r" * (len(self.header) - self.label_columns)
-        lines = [
-            f"\\begin{{tabular}}{{{columns}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *rows,
-            r"\hline",
-            r"\end{tabular}",
-        ]
-        return "\n".join(lines) + "\n"
+        return self._tabulate("latex_raw", _escape_latex, bold=r"\textbf{{{}}}") + "\n"
 
-    def _marked(self, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
-        for row, cells in enumerate([self.header, *self.rows], -1):
-            yield [
-                (bold if (row, column) in self.best else "{}").format(escape(cell)) for column, cell in enumerate(cells)
-            ]
+    def _tabulate(self, table_format: str, escape: Callable[[str], str], bold: str) -> str:
+        header = [escape(name) for name in self.header]
+        rows = [[escape(cell) for cell in row] for row in self.rows]
+        for row, column in self.best:
+            rows[row][column] = bold.format(rows[row][column])
+        if not rows:  # tabulate would find no columns to align, and declare none to LaTeX
+            rows = [[""] * len(header)]
+        alignments = ["left" if column < self.label_columns else "right" for column in range(len(header))]
+        # Cells are formatted already, and a name such as 007 or 1e3 is no number.
+        return tabulate(rows, header, table_format, colalign=alignments, disable_numparse=True)
 
 
-def _number(value: float) -> str:
-    return f"{value:.3g}" if abs(value) < 999 else f"{value:,.0f}"
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.3g}" if abs(value) < _EXPONENT_FROM else f"{value:,.0f}"
 
 
 def _escape_latex(text: str) -> str:

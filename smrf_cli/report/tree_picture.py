@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,9 +20,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-CHARACTER, LINE, GAP = 0.072, 0.15, 0.5  # inches
-MOST_LEAVES = 20
-SHOWN = {"baseline": 0, "smrf_tree": 12}  # trees of a model, where not just the first
+# In inches.
+CHARACTER_WIDTH = 0.072
+LINE_HEIGHT = 0.15
+LEVEL_GAP = 0.5
+BOX_PADDING = 0.13
+MARGIN = 0.1
+FORK_RISE = 0.07  # above the border between two levels
+# In characters.
+QUESTION_WIDTH = 34
+LEAF_WIDTH = 26
+
+MOST_DRAWN_LEAVES = 20
+TREES_SHOWN = {"baseline": 0, "smrf_tree": 12}  # of a model, where not just the first
+# The lighter half of the colour map, on which black text can be read.
+LIGHTEST_SHADE = 0.03
+SHADE_RANGE = 0.5
 FILLS = {"root": "#FFFFFF", "instantiation": "#FFF3D1", "question": "#EEEEEE", "leaf": "#DCEBF5"}
 
 
@@ -36,7 +49,7 @@ class Box:
 
     @property
     def half_width(self) -> float:
-        return CHARACTER * max(map(len, self.lines)) / 2 + 0.13
+        return CHARACTER_WIDTH * max(map(len, self.lines)) / 2 + BOX_PADDING
 
     def descendants(self) -> Iterator[Box]:
         yield self
@@ -46,17 +59,14 @@ class Box:
 
 def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
     for run in runs:
-        folder, fitted_on = (
-            ("trees", "all training data") if run.command == "train" else ("fold_trees", "the first split")
-        )
+        folder = "trees" if run.command == "train" else "fold_trees"
+        fitted_on = "all training data" if run.command == "train" else "the first split"
         for name, model, record in run.models_to_show():
-            for title, root in list(record.trees.items())[: SHOWN.get(record.settings["kind"], 1)]:
+            shown = TREES_SHOWN.get(record.settings["kind"], 1)
+            for title, root in islice(record.trees.items(), shown):
                 caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
-                yield Picture(
-                    file_stem(folder, name, f"{model} {title}" if title.startswith("label") else model),
-                    caption,
-                    partial(draw_tree, root),
-                )
+                stem = f"{model} {title}" if title.startswith("label") else model
+                yield Picture(file_stem(folder, name, stem), caption, partial(draw_tree, root))
 
 
 def draw_tree(root: Node) -> Figure:
@@ -64,16 +74,17 @@ def draw_tree(root: Node) -> Figure:
     _arrange(top)
     boxes = list(top.descendants())
     depths = range(max(box.depth for box in boxes) + 1)
-    heights = [LINE * max(len(box.lines) for box in boxes if box.depth == depth) + GAP for depth in depths]
+    heights = [LINE_HEIGHT * max(len(box.lines) for box in boxes if box.depth == depth) + LEVEL_GAP for depth in depths]
     levels = [bottom - height / 2 for bottom, height in zip(accumulate(heights), heights, strict=True)]
-    left, right = min(box.x - box.half_width for box in boxes), max(box.x + box.half_width for box in boxes)
-    figure = new_figure(right - left + 0.2, sum(heights))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(left - 0.1, right + 0.1), ylim=(sum(heights), 0))
+    left = min(box.x - box.half_width for box in boxes)
+    right = max(box.x + box.half_width for box in boxes)
+    figure = new_figure(right - left + 2 * MARGIN, sum(heights))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left - MARGIN, right + MARGIN), ylim=(sum(heights), 0))
     axes.set_axis_off()
     branches = []
     for box in boxes:
         y = levels[box.depth]
-        fork = y + heights[box.depth] / 2 - 0.07
+        fork = y + heights[box.depth] / 2 - FORK_RISE
         for child in box.children:
             branches += [(box.x, y), (box.x, fork), (child.x, fork), (child.x, levels[child.depth]), (np.nan, np.nan)]
             # Not italic: each font that a PDF embeds is slow to subset.
@@ -84,11 +95,13 @@ def draw_tree(root: Node) -> Figure:
 
 
 def _depth_that_fits(root: Node) -> int:
-    level, finished, depth = [root], 0, 0
+    level = [root]
+    leaves_above = 0
+    depth = 0
     while level:
-        finished += sum(not node.children for node in level)
+        leaves_above += sum(not node.children for node in level)
         level = [child for node in level for child in node.children]
-        if finished + len(level) > MOST_LEAVES:
+        if leaves_above + len(level) > MOST_DRAWN_LEAVES:
             break
         depth += 1
     return depth
@@ -97,7 +110,7 @@ def _depth_that_fits(root: Node) -> int:
 def _box(node: Node, depth: int, last_depth: int) -> Box:
     listed = node.text.replace(" and ", ", and ").split(", ") if node.role == "leaf" else [node.text]  # a target a line
     texts = [re.sub(r"(?<=\d,) (?=-?\d)", "\N{NO-BREAK SPACE}", text) for text in (*listed, node.detail)]
-    width = 34 if node.children else 26
+    width = QUESTION_WIDTH if node.children else LEAF_WIDTH
     lines = [line for text in texts for line in textwrap.wrap(text, width, max_lines=7, break_on_hyphens=False)] or [""]
     if depth == last_depth and node.children:
         return Box(node, [*lines, "(continues)"], depth, [])
@@ -117,7 +130,7 @@ def _arrange(box: Box) -> None:
         for each in subtree:
             each.x += shift
         for each in subtree:
-            right_edges[each.depth] = max(right_edges.get(each.depth, -1e9), each.x + each.half_width)
+            right_edges[each.depth] = max(right_edges.get(each.depth, -np.inf), each.x + each.half_width)
     if box.children:
         box.x = (box.children[0].x + box.children[-1].x) / 2
 
@@ -126,7 +139,9 @@ def _draw_box(axes: Axes, box: Box, y: float) -> None:
     from matplotlib import colormaps
 
     node = box.node
-    fill = FILLS.get(node.role, "white") if node.shade is None else colormaps["Blues"](0.03 + 0.5 * node.shade)
+    fill: str | tuple[float, ...] = FILLS.get(node.role, "white")
+    if node.shade is not None:
+        fill = colormaps["Blues"](LIGHTEST_SHADE + SHADE_RANGE * node.shade)
     frame = {
         "boxstyle": "square,pad=0.4" if node.role == "leaf" else "round,pad=0.4",
         "fc": fill,

@@ -4,23 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from smrf_cli.evaluation.metrics import title_of
-from smrf_cli.experiment.results import Run
+from smrf_cli.experiment.results import DatasetRecord, Run
 from smrf_cli.report.figure import Picture, file_stem, panels, series_style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MEAN = "mean of all"
+LEAST_FOR_A_MEAN = 3  # data sets
+
+
+class Point(NamedTuple):
+    metric: str
+    dataset: str
+    model: str  # names the line
+    x: float
+    y: float | None
 
 
 def saturation_curves(runs: list[Run]) -> Iterator[Picture]:
     rows = [
-        (dataset.metric, name, model, score.trees, score.value)
+        Point(dataset.metric, name, model, score.trees, score.value)
         for run in runs
         for name, dataset in run.record.datasets.items()
         for model, record in dataset.models.items()
@@ -33,41 +41,51 @@ def saturation_curves(runs: list[Run]) -> Iterator[Picture]:
 
 
 def grid_curves(runs: list[Run]) -> Iterator[Picture]:
-    by_setting: dict[str, list[tuple]] = {}
-    for name, dataset in ((name, each) for run in runs for name, each in run.record.datasets.items()):
-        for record in dataset.models.values():
-            largest = {score.metric: score.value for score in record.scores}
-            for setting, value in record.grid.items():
-                if pd.notna(number := pd.to_numeric(value, errors="coerce")):
-                    line = ", ".join([record.family, *(each for key, each in record.grid.items() if key != setting)])
-                    shown = [metric for metric in (dataset.metric, "diversity") if metric in largest]
-                    by_setting.setdefault(setting, []).extend(
-                        (each, name, line, number, largest[each]) for each in shown
-                    )
+    by_setting: dict[str, list[Point]] = {}
+    for run in runs:
+        for name, dataset in run.record.datasets.items():
+            for setting, point in _grid_points(name, dataset):
+                by_setting.setdefault(setting, []).append(point)
     for setting, rows in by_setting.items():
         for metric, points in _curves(rows):
+            stem = file_stem(f"{metric}_by_{setting}")
             title = f"{title_of(metric)} by {setting}"
-            yield Picture(
-                file_stem(f"{metric}_by_{setting}"), title, partial(_draw, points, setting, metric), points=points
-            )
+            yield Picture(stem, title, partial(_draw, points, setting, metric), points=points)
 
 
-def _curves(rows: list[tuple]) -> Iterator[tuple[str, pd.DataFrame]]:
-    table = pd.DataFrame(rows, columns=["metric", "dataset", "model", "x", "y"])
+def _grid_points(name: str, dataset: DatasetRecord) -> Iterator[tuple[str, Point]]:
+    """Each with the numeric setting that is its x. The grid's other settings name its line."""
+    for record in dataset.models.values():
+        at_largest_size = {score.metric: score.value for score in record.scores}
+        for setting, value in record.grid.items():
+            number = pd.to_numeric(value, errors="coerce")
+            if pd.isna(number):
+                continue
+            others = [each for key, each in record.grid.items() if key != setting]
+            line = ", ".join([record.family, *others])
+            for metric in (dataset.metric, "diversity"):
+                if metric in at_largest_size:
+                    yield setting, Point(metric, name, line, number, at_largest_size[metric])
+
+
+def _curves(rows: list[Point]) -> Iterator[tuple[str, pd.DataFrame]]:
+    table = pd.DataFrame(rows, columns=Point._fields)
     table = table[table.groupby(["metric", "dataset", "model"])["x"].transform("size") > 1]
     for metric, points in table.groupby("metric", sort=False):
         wide = points.pivot_table("y", "dataset", ["model", "x"], sort=False).dropna()
-        if len(wide) > 2:
-            title = MEAN if len(wide) == points["dataset"].nunique() else f"mean of the {len(wide)} with every model"
+        if len(wide) >= LEAST_FOR_A_MEAN:
+            complete = len(wide) == points["dataset"].nunique()
+            title = "mean of all" if complete else f"mean of the {len(wide)} with every model"
             points = pd.concat([wide.mean().rename("y").reset_index().assign(dataset=title), points])
         yield metric, points[["dataset", "model", "x", "y"]]
 
 
 def _draw(points: pd.DataFrame, x_label: str, metric: str) -> Figure:
-    models, lines = list(points["model"].unique()), {}
+    models = list(points["model"].unique())
+    lines = {}
     figure, axes = panels(points["dataset"].nunique(), 2.7, 2.2, most_columns=4)
-    for panel, (dataset, own) in zip(axes, points.groupby("dataset", sort=False), strict=True):
-        for model, curve in own.sort_values("x", kind="stable").groupby("model", sort=False):
+    for panel, (dataset, rows) in zip(axes, points.groupby("dataset", sort=False), strict=True):
+        for model, curve in rows.sort_values("x", kind="stable").groupby("model", sort=False):
             style = series_style(models.index(model), marked=True)
             (lines[model],) = panel.plot(curve["x"], curve["y"], **style)
         panel.set(title=dataset, xlabel=x_label, ylabel=title_of(metric))

@@ -48,3 +48,17 @@ def test_bars_join_just_the_pairs_that_the_table_does_not_tell_apart(datasets, m
     assert not all(joined)
     assert joined == (pairs.numbers.nemenyi_p > 0.05).tolist()
     assert joined == (pairs.numbers.rank_difference <= ranks.numbers.critical_difference[0]).tolist()
+
+
+def test_mean_ranks_and_what_is_left_out_as_incomplete():
+    accuracies = pd.DataFrame(
+        {
+            "a": [0.9, 0.9, 0.9, 0.1, 0.9],
+            "b": [0.5, 0.5, 0.1, 0.9, np.nan],
+            "c": [0.1, 0.1, 0.5, 0.1, 0.5],
+            "rare": [1, np.nan, np.nan, np.nan, np.nan],
+        }
+    )
+    _, ranks, _ = rank_tests_of(accuracies)
+    assert ranks.numbers[["model", "mean_rank"]].to_numpy().tolist() == [["a", 5.5 / 4], ["b", 8 / 4], ["c", 10.5 / 4]]
+    assert ranks.note.endswith("Left out as incomplete: 4, rare.")
