@@ -44,8 +44,9 @@ def main(action: str, names: tuple[str, ...]) -> None:
             continue
         moved = departures(headline(name), read_scores(path))
         click.echo(f"{name}: agrees with {path}" if moved.empty else f"{name} has moved:\n{moved.to_string()}")
-        failed |= not moved.empty
-    sys.exit(failed)
+        if not moved.empty:
+            failed = True
+    sys.exit(1 if failed else 0)
 
 
 if __name__ == "__main__":

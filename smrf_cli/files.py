@@ -62,10 +62,11 @@ class OutputFolder:
             try:
                 held.enter_context(lock_file(path, timeout=0))
             except LockError:
-                ours = wait
                 if wait:
                     notify(f"Waiting for another run to finish writing in {self.root}.")
                     held.enter_context(lock_file(path))
+                else:
+                    ours = False
             except OSError:
                 pass  # some network disks have no locks, and one run at a time must still work there
             yield ours

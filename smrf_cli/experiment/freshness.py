@@ -36,35 +36,35 @@ def without_outdated(record: Record, latest: Basis, fallback: str = "") -> Recor
 
     With a `fallback`, none holds, and that is the reason where there is no other.
     """
-    own = Basis.of(record)
+    stored = Basis.of(record)
     outdated = {name: dict(reasons) for name, reasons in record.outdated.items()}
     datasets: dict[str, DatasetRecord] = {}
     for name, dataset in record.datasets.items():
-        shared_reason = _data_change(own, latest, name)
+        shared_reason = _data_change(stored, latest, name)
         models = {}
         for title, model in dataset.models.items():
-            if reason := shared_reason or _model_change(own, latest, name, model) or fallback:
+            if reason := shared_reason or _model_change(stored, latest, name, model) or fallback:
                 outdated.setdefault(name, {})[title] = reason
             else:
                 models[title] = model
         if not (shared_reason or fallback):
-            absent = {title: why for title, why in dataset.absent.items() if _is_untouched(own, latest, title)}
+            absent = {title: why for title, why in dataset.absent.items() if _is_untouched(stored, latest, title)}
             datasets[name] = dataset.model_copy(update={"models": models, "absent": absent})
     return record.model_copy(update={"datasets": datasets, "outdated": outdated})
 
 
-def _data_change(own: Basis, latest: Basis, dataset: str) -> str:
+def _data_change(stored: Basis, latest: Basis, dataset: str) -> str:
     if dataset not in latest.digests:
         return "the data set is no longer in the spec"
-    if own.seed != latest.seed:  # before the digest, since the seed also makes generated data
+    if stored.seed != latest.seed:  # before the digest, since the seed also makes generated data
         return "the seed has changed"
-    return "the data has changed" if own.digests[dataset] != latest.digests[dataset] else ""
+    return "the data has changed" if stored.digests[dataset] != latest.digests[dataset] else ""
 
 
-def _model_change(own: Basis, latest: Basis, dataset: str, model: ModelRecord) -> str:
+def _model_change(stored: Basis, latest: Basis, dataset: str, model: ModelRecord) -> str:
     if model.family not in latest.models:
         return "the model is no longer in the spec"
-    before = own.models[model.family]
+    before = stored.models[model.family]
     now = latest.models[model.family]
     if dataset in now["skip"]:
         return "the spec now skips it"
@@ -87,9 +87,9 @@ def _differences(before: Settings, now: Settings, ignored: set[str]) -> Iterator
             yield key
 
 
-def _is_untouched(own: Basis, latest: Basis, title: str) -> bool:
+def _is_untouched(stored: Basis, latest: Basis, title: str) -> bool:
     """Whether the spec still says the same of a model that has no results, and so no record of its family."""
-    family = title if title in own.models else title.rpartition(" (")[0]
+    family = title if title in stored.models else title.rpartition(" (")[0]
     with suppress(KeyError):
-        return not any(_differences(own.models[family], latest.models[family], set()))
+        return not any(_differences(stored.models[family], latest.models[family], set()))
     return False

@@ -16,7 +16,7 @@ from smrf_cli.notices import notify
 
 SCORE_FILES = ("scores.csv", "target_scores.csv")
 FINDINGS_FOLDERS = {"cv": "fold_findings", "train": "findings"}
-_TRAINING_PLOTS = ("plots/trees/", "plots/findings/")  # all others are cv's
+_TRAINING_PLOTS = ("plots/trees/", "plots/findings/")
 # The names of one result's files, as made below. A finding's name holds no dot, though a model's may.
 _RESULT = "(?P<dataset>[^/]+)/(?P<model>[^/]+)"
 _RESULT_FILES = {
@@ -69,7 +69,11 @@ def _remove_views(out: OutputFolder, command: str) -> None:
 
 
 def plots_of(out: OutputFolder, command: str) -> list[str]:
-    return [name for name in out.names("plots/") if name.startswith(_TRAINING_PLOTS) == (command == "train")]
+    return [name for name in out.names("plots/") if _command_that_drew(name) == command]
+
+
+def _command_that_drew(plot: str) -> str:
+    return "train" if plot.startswith(_TRAINING_PLOTS) else "cv"
 
 
 def sweep(out: OutputFolder, command: str, record: Record | None) -> list[str]:
@@ -102,13 +106,15 @@ def _keep_rows(out: OutputFolder, name: str, listed: set[tuple[str, str]]) -> No
     if name not in out.names() or not path.is_file():
         return
     with path.open(encoding="utf-8", errors="replace", newline="") as file:
-        rows = list(csv.reader(file))
-    kept = [row for row in rows[1:] if tuple(row[:2]) in listed]
-    if len(kept) == len(rows[1:]):
+        reader = csv.reader(file)
+        header = next(reader, [])
+        rows = list(reader)
+    kept = [row for row in rows if tuple(row[:2]) in listed]
+    if len(kept) == len(rows):
         return
     if kept:
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([rows[0], *kept])
+        csv.writer(text, lineterminator="\n").writerows([header, *kept])
         out.write(name, text.getvalue())
     else:
         out.remove([name])

@@ -27,6 +27,10 @@ from smrf_cli.files import OutputFolder
 from smrf_cli.models.model_file import write_model
 from smrf_cli.notices import notify
 
+# Seconds between updates of the progress bar. In a log each one stays.
+TERMINAL_INTERVAL = 0.2
+LOG_INTERVAL = 10
+
 
 @dataclass
 class Runner:
@@ -58,7 +62,8 @@ class Runner:
                 succession.finish()
 
     def _train_each(self, trials: list[Trial]) -> Iterator[tuple[str, fitting.Fitted]]:
-        for trial in (bar := _progress(trials)):
+        bar = _progress(trials)
+        for trial in bar:
             if fitted := self._train(trial, bar):
                 name = self._write_model(trial, fitted)
                 with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
@@ -66,11 +71,12 @@ class Runner:
 
     def _train(self, trial: Trial, bar: Any) -> fitting.Fitted | None:
         variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
-        job = self.datasets[trial.dataset], replace(trial, variants=variants), trial.splits[0], self.jobs
+        (split,) = trial.splits
+        fit = partial(fitting.train, self.datasets[trial.dataset], replace(trial, variants=variants), split, self.jobs)
         try:
-            return workers.off_main_thread(partial(fitting.train, *job), bar.update)
+            return workers.off_main_thread(fit, bar.update)
         except InputError as error:
-            self._fail(trial, workers.Failure(str(error), True))
+            self._fail(trial, workers.Failure(str(error), bad_input=True))
             return None
 
     def _write_model(self, trial: Trial, fitted: fitting.Fitted) -> str:
@@ -106,30 +112,40 @@ class Runner:
 
     def _fit_missing(self, keys: dict[Trial, list[str]], scheduler: str | None) -> set[str]:
         """Returns the keys of the fits that failed."""
-        every = {
-            key: (trial, split) for trial, own in keys.items() for key, split in zip(own, trial.splits, strict=True)
+        jobs = {
+            key: workers.Job(trial, split)
+            for trial, trial_keys in keys.items()
+            for key, split in zip(trial_keys, trial.splits, strict=True)
+            if self._store.get(key) is None
         }
-        jobs, failed = {key: job for key, job in every.items() if self._store.get(key) is None}, set()
         if not jobs:
             return set()
-        finished = (
-            workers.run_on_dask(self.datasets, jobs, scheduler)
-            if scheduler
-            else workers.run_locally(self.datasets, jobs, self.jobs)
-        )
+        if scheduler:
+            finished = workers.run_on_dask(self.datasets, jobs, scheduler)
+        else:
+            finished = workers.run_locally(self.datasets, jobs, self.jobs)
+        failed = set()
         with _progress(total=len(jobs)) as bar:
             for news in finished:
-                if news:
-                    key, result = news
-                    bar.set_description(f"{jobs[key][0].dataset}, {jobs[key][0].model}", refresh=False)
-                    if isinstance(result, workers.Failure):
-                        failed.add(key)
-                        for trial in (trial for trial, own in keys.items() if key in own):
-                            self._fail(trial, result)
-                    else:
-                        self._store.put_outcome(key, result)
-                bar.update(bool(news))
+                if news is None:
+                    bar.update(0)  # its clock moves on
+                    continue
+                key, result = news
+                trial = jobs[key].trial
+                bar.set_description(f"{trial.dataset}, {trial.model}", refresh=False)
+                if isinstance(result, workers.Failure):
+                    failed.add(key)
+                    self._fail_all_that_need(key, keys, result)
+                else:
+                    self._store.put_outcome(key, result)
+                bar.update(1)
         return failed
+
+    def _fail_all_that_need(self, key: str, keys: dict[Trial, list[str]], failure: workers.Failure) -> None:
+        """Models that differ only in name share their fits."""
+        for trial, trial_keys in keys.items():
+            if key in trial_keys:
+                self._fail(trial, failure)
 
     def _fail(self, trial: Trial, failure: workers.Failure) -> None:
         absent = self.record.datasets[trial.dataset].absent
@@ -207,5 +223,5 @@ def _predictions_file(trial: Trial) -> str:
 
 
 def _progress(items: Any = None, total: int | None = None) -> Any:
-    interval = 0.2 if sys.stderr.isatty() else 10
+    interval = TERMINAL_INTERVAL if sys.stderr.isatty() else LOG_INTERVAL
     return tqdm(items, total=total, unit="fit", leave=False, delay=1, mininterval=interval, miniters=0)

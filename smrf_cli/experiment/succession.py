@@ -33,7 +33,10 @@ class Succession:
                 if command == self.command or not (self.out.root / f"{command}.json").exists():
                     self._moved += sweep(self.out, command, None)
                 continue
-            current = self._own_remainder(stored) if command == self.command else self._other_remainder(stored)
+            if command == self.command:
+                current = self._still_current_of_this_command(stored)
+            else:
+                current = self._still_current_of_other_command(stored)
             if current != stored:
                 store_record(self.out, command, current)
             self._moved += sweep(self.out, command, current)
@@ -62,7 +65,7 @@ class Succession:
         with suppress(OSError):  # a full disk may be what stopped the run, and that error says more
             store_record(self.out, self.command, self.record)
 
-    def _own_remainder(self, stored: Record) -> Record:
+    def _still_current_of_this_command(self, stored: Record) -> Record:
         """This run rewrites these files, so whatever else shapes them must be the same too."""
         fallback = ""
         if stored.versions != self.record.versions:
@@ -71,7 +74,7 @@ class Succession:
             fallback = "the evaluation has changed"
         return without_outdated(stored, Basis.of(self.record), fallback)
 
-    def _other_remainder(self, stored: Record) -> Record:
+    def _still_current_of_other_command(self, stored: Record) -> Record:
         """What `--set` leaves out of this run is still in the spec, as when one trains only the best model."""
         latest = Basis.of(self.record)
         try:
