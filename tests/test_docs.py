@@ -14,21 +14,91 @@ from scripts.generate import files
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA = "smrf_cli/spec.schema.json"
+LIMITS = (
+    "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern",
+    "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
+)  # fmt: skip
+
+
+def meaning(node, definitions):
+    """What a schema accepts and fills in, without titles, order, or the way it nests references and unions."""
+    alternatives = {json.dumps(each, sort_keys=True): each for each in forms(node, definitions)}
+    result = {"forms": [alternatives[text] for text in sorted(alternatives)]}
+    if isinstance(node, dict):  # in JSON, since Python holds 1, 1.0 and True equal
+        result |= {key: json.dumps(node[key], sort_keys=True) for key in ("default", "description") if key in node}
+    return result
+
+
+def forms(node, definitions):
+    """Each alternative of a schema, with one type or value."""
+    if isinstance(node, bool):
+        return [{}] if node else []
+    shared = {key: node[key] for key in LIMITS if key in node}
+    branches = [each for key in ("anyOf", "oneOf") for each in node.get(key, [])]
+    if "allOf" in node:
+        (wrapped,) = node["allOf"]
+        branches.append(wrapped)
+    if "$ref" in node:
+        branches.append(definitions[node["$ref"].removeprefix("#/$defs/")])
+    if branches:
+        return [form | shared for branch in branches for form in forms(branch, definitions)]
+    if "const" in node:
+        return [{"value": node["const"]}]
+    if "enum" in node:
+        return [{"value": value} for value in node["enum"]]
+    for key in ("items", "additionalProperties", "propertyNames"):
+        if node.get(key, True) not in (True, {}):
+            shared[key] = meaning(node[key], definitions)
+    for key in ("properties", "patternProperties"):
+        if key in node:
+            shared[key] = {name: meaning(each, definitions) for name, each in node[key].items()}
+    if "prefixItems" in node:
+        shared["prefixItems"] = [meaning(each, definitions) for each in node["prefixItems"]]
+    if node.get("required"):
+        shared["required"] = sorted(node["required"])
+    if "type" not in node:
+        return [shared]
+    types = node["type"] if isinstance(node["type"], list) else [node["type"]]
+    return [shared | {"type": each} for each in types]
+
+
+def schema_meaning(schema):
+    return meaning(schema, schema.get("$defs", {}))
 
 
 @pytest.mark.parametrize(("name", "content"), files().items(), ids=files())
 def test_generated_files_are_current(name, content):
     committed = (ROOT / name).read_text("utf-8")
-    if name.endswith(".json"):  # its layout is pydantic's, and may change with it
-        committed, content = (
-            {key: set(each["properties"]) for key, each in json.loads(text)["$defs"].items()}
-            for text in (committed, content)
-        )
-    assert committed == content, "run `make generated`"
+    if name == SCHEMA:  # its layout is pydantic's, and may change with it
+        current = schema_meaning(json.loads(committed)) == schema_meaning(json.loads(content))
+        assert current, "run `make generated`"
+    else:
+        assert committed == content, "run `make generated`"
+
+
+@pytest.mark.parametrize(
+    "change", [{"type": "integer"}, {"default": 0.5}, {"maximum": 2}, {"minimum": 0.1}, {"enum": [0.75]}], ids=str
+)
+def test_the_schemas_comparison_notices_types_defaults_and_limits(change):
+    schema = json.loads((ROOT / SCHEMA).read_text("utf-8"))
+    before = schema_meaning(schema)
+    model = next(each for each in schema["$defs"].values() if "w0" in each.get("properties", {}))
+    model["properties"]["w0"].update(change)
+    assert schema_meaning(schema) != before
+
+
+def test_the_schemas_comparison_ignores_layout():
+    inline = {"properties": {"a": {"type": ["integer", "null"], "default": 1}, "b": {"const": "x"}}}
+    nested = {
+        "$defs": {"A": {"title": "A", "anyOf": [{"type": "null"}, {"oneOf": [{"type": "integer"}]}]}},
+        "properties": {"b": {"enum": ["x"], "type": "string"}, "a": {"allOf": [{"$ref": "#/$defs/A"}], "default": 1}},
+    }
+    assert schema_meaning(inline) == schema_meaning(nested)
 
 
 def test_the_schema_accepts_the_shipped_specs_and_refuses_a_typo():
-    schema = json.loads((ROOT / "smrf_cli/spec.schema.json").read_text())
+    schema = json.loads((ROOT / SCHEMA).read_text("utf-8"))
     for path in (ROOT / "configs").glob("*.yaml"):
         jsonschema.validate(spec := yaml.safe_load(path.read_text()), schema)
     with pytest.raises(jsonschema.ValidationError):
@@ -38,7 +108,8 @@ def test_the_schema_accepts_the_shipped_specs_and_refuses_a_typo():
 @pytest.mark.parametrize("page", ["tutorial", "python"])
 def test_examples(smrf, page):
     shutil.copytree(ROOT / "datasets/samples", "datasets/samples")
-    blocks, names = re.findall(r"```(\w+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL), {}
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL)
+    names = {}
     for language, code in blocks:
         if language == "python":
             exec(code, names)
