@@ -2,6 +2,8 @@
 
 import sys
 
+from tabulate import tabulate
+
 from benchmarks import commands, forests, graphs, growth, searches
 from benchmarks.measure import measure
 
@@ -9,12 +11,15 @@ CASES = forests.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.
 
 
 def main():
-    names = [name for name in CASES if any(word in name for word in sys.argv[1:] or [""])]
-    for index, name in enumerate(names):
-        row = {"case": name, **measure(CASES[name]())}
-        if index == 0:
-            print("|", " | ".join(row), "|\n|" + ":--|" * len(row))
-        print("|", " | ".join(row.values()), "|", flush=True)
+    words = sys.argv[1:]
+    names = [name for name in CASES if not words or any(word in name for word in words)]
+    rows = []
+    try:
+        for name in names:
+            print(name, file=sys.stderr, flush=True)
+            rows.append({"Case": name, **measure(CASES[name]())})
+    finally:  # a run that is stopped still shows what it has measured
+        print(tabulate(rows, "keys", "pipe", disable_numparse=True))
 
 
 if __name__ == "__main__":

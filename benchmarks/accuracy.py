@@ -12,7 +12,8 @@ from smrf_cli import AutoForestRegressor, PCTForestRegressor, read_table
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats.opening import open_sheet
 
-OURS = {"auto_forest": AutoForestRegressor(random_state=0), "random_forest": PCTForestRegressor(300, random_state=0)}
+TREES = 300  # of every plain forest, ours or a peer's
+OURS = {"auto_forest": AutoForestRegressor(random_state=0), "random_forest": PCTForestRegressor(TREES, random_state=0)}
 PEERS = {"scikit-learn random forest": RandomForestRegressor, "scikit-learn extra trees": ExtraTreesRegressor}
 
 
@@ -30,7 +31,7 @@ def main():
             X = pd.DataFrame(table.dense(), columns=table.names).astype(dict.fromkeys(table.levels, "category"))
             rows[name] = {title: rrmse(model, X, targets.numbers) for title, model in OURS.items()}
             for title, peer in PEERS.items():
-                scaled = TransformedTargetRegressor(peer(random_state=0), transformer=StandardScaler())
+                scaled = TransformedTargetRegressor(peer(TREES, random_state=0), transformer=StandardScaler())
                 rows[name][title] = rrmse(scaled, pd.get_dummies(X), targets.numbers)
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()

@@ -1,9 +1,10 @@
-"""Running Clus as a peer. It needs Java, and CLUS_JAR set to the clus.jar of its makers' package `pyclus`."""
+"""Running Clus as a peer. It needs Java, and CLUS_JAR set to its jar, which `make clus` installs."""
 
 import os
 import shutil
 
 OPENS = [word for package in ("util", "lang") for word in ("--add-opens", f"java.base/java.{package}=ALL-UNNAMED")]
+W0 = 0.75  # the default of our `w0`: a class's weight as a share of its parents'
 
 
 def available():
@@ -22,4 +23,4 @@ def command(folder, switches, **sections):
 
 
 def hierarchy(form):
-    return {"Type": form, "HSeparator": "/", "WType": "ExpAvgParentWeight", "WParam": 0.75}
+    return {"Type": form, "HSeparator": "/", "WType": "ExpAvgParentWeight", "WParam": W0}

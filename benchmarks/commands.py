@@ -11,8 +11,10 @@ from pathlib import Path
 import arff
 import numpy as np
 import pandas as pd
+import yaml
 
 from benchmarks import clus
+from benchmarks.forests import FITS
 from benchmarks.measure import THREADS, Case, Process
 from smrf_cli import read_table
 from smrf_cli.data.catalogue import catalogue, fetch
@@ -20,6 +22,7 @@ from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.generators.tables import generate_table
 from smrf_cli.data.typing.identifiers import LeftOutWarning
 
+SITES = Path(__file__).parent.parent / "datasets/samples/sites.csv"
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
 # A child's peak starts from its parent's size, so a small process in between starts it and reports.
@@ -60,7 +63,8 @@ def read_categories(rows):
 
 
 def against_pandas(table):
-    table.to_csv(path := FOLDER / "table.csv", index=False, na_rep="NA")
+    path = FOLDER / "table.csv"
+    table.to_csv(path, index=False, na_rep="NA")
 
     def ours():
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
@@ -78,30 +82,59 @@ def read_arff(name, layout):
     )
 
 
-def cv_against_clus(name, trees, features, min_leaf):
+def arff_rows(text):
+    return text[text.upper().index("@DATA") + len("@DATA") :]
+
+
+def forest_spec(settings):
+    return {
+        "kind": "random_forest",
+        "trees": settings.trees,
+        "features": settings.features,
+        "min_leaf": settings.min_leaf,
+    }
+
+
+def cv_against_clus(name):
+    settings = FITS[name]
     entry = catalogue()[name]
     first, *others = (fetch(file).read_text() for file in entry.train)
-    (FOLDER / "train.arff").write_text(first + "".join(text[text.upper().index("@DATA") + 5 :] for text in others))
-    sections = {"Data": {"File": "train.arff"}, "Model": {"MinimalWeight": min_leaf}, "Output": {"TrainErrors": "No"}}
+    (FOLDER / "train.arff").write_text(first + "".join(map(arff_rows, others)))
+    sections = {
+        "Data": {"File": "train.arff"},
+        "Model": {"MinimalWeight": settings.min_leaf},
+        "Output": {"TrainErrors": "No"},
+    }
     sections["Ensemble"] = {
         "EnsembleMethod": "RForest",
-        "Iterations": trees,
-        "SelectRandomSubspaces": features,
+        "Iterations": settings.trees,
+        "SelectRandomSubspaces": settings.features,
         "NumberOfThreads": THREADS,
     }
     if entry.test:
-        sections["Data"]["TestSet"], sections["Hierarchical"] = fetch(entry.test[0]), clus.hierarchy("DAG")
+        sections["Data"]["TestSet"] = fetch(entry.test[0])
+        sections["Hierarchical"] = clus.hierarchy("DAG")
     else:
         count = len(open_sheet(FOLDER / "train.arff").names)
         sections["Attributes"] = {"Target": f"{count - entry.last_targets + 1}-{count}"}
-    model = f"{{kind: random_forest, trees: {trees}, features: {features}, min_leaf: {min_leaf}}}"
-    (FOLDER / "spec.yaml").write_text(f"data: {{set: {{public: {name}}}}}\nmodels: {{forest: {model}}}")
+    spec = {"data": {"set": {"public": name}}, "models": {"forest": forest_spec(settings)}}
+    (FOLDER / "spec.yaml").write_text(yaml.safe_dump(spec))
     command = clus.command(FOLDER, ["-forest"] if entry.test else ["-xval", "-forest"], **sections)
     return Case("Clus", partial(fresh_cv, "spec.yaml"), partial(run, command))
 
 
 def against_imports(job, modules):
     return Case(f"importing {modules}", job, partial(run, [sys.executable, "-c", f"import {modules}"]))
+
+
+def predict():
+    """A default random forest, on the sample's 300 rows."""
+    shutil.copy(SITES, FOLDER)
+    spec = "data: {sites: {path: sites.csv, targets: 'y*'}}\nmodels: {forest: {kind: random_forest}}"
+    (FOLDER / "sites.yaml").write_text(spec)
+    smrf("train", "sites.yaml", "--out", "trained", "--jobs", THREADS)
+    arguments = ["trained/models/sites/forest.smrf", "sites.csv", "--out", "predictions.csv", "--jobs", THREADS]
+    return against_imports(partial(smrf, "predict", *arguments), "pandas, numba")
 
 
 def report():
@@ -122,8 +155,9 @@ CASES = {
     "command: cv red_above_green_5d": partial(
         against_imports, partial(fresh_cv, "red_above_green_5d"), "numba, sklearn, pandas, matplotlib.figure"
     ),
+    "command: predict 300 rows": predict,
     "command: report saturation_demo": report,
 }
 if clus.available():
-    CASES["command: cv wq forest"] = partial(cv_against_clus, "wq", 100, 5, 2)
-    CASES["command: cv cellcycle_go forest"] = partial(cv_against_clus, "cellcycle_go", 50, 9, 5)
+    CASES["command: cv wq forest"] = partial(cv_against_clus, "wq")
+    CASES["command: cv cellcycle_go forest"] = partial(cv_against_clus, "cellcycle_go")

@@ -10,6 +10,10 @@ from benchmarks.measure import THREADS, Case
 from smrf_cli import SMRFForestClassifier, SMRFTreeClassifier
 from smrf_cli.data.generators.scenes import COLUMNS, CONCEPTS, generate_scenes
 
+TRAINING_SEED = 101
+TEST_SEED = 102
+TRAINING_EACH = 90  # graphs of each label: one fold's training part in the paper's Table I
+
 
 class PairForest:
     """Each pair is labelled as its graph, and a graph scores as its best pair."""
@@ -41,7 +45,8 @@ def scenes(distractors, each, seed):
 
 
 def fit_tree(distractors, threads=THREADS):
-    training, (graphs, labels) = scenes(distractors, 90, 101), scenes(distractors, 200, 102)
+    training = scenes(distractors, TRAINING_EACH, TRAINING_SEED)
+    graphs, labels = scenes(distractors, 200, TEST_SEED)
     return Case(
         "pair forest",
         lambda: SMRFTreeClassifier(n_jobs=threads, random_state=0).fit(*training),
@@ -51,16 +56,19 @@ def fit_tree(distractors, threads=THREADS):
 
 
 def predict_tree(distractors):
-    training, (graphs, _) = scenes(distractors, 90, 101), scenes(distractors, 1000, 102)
-    tree, peer = SMRFTreeClassifier(n_jobs=THREADS, random_state=0).fit(*training), PairForest(THREADS).fit(*training)
+    training = scenes(distractors, TRAINING_EACH, TRAINING_SEED)
+    graphs, _ = scenes(distractors, 1000, TEST_SEED)
+    tree = SMRFTreeClassifier(n_jobs=THREADS, random_state=0).fit(*training)
+    peer = PairForest(THREADS).fit(*training)
     return Case("pair forest", lambda: tree.predict_proba(graphs), lambda: peer.predict_proba(graphs))
 
 
 def fit_forest(distractors):
     case = fit_tree(distractors)
-    training = scenes(distractors, 90, 101)
+    training = scenes(distractors, TRAINING_EACH, TRAINING_SEED)
     case.ours = lambda: SMRFForestClassifier(n_jobs=THREADS, random_state=0).fit(*training)
-    case.peer_name, case.peer = "pair forest of 500 trees", lambda: PairForest(THREADS, 500).fit(*training)
+    case.peer_name = "pair forest of 500 trees"
+    case.peer = lambda: PairForest(THREADS, 500).fit(*training)
     return case
 
 

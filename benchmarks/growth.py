@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks import forests
 from benchmarks.data import split
-from benchmarks.graphs import scenes
+from benchmarks.graphs import TRAINING_SEED, scenes
 from benchmarks.measure import THREADS, Case
 from smrf_cli import PCT, AutoForest, Beam, SMRFForestClassifier, SMRFTreeClassifier
 
@@ -13,8 +13,8 @@ def tenfold(fit, data_of, size):
     return Case("itself on 10 times as many", partial(fit, data_of(size)), partial(fit, data_of(10 * size)))
 
 
-def forest(name, *settings, times=1):
-    return tenfold(lambda data: forests.ours(data, *settings), partial(split, name), times)
+def forest(name, settings, times=1):
+    return tenfold(lambda data: forests.fit_ours(data, settings), partial(split, name), times)
 
 
 def on_table(kind, times=1):
@@ -24,13 +24,13 @@ def on_table(kind, times=1):
 
 def on_graphs(kind, graphs):
     model = partial(kind, n_jobs=THREADS, random_state=0)
-    return tenfold(lambda data: model().fit(*data), lambda count: scenes(8, count // 2, 101), graphs)
+    return tenfold(lambda data: model().fit(*data), lambda count: scenes(8, count // 2, TRAINING_SEED), graphs)
 
 
 CASES = {
-    **{f"growth of forest, {name}": partial(forest, name, *settings) for name, settings in forests.SHAPES.items()},
-    "growth of forest, a tenth of tall": partial(forest, "tall", *forests.FITS["tall"], times=0.1),
-    "growth of extra trees, narrow": partial(forest, "narrow", 50, 5, 2, True),
+    **{f"growth of forest, {name}": partial(forest, name, settings) for name, settings in forests.SHAPES.items()},
+    "growth of forest, a tenth of tall": partial(forest, "tall", forests.FITS["tall"], times=0.1),
+    "growth of extra trees, narrow": partial(forest, "narrow", forests.EXTRA_TREES),
     "growth of pct, narrow": partial(on_table, PCT),
     "growth of beam, a tenth of narrow": partial(on_table, Beam, 0.1),
     "growth of auto_forest, a tenth of narrow": partial(on_table, AutoForest, 0.1),

@@ -7,20 +7,21 @@ import statistics
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 THREADS = 2
-BUDGET = 4.0  # seconds, after which a case takes no turns beyond the third
-LONG = 15.0  # seconds; a job that takes this long is run once
+LEAST_TURNS = 3
+MOST_TURNS = 15
+BUDGET_SECONDS = 4.0  # after which a case takes no more than the least turns
+LONG_SECONDS = 15.0  # a peer that takes this long is timed once
 
 
 class Process(NamedTuple):
     """What a job returns if it ran in a process of its own."""
 
     megabytes: float
-    note: str = ""
 
 
 @dataclass
@@ -31,42 +32,66 @@ class Case:
     quality: Callable[[Any], str] = lambda _: ""  # of what either side returned
 
 
-def _megabytes(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+def megabytes(key):
+    return int(re.search(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def _reset_peak():
+def reset_peak():
     """The resident size now, from which the peak starts again; None where Linux's means are lacking."""
     gc.collect()
     with suppress(OSError):
         ctypes.CDLL("libc.so.6").malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")
-        return _megabytes("VmRSS")
+        return megabytes("VmRSS")
     return None
 
 
-def measure(case: Case) -> dict[str, Any]:
-    case.ours()  # compiles
-    seconds: dict[str, list[float]] = {"ours": [], "peer": []}
-    quality, memory = {}, {}
-    while len(seconds["ours"]) < 3 or (len(seconds["ours"]) < 15 and sum(map(sum, seconds.values())) < BUDGET):
-        for side, times in seconds.items():
-            if times and times[0] > LONG and side == "peer":
-                continue
-            before, started = None if times else _reset_peak(), time.perf_counter()
-            result = getattr(case, side)()
-            times.append(time.perf_counter() - started)
-            if isinstance(result, Process):
-                memory[side], quality[side] = f"{result.megabytes:.0f}", result.note
-            elif side not in quality:
-                memory[side] = "" if before is None else f"{_megabytes('VmHWM') - before:.0f}"
-                quality[side] = case.quality(result)
-            del result
-    ours, peer = map(statistics.median, seconds.values())
+@dataclass
+class Side:
+    """One side's job, and what its turns have shown. Memory and quality are those of its first turn."""
+
+    job: Callable[[], Any]
+    seconds: list[float] = field(default_factory=list)
+    memory: str = ""
+    quality: str = ""
+
+    def take_first_turn(self, quality_of: Callable[[Any], str]) -> None:
+        before = reset_peak()
+        result = self.take_turn()
+        if isinstance(result, Process):
+            self.memory = f"{result.megabytes:.0f}"
+            return
+        if before is not None:
+            self.memory = f"{megabytes('VmHWM') - before:.0f}"
+        self.quality = quality_of(result)
+
+    def take_turn(self) -> Any:
+        started = time.perf_counter()
+        result = self.job()
+        self.seconds.append(time.perf_counter() - started)
+        return result
+
+
+def measure(case: Case) -> dict[str, str]:
+    ours = Side(case.ours)
+    peer = Side(case.peer)
+    for side in (ours, peer):
+        side.job()  # untimed: it compiles, imports and fills the system's caches
+    for side in (ours, peer):
+        side.take_first_turn(case.quality)
+    for turns_taken in range(1, MOST_TURNS):
+        if turns_taken >= LEAST_TURNS and sum(ours.seconds + peer.seconds) >= BUDGET_SECONDS:
+            break
+        ours.take_turn()
+        if peer.seconds[0] <= LONG_SECONDS:
+            peer.take_turn()
+    our_seconds = statistics.median(ours.seconds)
+    peer_seconds = statistics.median(peer.seconds)
+    ratio = peer_seconds / our_seconds
     return {
-        "peer": case.peer_name,
-        "ratio": f"{peer / ours:.1f}",
-        "seconds": f"{ours:.3g} / {peer:.3g}",
-        "peak MB": " / ".join(memory.values()),
-        "result": " / ".join(quality.values()) if any(quality.values()) else "",
+        "Peer": case.peer_name,
+        "Ratio": f"{ratio:.2f}" if ratio < 1 else f"{ratio:.1f}",
+        "Seconds": f"{our_seconds:.3g} / {peer_seconds:.3g}",
+        "Peak MB": f"{ours.memory} / {peer.memory}",
+        "Result": f"{ours.quality} / {peer.quality}" if ours.quality else "",
     }

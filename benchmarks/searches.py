@@ -1,7 +1,8 @@
-"""Single trees, beam search and series. The last two have no working peer, and are set against stated baselines."""
+"""Single trees, beam search and series. Beam search has no working peer, and is set against a stated baseline."""
 
-import numpy as np
+from dtaidistance import dtw
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 
 from benchmarks.data import split
 from benchmarks.measure import THREADS, Case
@@ -11,7 +12,8 @@ from smrf_cli.data.generators.tables import generate_table
 
 def tree():
     data = split("narrow")
-    X, Y = data.X.values, data.y.numbers / data.y.numbers.std(axis=0)
+    X = data.matrix
+    Y = data.y.numbers / data.y.numbers.std(axis=0)
     return Case(
         "scikit-learn",
         lambda: PCTRegressor(f_test=1).fit(X, Y),
@@ -21,7 +23,8 @@ def tree():
 
 def beam():
     data = split("wq")
-    X, Y = data.X.values, data.y.numbers / data.y.numbers.std(axis=0)
+    X = data.matrix
+    Y = data.y.numbers / data.y.numbers.std(axis=0)
 
     def one_fit_for_each_test():
         """The same number of searches as 7 rounds of 10 trees: two new leaves a tree, a quarter of the rows in each."""
@@ -34,24 +37,19 @@ def beam():
     )
 
 
-def series():
-    rows = generate_table("series", 2000, 10, 1, 50, 0.5, 0).rows
-    X, Y = rows.iloc[:, :10], rows.iloc[:, 10:].to_numpy()
+def series(count=2000, length=50):
+    features = 10
+    rows = generate_table("series", count, features, 1, length, 0.5, 0).rows
+    X = rows.iloc[:, :features]
+    Y = rows.iloc[:, features:].to_numpy().copy(order="C")
+    window = length // 2 + 1  # our band allows a shift of half the length, and a window one less than its size
 
-    def warp_with_numpy():
-        """The distances alone, vectorised over pairs, within the same band."""
-        for row in range(0, len(Y), 50):
-            costs = np.full((51, 50, len(Y) - row), np.inf, np.float32)
-            costs[0] = 0
-            for i in range(50):
-                diagonal, costs[0] = costs[0].copy(), np.inf
-                for j in range(max(i - 25, 0), min(i + 26, 50)):
-                    step = np.abs(Y[row : row + 50, i, None] - Y[row:, j])
-                    best = np.minimum(np.minimum(costs[j], costs[j + 1]), diagonal + step)
-                    diagonal, costs[j + 1] = costs[j + 1].copy(), best + step
+    def distances_alone():
+        with threadpool_limits(THREADS, "openmp"):
+            return dtw.distance_matrix_fast(Y, window=window, compact=True, parallel=True)
 
     return Case(
-        "DTW distances alone in numpy", lambda: PCTRegressor(distance="dtw", n_jobs=THREADS).fit(X, Y), warp_with_numpy
+        "dtaidistance, distances alone", lambda: PCTRegressor(distance="dtw", n_jobs=THREADS).fit(X, Y), distances_alone
     )
 
 
