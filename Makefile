@@ -3,6 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 SMRF := $(BIN)/smrf
+INSTALLED_CLUS := $(VENV)/clus/clus.jar
+
+# Once `make clus` has run, tests and benchmarks compare with Clus.
+export CLUS_JAR ?= $(abspath $(wildcard $(INSTALLED_CLUS)))
 
 TABLE1 := red_near_green light_on_right red_above_green red_above_green_2d red_above_green_5d
 STUDIES := saturation_regression saturation_classification hierarchical feature_ranking beam_search \
@@ -10,7 +14,7 @@ STUDIES := saturation_regression saturation_classification hierarchical feature_
 MOTION := red_approaches_green_flees red_moves_before_green red_faces_green red_aligned_with_green
 REGRESSION := $(TABLE1) $(MOTION) saturation_demo
 
-.PHONY: demo install test lint table1 regression reference bench reproduce saturation-demo generated check-install \
+.PHONY: demo install clus test lint table1 regression reference bench reproduce saturation-demo generated check-install \
 	$(REGRESSION) $(STUDIES)
 
 demo: red_above_green_5d
@@ -21,6 +25,11 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+clus: $(INSTALLED_CLUS)
+
+$(INSTALLED_CLUS): scripts/install_clus.py | $(INSTALLED)
+	$(BIN)/python scripts/install_clus.py $@
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -q
@@ -54,6 +63,7 @@ reference: $(REGRESSION) $(STUDIES)
 	$(BIN)/python scripts/reference.py update $^
 
 bench: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
 generated: $(INSTALLED)
