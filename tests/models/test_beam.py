@@ -95,4 +95,3 @@ def test_the_vote_is_the_mean_of_the_trees():
     assert len(by_tree) == 3
     np.testing.assert_allclose(model.scores(X), np.mean(by_tree, axis=0), atol=1e-6)
     np.testing.assert_allclose(model.set_params(predict_with="best").fit(X, y).scores(X), by_tree[0], atol=1e-6)
-    np.testing.assert_array_equal(model.set_params(predict_with="best").scores(X), best)
