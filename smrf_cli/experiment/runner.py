@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from smrf_cli.engine.compiled import announcing_compilation
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, scoring, workers
@@ -22,8 +23,8 @@ from smrf_cli.experiment.results_folder import SCORE_FILES, finding_file, model_
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
-from smrf_cli.experiment.workers import announcing_compilation
 from smrf_cli.files import OutputFolder
+from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage.model_file import write_model
 from smrf_cli.notices import notify
 
@@ -190,7 +191,7 @@ class Runner:
     def _enter(self, trial: Trial, record: ModelRecord, command: str) -> None:
         for name, finding in record.findings.items():
             self.out.write_csv(finding_file(command, trial.dataset, trial.model, name), finding.frame())
-        record.findings.pop("ranking_by_target", None)  # too wide for a report
+        record.findings = {name: each for name, each in record.findings.items() if FindingKind(name).is_shown}
         self.record.datasets[trial.dataset].models[trial.model] = record
 
     def _new_record(self) -> Record:

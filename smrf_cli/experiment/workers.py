@@ -4,15 +4,13 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from smrf_cli.engine.compiled import on_first_compilation
 from smrf_cli.errors import InputError
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome, evaluate
@@ -54,11 +52,6 @@ def attempt(dataset: Dataset, job: Job, threads: int) -> Outcome | Failure:
         return Failure(str(error), bad_input=True)
     except Exception as error:  # one fit's fault must not cost the others
         return Failure(f"{type(error).__name__}: {error}", bad_input=False)
-
-
-def announcing_compilation() -> AbstractContextManager[object]:
-    line = "Compiling kernels for this machine, which may take a minute. Later runs load them from a cache."
-    return on_first_compilation(partial(notify, line))
 
 
 def off_main_thread(work: Callable[[], Result], tick: Callable[[int], object]) -> Result:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.experiment.results import ModelRecord, Run
-from smrf_cli.models.description import Node
+from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.report.figure import COLORS, Picture, file_stem, panels
 from smrf_cli.report.table import ReportTable
 
@@ -42,10 +42,10 @@ def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
             for kind, finding in record.findings.items():
                 table = finding.frame()
                 stem = file_stem(folder, name, f"{model}.{kind}")
-                title = f"{name}, {model}: {kind.replace('_', ' ')}"
-                if kind == "ranking":
+                title = f"{name}, {model}: {FindingKind(kind).in_words}"
+                if kind == FindingKind.RANKING:
                     yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED)), points=table)
-                elif kind != "diversity" or run.command == "train":  # after cv it is among the scores
+                elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores
                     text_columns = sum(dtype.kind == "O" for dtype in table.dtypes)
                     yield ReportTable.of(stem, title, table, text_columns)
             if leaves := _series_leaves(record):

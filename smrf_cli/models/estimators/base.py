@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator
@@ -15,6 +16,7 @@ from sklearn.utils import check_random_state
 from smrf_cli.errors import InputError
 from smrf_cli.models import registry
 from smrf_cli.models.base import Model
+from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.settings import PARAMETER_NAMES, ModelSettings
 from smrf_cli.models.storage.model_file import SavedEstimator
 
@@ -43,6 +45,12 @@ class Estimator(BaseEstimator):
     def statistics(self, trees: int | None = None) -> dict[str, float]:
         """Metrics of the fitted model itself, such as its size."""
         return self.model_.statistics(trees)
+
+    def describe(self) -> dict[str, Node]:
+        return self.model_.describe()
+
+    def findings(self) -> dict[FindingKind, pd.DataFrame]:
+        return self.model_.findings()
 
     def saved(self) -> SavedEstimator:
         parameters = self.get_params(deep=False)

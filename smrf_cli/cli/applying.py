@@ -1,0 +1,127 @@
+"""The commands that apply a model file to new data."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from smrf_cli.cli.options import (
+    OUTPUT,
+    csv_option,
+    jobs_option,
+    model_options,
+    thread_count,
+)
+from smrf_cli.csv_output import write_csv
+from smrf_cli.errors import Doubt, InputError
+from smrf_cli.files import OutputFolder, atomic_write
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from smrf_cli.data.options import NewDataOptions
+    from smrf_cli.models.graphs.model import GraphModel
+
+DRAWN_GRAPHS = 6  # fill one picture
+
+
+@click.command()
+@model_options
+@csv_option
+@jobs_option
+def predict(
+    model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path, jobs: int | None
+) -> None:
+    """Apply a model file to new data, which needs no labels."""
+    from smrf_cli.engine.compiled import announcing_compilation
+    from smrf_cli.models.storage.model_file import read_model
+
+    with _reading_keys(overrides) as given, announcing_compilation():
+        _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
+        rows = read_model(model).model.predict_file(data, edges, given, thread_count(jobs))
+    _write_rows(rows, out)
+
+
+@click.command()
+@model_options
+@click.option("--graph", "names", multiple=True, help="A graph to draw.  [default: the first six]")
+@click.option("--locate", is_flag=True, help="Show where a missing object belongs.")
+@click.option("--out", type=OUTPUT, help="A PNG, PDF or SVG file.  [default: results/explanation.png]")
+def explain(
+    model: Path,
+    data: Path,
+    edges: Path | None,
+    overrides: tuple[str, ...],
+    names: tuple[str, ...],
+    locate: bool,
+    out: Path | None,
+) -> None:
+    """Draw scenes with their matching objects and learned regions."""
+    from smrf_cli.models.graphs import explanation
+    from smrf_cli.report.figure import Picture
+    from smrf_cli.report.scene_picture import draw_explanations
+
+    file_format = out.suffix.lower().lstrip(".") if out else "png"
+    if file_format not in ("png", "pdf", "svg"):
+        raise InputError(f"--out {out}: name a file that ends in .png, .pdf or .svg.")
+    if out:
+        _refuse_to_overwrite(out, model, data, edges)
+    fitted = _graph_model(model)
+    with _reading_keys(overrides) as given:
+        graphs = fitted.read(data, edges, given, everything=True)
+    scenes = list(explanation.explain(fitted, graphs.named(names) if names else graphs[:DRAWN_GRAPHS], locate))
+    for scene in scenes:
+        click.echo("\n  ".join([scene.title, *(f"object {mark}" for mark in scene.marks.values()), *scene.conditions]))
+    with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
+        file.write(Picture("", "", partial(draw_explanations, scenes)).render(file_format)[0])
+    click.echo(f"The picture is in {out or 'results/explanation.png'}")
+
+
+@click.command()
+@model_options
+@csv_option
+def locate(model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path) -> None:
+    """Predict where the object that a scene lacks belongs."""
+    _refuse_to_overwrite(out, model, data, edges)
+    fitted = _graph_model(model)
+    with _reading_keys(overrides) as given:
+        graphs = fitted.read(data, edges, given)
+    _write_rows(fitted.locate(graphs), out)
+
+
+@contextmanager
+def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
+    """The keys that `--set` gives for new data. A doubt about that data says how to give one."""
+    from smrf_cli.experiment.spec_file import new_data_options
+
+    try:
+        yield new_data_options(overrides)
+    except Doubt as doubt:
+        settings = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in doubt.keys.items())
+        options = " ".join(f"--set {shlex.quote(setting)}" for setting in settings)
+        raise InputError(f"{doubt} Here, such a key is given as in: {options}") from None
+
+
+def _graph_model(path: Path) -> "GraphModel":
+    from smrf_cli.models.graphs.model import GraphModel
+    from smrf_cli.models.storage.model_file import read_model
+
+    if not isinstance(model := read_model(path).model, GraphModel):
+        raise InputError(f"{path}: this model reads tables, not scenes. `smrf report` draws its trees.")
+    return model
+
+
+def _write_rows(rows: "pd.DataFrame", out: Path) -> None:
+    with atomic_write(out) as file:
+        write_csv(rows, file)
+    click.echo(f"{len(rows):,} predictions are in {out}", err=not out.is_file())
+
+
+def _refuse_to_overwrite(out: Path, *inputs: Path | None) -> None:
+    if out.exists() and any(each and each.exists() and out.samefile(each) for each in inputs):
+        raise InputError(f"{out}: this file is an input, and would be lost. Choose another --out.")
