@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from smrf_cli.csv_output import ESCAPED
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.typing.categories import category_name
-from smrf_cli.errors import InputError
+from smrf_cli.errors import Doubt, InputError
 
 NEVER_CATEGORIES = ("", "?", "#N/A", "NaN", "nan")
 MISSING_WORDS = (*NEVER_CATEGORIES, "NA", "na", "N/A", "n/a", "NAN", "NULL", "null", "<NA>", "NaT")
@@ -141,10 +141,9 @@ class Cells:
         """Tidy, and null for the words that mean missing: the spec's, and these or else the usual ones."""
         words = self.tidy(words)
         codes = self.notation.missing_in(self.name)
-        if missing is None and not codes:
-            gaps = _MISSING_WORDS
-        else:
-            gaps = pa.array([*(MISSING_WORDS if missing is None else missing), *codes], pa.string())
+        if missing is None and not codes:  # the usual case, for which the array is built once
+            return blank(words, pc.is_in(words, _MISSING_WORDS))
+        gaps = pa.array([*(MISSING_WORDS if missing is None else missing), *codes], pa.string())
         return blank(words, pc.is_in(words, gaps))
 
     def missing_numbers(self) -> list[float]:
@@ -157,6 +156,9 @@ class Cells:
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.origin.at(row, self.name)}: {message}")
+
+    def doubt(self, row: int, message: str, **likely_keys: Any) -> Doubt:
+        return Doubt(f"{self.origin.at(row, self.name)}: {message}", likely_keys)
 
 
 def blank(words: pa.Array, where: pa.Array) -> pa.Array:

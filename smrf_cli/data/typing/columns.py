@@ -20,6 +20,7 @@ from smrf_cli.errors import Doubt
 
 # A key is text that hardly repeats, or anything else that is of no use as a feature. It has no values.
 ColumnKind = Literal["numeric", "boolean", "date", "time", "nominal", "key"]
+# These limits are judgements, with no tuning on record.
 LEAST_KEYS = 20  # distinct values, below which they prove nothing
 KEY_SHARE = 0.95  # of cells that are distinct; a few rows may have been entered twice
 MOST_NAMED_STRAYS = 30  # in one column's message
@@ -38,6 +39,9 @@ class Column(NamedTuple):
     kind: ColumnKind
     values: np.ndarray  # float64; NaN is missing, and a category is its place in `levels`
     levels: Sequence[str] = ()
+
+
+_KEY = Column("key", np.empty(0))
 
 
 def type_column(cells: Cells, wanted: ColumnType | None = None, keys_as_nominal: bool = True) -> Column:
@@ -108,7 +112,7 @@ def _values_of(cells: Cells, words: pa.Array, kind: ColumnKind) -> np.ndarray:
 def _guess(cells: Cells, keys_as_nominal: bool) -> Column:
     source = cells.values.type
     if is_nested(source) and not keys_as_nominal:
-        return Column("key", np.empty(0))
+        return _KEY
     if _holds_numbers(source) or cells.values.null_count == len(cells):
         return Column("numeric", _ordered(cells, "numeric"))
     if temporal := dates.temporal_kind(source):
@@ -121,14 +125,14 @@ def _guess(cells: Cells, keys_as_nominal: bool) -> Column:
         if (days := dates.plain_dates(cells.values)) is not None:
             return Column("date", days)
         if not keys_as_nominal and _sample_shows_keys(cells):
-            return Column("key", np.empty(0))
+            return _KEY
     words = category_words(cells)
     if is_string(source) and (ordered := _guess_ordered(cells)):
         return ordered
     known = flags(words.is_valid())
     may_be_key = not keys_as_nominal and known.sum() >= LEAST_KEYS
     if may_be_key and known.sum() >= KEY_SHARE * cells.vocabulary.counts[known].sum():
-        return Column("key", np.empty(0))
+        return _KEY
     if cells.is_text and _are_truths(words):
         return _booleans(cells, words)
     if cells.is_text:
@@ -145,7 +149,7 @@ def _sample_shows_keys(cells: Cells) -> bool:
     chosen[np.random.default_rng(0).integers(len(cells), size=size)] = True
     sample = replace(cells, values=cells.values.filter(chosen))
     with suppress(Doubt):  # the whole column names the cells
-        return len(sample.vocabulary.words) == len(sample) and _guess(sample, False).kind == "key"
+        return len(sample.vocabulary.words) == len(sample) and _guess(sample, keys_as_nominal=False).kind == "key"
     return False
 
 
@@ -165,10 +169,11 @@ def _guess_ordered(cells: Cells) -> Column | None:
         if not (np.isnan(readings[kind]) & known).any():
             return Column(kind, vocabulary.spread(readings[kind]))
     if cells.is_text and not _are_truths(words) and numbers.mostly_numbers(words, vocabulary.counts):
-        return Column("numeric", _without_strays(cells, words, numbers.parse_numbers(cells, words), "numeric", True))
+        values = numbers.parse_numbers(cells, words)
+        return Column("numeric", _without_strays(cells, words, values, "numeric", guessed=True))
     for kind, values in readings.items():
         if numbers.outnumber(~np.isnan(values), np.isnan(values) & known):
-            return Column(kind, _without_strays(cells, words, values, kind, True))
+            return Column(kind, _without_strays(cells, words, values, kind, guessed=True))
     return None
 
 
@@ -192,7 +197,7 @@ def _ordered(cells: Cells, kind: ColumnKind) -> np.ndarray:
         values = np.array([word and truth_of(word) for word in words.to_pylist()], float)
     else:
         values = numbers.parse_numbers(cells, words)
-    return _without_strays(cells, words, values, kind, False)
+    return _without_strays(cells, words, values, kind, guessed=False)
 
 
 def _holds_numbers(source: pa.DataType) -> bool:
@@ -203,16 +208,14 @@ def _checked(cells: Cells, column: Column) -> Column:
     values = column.values
     if codes := cells.missing_numbers():
         values = np.where(np.isin(values, codes), np.nan, values)
-    if (endless := np.isinf(values)).any():
-        row = int(endless.argmax())
-        raise Doubt(
-            f"{cells.origin.at(row, cells.name)}: the value is infinite. Correct it, or list it under `missing:`.",
-            {"missing": [{cells.name: [str(values[row])]}]},
-        )
+    if (infinite := np.isinf(values)).any():
+        row = int(infinite.argmax())
+        message = "the value is infinite. Correct it, or list it under `missing:`."
+        raise cells.doubt(row, message, missing=[{cells.name: [str(values[row])]}])
     return column._replace(values=values)
 
 
-def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str, guessed: bool) -> np.ndarray:
+def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str, *, guessed: bool) -> np.ndarray:
     """Each row's value, unless some words could not be read. Then all of them are named."""
     vocabulary = cells.vocabulary
     strays = np.flatnonzero(np.isnan(values) & flags(words.is_valid()))
@@ -224,7 +227,7 @@ def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str
     def quoted(row: int) -> str:
         return repr(words[vocabulary.codes[row]].as_py()[:40])
 
-    message = f"{cells.origin.at(first, cells.name)}: {quoted(first)} is not {_EXPECTED[kind]}"
+    message = f"{quoted(first)} is not {_EXPECTED[kind]}"
     if others:
         message += f", nor {', '.join(f'{quoted(row)} ({cells.origin.place(row)})' for row in others)}"
     if len(rows) > MOST_NAMED_STRAYS:
@@ -234,8 +237,8 @@ def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str
         message += f"; if the column holds categories, give `types: {{{cells.name}: nominal}}`"
     are_grades = len(words) <= MOST_GRADES and matching(words.take(strays), r"\d.*").all()
     if guessed and (are_grades or len(strays) > MOST_NAMED_STRAYS):
-        raise Doubt(f"{message}.", {"types": {cells.name: "nominal"}})
-    raise Doubt(f"{message}.", {"missing": [{cells.name: words.take(strays).to_pylist()}]})
+        raise cells.doubt(first, f"{message}.", types={cells.name: "nominal"})
+    raise cells.doubt(first, f"{message}.", missing=[{cells.name: words.take(strays).to_pylist()}])
 
 
 def _are_truths(words: pa.Array) -> bool:
@@ -268,8 +271,6 @@ def _refuse_two_cases(cells: Cells, words: pa.Array) -> None:
         if count > 1 and cells.vocabulary.counts[flags(words.is_valid())].max() > 1:  # names may differ so
             first, second = [word for word in spellings if word.casefold() == folded][:2]
             row = cells.vocabulary.first_row(pc.index(words, second).as_py())
-            raise Doubt(
-                f"{cells.origin.at(row, cells.name)}: '{second}' and '{first}' differ only in letter case. Spell "
-                f"them alike; if they are two categories, give `types: {{{cells.name}: nominal}}`.",
-                {"types": {cells.name: "nominal"}},
-            )
+            finding = f"'{second}' and '{first}' differ only in letter case"
+            remedy = f"Spell them alike; if they are two categories, give `types: {{{cells.name}: nominal}}`"
+            raise cells.doubt(row, f"{finding}. {remedy}.", types={cells.name: "nominal"})

@@ -42,7 +42,9 @@ _MOMENT = rf"^(?P<day>{_DAY})(?:(?:T|,? +)(?P<time>{_TIME})(?: ?(?:{_ZONE}))?)?$
 # Hours east of Greenwich. CST, IST and others name several zones.
 _ZONES = {"": 0, "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
 _ZONES |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9, "AEST": 10, "AEDT": 11}
+# Both are judgements, with no tuning on record.
 FIRST_SHORT_YEAR = 1940  # of the hundred that two digits stand for
+EDGE_YEARS = 10  # at each end of that hundred; a column that has both ends is in doubt
 # For days whose parts are joined by dashes, and whose months are cut to three letters.
 _CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y")
 _ORDERED_FORMATS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y"), "ymd": ("%y-%m-%d",)}
@@ -128,16 +130,15 @@ def _named_zones(cells: Cells, words: pa.Array, names: pa.Array) -> np.ndarray:
 def _not_a_date(cells: Cells, at_fault: pa.Array, message: str) -> Doubt:
     row = cells.vocabulary.first_row(pc.index(at_fault, True).as_py())
     remedy = f"if the column holds categories, give `types: {{{cells.name}: nominal}}`"
-    return Doubt(f"{cells.origin.at(row, cells.name)}: {message}; {remedy}.", {"types": {cells.name: "nominal"}})
+    return cells.doubt(row, f"{message}; {remedy}.", types={cells.name: "nominal"})
 
 
 def _clock_microseconds(words: pa.Array) -> np.ndarray:
     parts = pc.extract_regex(words, f"^{_CLOCK}$")
     hours, half = _numbers(parts, "hours"), parts.field("half")
     hours = np.where(matching(half, ".+"), hours % 12 + 12 * matching(half, "[Pp].*"), hours)
-    seconds = ((24 * _numbers(parts, "days") + hours) * 60 + _numbers(parts, "minutes")) * 60 + _numbers(
-        parts, "seconds"
-    )
+    minutes = (24 * _numbers(parts, "days") + hours) * 60 + _numbers(parts, "minutes")
+    seconds = minutes * 60 + _numbers(parts, "seconds")
     return np.where(np.asarray(parts.is_valid()), np.round(seconds * 1e6), np.nan)
 
 
@@ -153,7 +154,7 @@ def _parse_days(cells: Cells, words: pa.Array, days: list[str]) -> np.ndarray:
     given, usual = notation.options.date_order, notation.usual.get("date_order")
     # A year of two digits hardly ever comes first, except between dashes.
     year_first = "ymd" in (given, usual) or any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days)
-    orders = list(_ORDERED_FORMATS)[: 3 if year_first else 2]
+    orders = ["dmy", "mdy", "ymd"] if year_first else ["dmy", "mdy"]
     by_order = {order: _first_fit(dashed, (*_CLEAR_FORMATS, *_ORDERED_FORMATS[order])) for order in orders}
     if all(np.array_equal(by_order["dmy"], each, equal_nan=True) for each in by_order.values()):
         return _in_one_century(cells, words, days, by_order["dmy"])
@@ -186,8 +187,10 @@ def _first_fit(dashed: pd.Series, formats: tuple[str, ...]) -> np.ndarray:
 def _in_one_century(cells: Cells, words: pa.Array, written: list[str], days: np.ndarray) -> np.ndarray:
     """Years of two digits at both ends of their hundred are more likely neighbours."""
     is_short = np.array([not re.search(r"\d{4}", day) for day in written])
-    place = 1970 + days / 365.25 - FIRST_SHORT_YEAR
-    if (is_short & (place < 10)).any() and (late := is_short & (place > 90)).any():
+    years_in = 1970 + days / 365.25 - FIRST_SHORT_YEAR
+    early = is_short & (years_in < EDGE_YEARS)
+    late = is_short & (years_in > 100 - EDGE_YEARS)
+    if early.any() and late.any():
         day = written[int(late.argmax())]
         raise _not_a_date(cells, pc.starts_with(words, day), f"the century of '{day}' is unclear. Write years in full")
     return days
@@ -199,8 +202,5 @@ def _order_doubt(cells: Cells, words: pa.Array, day: str, by_order: dict[str, np
     row = cells.vocabulary.first_row(pc.index(pc.starts_with(words, day), True).as_py())
     parts = " or ".join({"d": "the day", "m": "the month", "y": "the year"}[order[0]] for order in by_order)
     keys = " or ".join(f"`date_order: {order}`" for order in by_order)
-    return Doubt(
-        f"{cells.origin.at(row, cells.name)}: in '{day}', either {parts} could come first. Say which, with {keys}, or "
-        "write dates like 2024-01-31.",
-        {"date_order": likely},
-    )
+    remedy = f"Say which, with {keys}, or write dates like 2024-01-31"
+    return cells.doubt(row, f"in '{day}', either {parts} could come first. {remedy}.", date_order=likely)

@@ -31,8 +31,9 @@ _MEASURE = re.compile(
     r"(?i)[a-z]\d*|(.*[_ .-])?(time|year|month|week|day|hour|step|age|depth|dose|size|rank"
     r"|mass|weight|length|height|altitude|elevation|distance|price)s?"
 )
-DENSE = 1.1  # a counter's range over its count, if it lacks hardly any number
-GAPPY = 3  # likewise, if it is in order: rows may have been dropped
+# A counter's range over its count. Both are judgements, with no tuning on record.
+MOST_SHUFFLED_SPREAD = 1.1  # out of order, it must lack hardly any number
+MOST_ORDERED_SPREAD = 3  # in order, or named as a counter, it may have lost rows
 
 
 @cache
@@ -67,12 +68,11 @@ def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading:
     known = values[~np.isnan(values)]
     if (known != np.floor(known)).any():
         return False
-    distinct, words = len(np.unique(known)), _words(name)
+    distinct = len(np.unique(known))
+    if not nominal and len(known) > 2 and distinct <= 2 and np.isin(known, (0, 1)).all():
+        return False  # in a bag of words, "id" is a word
+    words = _words(name)
     is_unique = distinct >= KEY_SHARE * len(known)
-    if (
-        not nominal and len(known) > 2 and distinct <= 2 and np.isin(known, (0, 1)).all()
-    ):  # in a bag of words, "id" is a word
-        return False
     if is_named_id(name):
         if _KINDS.intersection(words):
             return is_unique and distinct >= LEAST_KEYS
@@ -85,11 +85,13 @@ def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading:
 
 
 def _is_counter(name: str, known: np.ndarray, distinct: int, leading: bool) -> bool:
-    steps, spread, is_unique = np.diff(known), np.ptp(known) / distinct, distinct == len(known)
+    steps = np.diff(known)
+    spread = np.ptp(known) / distinct
+    is_unique = distinct == len(known)
     in_order = (steps >= 0).all() or (steps <= 0).all()
     if _is_named_serial(name):
-        return bool((steps >= 0).all() or (is_unique and spread < GAPPY))
-    if not is_unique or spread >= (GAPPY if in_order else DENSE):
+        return bool((steps >= 0).all() or (is_unique and spread < MOST_ORDERED_SPREAD))
+    if not is_unique or spread >= (MOST_ORDERED_SPREAD if in_order else MOST_SHUFFLED_SPREAD):
         return False
     if not (leading or in_order):
         message = f"'{name}' numbers the rows, as an id would, but it is used. If it is an id, list it under `ignore:`."
@@ -127,9 +129,9 @@ def numbers_the_graphs(name: str, values: np.ndarray, nominal: bool) -> bool:
     """For a column with one value a graph. Whole numbers that only ever rise may leave any gaps."""
     rising = len(values) >= LEAST_KEYS and (np.diff(values) > 0).all() and not (values % 1).any()
     names_a_subject = is_named_id(name) and _SUBJECTS.intersection(_words(name)[:-1]) and not _KINDS & {*_words(name)}
-    return bool(names_a_subject or (rising and not _MEASURE.fullmatch(name))) or is_identifier(
-        name, values, nominal, leading=True
-    )
+    if names_a_subject or (rising and not _MEASURE.fullmatch(name)):
+        return True
+    return is_identifier(name, values, nominal, leading=True)
 
 
 def names_the_objects(name: str, values: np.ndarray, nominal: bool, owners: np.ndarray) -> bool:
@@ -146,17 +148,14 @@ def find_identifiers(table: Table, first_column: str, kept: Collection[str] = ()
     found = []
     for name, counts in zip(table.names, counting, strict=True):
         nominal = table.kind(name) == "nominal"
-        if name in kept or table.kind(name) not in ("nominal", "numeric") or _is_flag(table, name):
+        is_flag = name in table.levels and are_boolean(table.levels[name])
+        if name in kept or table.kind(name) not in ("nominal", "numeric") or is_flag:
             continue
         named = is_named_id(name) or _is_named_serial(name) or name.startswith("Unnamed: ")
         suspect = named or (len(table.levels[name]) >= LEAST_KEYS if nominal else counts and _could_count(table, name))
-        if suspect and is_identifier(name, table.column(name), nominal, name == first_column):
+        if suspect and is_identifier(name, table.column(name), nominal, leading=name == first_column):
             found.append(name)
     return found
-
-
-def _is_flag(table: Table, name: str) -> bool:
-    return name in table.levels and are_boolean(table.levels[name])
 
 
 def _could_count(table: Table, name: str) -> bool:

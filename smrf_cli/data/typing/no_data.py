@@ -10,7 +10,9 @@ from smrf_cli.data.typing.categories import category_name
 
 # Runs of nines, round negative numbers, and the ends of the types that rasters are stored in.
 _CODE = re.compile(r"-9+(\.9+)?|9{3,}(\.9+)?|-[1-9]00+|-(777+|888+)|-?3276[78]|65535|-?214748364[78]|-?340\d{36}")
+# Both are judgements, with no tuning on record.
 LEAST_OTHERS = 5  # distinct values, to show a column's range
+LEAST_GAP = 2  # between a code and the other values, in multiples of their range
 
 
 def find_no_data_codes(tables: list[Table]) -> list[Any]:
@@ -44,4 +46,4 @@ def _stands_out(code: float, values: np.ndarray) -> bool:
         return False
     gap = np.abs(others - code).min()
     only_negative = code < 0 <= others[0] and np.count_nonzero(values == code) > 1
-    return bool(only_negative or gap > 2 * np.ptp(others))
+    return bool(only_negative or gap > LEAST_GAP * np.ptp(others))

@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from smrf_cli.data.typing.cells import Cells, Notation, blank, flags, matching
-from smrf_cli.errors import Doubt
 
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACING = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
@@ -24,7 +23,9 @@ _DRESSED_NUMBER = "|".join(
     form.format(f"(?:{ANY_NUMBER})")
     for form in (r"[<>~≤≥$€£]=?\s*{}", r"{}\s*[-%€$£*]", r"\({}\)", r"-?\d+[.,]\d+ ?[\pL°µ/]+")
 )
+# These limits are judgements, with no tuning on record.
 HEAD = 50  # cells that tell whether a quick way through a column is worth trying
+LEAST_READABLE = 5  # distinct words of one type, before the others can be taken for slips
 
 
 def as_floats(values: pa.ChunkedArray | pa.Array) -> np.ndarray:
@@ -71,7 +72,7 @@ def mostly_numbers(words: pa.Array, counts: np.ndarray) -> bool:
 
 def outnumber(readable: np.ndarray, others: np.ndarray) -> bool:
     """Whether so many distinct words are of one type that the others must be slips."""
-    return bool(readable.sum() >= max(5, 2 * others.sum()))
+    return bool(readable.sum() >= max(LEAST_READABLE, 2 * others.sum()))
 
 
 def parse_numbers(cells: Cells, words: pa.Array) -> np.ndarray:
@@ -94,7 +95,8 @@ def parse_numbers(cells: Cells, words: pa.Array) -> np.ndarray:
 
 def _settle_mark(cells: Cells, words: pa.Array, marked: np.ndarray, likely: str | None = None) -> str:
     """The decimal mark, for words such as 1.234 or 1,234. `likely` is the one that the column's others show."""
-    notation, first = cells.notation, int(marked.argmax())
+    notation = cells.notation
+    first = int(marked.argmax())
     seen = "." if "." in words[first].as_py() else ","
     other = _OTHER_MARK[seen]
     if notation.options.decimal:
@@ -113,15 +115,13 @@ def _settle_mark(cells: Cells, words: pa.Array, marked: np.ndarray, likely: str 
         return seen
     if usual and likely in (None, usual):
         return usual
-    if not likely:
-        commas = "," in notation.decimal_marks or notation.separator == ";"
-        likely = other if looks_grouped else "," if commas else "."
-    raise Doubt(
-        f"{cells.origin.at(cells.vocabulary.first_row(first), cells.name)}: the '{seen}' in '{words[first]}' could "
-        f'mark decimals or thousands. Name the decimal mark, with `decimal: "{likely}"` or `decimal: '
-        f'"{_OTHER_MARK[likely]}"`.',
-        {"decimal": likely},
-    )
+    if not likely and looks_grouped:
+        likely = other
+    elif not likely:
+        likely = "," if "," in notation.decimal_marks or notation.separator == ";" else "."
+    finding = f"the '{seen}' in '{words[first]}' could mark decimals or thousands"
+    remedy = f'Name the decimal mark, with `decimal: "{likely}"` or `decimal: "{_OTHER_MARK[likely]}"`'
+    raise cells.doubt(cells.vocabulary.first_row(first), f"{finding}. {remedy}.", decimal=likely)
 
 
 def point_may_group(notation: Notation) -> bool:
