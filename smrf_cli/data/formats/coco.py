@@ -31,9 +31,8 @@ def read_coco(path: Path, options: FileOptions) -> Sheet:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"{path}: this is no COCO file with images, categories and boxes ({error!r:.80}). Check it."
-        ) from error
+        message = f"{path}: this is no COCO file with images, categories and boxes ({error!r:.80}). Check it."
+        raise InputError(message) from error
     # An image without boxes keeps one row, of an object that lacks everything.
     named = pd.DataFrame({"graph": _names(images["id"]), IMAGE_NAME: images[IMAGE_NAME]}, dtype=object)
     return frame_sheet(named.merge(objects, "left", "graph"), path, options)

@@ -24,8 +24,11 @@ from smrf_cli.data.typing.cells import MISSING_WORDS, Origin, flags, is_string
 from smrf_cli.errors import Doubt, InputError
 
 SEPARATORS = "\t;,|"  # in order of preference
+# These limits are judgements, with no tuning on record.
 MOST_NOTES = 8  # short rows at the end that are taken for notes
-TYPING_ROWS = 10
+TYPING_ROWS = 10  # that show which columns Arrow may convert at once
+EXTRA_CELL_VOTE = 0.9  # for a separator, from a row with a cell too many, as row names give; an even row's is 1
+SWALLOWED_SHARE = 0.75  # of a cell's lines that look like rows, above which its quote is taken for a stray
 _PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?|NA|")
 csv.field_size_limit(MOST_BYTES - 1)
 
@@ -72,7 +75,7 @@ def _find_separator(content: Content, header_row: int | None) -> str:
             return -np.inf
         if separator == " " and len(rows[0].cells) == 1:  # one column, whose cells hold spaces
             return -np.inf
-        votes = {width: 1, width + 1: 0.9}
+        votes = {width: 1, width + 1: EXTRA_CELL_VOTE}
         return sum(votes.get(len(row.cells), -1) for row in rows if row.line >= headers[-1].line)
 
     agreements = {separator: agreement(separator) for separator in SEPARATORS}
@@ -182,7 +185,8 @@ def _refuse_open_quote(sheet: Sheet, content: Content, separator: str, width: in
                 if len(columns) <= len(line) <= width and all(_could_be_number(line[other]) for other in numeric)
             ]
             never_closes = len(lines) > 1 and cells[place].strip().splitlines()[-1:] == [last_line]
-            if never_closes or (len(columns) > 1 and len(like_rows) >= 2 and len(like_rows) > 0.75 * len(lines)):
+            holds_rows = len(columns) > 1 and len(like_rows) >= 2 and len(like_rows) > SWALLOWED_SHARE * len(lines)
+            if never_closes or holds_rows:
                 raise InputError(
                     f"{sheet.path}, {sheet.origin.place(row)}: a quote opens here and swallows the next "
                     f"{len(lines) - 1} lines. Close it."

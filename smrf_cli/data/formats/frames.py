@@ -27,10 +27,8 @@ def frame_sheet(frame: pd.DataFrame, title: object = "X", options: FileOptions |
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
     numbers = (frame if numeric.all() else frame.loc[:, numeric]).to_numpy(np.float64, na_value=np.nan)
     ready = Table(numbers, [name for name, is_numeric in zip(names, numeric, strict=True) if is_numeric])
-    loose = {
-        names[place]: series_cells(names[place], frame.iloc[:, place], origin, notation)
-        for place in np.flatnonzero(~numeric)
-    }
+    others = {names[place]: frame.iloc[:, place] for place in np.flatnonzero(~numeric)}
+    loose = {name: series_cells(name, series, origin, notation) for name, series in others.items()}
     return Sheet(origin, notation, names, np.arange(len(frame)), loose, ready)
 
 
@@ -57,6 +55,5 @@ def series_cells(name: str, series: pd.Series, origin: Origin, notation: Notatio
             values, is_text = pa.array(spelt, pa.string(), from_pandas=True), True
         if pa.types.is_binary(values.type):  # as HDF5 files give text
             values = pa.array(plain.map(category_name, na_action="ignore"), pa.string(), from_pandas=True)
-    return Cells(
-        name, values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values]), origin, notation, is_text
-    )
+    chunked = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    return Cells(name, chunked, origin, notation, is_text)

@@ -19,7 +19,9 @@ from smrf_cli.data.typing.cells import MISSING_WORDS, Notation, Origin, is_strin
 from smrf_cli.data.typing.numbers import marks_shown
 from smrf_cli.errors import Doubt, InputError
 
-SAMPLE_ROWS, SAMPLE_COLUMNS = 60, 100  # that show a file's layout
+# These sizes are judgements, with no tuning on record.
+SAMPLE_ROWS = 60  # that show a file's layout
+SAMPLE_COLUMNS = 100  # likewise
 SAMPLE_CELLS = 10_000  # that show its decimal mark
 _NUMBER = re.compile(r"[<>]?[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
 

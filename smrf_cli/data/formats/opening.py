@@ -67,7 +67,9 @@ def open_for_model(
     attempts = [trained.only("missing").overruled_by(given), layout.overruled_by(given)]
     opened: list[Sheet] = []
     refusals: list[InputError] = []
-    for options in attempts[: 1 if attempts[0].model_dump() == attempts[1].model_dump() else 2]:
+    if attempts[0].model_dump() == attempts[1].model_dump():
+        attempts.pop()
+    for options in attempts:
         try:
             opened.append(sheet := open_with(options))
         except InputError as error:

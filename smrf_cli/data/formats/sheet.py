@@ -17,7 +17,7 @@ from smrf_cli.data.typing.columns import ColumnType, type_column
 from smrf_cli.errors import Doubt, InputError, suggest
 
 Wanted = Mapping[str, ColumnType | None]  # None for what the source shows
-LONG = 5000  # rows, from which threads pay
+LEAST_THREADED_ROWS = 5000  # from which threads are taken to pay; a judgement, with no tuning on record
 
 
 @dataclass(eq=False)
@@ -151,8 +151,9 @@ class Sheet:
                 break
             empty = cells.is_empty(empty)
         # Among numbers that were parsed, NA is null too, but it is something.
-        for cells in self.loose.values() if empty.any() else ():
-            empty = cells.as_written().is_empty(empty) if cells.written else empty
+        for cells in self.loose.values():
+            if cells.written and empty.any():
+                empty = cells.as_written().is_empty(empty)
         return empty
 
 
@@ -170,7 +171,8 @@ def _typed(cells: Mapping[str, Cells], wanted: Wanted, droppable: Collection[str
         return ColumnType(column.kind, column.levels)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        found = dict(zip(cells, (pool.map if rows >= LONG else map)(type_into, cells, values.T), strict=True))
+        map_columns = pool.map if rows >= LEAST_THREADED_ROWS else map
+        found = dict(zip(cells, map_columns(type_into, cells, values.T), strict=True))
     if doubts := [each for each in found.values() if isinstance(each, Doubt)]:
         raise Doubt.of_all(doubts)
     types = {name: each for name, each in found.items() if isinstance(each, ColumnType)}

@@ -23,9 +23,8 @@ def read_tu(path: Path) -> tuple[Sheet, Sheet | None]:
     """The objects, and any edges."""
     found = sorted(path.glob(f"*{_INDICATOR}")) if path.is_dir() else [path]
     if len(found) != 1:
-        raise InputError(
-            f"{path}: the folder holds {len(found)} TU data sets. Name a CSV file, or a set's *{_INDICATOR}."
-        )
+        remedy = f"Name a CSV file, or a set's *{_INDICATOR}."
+        raise InputError(f"{path}: the folder holds {len(found)} TU data sets. {remedy}")
 
     def part(name: str, rows: int | None = None) -> np.ndarray | None:
         own = found[0].with_name(found[0].name.replace(_INDICATOR, f"_{name}.txt"))
@@ -36,9 +35,8 @@ def read_tu(path: Path) -> tuple[Sheet, Sheet | None]:
         except ValueError as error:
             raise InputError(f"{own}: expected numbers between commas ({error}). Correct it.") from error
         if rows is not None and len(cells) != rows:
-            raise InputError(
-                f"{own}: there are {len(cells)} lines where {rows} are needed. Check that the files are whole."
-            )
+            remedy = "Check that the files are whole."
+            raise InputError(f"{own}: there are {len(cells)} lines where {rows} are needed. {remedy}")
         return cells
 
     def columns(what: str, rows: int, category: str, vector: str) -> pd.DataFrame:
@@ -47,17 +45,16 @@ def read_tu(path: Path) -> tuple[Sheet, Sheet | None]:
             for name, column in zip(number_repeats([category] * codes.shape[1]), codes.T, strict=True):
                 frame[name] = pd.Categorical(column)
         if (values := part(f"{what}_attributes", rows)) is not None:
-            spatial = what == "node" and values.shape[1] in (2, 3)
-            names = (
-                [f"position_{axis}" for axis in "xyz"] if spatial else [f"{vector}_{i}" for i in range(values.shape[1])]
-            )
-            frame = pd.concat([frame, pd.DataFrame(values, columns=names[: values.shape[1]])], axis=1)
+            width = values.shape[1]
+            names = [f"{vector}_{place}" for place in range(width)]
+            if what == "node" and width in (2, 3):
+                names = [f"position_{axis}" for axis in "xyz"[:width]]
+            frame = pd.concat([frame, pd.DataFrame(values, columns=names)], axis=1)
         return frame
 
     owners = np.asarray(part("graph_indicator"))[:, 0].astype(int)
-    objects = columns("node", len(owners), "type", "attribute").assign(
-        graph=owners, **{OBJECT: np.arange(len(owners)) + 1}
-    )
+    objects = columns("node", len(owners), "type", "attribute").assign(graph=owners)
+    objects[OBJECT] = np.arange(len(owners)) + 1
     if owners.min() < 1:
         raise InputError(f"{found[0]}, line {owners.argmin() + 1}: graphs count from 1. Correct it.")
     if (labels := part("graph_labels", owners.max())) is not None:
@@ -67,7 +64,6 @@ def read_tu(path: Path) -> tuple[Sheet, Sheet | None]:
     if pairs.shape[1] != 2 or not ((pairs >= 1) & (pairs <= len(owners))).all():
         raise InputError(f"{found[0]}: its _A.txt must list pairs of nodes from 1 to {len(owners)}. Correct it.")
     source, target = pairs.T.astype(int)
-    edges = columns("edge", len(pairs), "edge type", "edge").assign(
-        graph=owners[source - 1], **{SOURCE: source, TARGET: target}
-    )
+    edges = columns("edge", len(pairs), "edge type", "edge")
+    edges = edges.assign(graph=owners[source - 1], **{SOURCE: source, TARGET: target})
     return frame_sheet(objects, found[0]), frame_sheet(edges, found[0])

@@ -25,6 +25,7 @@ _SPARSE_CELL = re.compile(
     r"""\s*+(\d{1,9})\s++('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\[[^\[\]()]*+\]|[^,'"\s][^,]*+)\s*+(?:,|$)"""
 )
 _PLAIN_SPARSE = re.compile(r"""\{(?: *+\d{1,9} ++[^,'"\[\]{}\s]++ *+(?:,|(?=\})))*+\}""")
+_NUMBER_ADVICE = "Give a finite number, or ? if it is missing."
 CODED = ("numeric", "nominal")
 Texts = dict[int, list[str | None]]
 
@@ -48,10 +49,10 @@ class BodyParser:
             return Body(*(self._quickly(rows) or self._dense(rows)), weights)
         cells = self._sparse_cells(rows, first_index)
         try:
-            return Body(*self._sparse(len(rows), cells[0], cells[1] - first_index, cells[2], first_index), weights)
+            return Body(*self._sparse(len(rows), *cells, first_index), weights)
         except InputError as error:
             try:
-                self._sparse(len(rows), cells[0], cells[1] - (1 - first_index), cells[2], 1 - first_index)
+                self._sparse(len(rows), *cells, 1 - first_index)
             except InputError:
                 raise error from None
             raise InputError(
@@ -71,7 +72,8 @@ class BodyParser:
         weights = np.ones(len(rows))
         for row, text in enumerate(rows):
             if text.endswith("}") and (match := _WEIGHT.search(text, max(len(text) - 60, 0))):
-                rows[row], weights[row] = text[: match.start()].rstrip(), pd.to_numeric(match[1], errors="coerce")
+                rows[row] = text[: match.start()].rstrip()
+                weights[row] = pd.to_numeric(match[1], errors="coerce")
                 if not 0 <= weights[row] < np.inf:
                     raise self._error(row, f"the row's weight is '{match[1]}'. Give a number from 0 up")
         return weights if (weights != 1).any() else None
@@ -122,9 +124,8 @@ class BodyParser:
                 raise self._error(row, str(error)) from None
             tokens = words if len(words) == len(self.attributes) or len(tokens) < 2 else tokens
         if len(tokens) != len(self.attributes):
-            raise self._error(
-                row, f"the row has {len(tokens)} values for {len(self.attributes)} attributes. Give each one, or ?"
-            )
+            message = f"the row has {len(tokens)} values for {len(self.attributes)} attributes. Give each one, or ?"
+            raise self._error(row, message)
         return tokens
 
     def _sparse_cells(self, rows: list[str], first_index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -133,37 +134,41 @@ class BodyParser:
         for row, text in enumerate(rows):
             if _PLAIN_SPARSE.fullmatch(text):
                 pairs.append(text[1:-1].replace(",", " ").split())
-            elif not text.startswith("{"):
-                pairs.append(
-                    [each for pair in enumerate(self._tokens(row, text), first_index) for each in map(str, pair)]
-                )
+            elif text.startswith("{"):
+                pairs.append(self._sparse_tokens(row, text))
             else:
-                inside, at, found = text[1 : text.rfind("}")].strip(), 0, []
-                while match := _SPARSE_CELL.match(inside, at):
-                    found += [match[1], match[2].strip()]
-                    at = match.end()
-                if at < len(inside) or "," not in inside:  # Weka needs no commas
-                    with suppress(ValueError):
-                        words = split_as_weka(inside)
-                        if len(words) % 2 == 0 and all(re.fullmatch("[0-9]{1,9}", each) for each in words[::2]):
-                            found, at = words, len(inside)
-                if at < len(inside) or not text.endswith("}"):
-                    raise self._error(row, "the sparse row is malformed. Write it like {0 1.5, 7 red}")
-                pairs.append(found)
+                numbered = enumerate(self._tokens(row, text), first_index)
+                pairs.append([str(each) for pair in numbered for each in pair])
         flat = np.array(list(chain.from_iterable(pairs)), object)
-        codes, written = pd.factorize(flat[::2])
-        return (
-            np.repeat(np.arange(len(rows)), [len(each) // 2 for each in pairs]),
-            written.astype(np.int64)[codes],
-            flat[1::2],
-        )
+        codes, indices = pd.factorize(flat[::2])
+        cell_rows = np.repeat(np.arange(len(rows)), [len(each) // 2 for each in pairs])
+        return cell_rows, indices.astype(np.int64)[codes], flat[1::2]
+
+    def _sparse_tokens(self, row: int, text: str) -> list[str]:
+        """Indices and tokens in turn."""
+        inside = text[1 : text.rfind("}")].strip()
+        found = []
+        at = 0
+        while match := _SPARSE_CELL.match(inside, at):
+            found += [match[1], match[2].strip()]
+            at = match.end()
+        if at < len(inside) or "," not in inside:  # Weka needs no commas
+            with suppress(ValueError):
+                words = split_as_weka(inside)
+                if len(words) % 2 == 0 and all(re.fullmatch("[0-9]{1,9}", each) for each in words[::2]):
+                    found = words
+                    at = len(inside)
+        if at < len(inside) or not text.endswith("}"):
+            raise self._error(row, "the sparse row is malformed. Write it like {0 1.5, 7 red}")
+        return found
 
     def _sparse(
-        self, count: int, rows: np.ndarray, columns: np.ndarray, tokens: np.ndarray, first_index: int
+        self, count: int, rows: np.ndarray, indices: np.ndarray, tokens: np.ndarray, first_index: int
     ) -> tuple[sparse.csr_array, Texts]:
         width = len(self.attributes)
+        columns = indices - first_index
         if len(outside := np.flatnonzero((columns < 0) | (columns >= width))):
-            index = columns[outside[0]] + first_index
+            index = indices[outside[0]]
             raise self._error(rows[outside[0]], f"index {index} is out of range for {width} attributes. Correct it")
         keys = np.sort(rows * width + columns)
         if len(twice := keys[1:][keys[1:] == keys[:-1]]):
@@ -177,28 +182,26 @@ class BodyParser:
         """Each cell's number or code. Every distinct token is read once."""
         codes, distinct = pd.factorize(tokens)
         stripped = [token.strip() for token in distinct]
-        words, gaps = list(map(unquote, stripped)), np.array([token == "?" for token in stripped], bool)
+        words = list(map(unquote, stripped))
+        gaps = np.array([token == "?" for token in stripped], bool)
         kinds = np.array([each.kind for each in self.attributes])
         numeric, nominal = (kinds == "numeric")[columns], (kinds == "nominal")[columns]
         values = np.zeros(len(codes))
+        missing = gaps[codes]
         if numeric.any():
             spelt = pa.array(words, pa.string())
             values[numeric] = as_floats(blank(spelt, pa.array(~matching(spelt, _NUMBER))))[codes[numeric]]
-            gaps_too = gaps | np.array([word.lower() == "nan" for word in words], bool)
-        else:
-            gaps_too = gaps
+            missing |= numeric & np.array([word.lower() == "nan" for word in words], bool)[codes]
         places, pairs = pd.factorize(columns[nominal] * len(words) + codes[nominal])
         levels = [{level: code for code, level in enumerate(each.items)} for each in self.attributes]
         found = [levels[pair // len(words)].get(words[pair % len(words)], np.nan) for pair in pairs.tolist()]
-        values[nominal] = np.where(gaps[codes[nominal]], np.nan, np.array(found, float)[places])
-        if len(bad := np.flatnonzero(~np.isfinite(values) & ~np.where(numeric, gaps_too[codes], gaps[codes]))):
-            attribute, word = self.attributes[columns[bad[0]]], words[codes[bad[0]]][:40]
-            advice = (
-                suggest(word, attribute.items) if attribute.items else "Give a finite number, or ? if it is missing."
-            )
-            raise self._error(
-                rows[bad[0]], f"'{word}' is no value of the attribute '{attribute.name}'. {advice}".removesuffix(".")
-            )
+        values[nominal] = np.where(missing[nominal], np.nan, np.array(found, float)[places])
+        if len(bad := np.flatnonzero(~np.isfinite(values) & ~missing)):
+            attribute = self.attributes[columns[bad[0]]]
+            word = words[codes[bad[0]]][:40]
+            advice = suggest(word, attribute.items) if attribute.items else _NUMBER_ADVICE
+            message = f"'{word}' is no value of the attribute '{attribute.name}'. {advice}"
+            raise self._error(rows[bad[0]], message.removesuffix("."))
         return values
 
     def _texts(self, count: int, rows: np.ndarray, columns: np.ndarray, tokens: np.ndarray) -> Texts:

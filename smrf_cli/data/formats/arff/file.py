@@ -48,8 +48,10 @@ def read_arff(path: Path, options: FileOptions, sparse_index: int = 0) -> Arff:
 
 
 def parse_rows(parser: BodyParser, rows: list[str], options: FileOptions, sparse_index: int = 0) -> Arff:
-    body, attributes = parser.parse(rows, sparse_index), parser.attributes
-    origin, notation = Origin(parser.path, lambda row: f"line {parser.lines[row]}"), Notation(options)
+    body = parser.parse(rows, sparse_index)
+    attributes = parser.attributes
+    origin = Origin(parser.path, lambda row: f"line {parser.lines[row]}")
+    notation = Notation(options)
     names = [each.name for each in attributes]
     coded = _with_sorted_levels(body.numbers, attributes).select([a.name for a in attributes if a.kind in CODED])
     loose = {}
@@ -64,9 +66,8 @@ def parse_rows(parser: BodyParser, rows: list[str], options: FileOptions, sparse
 
 def _with_sorted_levels(codes: np.ndarray | sparse.csr_array, attributes: list[ArffAttribute]) -> Table:
     """Levels are those in use, sorted, as from any other source. A pair for false and true stays whole."""
-    table = Table(
-        codes, [each.name for each in attributes], {a.name: a.items for a in attributes if a.kind == "nominal"}
-    )
+    declared_levels = {each.name: each.items for each in attributes if each.kind == "nominal"}
+    table = Table(codes, [each.name for each in attributes], declared_levels)
     by_column = table if isinstance(codes, np.ndarray) else Table(codes.tocsc(), table.names)
     levels: dict[str, list[str]] = {}
     types: dict[str, Refinement] = {}
@@ -83,10 +84,9 @@ def _with_sorted_levels(codes: np.ndarray | sparse.csr_array, attributes: list[A
 
 def _dates(attribute: ArffAttribute, words: list[str | None], origin: Origin) -> pa.Array:
     """A format without a day gives times of day."""
-    parts = "|".join(_DATE_PARTS)
-    form = re.sub(
-        f"'([^']*)'|{parts}", lambda part: _DATE_PARTS.get(part[0], part[1] or ""), attribute.date_format or "ISO8601"
-    )
+    quoted_or_part = "|".join(["'([^']*)'", *_DATE_PARTS])
+    java_form = attribute.date_format or "ISO8601"
+    form = re.sub(quoted_or_part, lambda part: _DATE_PARTS.get(part[0], part[1] or ""), java_form)
     cells = pd.Series(words, dtype=object)
     try:
         moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True)

@@ -45,9 +45,8 @@ class Header:
 def unquote(token: str) -> str:
     if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
         return token
-    return (
-        re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1]) if "\\" in token else token[1:-1]
-    )
+    inside = token[1:-1]
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), inside) if "\\" in inside else inside
 
 
 def strip_comment(line: str) -> str:

@@ -38,4 +38,4 @@ def _listed_in(xml: Path, arff: Arff) -> DeclaredLabels:
 def _xml_beside(path: Path) -> Path | None:
     stem = re.sub(r"(?i)\.arff(\.\w+)?$", "", path.name)
     stems = stem, re.sub(r"(?i)[-_.](train|test|valid)$", "", stem)
-    return next((xml for each in stems if (xml := path.with_name(f"{each}.xml")).is_file()), None)
+    return next(filter(Path.is_file, (path.with_name(f"{each}.xml") for each in stems)), None)
