@@ -28,7 +28,8 @@ def read_annotations(path: Path, options: FileOptions, keys: np.ndarray, separat
     """Each key's classes. An annotation that a further column qualifies with NOT denies its class, and is none."""
     places, distinct = pd.factorize(keys)
     if gaf.is_gaf(path):
-        sheet, class_column = gaf.read_gaf(path, options.encoding), gaf.TERM
+        sheet = gaf.read_gaf(path, options.encoding)
+        class_column = gaf.TERM
         key_column = max((gaf.ID, gaf.SYMBOL), key=lambda name: pd.Series(sheet.text(name)).isin(distinct).sum())
     else:
         sheet = _open_table(path, options, distinct)

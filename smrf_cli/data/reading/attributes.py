@@ -12,17 +12,21 @@ from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME
 from smrf_cli.data.names import select_names
 from smrf_cli.errors import InputError, abridge
 
+# Both are judgements, with no tuning on record.
 MOST_SCALARS = 24  # more lone numbers than this form one vector, `features`
+UNIT_TOLERANCE = 0.02  # by which a quaternion's length may miss 1, as rounded components do
 _COMPONENT = re.compile(r"(?:(.+)_)?(q?[wxyz]|[rgb]|\d+)", re.IGNORECASE)
+_SUFFIXES = {"orientation": ["qw", "qx", "qy", "qz"], "position": list("wxyz"), "color": list("rgb")}
 _ANGLE = re.compile(
     r"(?i)(.*[_ ])?(angle|heading|bearing|azimuth|yaw|theta|phi|psi|rotation|orientation|direction)([_ ](deg|rad)\w*)?"
 )
+GroupKind = Literal["vector", "category", "orientation"]
 BOOKKEEPING = ("graph", "label", OBJECT, TIME)  # left in a frame, a label would give the answer away
 
 
 class ColumnGroup(NamedTuple):
     name: str
-    kind: Literal["vector", "category", "orientation"]
+    kind: GroupKind
     columns: list[str]  # an orientation's are a quaternion's w, x, y, z
 
 
@@ -50,14 +54,7 @@ def group_columns(objects: pd.DataFrame, declared: Mapping[str, Sequence[str]] |
     for name, columns in groups.items():
         if len(columns) > 1 and (text := [column for column in columns if not numeric[column]]):
             raise InputError(f"attributes: '{name}' is a vector, but its column '{text[0]}' holds text. Take it out.")
-    return [
-        ColumnGroup(
-            name,
-            "category" if not numeric[columns[0]] else "orientation" if _is_quaternion(objects, columns) else "vector",
-            columns,
-        )
-        for name, columns in groups.items()
-    ]
+    return [ColumnGroup(name, _kind(objects, columns), columns) for name, columns in groups.items()]
 
 
 def group_edge_columns(edges: pd.DataFrame) -> list[ColumnGroup]:
@@ -76,21 +73,20 @@ def _is_numeric(values: pd.Series) -> bool:
     return values.dtype.kind in "fiuMm" or bool(values.isna().all())
 
 
-def _is_quaternion(objects: pd.DataFrame, columns: list[str]) -> bool:
+def _kind(objects: pd.DataFrame, columns: list[str]) -> GroupKind:
+    if not _is_numeric(objects[columns[0]]):
+        return "category"
     if [column[-1].lower() for column in columns] != list("wxyz"):
-        return False
-    return not (np.abs(np.linalg.norm(objects[columns].to_numpy(float, na_value=np.nan), axis=1) - 1) > 0.02).any()
+        return "vector"
+    lengths = np.linalg.norm(objects[columns].to_numpy(float, na_value=np.nan), axis=1)
+    return "vector" if (np.abs(lengths - 1) > UNIT_TOLERANCE).any() else "orientation"
 
 
 def _family(name: str) -> tuple[tuple[str, str], int]:
     """The vector that a column belongs to, and its place there."""
     if match := _COMPONENT.fullmatch(name):
         stem, suffix = match[1], match[2].lower()
-        for letters, bare_name in (
-            (["qw", "qx", "qy", "qz"], "orientation"),
-            (list("wxyz"), "position"),
-            (list("rgb"), "color"),
-        ):
+        for bare_name, letters in _SUFFIXES.items():
             if suffix in letters and (stem or suffix != "w"):
                 return ((stem or bare_name).casefold(), f"{letters[0]} {bool(stem)}"), letters.index(suffix)
         if stem:

@@ -58,7 +58,8 @@ def join_graphs(parts: Sequence[Graphs]) -> Graphs:
     """Graphs of several files, with one spelling for each category."""
     if len(parts) == 1:
         return parts[0]
-    joined, names = Graphs.join(parts), [name for name in parts[0].objects if name not in _NAMING]
+    joined = Graphs.join(parts)
+    names = [name for name in parts[0].objects if name not in _NAMING]
     tables = [frame_table(part.objects.reindex(columns=names)) for part in parts]
     objects = _with_columns(joined.objects, Table.join(tables))
     edges = [part.edges for part in parts if part.edges]
@@ -105,19 +106,23 @@ def _find_ids(graphs: Graphs, kept: Collection[str], classes: np.ndarray) -> tup
     if not names or graphs.objects.empty:
         return [], []
     table = frame_sheet(graphs.objects[names], "The graphs").table(dict.fromkeys(names), droppable=set(names))
-    owners, filled = graphs.owners, np.diff(graphs.starts) > 0
-    found, groups = [name for name in names if name not in table.positions], []
+    owners = graphs.owners
+    filled = np.diff(graphs.starts) > 0
+    found = [name for name in names if name not in table.positions]
+    groups = []
     for name in (name for name in table.names if table.kind(name) in ("numeric", "nominal")):
         values, nominal = table.column(name), name in table.levels
         if (values % 1 > 0).any():
             continue
         by_graph = pd.Series(values).groupby(owners)
         if (by_graph.max() > by_graph.min()).any():
-            found += [name] if identifiers.names_the_objects(name, values, nominal, owners) else []
+            if identifiers.names_the_objects(name, values, nominal, owners):
+                found.append(name)
             continue
         shared = by_graph.first().to_numpy()
         is_id = identifiers.numbers_the_graphs(name, shared, nominal)
         if is_id or identifiers.names_a_group(name, shared, nominal, classes[filled]):
             found.append(name)
-            groups += [name] if identifiers.could_group(shared) else []
+            if identifiers.could_group(shared):
+                groups.append(name)
     return found, groups

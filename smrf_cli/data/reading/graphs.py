@@ -28,9 +28,8 @@ _LISTS = ("hierarchical", "timeseries")
 
 def read_graphs(path: str | Path, **options: Any) -> tuple[Graphs, np.ndarray]:
     """A file's graphs and their labels, in order of first appearance. `options` are a spec's data keys."""
-    settings = GraphOptions.model_validate(
-        {key: str(each) if isinstance(each, Path) else each for key, each in options.items()}
-    )
+    as_in_spec = {key: str(each) if isinstance(each, Path) else each for key, each in options.items()}
+    settings = GraphOptions.model_validate(as_in_spec)
     reader = GraphReader.open(Path(path), settings, Path(settings.edges[0]) if settings.edges else None)
     reader.sheet.select(settings.ignore, "ignore")
     graphs = reader.graphs()
@@ -59,8 +58,8 @@ class GraphReader:
         self.sheet = self.sheets.objects
         remedy = "Name the column of graph names with `graph:`, or give `targets:` for a table."
         self.graph_column = self.sheet.require(self.options.graph, remedy)
-        owners, names = pd.factorize(self.sheet.keys(self.graph_column))
-        self.owners, self.names = owners, np.asarray(names, object)
+        self.owners, names = pd.factorize(self.sheet.keys(self.graph_column))
+        self.names = np.asarray(names, object)
 
     @cached_property
     def _ignored(self) -> list[str]:
@@ -71,9 +70,8 @@ class GraphReader:
         """The columns of object names and of times, under their standard names."""
         roles: dict[str, str] = {}
         for role, name in ((OBJECT, self.options.object), (TIME, self.options.time)):
-            found = (
-                find_name(name, self.sheet.names) if name == role else self.sheet.require(name, f"`{role}:` names it.")
-            )
+            is_default = name == role  # then the column is optional
+            found = self.sheet.find(name) if is_default else self.sheet.require(name, f"`{role}:` names it.")
             if found and found not in self._ignored:
                 roles[role] = found
         return roles
@@ -108,54 +106,43 @@ class GraphReader:
         sheet, name = self.sheet, self.roles[TIME]
         times = hours_since_start(sheet.table({name: None}), self.owners)
         if times.isna().any():
-            raise sheet.error(
-                int(times.isna().argmax()), name, "this is no time. Give a number, or a date like 2020-01-31 14:00."
-            )
+            message = "this is no time. Give a number, or a date like 2020-01-31 14:00."
+            raise sheet.error(int(times.isna().argmax()), name, message)
         if objects is not None:
-            sheet.keys(self.roles[OBJECT])
+            sheet.keys(self.roles[OBJECT])  # refuses an empty name
         if (twice := pd.DataFrame({"graph": self.owners, OBJECT: objects, TIME: times}).duplicated()).any():
-            raise sheet.error(
-                int(twice.argmax()), name,
-                "this track has two rows for this time. "
-                "Tell the objects apart in a column `object`, or rename this column.",
-            )  # fmt: skip
+            remedy = "Tell the objects apart in a column `object`, or rename this column."
+            raise sheet.error(int(twice.argmax()), name, f"this track has two rows for this time. {remedy}")
         return times
 
     def _edges(self, sheet: Sheet, objects: pd.DataFrame, wanted: Wanted | None) -> Graphs:
         remedy = f"An edge table needs the columns {self.options.graph}, {SOURCE} and {TARGET}."
         graph, *ends = (sheet.require(name, remedy) for name in (self.options.graph, SOURCE, TARGET))
         if OBJECT not in objects:
-            raise InputError(
-                f"{self.sheet.path}: edges refer to objects by name. Add a column `object`, or name it with `object:`."
-            )
+            remedy = "Add a column `object`, or name it with `object:`."
+            raise InputError(f"{self.sheet.path}: edges refer to objects by name. {remedy}")
         known = pd.MultiIndex.from_arrays([self.owners, objects[OBJECT].to_numpy(object)])
         if TIME not in objects and not known.is_unique:
-            raise self.sheet.error(
-                int(known.duplicated().argmax()),
-                self.roles[OBJECT],
-                "two objects of this graph share the name. Rename one.",
-            )
+            message = "two objects of this graph share the name. Rename one."
+            raise self.sheet.error(int(known.duplicated().argmax()), self.roles[OBJECT], message)
         owners = find_keys(sheet.keys(graph), self.names)
         if len(sheet) and (owners < 0).all():
             raise sheet.error(0, graph, f"none of these graphs is in {self.sheet.path}. Use the same names in both.")
         if len(strangers := pd.unique(sheet.keys(graph)[owners < 0])):  # one table may serve training and test files
             self._refuse_respelling(sheet, graph, strangers)
-            warnings.warn(
-                f"{sheet.path}: the edges of {len(strangers)} graphs that {self.sheet.path} lacks are passed over: "
-                f"{abridge(strangers)}.",
-                stacklevel=2,
-            )
+            passed_over = f"the edges of {len(strangers)} graphs that {self.sheet.path} lacks are passed over"
+            warnings.warn(f"{sheet.path}: {passed_over}: {abridge(strangers)}.", stacklevel=2)
         if wanted is None:
             wanted = dict.fromkeys(name for name in sheet.names if name not in (graph, *ends))
         wanted = {name: kind for name, kind in wanted.items() if name not in (SOURCE, TARGET)}
         edges = attribute_frame(sheet.table(wanted))
         for role, name in zip((SOURCE, TARGET), ends, strict=True):
             edges[role] = sheet.keys(name)
-            if (strange := ~pd.MultiIndex.from_arrays([owners, edges[role]]).isin(known) & (owners >= 0)).any():
-                row = int(strange.argmax())
-                raise sheet.error(
-                    row, name, f"graph '{self.names[owners[row]]}' has no object '{edges[role].iloc[row]}'. Correct it."
-                )
+            dangling = ~pd.MultiIndex.from_arrays([owners, edges[role]]).isin(known) & (owners >= 0)
+            if dangling.any():
+                row = int(dangling.argmax())
+                message = f"graph '{self.names[owners[row]]}' has no object '{edges[role].iloc[row]}'. Correct it."
+                raise sheet.error(row, name, message)
         return Graphs.gather(edges[owners >= 0], owners[owners >= 0], self.names)
 
     def _refuse_respelling(self, sheet: Sheet, column: str, strangers: np.ndarray) -> None:
@@ -167,15 +154,12 @@ class GraphReader:
     def labels(self, table: Path | None = None) -> np.ndarray:
         """One label a graph, from its own rows or from a table of graphs and labels."""
         if table is None:
-            name = self.sheet.require(
-                self.options.label, "Name the column of labels with `label:`, or a table of them with `labels:`."
-            )
-            return self._label_each(self.sheet, name, self.owners)
+            remedy = "Name the column of labels with `label:`, or a table of them with `labels:`."
+            return self._label_each(self.sheet, self.sheet.require(self.options.label, remedy), self.owners)
         sheet = open_sheet(table, self.options.for_other_files())
-        name = sheet.require(
-            self.options.label, "A table of labels has the graphs' names first, and a column of labels."
-        )
-        keys = sheet.keys(next(each for each in [*sheet.names, name] if each != name or len(sheet.names) == 1))
+        remedy = "A table of labels has the graphs' names first, and a column of labels."
+        name = sheet.require(self.options.label, remedy)
+        keys = sheet.keys(next((each for each in sheet.names if each != name), name))
         owners = find_keys(keys, self.names)
         if IMAGE_NAME in self.sheet.names:
             by_file = dict(zip(self.sheet.text(IMAGE_NAME), self.owners, strict=True))
@@ -211,11 +195,10 @@ class GraphReader:
         values = tidy(words[rows])
         first = np.unique(owners[rows], return_index=True)[1]
         if len(clashes := np.flatnonzero(values != values[first][owners[rows]])):
-            row, owner = rows[clashes[0]], owners[rows[clashes[0]]]
-            raise sheet.error(
-                row, name,
-                f"graph '{self.names[owner]}' has two {what}s, '{words[row]}' here and "
-                f"'{values[first[owner]]}' on {sheet.origin.place(rows[first[owner]])}. "
-                f"Give all its rows one {what}, or give the graphs different names.",
-            )  # fmt: skip
+            row = rows[clashes[0]]
+            owner = owners[row]
+            earlier = f"'{values[first[owner]]}' on {sheet.origin.place(rows[first[owner]])}"
+            finding = f"graph '{self.names[owner]}' has two {what}s, '{words[row]}' here and {earlier}"
+            remedy = f"Give all its rows one {what}, or give the graphs different names"
+            raise sheet.error(row, name, f"{finding}. {remedy}.")
         return values[first]

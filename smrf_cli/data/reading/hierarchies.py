@@ -123,7 +123,9 @@ def resolve_labels(
     sheet: Sheet, name: str, labels: Sequence[list[str]], vocabulary: Vocabulary, separator: str
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """The rows' classes with their ancestors, and which rows are unlabelled."""
-    hierarchy, retired = vocabulary.hierarchy, []
+    hierarchy = vocabulary.hierarchy
+    names_are_paths = any(separator in each for each in hierarchy.names[:50])  # a tree's first names show it
+    retired = []
     rows: list[list[int]] = []
     for row, given in enumerate(labels):
         rows.append([])
@@ -136,19 +138,13 @@ def resolve_labels(
                 retired += [] if vocabulary.aliases[label] else [label]
             elif label not in (*_UNLABELLED, *MISSING_WORDS):
                 # In a graph, a path stands for its last class.
-                last = (
-                    label.rpartition(separator)[2]
-                    if not any(separator in each for each in hierarchy.names[:50])
-                    else label
-                )
+                last = label if names_are_paths else label.rpartition(separator)[2]
                 known = last if last in hierarchy.places else find_name(last, hierarchy.names)
                 if known is None:
-                    raise sheet.error(
-                        row, name, f"'{label}' is not in the hierarchy. {suggest(label, hierarchy.names, 5)}"
-                    )
+                    advice = suggest(label, hierarchy.names, 5)
+                    raise sheet.error(row, name, f"'{label}' is not in the hierarchy. {advice}")
                 rows[-1].append(hierarchy.places[known])
     if retired:
-        warnings.warn(
-            f"{len(retired)} annotations to obsolete terms are dropped: {abridge(sorted(set(retired)))}", stacklevel=2
-        )
+        message = f"{len(retired)} annotations to obsolete terms are dropped: {abridge(sorted(set(retired)))}"
+        warnings.warn(message, stacklevel=2)
     return hierarchy.close(indicator_matrix(rows, len(hierarchy.names))), np.array([not row for row in rows])

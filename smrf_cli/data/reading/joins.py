@@ -103,15 +103,16 @@ def _warn_of_unmatched(sheet: Sheet, keys: np.ndarray, other: Sheet, consequence
 
 def _require_agreement(sheet: Sheet, other: Sheet, name: str, rows: np.ndarray) -> None:
     """A column that both files have, such as a coordinate, counts once."""
-    own_name, matched = sheet.require(name), np.flatnonzero(rows >= 0)
-    own, theirs = pd.Series(sheet.text(own_name)[matched]), pd.Series(other.text(name)[rows[matched]])
+    own_name = sheet.require(name)
+    matched = np.flatnonzero(rows >= 0)
+    own = pd.Series(sheet.text(own_name)[matched])
+    theirs = pd.Series(other.text(name)[rows[matched]])
     differs = own.fillna("").map(fold_spelling) != theirs.fillna("").map(fold_spelling)
     own_numbers, their_numbers = (pd.to_numeric(each, errors="coerce").astype(float) for each in (own, theirs))
     differs &= ~np.isclose(own_numbers, their_numbers, rtol=1e-7, atol=0)
     if differs.any():
         place = int(differs.argmax())
-        raise Doubt(
-            f"{sheet.origin.at(matched[place], own_name)}: the cell holds '{own[place]}', but {other.path} has "
-            f"'{theirs[place]}' for this key, in a column of the same name. Rename one, or list it under `ignore:`.",
-            {"ignore": [own_name]},
-        )
+        where = sheet.origin.at(matched[place], own_name)
+        finding = f"the cell holds '{own[place]}', but {other.path} has '{theirs[place]}' for this key"
+        remedy = "Rename one, or list it under `ignore:`"
+        raise Doubt(f"{where}: {finding}, in a column of the same name. {remedy}.", {"ignore": [own_name]})

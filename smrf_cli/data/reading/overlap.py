@@ -1,5 +1,6 @@
 """Refusing files that share examples or groups, which would stand on both sides of a split."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from itertools import combinations
@@ -14,8 +15,13 @@ from smrf_cli.data.typing.cells import Origin
 from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, abridge
 
-UNLIKELY = 1e-4  # the chance of refusing two independent files
-SAMPLE_ROWS = 2000  # that show how varied a column is
+# These limits are judgements, with no tuning on record.
+FALSE_REFUSAL_CHANCE = 1e-4  # of refusing two independent files
+VARIETY_ROWS = 2000  # that show how varied a column is
+VARIETY_COLUMNS = 100  # that are looked at
+MOST_VARIED_COLUMNS = 6  # whose chances are multiplied
+VARIED_CHANCE = 0.1  # of two cells being equal, below which a column is varied
+MOST_ROWS_EQUAL_BY_CHANCE = 20  # longer files that agree row for row are copies, however coarse the data
 
 
 class Examples(NamedTuple):
@@ -27,9 +33,11 @@ class Examples(NamedTuple):
 
 def fingerprint(*matrices: np.ndarray | sparse.csr_array) -> np.ndarray:
     """A hash of each row, in which a zero counts for nothing. Single precision is all that some copies keep."""
-    total, offset = np.zeros(matrices[0].shape[0], np.uint64), 0
+    total = np.zeros(matrices[0].shape[0], np.uint64)
+    offset = 0
     for matrix in matrices:
-        for first in range(0, len(total), step := max(2**22 // max(matrix.shape[1], 1), 1)):
+        step = max(2**22 // max(matrix.shape[1], 1), 1)  # rows at a time, to bound the memory
+        for first in range(0, len(total), step):
             cells = sparse.coo_array(matrix[first : first + step])
             with np.errstate(over="ignore"):
                 values = np.nan_to_num(cells.data.astype(np.float32), nan=np.inf)
@@ -41,11 +49,11 @@ def fingerprint(*matrices: np.ndarray | sparse.csr_array) -> np.ndarray:
 
 def chance_of_twins(values: np.ndarray | sparse.csr_array) -> float:
     """That two rows are equal in their most varied columns, were those independent. Related ones would inflate it."""
-    sample = values[:: -(-values.shape[0] // SAMPLE_ROWS)]
-    if not isinstance(sample, np.ndarray):
+    if not isinstance(values, np.ndarray):
         return 1.0
-    chances = [((np.unique(column, return_counts=True)[1] / len(column)) ** 2).sum() for column in sample.T[:100]]
-    return float(np.prod([chance for chance in sorted(chances)[:6] if chance < 0.1]))
+    sample = values[:: math.ceil(len(values) / VARIETY_ROWS), :VARIETY_COLUMNS]
+    chances = sorted(((np.unique(column, return_counts=True)[1] / len(column)) ** 2).sum() for column in sample.T)
+    return float(np.prod([chance for chance in chances[:MOST_VARIED_COLUMNS] if chance < VARIED_CHANCE]))
 
 
 def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
@@ -62,17 +70,16 @@ def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
         twins = pd.Index(first.fingerprints).duplicated(keep=False).sum()
         expected = min(twins / count + min(1 / count, count * chance) + 2 * np.sqrt(twins) / count, 1)
         distinct = len(np.unique(second.fingerprints[shared]))
-        is_copy = count > 20 and np.array_equal(first.fingerprints, second.fingerprints)
+        is_copy = count > MOST_ROWS_EQUAL_BY_CHANCE and np.array_equal(first.fingerprints, second.fingerprints)
         row = int(shared.argmax())
         twin = int((first.fingerprints == second.fingerprints[row]).argmax())
         finding = (
             f"{second.origin.path}, {second.origin.place(row)}: this example is also in {first.origin.path}, "
             f"{first.origin.place(twin)}; the files share {shared.sum():,}."
         )
-        if is_copy or bdtrc(distinct - 1, len(shared), expected) < UNLIKELY:
-            raise InputError(
-                f"{finding} A model would be tested on examples that it was trained on. Keep each in one file."
-            )
+        if is_copy or bdtrc(distinct - 1, len(shared), expected) < FALSE_REFUSAL_CHANCE:
+            harm = "A model would be tested on examples that it was trained on."
+            raise InputError(f"{finding} {harm} Keep each in one file.")
         if not twins:
             warnings.warn(f"{finding} That may be chance; if it is a copy, keep it in one file.", stacklevel=2)
 

@@ -28,12 +28,15 @@ class Parts:
             refuse_summary_row(sheet)
         files = [*options.join, *filter(None, [options.target_file])]
         others = [self._open_joined(file) for file in files]
-        for other in [] if options.key else others:
-            refuse_measurements_as_keys(self.first, other)
+        if not options.key:
+            for other in others:
+                refuse_measurements_as_keys(self.first, other)
         self.key = self._find_key(others[0] if others else None)
         added = []
         for other in others:
-            self.sheets, names = join_columns(self.sheets, str(self.key), other, options.ignore, bool(options.key))
+            self.sheets, names = join_columns(
+                self.sheets, str(self.key), other, options.ignore, is_named=bool(options.key)
+            )
             added.append(names)
         self.target_columns: list[str] = added.pop() if options.target_file else []
         if options.target_file and not (options.targets or options.series or options.hierarchy):

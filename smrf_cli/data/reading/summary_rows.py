@@ -10,7 +10,9 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.typing.cells import is_nested, is_string
 from smrf_cli.errors import Doubt
 
+# Both are judgements, with no tuning on record.
 MOST_SUMMARIES = 8  # rows under one table
+SUMMARY_TOLERANCE = 1e-4  # relative, beyond the rounding of a summary's last digit
 _TITLE = re.compile(
     r"(?i)\b((sub)?totals?|sums?|means?|averages?|avg|medians?|overall|all"
     r"|summe|gesamt\w*|mittelwert|durchschnitt|somme|moyenne|suma|promedio|media|totale|totaal)\b"
@@ -33,15 +35,15 @@ def refuse_summary_row(sheet: Sheet) -> None:
 def _suspects(sheet: Sheet, first: int) -> Iterator[tuple[int, str, str]]:
     """Late rows with a title of their own, or that alone lack their first cell. Each comes with its column and sign."""
     for name, cells in sheet.loose.items():
-        for row, cell in enumerate(cells.values[first:].to_pylist() if is_string(cells.values.type) else [], first):
+        if not is_string(cells.values.type):
+            continue
+        for row, cell in enumerate(cells.values[first:].to_pylist(), first):
             if cell and _TITLE.search(cell) and cells.values.index(cell).as_py() == row:
                 yield row, name, f"'{cell.strip()}'"
     if len(sheet) > 2 and (leading := sheet.loose.get(sheet.names[0])):
         last = len(sheet) - 1
-        if (
-            leading.is_empty(np.arange(len(sheet)) == last).any()
-            and leading.is_empty(np.ones(len(sheet), bool)).sum() == 1
-        ):
+        ends_empty = leading.is_empty(np.arange(len(sheet)) == last).any()
+        if ends_empty and leading.is_empty(np.ones(len(sheet), bool)).sum() == 1:
             yield last, leading.name, "the empty cell"
 
 
@@ -57,6 +59,6 @@ def _end_of_data(sheet: Sheet, row: int, first: int) -> int | None:
         if np.isfinite(value := numbers.iloc[row]) and numbers.nunique() > 2:  # a flag equals its median by chance
             rounding = 0.5 * 10.0 ** -len(written.iloc[row].partition(".")[2])
             summaries = [numbers.iloc[:end].agg(["sum", "mean", "median"]) for end in range(first, row + 1)]
-            verdicts.append(np.isclose(summaries, value, 1e-4, rounding).any(axis=1))
+            verdicts.append(np.isclose(summaries, value, rtol=SUMMARY_TOLERANCE, atol=rounding).any(axis=1))
     shares = np.mean(verdicts, axis=0) if verdicts else np.zeros(1)
     return first + int(shares.argmax()) if shares.max() > 0.5 else None

@@ -48,8 +48,11 @@ def open_parts(paths: Sequence[Path], options: ColumnOptions, locate: Callable[[
 
 
 def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
-    reader, options, ignored = TargetReader(parts), parts.options, parts.ignored()
-    targets, classes = reader.read(), reader.classes
+    options = parts.options
+    reader = TargetReader(parts)
+    ignored = parts.ignored()
+    targets = reader.read()
+    classes = reader.classes
     reading = Reading(options.sparse_index, key=parts.key)
     if classes and not targets.schema.hierarchy and classes.column not in ignored:
         hierarchy, separator = classes.vocabulary.hierarchy, reader.nesting.separator
@@ -57,7 +60,9 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
 
     chosen = parts.first.select(options.features, "features")
     if not chosen:
-        _refuse_extra_columns(parts.sheets[:training_files], ignored)
+        for sheet in parts.sheets[1:training_files]:
+            extra = [name for name in sheet.names if name not in ignored and not parts.first.find(name)]
+            refuse_extra_columns(extra, sheet, parts.first)
     taken = {*reader.names, reader.class_column, *ignored, *parts.roles()}
     # What a target file holds besides the targets would give them away.
     unpicked = set() if chosen else set(parts.target_columns)
@@ -92,12 +97,6 @@ def _features(parts: Parts, offered: list[str]) -> Table:
     unusable = set(parts.first.of_kind("string", "timeseries", "hierarchical", "relational")) - parts.types.keys()
     explicit = {*parts.types, *parts.options.features}
     return parts.table([name for name in offered if name not in unusable], kept=explicit)
-
-
-def _refuse_extra_columns(sheets: Sequence[Sheet], ignored: set[str]) -> None:
-    for sheet in sheets[1:]:
-        extra = [name for name in sheet.names if name not in ignored and not sheets[0].find(name)]
-        refuse_extra_columns(extra, sheet, sheets[0])
 
 
 def refuse_extra_columns(names: list[str], sheet: Sheet, first: Sheet) -> None:

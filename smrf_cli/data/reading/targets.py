@@ -23,6 +23,7 @@ from smrf_cli.data.typing.cells import is_list
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.errors import InputError
 
+# A judgement, with no tuning on record.
 MANY_TARGETS = 10  # numeric ones, from which a list of names is a family too, as the species of a table are
 
 
@@ -71,15 +72,13 @@ class TargetReader:
         named = self.names
         if self.nesting.column:
             return self.first.require(self.nesting.column, "`hierarchy:` names it.")
-        declared = [name for name in self.first.of_kind("hierarchical") if name in named or self._is_arff(name)]
+        of_arff = self.first.attributes if isinstance(self.first, Arff) else {}
+        declared = [name for name in self.first.of_kind("hierarchical") if name in named or name in of_arff]
         if declared:
             return next((name for name in declared if name in named), declared[-1])
         if self.options.hierarchy and len(named) != 1:
             raise InputError(f"{self.first.path}: name the column of classes, as in `hierarchy: {{column: class}}`.")
         return named[0] if self.options.hierarchy else None
-
-    def _is_arff(self, name: str) -> bool:
-        return isinstance(self.first, Arff) and name in self.first.attributes
 
     def _declared_targets(self) -> list[str]:
         labels = DeclaredLabels([], [])
@@ -142,9 +141,8 @@ class TargetReader:
         closed, unlabelled = zip(*resolved, strict=True)
         if not classes.vocabulary.hierarchy.names:
             raise InputError(f"{self.first.path}: no row has a class in '{classes.column}'. Check `hierarchy:`.")
-        return Targets.of_hierarchy(
-            classes.vocabulary.hierarchy, sparse.csr_array(sparse.vstack(closed)), np.concatenate(unlabelled)
-        )
+        stacked = sparse.csr_array(sparse.vstack(closed))
+        return Targets.of_hierarchy(classes.vocabulary.hierarchy, stacked, np.concatenate(unlabelled))
 
     def _nested(self, labels: Targets) -> Targets:
         if set(labels.schema.kinds) != {"label"}:
