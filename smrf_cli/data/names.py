@@ -13,7 +13,9 @@ _RANGE_MARK = re.compile(r":|\.\.")
 def find_name(name: str, names: Iterable[str]) -> str | None:
     """The name as given, or else the only one that differs from it in letter case alone."""
     matches = [each for each in names if each.casefold() == name.casefold()]
-    return name if name in matches else matches[0] if len(matches) == 1 else None
+    if name in matches:
+        return name
+    return matches[0] if len(matches) == 1 else None
 
 
 def select_names(patterns: Iterable[str], names: list[str], place: object, key: str) -> list[str]:

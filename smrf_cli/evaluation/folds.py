@@ -17,7 +17,8 @@ def assign_folds(
             return assignment
         strata = _membership(classes).T.tocsr()
     units = np.arange(strata.shape[0]) if groups is None else pd.factorize(groups)[0]
-    return _iterate(_membership(units) @ strata.astype(float), np.bincount(units), folds, random)[units]
+    label_counts = _membership(units) @ strata.astype(float)
+    return _stratify(label_counts, np.bincount(units), folds, random)[units]
 
 
 def inner_folds(weights: np.ndarray, folds: int, seed: int, groups: np.ndarray | None) -> np.ndarray:
@@ -33,7 +34,7 @@ def _membership(owners: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
 
 
-def _iterate(counts: sparse.csr_array, sizes: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
+def _stratify(counts: sparse.csr_array, sizes: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
     """Iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011), over units of one or more examples.
 
     Large units go first, then those with the rarest labels; each to the fold with least of its rarest label
@@ -44,7 +45,9 @@ def _iterate(counts: sparse.csr_array, sizes: np.ndarray, folds: int, random: np
     labels = [counts.indices[span] for span in spans]
     rarest = np.array([own[totals[own].argmin()] if len(own) else len(totals) for own in labels])
     order = np.lexsort((random.random(len(sizes)), rarest, np.append(totals, np.inf)[rarest], -sizes))
-    held, filled, assignment = np.zeros((len(totals) + 1, folds)), np.zeros(folds), np.empty(len(sizes), np.int64)
+    held = np.zeros((len(totals) + 1, folds))  # by label; the last row is for units without one
+    filled = np.zeros(folds)
+    assignment = np.empty(len(sizes), np.int64)
     for turn, unit in enumerate(order):
         overflow = np.maximum(filled + sizes[unit] - np.ceil(sizes.sum() / folds), 0)
         # The last units go to any folds that are still empty.

@@ -28,9 +28,8 @@ class Ranked(NamedTuple):
 
     def _precisions(self, hits: np.ndarray) -> np.ndarray:
         """Within each positive's ties, false hits are interpolated linearly. Before the first point it is level."""
-        cells = self.above + (hits - self.hits_above) * (self.through - self.above) / (
-            self.hits_through - self.hits_above
-        )
+        tied_hits = self.hits_through - self.hits_above
+        cells = self.above + (hits - self.hits_above) * (self.through - self.above) / tied_hits
         return np.divide(hits, cells, out=self.hits_through / self.through, where=cells > 0)
 
     def area(self) -> float:
@@ -46,7 +45,8 @@ class Ranked(NamedTuple):
 def areas_under(rankings: list[Ranked]) -> np.ndarray:
     """Each one's `area`, at the cost of one. Each must have a positive."""
     sizes = np.array([len(each.above) for each in rankings])
-    joined, starts = Ranked(*map(np.concatenate, zip(*rankings, strict=True))), np.cumsum(sizes) - sizes
+    joined = Ranked(*map(np.concatenate, zip(*rankings, strict=True)))
+    starts = np.cumsum(sizes) - sizes
     hits = np.arange(sizes.sum()) - np.repeat(starts, sizes)
     return np.add.reduceat(joined._precisions(hits) + joined._precisions(hits + 1), starts) / (2 * sizes)
 

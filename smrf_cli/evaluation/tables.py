@@ -18,17 +18,18 @@ class Metrics(NamedTuple):
 
 
 def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", unscored: Collection[str] = ()) -> Metrics:
-    schema, overall, curve = truth.schema, {}, None
+    schema = truth.schema
+    overall = {}
+    curve = None
     tables = []
     with np.errstate(divide="ignore", invalid="ignore"):
         if schema.series:
             known = truth.informative
             overall["distance"] = _mean(paired(distance, truth.numbers[known], scores[known]))
         if schema.numeric_count:
-            tables.append(
-                _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
-            )
-            overall |= {name: _mean(tables[0][name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
+            table = _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
+            overall |= {name: _mean(table[name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
+            tables.append(table)
         if schema.levels:
             tables.append(_nominal(truth, scores))
         if labels := [name for name in schema.of_kind("label") if name not in unscored]:
@@ -56,14 +57,14 @@ def _numeric(truth: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
         values = np.where(known, values - np.fmax.reduce(values, axis=0, initial=-np.inf), 0)  # a constant is exactly 0
         return known * (values - values.sum(axis=0) / count)
 
-    errors, truth, predicted = np.where(known, predicted - truth, 0), centred(truth), centred(predicted)
+    errors = np.where(known, predicted - truth, 0)
+    truth, predicted = centred(truth), centred(predicted)
     squares, spread = (errors**2).sum(axis=0), (truth**2).sum(axis=0)
     relative = np.where(spread > 0, squares / spread, np.nan)
     correlation = (truth * predicted).sum(axis=0) / np.sqrt(spread * (predicted**2).sum(axis=0))
-    sizes = {"rmse": np.sqrt(squares / count), "mae": np.abs(errors).sum(axis=0) / count}
-    return pd.DataFrame(
-        {"n": count, "rrmse": np.sqrt(relative), **sizes, "correlation": correlation, "r2": 1 - relative}
-    )
+    mae = np.abs(errors).sum(axis=0) / count
+    sizes = {"rrmse": np.sqrt(relative), "rmse": np.sqrt(squares / count), "mae": mae}
+    return pd.DataFrame({"n": count, **sizes, "correlation": correlation, "r2": 1 - relative})
 
 
 def _nominal(truth: Targets, scores: np.ndarray) -> pd.DataFrame:
@@ -79,17 +80,19 @@ def _labels(
     targets: Targets, scores: np.ndarray, names: list[str]
 ) -> tuple[dict[str, float], pd.DataFrame, np.ndarray | None]:
     columns = np.array([targets.schema.columns[name].start for name in names])
-    own = columns - targets.schema.numeric_count
+    label_columns = columns - targets.schema.numeric_count
     rows = np.flatnonzero(~targets.unclassed)
-    truth = targets.classes[rows][:, own].T.toarray(
-        order="C"
-    )  # (labels, rows), so that each label's scores are adjacent
+    # Both are (labels, rows), so that each label's scores are adjacent.
+    truth = targets.classes[rows][:, label_columns].T.toarray(order="C")
     scores = np.ascontiguousarray((scores if len(rows) == len(scores) else scores[rows]).T[columns])
-    gaps = targets.unknown[rows][:, own]
+    gaps = targets.unknown[rows][:, label_columns]
     scores[gaps.nonzero()[::-1]] = np.nan
-    counts, positives = len(rows) - gaps.sum(axis=0), truth.sum(axis=1)
-    present, areas = positives > 0, np.full(len(names), np.nan)
-    of_positives, ascending = scores[truth], scores[present]
+    counts = len(rows) - gaps.sum(axis=0)
+    positives = truth.sum(axis=1)
+    present = positives > 0
+    areas = np.full(len(names), np.nan)
+    of_positives = scores[truth]
+    ascending = scores[present]
     ascending.sort()
     if present.any():
         parts = zip(np.split(of_positives, positives[present].cumsum()[:-1]), ascending, counts[present], strict=True)
@@ -99,8 +102,10 @@ def _labels(
     chosen = scores > 0.5
     hit = chosen & truth
     hits, picks = hit.sum(axis=1), chosen.sum(axis=1)
-    mistakes, f1 = picks + positives - 2 * hits, 2 * hits / (picks + positives)
-    row_hits, row_sizes = hit.sum(axis=0), chosen.sum(axis=0) + truth.sum(axis=0)
+    mistakes = picks + positives - 2 * hits
+    f1 = 2 * hits / (picks + positives)
+    row_hits = hit.sum(axis=0)
+    row_sizes = chosen.sum(axis=0) + truth.sum(axis=0)
     overall = {
         "pooled_auprc": as_clus.area(),
         "pooled_ap": (as_clus if present.all() else rank_cells(of_positives, scores.copy())).average_precision(),
@@ -125,7 +130,8 @@ def _labels(
 def _row_rankings(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     """How well each row's labels are ranked, in the rows that have one. Ties count against the model."""
     rows, labels = truth.nonzero()
-    true_counts, known_counts = truth.sum(axis=1), (~np.isnan(scores)).sum(axis=1)
+    true_counts = truth.sum(axis=1)
+    false_counts = (~np.isnan(scores)).sum(axis=1) - true_counts
     ranks, true_ranks = np.empty((2, len(rows)))
     step = max(2**22 // truth.shape[1], 1)
     for some in (slice(first, first + step) for first in range(0, len(rows), step)):
@@ -135,9 +141,7 @@ def _row_rankings(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     np.maximum.at(coverage, rows, ranks)
     labelled = true_counts > 0
     return {
-        "ranking_loss": _mean(
-            np.bincount(rows, ranks - true_ranks, len(truth)) / (true_counts * (known_counts - true_counts))
-        ),
+        "ranking_loss": _mean(np.bincount(rows, ranks - true_ranks, len(truth)) / (true_counts * false_counts)),
         "ranking_ap": _mean(np.bincount(rows, true_ranks / ranks, len(truth)) / true_counts),
         "coverage": _mean(coverage[labelled]),
         "one_error": _mean(~truth[np.arange(len(truth)), np.nan_to_num(scores, nan=-1).argmax(axis=1)][labelled]),

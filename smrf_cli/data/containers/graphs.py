@@ -86,6 +86,5 @@ class Graphs(Sequence[Any]):
         sizes = np.diff(self.starts)[graphs]
         starts = np.concatenate([[0], np.cumsum(sizes)])
         rows = np.repeat(self.starts[graphs] - starts[:-1], sizes) + np.arange(starts[-1])
-        return Graphs(
-            self.objects.iloc[rows], starts, self.names[graphs], self.edges.take(graphs) if self.edges else None
-        )
+        edges = self.edges.take(graphs) if self.edges else None
+        return Graphs(self.objects.iloc[rows], starts, self.names[graphs], edges)

@@ -33,9 +33,8 @@ class Hierarchy:
             for depth in range(1, path.count(separator) + 1)
         )
         places = {name: place for place, name in enumerate(dict.fromkeys(chain(listed, implied)))}
-        return cls(
-            list(places), [[places[name.rpartition(separator)[0]]] if separator in name else [] for name in places]
-        )
+        parents = [[places[name.rpartition(separator)[0]]] if separator in name else [] for name in places]
+        return cls(list(places), parents)
 
     @classmethod
     def from_edges(cls, edges: Iterable[tuple[str, str]], names: Sequence[str] = ()) -> "Hierarchy":
@@ -107,6 +106,5 @@ class Hierarchy:
 def indicator_matrix(rows: Sequence[Iterable[int]], width: int) -> sparse.csr_array:
     listed = [sorted(set(row)) for row in rows]
     columns = np.fromiter(chain.from_iterable(listed), np.int32)
-    return sparse.csr_array(
-        (np.ones(len(columns), bool), columns, np.cumsum([0, *map(len, listed)])), (len(rows), width)
-    )
+    starts = np.cumsum([0, *map(len, listed)])
+    return sparse.csr_array((np.ones(len(columns), bool), columns, starts), shape=(len(rows), width))

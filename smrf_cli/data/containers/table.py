@@ -27,9 +27,8 @@ class Table:
 
     @classmethod
     def of_types(cls, values: np.ndarray, columns: Mapping[str, ColumnType]) -> "Table":
-        levels = {
-            name: list(each.levels or ()) for name, each in columns.items() if each.kind in ("nominal", "boolean")
-        }
+        coded = ("nominal", "boolean")
+        levels = {name: list(each.levels or ()) for name, each in columns.items() if each.kind in coded}
         types = {name: each.kind for name, each in columns.items() if each.kind in ("boolean", "date", "time")}
         return cls(values, list(columns), levels, types)
 

@@ -38,9 +38,12 @@ class TargetSchema:
 
     @cached_property
     def columns(self) -> dict[str, slice]:
-        spans, start = {}, 0
+        spans = {}
+        start = 0
         for name, _ in sorted(zip(self.names, self.kinds, strict=True), key=lambda pair: pair[1] != "numeric"):
-            spans[name] = slice(start, start := start + len(self.levels.get(name, "1")))
+            width = len(self.levels[name]) if name in self.levels else 1
+            spans[name] = slice(start, start + width)
+            start += width
         return spans
 
     @cached_property
@@ -115,9 +118,8 @@ class Targets:
     @classmethod
     def of(cls, table: Table, labels: Collection[str]) -> "Targets":
         """A table's columns as targets. Those named as `labels` hold 0 and 1, or words for them."""
-        kinds: list[Kind] = [
-            "label" if name in labels else "nominal" if name in table.levels else "numeric" for name in table.names
-        ]
+        kind_of: dict[str, Kind] = dict.fromkeys(table.levels, "nominal")
+        kinds: list[Kind] = ["label" if name in labels else kind_of.get(name, "numeric") for name in table.names]
         levels = {name: each for name, each in table.levels.items() if name not in labels}
         types = {name: each for name, each in table.types.items() if name not in labels}
         schema = TargetSchema(table.names, kinds, levels, types=types)

@@ -39,7 +39,8 @@ def _draw_encounter(count: int, label: bool, random: Random) -> np.ndarray:
     before, after = (np.clip(sign * (np.arange(FRAMES) - MIDDLE) / MIDDLE, 0, 1)[:, None] for sign in (-1, 1))
     state = np.repeat(random.normal(0, 0.8, (count // 2 + 1, 1, 2)), 2, axis=0).repeat(FRAMES, axis=1)
     for first in range(0, count, 2):
-        offset, walkers = _unit(random), random.integers(2, size=2)
+        offset = _unit(random)
+        walkers = random.integers(2, size=2)
         if first == 0:
             walkers = np.array((0, 1) if label else [(1, 0), (0, 0), (1, 1)][random.choice(3, p=[0.6, 0.2, 0.2])])
         state[first + 1] += random.uniform(0.02, 0.08) * offset
@@ -79,9 +80,8 @@ def _draw_gaze(count: int, label: bool, random: Random) -> np.ndarray:
 
 def _faces(red: np.ndarray, green: np.ndarray) -> bool:
     x, y = green[0, :2] - red[0, :2]
-    return bool(
-        0.15 <= np.hypot(x, y) <= 0.45 and abs((np.degrees(np.arctan2(y, x)) - red[0, 2] + 180) % 360 - 180) <= 20
-    )
+    off_course = (np.degrees(np.arctan2(y, x)) - red[0, 2] + 180) % 360 - 180
+    return bool(0.15 <= np.hypot(x, y) <= 0.45 and abs(off_course) <= 20)
 
 
 def _draw_orientations(count: int, label: bool, random: Random) -> np.ndarray:
@@ -89,9 +89,8 @@ def _draw_orientations(count: int, label: bool, random: Random) -> np.ndarray:
     if label:
         turned = Rotation.from_quat(quaternions[0]) * Rotation.from_rotvec(random.normal(0, 10, 3), degrees=True)
         quaternions[1] = random.choice([-1, 1]) * turned.as_quat()
-    return np.hstack([random.random((count, 3)), quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)])[
-        :, None
-    ]
+    quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
+    return np.hstack([random.random((count, 3)), quaternions])[:, None]
 
 
 def _aligned(red: np.ndarray, green: np.ndarray) -> bool:
@@ -111,9 +110,9 @@ STORIES = {
 
 def generate_story(story: Story, distractors: int, positives: int, negatives: int, seed: int) -> pd.DataFrame:
     """One row per object and frame, with graphs and their objects in random order."""
-    random, count = np.random.default_rng(seed), distractors + 2
+    random = np.random.default_rng(seed)
     labels = random.permutation(np.arange(positives + negatives) < positives)
-    scenes = np.array([random.permutation(_draw_scene(story, count, label, random)) for label in labels])
+    scenes = np.array([random.permutation(_draw_scene(story, distractors + 2, label, random)) for label in labels])
     graph, member, frame = np.indices(scenes.shape[:3]).reshape(3, -1)
     rows = pd.DataFrame({"graph": np.char.add("g", graph.astype(str)), "label": labels[graph].astype(int)})
     if scenes.shape[2] > 1:

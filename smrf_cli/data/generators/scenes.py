@@ -55,18 +55,11 @@ BELOW = Region((0.0, -0.25), (0.1, 0.15), np.inf)
 RIGHT = Region((0.3, 0.0), (0.2, 0.15), np.inf)
 LIGHTER = Region((0.3, 0.3, 0.3), (0.2, 0.2, 0.2), np.inf)
 
+_RED_AND_GREEN = (Condition("color", RED, subject=0), Condition("color", GREEN, subject=1))
 CONCEPTS: dict[str, Concept] = {
-    "red_above_green": (
-        Condition("color", RED, 0),
-        Condition("color", GREEN, 1),
-        Condition("position", BELOW, 1, 0),
-    ),
-    "red_near_green": (
-        Condition("color", RED, 0),
-        Condition("color", GREEN, 1),
-        Condition("position", NEAR, 1, 0),
-    ),
-    "light_on_right": (Condition("color", LIGHTER, 1, 0), Condition("position", RIGHT, 1, 0)),
+    "red_above_green": (*_RED_AND_GREEN, Condition("position", BELOW, subject=1, reference=0)),
+    "red_near_green": (*_RED_AND_GREEN, Condition("position", NEAR, subject=1, reference=0)),
+    "light_on_right": (Condition("color", LIGHTER, 1, reference=0), Condition("position", RIGHT, 1, reference=0)),
 }
 
 
