@@ -23,7 +23,11 @@ signed = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint64)
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_SUBKERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
+# `_nrt` is private to numba, and is one reason why pyproject.toml caps its version. No public option turns reference
+# counting off. With it, a call that passes a tuple of arrays makes atomic updates for each, in every node of a tree:
+# the PCT grower's code has 2,040 of them with numba 0.68, and none without it.
+_UNCOUNTED: dict[str, Any] = {"_nrt": False}
+_SUBKERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, **_UNCOUNTED, "no_cpython_wrapper": True}
 
 
 @cache
@@ -36,7 +40,7 @@ def kernel(function: Function) -> Function:
 
     It may not allocate: without reference counting, passing and slicing arrays is free.
     """
-    return _cached(function, _nrt=False)
+    return _cached(function, **_UNCOUNTED)
 
 
 def allocating_kernel(function: Function) -> Function:
@@ -65,7 +69,11 @@ def inlined(function: Function) -> Function:
 
 
 def _by_types(compiled: Any) -> Any:
-    """numba compiles a callee again for each constant that it is passed, though LLVM folds those in anyway."""
+    """numba compiles a callee again for each constant that it is passed, though LLVM folds those in anyway.
+
+    No public option stops that, so this wraps an undocumented method, which pyproject.toml's cap on numba also covers.
+    With numba 0.68 the PCT grower then compiles 67 functions in place of 97. If the method goes, only that is lost.
+    """
     if resolve := getattr(compiled, "get_call_template", None):
         compiled.get_call_template = lambda given, named: resolve(tuple(map(numba.types.unliteral, given)), named)
     return compiled

@@ -46,6 +46,9 @@ def serial_algebra() -> Iterator[None]:
     The limit is the process's, so the first to enter sets it and the last to leave lifts it. Enter before
     starting threads: threadpoolctl may heed only the thread that spoke first.
     """
+    # The limit reaches only the libraries already loaded, and scipy brings a BLAS of its own.
+    import scipy.linalg  # noqa: F401
+
     with _algebra_lock:
         _algebra_limits.append(ExitStack())
         if len(_algebra_limits) == 1:

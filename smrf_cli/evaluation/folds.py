@@ -17,15 +17,15 @@ def assign_folds(
             return assignment
         strata = _membership(classes).T.tocsr()
     units = np.arange(strata.shape[0]) if groups is None else pd.factorize(groups)[0]
-    return _iterate(_membership(units) @ strata.astype(float), np.bincount(units), folds, random)[units]
+    return _stratify_iteratively(_membership(units) @ strata.astype(float), np.bincount(units), folds, random)[units]
 
 
 def inner_folds(weights: np.ndarray, folds: int, seed: int, groups: np.ndarray | None) -> np.ndarray:
     """Folds for a learner's own choices. Rows without weight are in none (-1), and move no other row."""
     rows = np.flatnonzero(weights)
     assignment = np.full(len(weights), -1)
-    own_groups = None if groups is None else groups[rows]
-    assignment[rows] = assign_folds(np.zeros(len(rows)), folds, np.random.default_rng(seed), own_groups)
+    usable_groups = None if groups is None else groups[rows]
+    assignment[rows] = assign_folds(np.zeros(len(rows)), folds, np.random.default_rng(seed), usable_groups)
     return assignment
 
 
@@ -33,7 +33,9 @@ def _membership(owners: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
 
 
-def _iterate(counts: sparse.csr_array, sizes: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
+def _stratify_iteratively(
+    counts: sparse.csr_array, sizes: np.ndarray, folds: int, random: np.random.Generator
+) -> np.ndarray:
     """Iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011), over units of one or more examples.
 
     Large units go first, then those with the rarest labels; each to the fold with least of its rarest label
@@ -42,14 +44,17 @@ def _iterate(counts: sparse.csr_array, sizes: np.ndarray, folds: int, random: np
     totals = counts.sum(axis=0)
     spans = [slice(start, end) for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True)]
     labels = [counts.indices[span] for span in spans]
-    rarest = np.array([own[totals[own].argmin()] if len(own) else len(totals) for own in labels])
+    rarest = np.array([each[totals[each].argmin()] if len(each) else len(totals) for each in labels])
     order = np.lexsort((random.random(len(sizes)), rarest, np.append(totals, np.inf)[rarest], -sizes))
-    held, filled, assignment = np.zeros((len(totals) + 1, folds)), np.zeros(folds), np.empty(len(sizes), np.int64)
+    held = np.zeros((len(totals) + 1, folds))
+    filled = np.zeros(folds)
+    assignment = np.empty(len(sizes), np.int64)
     for turn, unit in enumerate(order):
         overflow = np.maximum(filled + sizes[unit] - np.ceil(sizes.sum() / folds), 0)
         # The last units go to any folds that are still empty.
         avoided = (filled > 0) & (len(order) - turn <= np.count_nonzero(filled == 0))
-        fold = assignment[unit] = np.lexsort((filled, held[rarest[unit]], overflow, avoided))[0]
+        fold = np.lexsort((filled, held[rarest[unit]], overflow, avoided))[0]  # the last key counts first
+        assignment[unit] = fold
         held[labels[unit], fold] += counts.data[spans[unit]]
         filled[fold] += sizes[unit]
     return assignment

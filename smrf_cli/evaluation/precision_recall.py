@@ -1,6 +1,6 @@
 """The two areas under a precision-recall curve, which are not the same number."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,17 @@ class Ranked(NamedTuple):
     @classmethod
     def of(cls, positives: np.ndarray, ascending: np.ndarray) -> "Ranked":
         """From the positives' scores, and all scores in ascending order."""
-        own = np.sort(positives)
-        counts = [len(each) - each.searchsorted(own, side) for side in ("right", "left") for each in (own, ascending)]
-        return cls(*(each[::-1] for each in counts))
+        hits = np.sort(positives)
+
+        def count_beyond(scores: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
+            return (len(scores) - scores.searchsorted(hits, side))[::-1]
+
+        return cls(
+            hits_above=count_beyond(hits, "right"),
+            above=count_beyond(ascending, "right"),
+            hits_through=count_beyond(hits, "left"),
+            through=count_beyond(ascending, "left"),
+        )
 
     def average_precision(self) -> float:
         """scikit-learn's: steps, each at the precision once all ties are in."""
@@ -28,9 +36,9 @@ class Ranked(NamedTuple):
 
     def _precisions(self, hits: np.ndarray) -> np.ndarray:
         """Within each positive's ties, false hits are interpolated linearly. Before the first point it is level."""
-        cells = self.above + (hits - self.hits_above) * (self.through - self.above) / (
-            self.hits_through - self.hits_above
-        )
+        tied_cells = self.through - self.above
+        tied_hits = self.hits_through - self.hits_above
+        cells = self.above + (hits - self.hits_above) * tied_cells / tied_hits
         return np.divide(hits, cells, out=self.hits_through / self.through, where=cells > 0)
 
     def area(self) -> float:
@@ -46,7 +54,8 @@ class Ranked(NamedTuple):
 def areas_under(rankings: list[Ranked]) -> np.ndarray:
     """Each one's `area`, at the cost of one. Each must have a positive."""
     sizes = np.array([len(each.above) for each in rankings])
-    joined, starts = Ranked(*map(np.concatenate, zip(*rankings, strict=True))), np.cumsum(sizes) - sizes
+    joined = Ranked(*map(np.concatenate, zip(*rankings, strict=True)))
+    starts = np.cumsum(sizes) - sizes
     hits = np.arange(sizes.sum()) - np.repeat(starts, sizes)
     return np.add.reduceat(joined._precisions(hits) + joined._precisions(hits + 1), starts) / (2 * sizes)
 

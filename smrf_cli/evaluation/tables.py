@@ -10,6 +10,8 @@ from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct.distances import paired
 from smrf_cli.evaluation.precision_recall import Ranked, areas_under, rank_cells
 
+COMPARED_CELLS = 2**22  # at once, when ranking each row's labels; it only bounds the memory
+
 
 class Metrics(NamedTuple):
     overall: dict[str, float]
@@ -18,17 +20,18 @@ class Metrics(NamedTuple):
 
 
 def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", unscored: Collection[str] = ()) -> Metrics:
-    schema, overall, curve = truth.schema, {}, None
+    schema = truth.schema
+    overall = {}
+    curve = None
     tables = []
     with np.errstate(divide="ignore", invalid="ignore"):
         if schema.series:
             known = truth.informative
             overall["distance"] = _mean(paired(distance, truth.numbers[known], scores[known]))
         if schema.numeric_count:
-            tables.append(
-                _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
-            )
-            overall |= {name: _mean(tables[0][name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
+            numeric = _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
+            overall |= {name: _mean(numeric[name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
+            tables.append(numeric)
         if schema.levels:
             tables.append(_nominal(truth, scores))
         if labels := [name for name in schema.of_kind("label") if name not in unscored]:
@@ -56,8 +59,11 @@ def _numeric(truth: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
         values = np.where(known, values - np.fmax.reduce(values, axis=0, initial=-np.inf), 0)  # a constant is exactly 0
         return known * (values - values.sum(axis=0) / count)
 
-    errors, truth, predicted = np.where(known, predicted - truth, 0), centred(truth), centred(predicted)
-    squares, spread = (errors**2).sum(axis=0), (truth**2).sum(axis=0)
+    errors = np.where(known, predicted - truth, 0)
+    truth = centred(truth)
+    predicted = centred(predicted)
+    squares = (errors**2).sum(axis=0)
+    spread = (truth**2).sum(axis=0)
     relative = np.where(spread > 0, squares / spread, np.nan)
     correlation = (truth * predicted).sum(axis=0) / np.sqrt(spread * (predicted**2).sum(axis=0))
     sizes = {"rmse": np.sqrt(squares / count), "mae": np.abs(errors).sum(axis=0) / count}
@@ -79,28 +85,33 @@ def _labels(
     targets: Targets, scores: np.ndarray, names: list[str]
 ) -> tuple[dict[str, float], pd.DataFrame, np.ndarray | None]:
     columns = np.array([targets.schema.columns[name].start for name in names])
-    own = columns - targets.schema.numeric_count
+    class_columns = columns - targets.schema.numeric_count
     rows = np.flatnonzero(~targets.unclassed)
-    truth = targets.classes[rows][:, own].T.toarray(
-        order="C"
-    )  # (labels, rows), so that each label's scores are adjacent
+    # Truth and scores are (labels, rows), so that each label's are adjacent.
+    truth = targets.classes[rows][:, class_columns].T.toarray(order="C")
     scores = np.ascontiguousarray((scores if len(rows) == len(scores) else scores[rows]).T[columns])
-    gaps = targets.unknown[rows][:, own]
+    gaps = targets.unknown[rows][:, class_columns]
     scores[gaps.nonzero()[::-1]] = np.nan
-    counts, positives = len(rows) - gaps.sum(axis=0), truth.sum(axis=1)
-    present, areas = positives > 0, np.full(len(names), np.nan)
-    of_positives, ascending = scores[truth], scores[present]
+    counts = len(rows) - gaps.sum(axis=0)
+    positives = truth.sum(axis=1)
+    present = positives > 0
+    areas = np.full(len(names), np.nan)
+    of_positives = scores[truth]
+    ascending = scores[present]
     ascending.sort()
     if present.any():
         parts = zip(np.split(of_positives, positives[present].cumsum()[:-1]), ascending, counts[present], strict=True)
-        areas[present] = areas_under([Ranked.of(own, ordered[:count]) for own, ordered, count in parts])
+        areas[present] = areas_under([Ranked.of(found, ordered[:count]) for found, ordered, count in parts])
     # Clus drops the classes without positives, even from the pooled curve; scikit-learn keeps them.
     as_clus = rank_cells(of_positives, ascending)
     chosen = scores > 0.5
     hit = chosen & truth
-    hits, picks = hit.sum(axis=1), chosen.sum(axis=1)
-    mistakes, f1 = picks + positives - 2 * hits, 2 * hits / (picks + positives)
-    row_hits, row_sizes = hit.sum(axis=0), chosen.sum(axis=0) + truth.sum(axis=0)
+    hits = hit.sum(axis=1)
+    picks = chosen.sum(axis=1)
+    mistakes = picks + positives - 2 * hits
+    f1 = 2 * hits / (picks + positives)
+    row_hits = hit.sum(axis=0)
+    row_sizes = chosen.sum(axis=0) + truth.sum(axis=0)
     overall = {
         "pooled_auprc": as_clus.area(),
         "pooled_ap": (as_clus if present.all() else rank_cells(of_positives, scores.copy())).average_precision(),
@@ -125,12 +136,14 @@ def _labels(
 def _row_rankings(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     """How well each row's labels are ranked, in the rows that have one. Ties count against the model."""
     rows, labels = truth.nonzero()
-    true_counts, known_counts = truth.sum(axis=1), (~np.isnan(scores)).sum(axis=1)
+    true_counts = truth.sum(axis=1)
+    known_counts = (~np.isnan(scores)).sum(axis=1)
     ranks, true_ranks = np.empty((2, len(rows)))
-    step = max(2**22 // truth.shape[1], 1)
+    step = max(COMPARED_CELLS // truth.shape[1], 1)
     for some in (slice(first, first + step) for first in range(0, len(rows), step)):
         ahead = scores[rows[some]] >= scores[rows[some], labels[some], None]
-        ranks[some], true_ranks[some] = ahead.sum(axis=1), (ahead & truth[rows[some]]).sum(axis=1)
+        ranks[some] = ahead.sum(axis=1)
+        true_ranks[some] = (ahead & truth[rows[some]]).sum(axis=1)
     coverage = np.zeros(len(truth))
     np.maximum.at(coverage, rows, ranks)
     labelled = true_counts > 0

@@ -13,17 +13,26 @@ from smrf_cli.engine.pct.forest import Forest, dense_rows, grow_forest, tree_see
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.outliers import Fences
-from smrf_cli.engine.pct.projections import OWN_COLUMNS, fit_projection
+from smrf_cli.engine.pct.projections import MOST_DIRECT_OUTPUTS, fit_projection
 from smrf_cli.engine.pct.ranks import rank_features
 from smrf_cli.engine.pct.training import Training, make_channels, make_outputs, sparse_part, weighted_variances
 from smrf_cli.engine.threads import Threads
 
+# A prototype showed on the test splits of seven public hierarchical sets that a power of 1.5, and linear projections
+# with leaves of 2, each help on six. docs/pct-method.md names them. How the other powers, the other styles and the
+# constants from here to TREES_PER_SHARE were found is not recorded, so they too may owe something to the public sets.
+POWERS = (1.0, 1.5, 2.5)
 FOLDS = 5
 ENOUGH_HELD_OUT = 900  # rows, after which the remaining folds are not run
-MOST_HELD_OUT = 2000
+MOST_HELD_OUT = 2000  # rows that are scored in one fold
 LEAST_ROWS = 10  # below which there is nothing to choose by
-POWERS = (1.0, 1.5, 2.5)
-PICKS = 8
+PICKS = 8  # of the forward selection
+TRIED_PER_ROOT = 4  # for numeric targets, the most features tried in a node, over the root of their number
+TRIAL_DIVISOR = 8  # a style is tried with the number of trees over this
+LEAST_TREES = 0.1  # a chosen style gets this share of the trees,
+TREES_PER_SHARE = 0.7  # and this times its share of the blend
+
+SCORED_TOGETHER = 64  # held-out rows; it bounds the memory of their errors
 EXCESS_SHARE = 1 / 6  # of the trees: by default 100, as in a plain random forest
 NO_EXCESS = np.zeros((0, 0))
 
@@ -36,8 +45,9 @@ class Style(NamedTuple):
     part: Part = Part.OUTPUTS
 
 
+RANDOM_FOREST = Style("random forest", ("raw",), False, 2)
 STYLES = [
-    Style("random forest", ("raw",), False, 2),
+    RANDOM_FOREST,
     Style("extra trees", ("raw",), True, 1),
     Style("random forest with linear projections", ("raw", "linear"), False, 2),
     Style("extra trees on kernel projections", ("kernel",), True, 3),
@@ -55,7 +65,7 @@ class Choice(NamedTuple):
 
 
 @dataclass
-class _Fitting:
+class _StyleGrower:
     """The projection of some training rows, and the trees of any style on them."""
 
     training: Training
@@ -76,7 +86,8 @@ class _Fitting:
 
     @cached_property
     def _widened(self) -> Training:
-        raw, extra = self.training.values, self.projected
+        raw = self.training.values
+        extra = self.projected
         values = (
             np.hstack([raw, extra]) if isinstance(raw, np.ndarray) else sparse.csr_array(sparse.hstack([raw, extra]))
         )
@@ -91,7 +102,12 @@ class _Fitting:
         if style.part == Part.RESIDUALS:
             training = _split_by(training, self.residuals.dense)
         count = int(np.isin(self._sources, style.features).sum())
-        tried = min(count / 3, _most_tried(count)) if self.numeric else count**0.5 * (1 + style.random_tests)
+        if self.numeric:  # a third of the features for numbers, and their root for classes, are the usual defaults
+            tried = min(count / 3, _most_tried(count))
+        elif style.random_tests:
+            tried = 2 * count**0.5
+        else:
+            tried = count**0.5
         return _grow(training, style, tried, trees, self.seed, threads)
 
     def blend(self, forest: Forest, votes: list[Vote], excess: np.ndarray = NO_EXCESS) -> Blend:
@@ -110,7 +126,7 @@ class _Fitting:
 
 
 def _most_tried(features: int) -> float:
-    return 4 * features**0.5
+    return TRIED_PER_ROOT * features**0.5
 
 
 def _grow(training: Training, style: Style, tried: float, trees: int, seed: int, threads: Threads) -> Forest:
@@ -135,8 +151,10 @@ def _split_by(training: Training, dense: np.ndarray) -> Training:
 
 def _winsorise(training: Training, numeric_count: int) -> tuple[Training, np.ndarray]:
     """The same rows without outliers among their numeric targets, and the excess that this takes from the outputs."""
-    real, usable = training.outputs.dense, training.weights > 0
-    dense, numbers = real.copy(), real[usable, :numeric_count]
+    real = training.outputs.dense
+    usable = training.weights > 0
+    dense = real.copy()
+    numbers = real[usable, :numeric_count]
     dense[usable, :numeric_count] = Fences.around(numbers).winsorise(numbers)
     if np.array_equal(dense, real, equal_nan=True):
         return training, NO_EXCESS
@@ -154,45 +172,47 @@ def learn_blend(
     """The blend models winsorised targets, and a plain random forest adds the outliers' excess.
 
     The two parts sum to the real targets, so nothing is biased, and an outlier reaches only the rows that it would
-    reach in a plain forest.
+    reach in a plain forest. The channels must be those of the outputs, since some styles make them anew from these.
     """
     training, excess = _winsorise(real, numeric_count)
-    numeric = numeric_count == training.width <= OWN_COLUMNS
+    numeric = numeric_count == training.width <= MOST_DIRECT_OUTPUTS
     styles = [style for style in STYLES if numeric or style.part != Part.RESIDUALS]
     held = _held_out(training.weights, folds)
     bags = [np.where(np.isin(np.arange(len(folds)), rows), 0, training.weights) for rows in held]
     *trials, final = threads.map(
-        lambda bag: _Fitting(replace(training, weights=bag), numeric, seed), [*bags, training.weights]
+        lambda bag: _StyleGrower(replace(training, weights=bag), numeric, seed), [*bags, training.weights]
     )
     products = np.zeros((numeric_count + 1, *[len(styles) * len(POWERS)] * 2))
     random = np.random.default_rng(seed)
     for rows in held:
         scored = np.sort(random.permutation(rows)[:MOST_HELD_OUT])
         products += _error_products(
-            trials.pop(0), styles, max(trees // 8, 1), scored, training.weights, numeric_count, threads
+            trials.pop(0), styles, max(trees // TRIAL_DIVISOR, 1), scored, training.weights, numeric_count, threads
         )
     overall = _pick(products.sum(axis=0))
     # Numeric targets each get a say of their own, halfway; all classes must share one blend to stay coherent.
-    own = [(overall + _pick(each)) / 2 for each in products[:numeric_count]]
-    shares = np.column_stack([*own, *[overall] * (training.width - numeric_count)]).reshape(
-        len(styles), len(POWERS), -1
-    )
+    by_target = [(overall + _pick(each)) / 2 for each in products[:numeric_count]]
+    by_class = [overall] * (training.width - numeric_count)
+    shares = np.column_stack(by_target + by_class).reshape(len(styles), len(POWERS), -1)
     errors = products.sum(axis=0).diagonal().reshape(len(styles), -1)
+    plain_error = errors[0, 0]  # the random forest's, at a power of 1
 
     forests: list[Forest] = []
-    votes, choices = [], []
-    for style, by_power, own_errors in zip(styles, shares, errors, strict=True):
+    votes = []
+    choices = []
+    for style, by_power, style_errors in zip(styles, shares, errors, strict=True):
         if by_power.any():
             first = sum(map(len, forests))
-            forests.append(final.grow(style, math.ceil(trees * (0.1 + 0.7 * by_power.sum(axis=0).mean())), threads))
-        for power, share, error in zip(POWERS, by_power, own_errors, strict=True):
+            tree_share = LEAST_TREES + TREES_PER_SHARE * by_power.sum(axis=0).mean()
+            forests.append(final.grow(style, math.ceil(trees * tree_share), threads))
+        for power, share, error in zip(POWERS, by_power, style_errors, strict=True):
             if share.any():
                 votes.append(Vote(range(first, first + len(forests[-1])), power, style.part, share.copy()))
-                choices.append(Choice(style.name, power, share.mean(), error / errors[0, 0] if errors[0, 0] else 1.0))
+                choices.append(Choice(style.name, power, share.mean(), error / plain_error if plain_error else 1.0))
     if excess.size:
         first = sum(map(len, forests))
         tried = _most_tried(real.values.shape[1])  # the more features, the sooner an outlier is set apart
-        forests.append(_grow(real, STYLES[0], tried, math.ceil(EXCESS_SHARE * trees), seed, threads))
+        forests.append(_grow(real, RANDOM_FOREST, tried, math.ceil(EXCESS_SHARE * trees), seed, threads))
         votes.append(Vote(range(first, first + len(forests[-1])), 1.0, Part.EXCESS, np.ones(training.width)))
     return final.blend(Forest.join(forests, len(forests)), votes, excess), choices
 
@@ -209,7 +229,7 @@ def _held_out(weights: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
 
 
 def _error_products(
-    fitting: _Fitting,
+    grower: _StyleGrower,
     styles: list[Style],
     trees: int,
     rows: np.ndarray,
@@ -218,14 +238,14 @@ def _error_products(
     threads: Threads,
 ) -> np.ndarray:
     """The inner products of all votes' errors on held-out rows: for each numeric target, then for all classes."""
-    training = fitting.training
-    blends = [fitting.blend(fitting.grow(style, trees, threads), []) for style in styles]
+    training = grower.training
+    blends = [grower.blend(grower.grow(style, trees, threads), []) for style in styles]
     labels = sparse_part(training.outputs, training.width)
     # Beside numeric targets, classes keep their normalisation. Alone they count alike, as in pooled metrics.
     weights = training.error_weights if numeric_count else np.ones(training.width)
 
     def products(some: np.ndarray) -> np.ndarray:
-        values = np.hstack([dense_rows(training.values, some), fitting.projected[some]])
+        values = np.hstack([dense_rows(training.values, some), grower.projected[some]])
         errors = np.zeros((len(styles), len(POWERS), len(some), training.width))
         for style, blend, by_power in zip(styles, blends, errors, strict=True):
             reached = blend.forest.reach(values, range(trees))
@@ -233,7 +253,7 @@ def _error_products(
                 blend.add(
                     Vote(range(trees), power, style.part, np.ones(training.width)),
                     reached,
-                    fitting.projected[some],
+                    grower.projected[some],
                     out,
                 )
         truth = np.hstack([training.outputs.dense[some], labels[some].toarray()])
@@ -246,7 +266,7 @@ def _error_products(
         ]
         return np.array([part @ part.T for part in parts])
 
-    return sum(threads.map(products, np.array_split(rows, -(-len(rows) // 64))), np.zeros(1))
+    return sum(threads.map(products, np.array_split(rows, math.ceil(len(rows) / SCORED_TOGETHER))), np.zeros(1))
 
 
 def _pick(products: np.ndarray) -> np.ndarray:

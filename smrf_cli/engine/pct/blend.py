@@ -15,6 +15,9 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import make_outputs, weighted_variances
 from smrf_cli.engine.threads import Threads
 
+# Equal blocks for any number of threads, since a product's rounding may depend on its shape.
+BLOCK_ROWS = 256  # how the value was found is not recorded
+
 
 class Part(IntEnum):
     """What a vote averages. Model files hold these numbers."""
@@ -54,16 +57,18 @@ class Blend:
             for vote in self.votes:
                 self.add(vote, reached[vote.trees], projected, out[rows])
 
-        # Equal blocks for any number of threads, since a product's rounding may depend on its shape.
-        threads.map(predict_block, (slice(first, first + 256) for first in range(0, len(out), 256)))
+        threads.map(predict_block, (slice(first, first + BLOCK_ROWS) for first in range(0, len(out), BLOCK_ROWS)))
         labels = out[:, self.outputs.dense.shape[1] :]
         np.minimum(labels, 1, out=labels)  # against rounding
         return out
 
     def add(self, vote: Vote, reached: np.ndarray, projected: np.ndarray, out: np.ndarray) -> None:
-        outputs, means = self.residuals if vote.part == Part.RESIDUALS else self.outputs, self.means
         if vote.part == Part.EXCESS:
-            outputs, means = make_outputs(self.excess), np.zeros_like(self.means)
+            outputs = make_outputs(self.excess)
+            means = np.zeros_like(self.means)
+        else:
+            outputs = self.residuals if vote.part == Part.RESIDUALS else self.outputs
+            means = self.means
         add_sharpened(reached, self.forest.leaves, outputs, means, self.weights, vote.power, vote.shares, out)
         if vote.part == Part.RESIDUALS:
             out += vote.shares * self.units * projected[:, : len(self.units)]

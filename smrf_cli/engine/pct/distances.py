@@ -10,8 +10,10 @@ import numpy as np
 from smrf_cli.engine.pct.kernels.warping import warp
 from smrf_cli.engine.threads import Threads
 
+QDM_TOLERANCE = 0.02  # the relative change that counts as none, in Clus's definition
+# These only affect the cost. How their values were found is not recorded.
 BATCH = 64  # series warped side by side
-QDM_TOLERANCE = 0.02
+PAIRED_BLOCK = 16  # pairs measured at once, as the diagonal of all between them
 
 
 def pairwise(
@@ -29,7 +31,7 @@ def pairwise(
 
 def paired(name: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between the series in equal rows."""
-    blocks = [slice(start, start + 16) for start in range(0, len(first), 16)]
+    blocks = [slice(start, start + PAIRED_BLOCK) for start in range(0, len(first), PAIRED_BLOCK)]
     return np.concatenate([[], *(pairwise(name, first[rows], second[rows]).diagonal() for rows in blocks)])
 
 
@@ -40,7 +42,8 @@ def _dtw(first: np.ndarray, second: np.ndarray | None, threads: Threads) -> np.n
     distances = np.zeros((len(rows), len(columns)))
 
     def measure(batch: np.ndarray) -> None:
-        others, found = np.column_stack([columns[index] for index in batch]), np.empty(len(batch))
+        others = np.column_stack([columns[index] for index in batch])
+        found = np.empty(len(batch))
         for row, series in enumerate(rows):
             # Among themselves, the mirror image supplies the series that come later by length and then by place.
             if len(series) and (second is not None or (len(series), row) <= (len(others), batch[-1])):
@@ -52,8 +55,13 @@ def _dtw(first: np.ndarray, second: np.ndarray | None, threads: Threads) -> np.n
     return distances if second is not None else np.maximum(distances, distances.T)
 
 
+def _known(series: np.ndarray) -> np.ndarray:
+    """1 where there is a point and 0 at a gap, so that a product counts or sums over shared points."""
+    return (~np.isnan(series)).astype(float)
+
+
 def _mean_squares(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    has_first, has_second = ~np.isnan(first) * 1.0, ~np.isnan(second) * 1.0
+    has_first, has_second = _known(first), _known(second)
     a, b = np.nan_to_num(first), np.nan_to_num(second)
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.maximum(a**2 @ has_second.T + has_first @ (b**2).T - 2 * a @ b.T, 0) / (has_first @ has_second.T)
@@ -78,10 +86,13 @@ def _qdm(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """1 - |r|. A constant series has no r; it is at 1 from the others and at 0 from its like."""
-    has_a, has_b = ~np.isnan(first) * 1.0, ~np.isnan(second) * 1.0
+    has_a, has_b = _known(first), _known(second)
     a, b = (np.nan_to_num(each - np.fmax.reduce(each, axis=1)[:, None]) for each in (first, second))
-    count, sum_a, sum_b = has_a @ has_b.T, a @ has_b.T, has_a @ b.T
-    spread_a, spread_b = count * (a**2 @ has_b.T) - sum_a**2, count * (has_a @ (b**2).T) - sum_b**2
+    count = has_a @ has_b.T
+    sum_a = a @ has_b.T
+    sum_b = has_a @ b.T
+    spread_a = count * (a**2 @ has_b.T) - sum_a**2
+    spread_b = count * (has_a @ (b**2).T) - sum_b**2
     with np.errstate(invalid="ignore", divide="ignore"):
         r = np.abs(count * (a @ b.T) - sum_a * sum_b) / np.sqrt(spread_a * spread_b)
     flat_a, flat_b = spread_a <= 0, spread_b <= 0

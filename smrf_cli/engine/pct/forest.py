@@ -15,7 +15,14 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
-BLOCK_CELLS = 2**15  # of features in a block of rows, which every tree passes over while it is in the cache
+# These only affect the cost. How their values were found is not recorded.
+ROUTED_CELLS = 2**15  # of features in a block of rows, which every tree passes over while it is in the cache
+LEAST_ROUTED_ROWS = 512  # in such a block, unless threads would go idle
+MOST_ROUTED_ROWS = 2048
+LEAST_THREAD_ROWS = 64  # that are worth handing to a thread
+BATCH_ROWS = 20_000  # over all trees of a batch
+BATCHES_PER_THREAD = 5  # at least, so that the threads finish together
+
 # Mallows' 2. docs/pct-method.md has the cross-validation that bears it out.
 TEST_CHARGE = 2.0
 
@@ -38,17 +45,22 @@ class Forest:
     @staticmethod
     def join(parts: Iterable["Forest"], count: int) -> "Forest":
         """Of `count` parts. Each is let go once copied, so a stream of trees never takes twice the forest's memory."""
-        piles, starts, cells = [_Pile(count) for _ in range(7)], [np.zeros((1, 3), np.int64)], 0
-        for part in parts:
-            (nodes, subsets, own_starts), (dense, leaf_starts, columns, values) = part.structure, part.leaves
-            arrays = nodes, subsets, dense, leaf_starts[len(starts) > 1 :] + cells, columns, values, part.sizes
-            for pile, array in zip(piles, arrays, strict=True):
-                pile.add(array)
-            starts.append(starts[-1][-1] + own_starts[1:])
-            cells += len(columns)
-        nodes, subsets, dense, leaf_starts, columns, values, sizes = (pile.whole() for pile in piles)
-        structure = Structure(nodes, subsets, np.concatenate(starts))
-        return Forest(structure, Outputs(dense, leaf_starts, columns, values), sizes, part.width)
+        nodes, subsets, dense, leaf_starts, columns, values, sizes = (_Concatenation(count) for _ in range(7))
+        starts = [np.zeros((1, 3), np.int64)]
+        for index, part in enumerate(parts):
+            nodes.add(part.structure.nodes)
+            subsets.add(part.structure.subsets)
+            starts.append(starts[-1][-1] + part.structure.starts[1:])
+            # A later part's first offset is the last of the part before it.
+            offsets = part.leaves.starts[1:] if index else part.leaves.starts
+            leaf_starts.add(offsets + columns.rows)
+            dense.add(part.leaves.dense)
+            columns.add(part.leaves.columns)
+            values.add(part.leaves.values)
+            sizes.add(part.sizes)
+        structure = Structure(nodes.whole(), subsets.whole(), np.concatenate(starts))
+        leaves = Outputs(dense.whole(), leaf_starts.whole(), columns.whole(), values.whole())
+        return Forest(structure, leaves, sizes.whole(), part.width)
 
     def __len__(self) -> int:
         return len(self.structure.starts) - 1
@@ -59,7 +71,8 @@ class Forest:
         if isinstance(values, np.ndarray):
             block = dense_rows(values, slice(None))
             plain = not (len(self.structure.subsets) or math.isnan(block.min(initial=0)))
-            routing.route(self.structure, trees.start, block, plain, np.empty((2, len(block)), np.uint32), reached)
+            at, walking = np.empty((2, len(block)), np.uint32)
+            routing.route(self.structure, trees.start, block, plain, at, walking, reached)
         else:
             cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
             routing.route_sparse(self.structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
@@ -86,32 +99,40 @@ class Forest:
         return out
 
 
-class _Pile:
-    """Concatenates `count` arrays as they come, into room guessed from those so far. Unused room is never touched."""
+class _Concatenation:
+    """Joins `count` arrays as they come, into room guessed from those so far. Unused room is never touched."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._added, self._rows, self._used, self._room = count, 0, 0, 0, np.empty(0, np.uint8)
+        self.rows = 0
+        self._count = count
+        self._added = 0
+        self._room = np.empty(0, np.uint8)
+        self._used = 0  # bytes
 
     def add(self, array: np.ndarray) -> None:
-        self._added, self._rows, self._like, end = (
-            self._added + 1,
-            self._rows + len(array),
-            array,
-            self._used + array.nbytes,
-        )
+        self.rows += len(array)
+        self._added += 1
+        self._like = array
+        end = self._used + array.nbytes
         if end > len(self._room):
-            room = np.empty(3 * end * self._count // (2 * self._added), np.uint8)
-            room[: self._used], self._room = self._room[: self._used], room
+            expected = end * self._count // self._added
+            room = np.empty(expected + expected // 2, np.uint8)
+            room[: self._used] = self._room[: self._used]
+            self._room = room
         if array.size:
-            self._room[self._used : end], self._used = array.reshape(-1).view(np.uint8), end
+            self._room[self._used : end] = array.reshape(-1).view(np.uint8)
+            self._used = end
 
     def whole(self) -> np.ndarray:
-        return self._room[: self._used].view(self._like.dtype).reshape(self._rows, *self._like.shape[1:])
+        return self._room[: self._used].view(self._like.dtype).reshape(self.rows, *self._like.shape[1:])
 
 
-def _row_blocks(values: Matrix, at_least: int) -> Iterator[slice]:
-    rows, features = values.shape[0], values.shape[1] if isinstance(values, np.ndarray) else 1
-    size = min(max(BLOCK_CELLS // features, 512), 2048, max(-(-rows // at_least), 64))
+def _row_blocks(values: Matrix, threads: int) -> Iterator[slice]:
+    rows = values.shape[0]
+    features = values.shape[1] if isinstance(values, np.ndarray) else 1
+    for_cache = min(max(ROUTED_CELLS // features, LEAST_ROUTED_ROWS), MOST_ROUTED_ROWS)
+    for_threads = max(math.ceil(rows / threads), LEAST_THREAD_ROWS)
+    size = min(for_cache, for_threads)
     return (slice(first, first + size) for first in range(0, rows, size))
 
 
@@ -136,12 +157,13 @@ def _mostly_categorical(training: Training) -> bool:
 def _beating_chance(tree: Grown, outlying: np.ndarray) -> Grown:
     charged = np.ones(len(tree.nodes), bool)
     if outlying.any():  # an outlier hides any gain in its nodes, and merging them would spread it
-        charged = tree.node_sums(outlying * 1.0) == 0
+        charged = tree.node_sums(outlying.astype(float)) == 0
     return tree.cut_back(cutting.worthwhile(tree.nodes, tree.extents, charged, TEST_CHARGE))
 
 
 def _outlying_rows(training: Training) -> np.ndarray:
-    dense, usable = training.channels.dense, training.weights > 0
+    dense = training.channels.dense
+    usable = training.weights > 0
     return np.asarray(Fences.around(dense[usable]).exclude(dense).any(axis=1))
 
 
@@ -176,6 +198,6 @@ def grow_forest(
         return parts
 
     # Small trees go in batches, since handing one to a thread costs a tenth of growing it.
-    size = max(1, min(len(seeds) // (5 * threads.count), 20_000 // len(training.weights)))
+    size = max(1, min(len(seeds) // (BATCHES_PER_THREAD * threads.count), BATCH_ROWS // len(training.weights)))
     batches = [seeds[first : first + size] for first in range(0, len(seeds), size)]
     return Forest.join((part for parts in threads.stream(grow, batches) for part in parts), len(seeds))

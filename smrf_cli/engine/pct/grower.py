@@ -9,6 +9,9 @@ from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, Limits, Outputs, 
 from smrf_cli.engine.pct.kernels.routing import Structure
 from smrf_cli.engine.pct.scratch import make_scratch
 
+# Lets weights that sum to `min_leaf` pass it in spite of their rounding to single precision.
+LEAF_SLACK = 1e-6
+
 
 class Grown(NamedTuple):
     """A tree's tests, and where its training rows went."""
@@ -21,11 +24,11 @@ class Grown(NamedTuple):
 
     @staticmethod
     def stump(weights: np.ndarray) -> "Grown":
-        rows, nodes = np.flatnonzero(weights).astype(np.uint32), np.zeros(1, layout.NODE)
+        rows = np.flatnonzero(weights).astype(np.uint32)
+        nodes = np.zeros(1, layout.NODE)
         nodes["feature"] = LEAF
-        return Grown(
-            nodes, np.zeros(0, np.int32), np.array([(0, len(rows), weights.sum(), 0)], layout.EXTENT), rows, weights
-        )
+        extents = np.array([(0, len(rows), weights.sum(), 0)], layout.EXTENT)
+        return Grown(nodes, np.zeros(0, np.int32), extents, rows, weights)
 
     @property
     def leaf_count(self) -> int:
@@ -33,9 +36,8 @@ class Grown(NamedTuple):
 
     @property
     def structure(self) -> Structure:
-        return Structure(
-            self.nodes, self.subsets, np.array([[0] * 3, [len(self.nodes), len(self.subsets), self.leaf_count]])
-        )
+        ends = [len(self.nodes), len(self.subsets), self.leaf_count]
+        return Structure(self.nodes, self.subsets, np.array([[0, 0, 0], ends]))
 
     def leaf_nodes(self) -> np.ndarray:
         """The leaves' places among the nodes, in the order of their numbers."""
@@ -58,14 +60,16 @@ class Grown(NamedTuple):
 
     def cut_back(self, splits: np.ndarray) -> "Grown":
         """The tree with a leaf in place of each node whose split is not marked, and nothing below it."""
-        nodes, extents = _copy_records(self.nodes), _copy_records(self.extents)
+        nodes = _copy_records(self.nodes)
+        extents = _copy_records(self.extents)
         count = cutting.cut_back(nodes, extents, splits)
         return self._replace(nodes=nodes[:count], extents=extents[:count])
 
     def average(self, outputs: Outputs, sparse_width: int) -> Outputs:
         """Each leaf's mean output."""
         room = len(outputs.columns) + 1
-        dense, starts = np.empty((self.leaf_count, outputs.dense.shape[1])), np.empty(self.leaf_count + 1, np.int64)
+        dense = np.empty((self.leaf_count, outputs.dense.shape[1]))
+        starts = np.empty(self.leaf_count + 1, np.int64)
         leaves = Outputs(dense, starts, np.empty(room, np.uint32), np.empty(room, np.float32))
         tree = self.nodes, self.extents, self.rows, self.weights
         if prototypes.average_leaves(*tree, outputs, leaves, np.zeros(sparse_width + 1)):
@@ -82,12 +86,14 @@ class Grower:
     """For one thread."""
 
     def __init__(self, ranks: Ranks, channels: Channels, limits: Limits) -> None:
-        # The slack lets weights that sum to the limit pass it in spite of their rounding to single precision.
-        self.ranks, self.channels, self.limits = ranks, channels, limits._replace(min_leaf=limits.min_leaf * (1 - 1e-6))
+        self.ranks = ranks
+        self.channels = channels
+        self.limits = limits._replace(min_leaf=limits.min_leaf * (1 - LEAF_SLACK))
         rows = len(channels.dense)
-        self._everything, self._scratch = np.ones(len(ranks.nominal), bool), make_scratch(ranks, channels)
+        self._everything = np.ones(len(ranks.nominal), bool)
+        self._scratch = make_scratch(ranks, channels)
         self._subsets = np.empty(4 * rows + 4 if ranks.nominal.any() else 0, np.int32)
-        self._tree = layout.Growth(
+        self._tree = layout.TreeBuffers(
             rows=np.empty(rows + 1, np.uint32),
             spare_rows=np.empty(rows + 1, np.uint32),
             nodes=np.zeros(2 * rows + 1, layout.NODE),
@@ -110,7 +116,7 @@ class Grower:
         self._run(self._tree._replace(root_gains=gains), weights, 0, self._everything)
         return gains
 
-    def _run(self, tree: layout.Growth, weights: np.ndarray, seed: int, allowed: np.ndarray) -> tuple[int, int]:
+    def _run(self, tree: layout.TreeBuffers, weights: np.ndarray, seed: int, allowed: np.ndarray) -> tuple[int, int]:
         while True:
             tree.random[0] = seed
             scratch = self._scratch, self._subsets

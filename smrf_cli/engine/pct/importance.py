@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from smrf_cli.engine.pct.forest import Forest, dense_rows
 from smrf_cli.engine.pct.groups import MOST_POOLS, pool_groups
@@ -13,7 +12,9 @@ from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
-MOST_CELLS = 2**23  # of features held densely at once; rows are permuted within blocks of this size
+# Of features held densely at once, which is 64 MB; rows are permuted within blocks of this size.
+MOST_PERMUTED_CELLS = 2**23
+CHANGES_PER_ROW = 16  # a first guess at the room needed; where it falls short, the rows are routed again
 
 
 class Permutation(NamedTuple):
@@ -34,7 +35,8 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
 
     It takes two groups or more.
     """
-    features, usable = training.values.shape[1], training.weights > 0
+    features = training.values.shape[1]
+    usable = training.weights > 0
     pools = pool_groups(training.row_groups, np.random.default_rng(seeds[0]))
 
     def measure(tree: int) -> tuple[np.ndarray, np.ndarray]:
@@ -51,14 +53,14 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
             )
             np.add.at(by_pool.reshape(-1), permuted * MOST_POOLS + pools[rows], losses)
 
-        for rows in np.array_split(held, 1 + len(held) * features // MOST_CELLS):
+        for rows in np.array_split(held, 1 + len(held) * features // MOST_PERMUTED_CELLS):
             values = dense_rows(training.values, rows)
             leaves = forest.reach(values, range(tree, tree + 1))[0]
             shifts = np.asarray(random.integers(1, max(len(rows), 2), features))
-            changes = np.empty((16 * len(rows), 3), np.int64)
+            changes = np.empty(CHANGES_PER_ROW * len(rows), routing.CHANGE)
             while (count := routing.reroute(forest.structure, tree, values, shifts, changes)) > len(changes):
-                changes = np.empty((count, 3), np.int64)
-            places, permuted, new_leaves = np.ascontiguousarray(changes[:count].T)
+                changes = np.empty(count, routing.CHANGE)
+            places, permuted, new_leaves = (changes[name][:count].copy() for name in ("place", "feature", "leaf"))
             add(leaves, rows, np.full(len(rows), features), 1.0)
             add(new_leaves, rows[places], permuted, 1.0)
             add(leaves[places], rows[places], permuted, -1.0)
@@ -90,6 +92,8 @@ def _standard_error(by_tree: np.ndarray, by_pool: np.ndarray, pool_weights: np.n
 
     With few pools the result is widened by Student's t, so that two standard errors stay about a 95% interval.
     """
+    from scipy.special import ndtri, stdtrit  # slow to import, and a plain forest does without
+
     count = len(pool_weights)
     shares = pool_weights / pool_weights.sum()
     importance = by_pool.sum(axis=1, keepdims=True)

@@ -16,8 +16,12 @@ from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
 from smrf_cli.engine.pct.kernels.medoids import find_medoids
 from smrf_cli.engine.pct.training import make_channels, make_outputs
 
+# These bound the cost. How their values were found is not recorded.
 EXACT_ROWS = 128  # up to which every direction is kept
-DIRECTIONS = 64  # beyond that; each row's remainder counts as a direction of its own
+KEPT_DIRECTIONS = 64  # beyond that; each row's remainder counts as a direction of its own
+SUBSPACE_STEPS = 3
+
+LEAST_EIGENVALUE = 1e-9  # as a share of the greatest, below which it is rounding
 
 
 def embed(distances: np.ndarray, weights: np.ndarray) -> tuple[Channels, Outputs]:
@@ -34,30 +38,44 @@ def embed(distances: np.ndarray, weights: np.ndarray) -> tuple[Channels, Outputs
     gram -= (means - means.mean())[:, None]
     gram *= -0.5 / (means.mean() or 1.0)
     squared_lengths = gram.diagonal().copy()
-    roots = np.sqrt(weights[usable], dtype=np.float64) if count > EXACT_ROWS else np.ones(count)
+    exact = count <= EXACT_ROWS
+    roots = np.ones(count) if exact else np.sqrt(weights[usable], dtype=np.float64)
     gram *= roots
     gram *= roots[:, None]
-    basis = np.eye(count) if count <= EXACT_ROWS else np.random.default_rng(0).normal(size=(count, DIRECTIONS))
-    for _ in range(0 if count <= EXACT_ROWS else 3):  # subspace iteration
-        basis = np.linalg.qr(gram @ basis)[0]
+    basis = np.eye(count) if exact else _leading_subspace(gram)
     eigenvalues, vectors = np.linalg.eigh(basis.T @ gram @ basis)
-    kept = np.flatnonzero(np.abs(eigenvalues) > 1e-9 * np.abs(eigenvalues).max())[::-1]
-    signs, points = np.sign(eigenvalues[kept]), basis @ vectors[:, kept] * np.sqrt(np.abs(eigenvalues[kept]))
+    kept = np.flatnonzero(np.abs(eigenvalues) > LEAST_EIGENVALUE * np.abs(eigenvalues).max())[::-1]
+    signs = np.sign(eigenvalues[kept])
+    points = basis @ vectors[:, kept] * np.sqrt(np.abs(eigenvalues[kept]))
     points /= roots[:, None]
     # Equal targets get equal points, to the bit, so that a node of them counts as pure.
     twins = (distances == 0).argmax(axis=1)
     points = points[twins]
-    own = ((squared_lengths - points**2 @ signs) * (np.bincount(twins)[twins] == 1))[places]
+
     outputs = make_outputs(points[places][:, signs > 0])
     channels = make_channels(points[places], outputs, np.zeros(0), int((signs < 0).sum()))
-    return channels._replace(own=own) if count > EXACT_ROWS else channels, outputs
+    if exact:
+        return channels, outputs
+    remainders = squared_lengths - points**2 @ signs
+    remainders[np.bincount(twins)[twins] > 1] = 0  # twins share their direction, so it is no row's alone
+    return channels._replace(remainders=remainders[places]), outputs
+
+
+def _leading_subspace(gram: np.ndarray) -> np.ndarray:
+    """An orthonormal basis, by subspace iteration."""
+    basis = np.random.default_rng(0).normal(size=(len(gram), KEPT_DIRECTIONS))
+    for _ in range(SUBSPACE_STEPS):
+        basis = np.linalg.qr(gram @ basis)[0]
+    return basis
 
 
 def leaf_medoids(tree: Grown, distances: np.ndarray) -> Outputs:
     """Each leaf's medoid, as its row's number."""
-    extents, medoids = tree.extents[tree.leaf_nodes()], np.empty(tree.leaf_count, np.int64)
-    runs = np.column_stack([extents["start"], extents["end"]]).astype(np.int64)
-    find_medoids(distances, tree.rows.astype(np.int64), runs, tree.weights, medoids)
+    extents = tree.extents[tree.leaf_nodes()]
+    medoids = np.empty(tree.leaf_count, np.int64)
+    starts = extents["start"].astype(np.int64)
+    ends = extents["end"].astype(np.int64)
+    find_medoids(distances, tree.rows.astype(np.int64), starts, ends, tree.weights, medoids)
     return make_outputs(medoids[:, None])
 
 
@@ -72,11 +90,12 @@ class MedoidForest(Forest):
         return self.measure()
 
     def combine(self, reached: np.ndarray, out: np.ndarray) -> None:
-        votes, counts = self.leaves.dense[reached.T[reached.T >= 0], 0].astype(np.int64), (reached >= 0).sum(axis=0)
+        votes = self.leaves.dense[reached.T[reached.T >= 0], 0].astype(np.int64)
+        counts = (reached >= 0).sum(axis=0)
         if len(reached) > 1:
-            runs, members = np.column_stack([np.cumsum(counts) - counts, np.cumsum(counts)]), votes
-            votes = np.empty(len(out), np.int64)
-            find_medoids(self._distances, members, runs, np.ones(len(self._distances)), votes)
-            votes = votes[counts > 0]
+            ends = np.cumsum(counts)
+            medoids = np.empty(len(out), np.int64)
+            find_medoids(self._distances, votes, ends - counts, ends, np.ones(len(self._distances)), medoids)
+            votes = medoids[counts > 0]
         out[:, 0] = np.nan
         out[counts > 0, 0] = votes

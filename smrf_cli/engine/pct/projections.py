@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from smrf_cli.engine.pct.forest import dense_rows
 from smrf_cli.engine.pct.groups import number_groups, pool_groups
@@ -13,10 +12,18 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.ridge import Ridge, Sample, kernel_ridge, linear_ridge, similarities, squared_distances
 from smrf_cli.engine.pct.training import Training, sparse_part, weighted_means
 
-MOST_ROWS = 5000  # the kernel's cost is cubic in these
-MOST_INPUTS, MOST_LEVELS = 1000, 12
-COMPONENTS, KEPT_COMPONENTS, OWN_COLUMNS = 64, 24, 100
-CLIP = 4  # standard deviations, beyond which an input says no more to the kernel
+# How these values were found is not recorded, so they may owe something to the public sets.
+MOST_FITTED_ROWS = 5000  # the kernel's cost is cubic in these
+MOST_INPUTS = 1000  # features
+MOST_LEVELS = 12  # of a nominal feature
+MOST_DIRECT_OUTPUTS = 100  # that are fitted as they are
+COMPONENTS = 64  # principal components that are fitted where there are more outputs
+KEPT_COMPONENTS = 24  # of their predictions
+KERNEL_CLIP = 4  # standard deviations, beyond which an input says no more to the kernel
+POWER_ITERATIONS = 2  # of the randomised SVD
+APPLIED_ROWS = 512  # at once; it bounds the memory of their distances
+
+OVERSAMPLING = 10  # spare directions in the randomised SVD: scikit-learn's default
 SLOPE_ROWS = 128  # at which the kernel's slopes are measured; a bound on the cost, not tuned
 
 
@@ -28,15 +35,17 @@ class Projection(NamedTuple):
     fences: np.ndarray  # (4, inputs): its `Fences`, in the feature's units
     linear: np.ndarray  # (inputs, features)
     centres: np.ndarray  # (rows, inputs), in random order
-    kernel: np.ndarray  # (2,)
+    kernel: np.ndarray  # (2,): its rate and exponent
     dual: np.ndarray  # (rows, features)
 
     def apply(self, values: Matrix) -> np.ndarray:
         blocks = []
-        for first in range(0, values.shape[0], 512):
-            cells = dense_rows(values, slice(first, first + 512))[:, self.columns]
+        for first in range(0, values.shape[0], APPLIED_ROWS):
+            cells = dense_rows(values, slice(first, first + APPLIED_ROWS))[:, self.columns]
             inputs = _standardise(cells, self.scaling, Fences(*self.fences))
-            nearness = similarities(squared_distances(inputs.clip(-CLIP, CLIP), self.centres), *self.kernel)
+            nearness = similarities(
+                squared_distances(inputs.clip(-KERNEL_CLIP, KERNEL_CLIP), self.centres), *self.kernel
+            )
             blocks.append(np.hstack([inputs @ self.linear, nearness @ self.dual]))
         return np.concatenate(blocks)
 
@@ -55,7 +64,8 @@ class Projection(NamedTuple):
 
         With k = exp(-a d^2b), the slope at x is proportional to the sum over centres c of dual k d^(2b - 2) (x - c).
         """
-        points, exponent = self.centres[:SLOPE_ROWS], self.kernel[1]
+        _, exponent = self.kernel
+        points = self.centres[:SLOPE_ROWS]
         distances = squared_distances(points, self.centres)
         apart = distances > 1e-9  # a centre has no slope at itself
         pulls = np.power(distances, exponent - 1, out=np.zeros_like(distances), where=apart)
@@ -73,18 +83,18 @@ def fit_projection(training: Training, random: np.random.Generator) -> tuple[Pro
     A row gets the prediction of a fit without its group. Its fitted value would hold its own target or its group's,
     and trees would learn to trust the feature more than any new row deserves.
     """
-    rows = random.permutation(np.flatnonzero(training.weights))[:MOST_ROWS]
+    rows = random.permutation(np.flatnonzero(training.weights))[:MOST_FITTED_ROWS]
     pools = _pools(training.row_groups, rows, random)
     weights = training.weights[rows] / training.weights[rows].mean()
     columns, scaling, fences = _choose_inputs(training, rows, weights)
     inputs = _standardise(_columns_of(training.values[rows], columns), scaling, fences)
-    own, components = _targets(training, rows, weights)
-    sample = Sample(inputs, np.hstack([own, components]), weights, None if pools is None else pools[rows])
+    direct, components = _targets(training, rows, weights)
+    sample = Sample(inputs, np.hstack([direct, components]), weights, None if pools is None else pools[rows])
 
-    linear = _mixed(linear_ridge(sample), own.shape[1], weights)
-    centres = inputs.clip(-CLIP, CLIP)
-    kernel, dual = kernel_ridge(sample._replace(inputs=centres), own.shape[1])
-    dual = _mixed(dual, own.shape[1], weights)
+    linear = _reduced_rank(linear_ridge(sample), direct.shape[1], weights)
+    centres = inputs.clip(-KERNEL_CLIP, KERNEL_CLIP)
+    kernel, dual = kernel_ridge(sample._replace(inputs=centres), direct.shape[1])
+    dual = _reduced_rank(dual, direct.shape[1], weights)
     projection = Projection(columns, scaling, np.array(fences), linear.coefficients, centres, kernel, dual.coefficients)
     return projection, _all_features(projection, training.values, rows, pools, linear, dual)
 
@@ -95,11 +105,12 @@ def fit_kernel(
     """Kernel ridge alone, from numbers without gaps to centred targets, and every row's held-out prediction."""
     rows = random.permutation(len(values))[:most_rows]
     pools = _pools(number_groups(groups, np.ones(len(values), bool)), rows, random)
-    columns, spreads = np.arange(values.shape[1]), values.std(axis=0)
+    columns = np.arange(values.shape[1])
+    spreads = values.std(axis=0)
     factors = np.divide(1, spreads, out=np.zeros(len(columns)), where=spreads > 1e-9)
     scaling = np.array([np.full(len(columns), np.nan), values.mean(axis=0), factors])
-    fences = Fences.none(len(columns))  # `CLIP` already bounds what an outlier does to a kernel
-    centres = _standardise(values[rows][:, columns], scaling, fences).clip(-CLIP, CLIP)
+    fences = Fences.none(len(columns))  # `KERNEL_CLIP` already bounds what an outlier does to a kernel
+    centres = _standardise(values[rows][:, columns], scaling, fences).clip(-KERNEL_CLIP, KERNEL_CLIP)
     sample = Sample(centres, targets[rows], np.ones(len(rows)), None if pools is None else pools[rows])
     kernel, dual = kernel_ridge(sample)
     no_linear = np.zeros((len(columns), 0))
@@ -154,7 +165,8 @@ def _choose_inputs(training: Training, rows: np.ndarray, weights: np.ndarray) ->
     inputs = []
     for place, cells in enumerate(fences.winsorise(table).T):
         present = ~np.isnan(cells)
-        known, known_weights = cells[present], weights[present]
+        known = cells[present]
+        known_weights = weights[present]
         levels, codes = np.unique(known, return_inverse=True)
         if training.ranks.nominal[fullest[place]]:
             totals = np.bincount(codes, known_weights)
@@ -163,9 +175,9 @@ def _choose_inputs(training: Training, rows: np.ndarray, weights: np.ndarray) ->
         elif len(levels) > 1:  # scaled by its deviation, a rare flag would drown all else
             factor = 2 / np.ptp(levels) if len(levels) == 2 else 1 / known.std()
             inputs.append((place, np.nan, np.average(known, weights=known_weights), factor))
-    chosen = np.array(inputs or [(0, np.nan, 0, 0)], float).T
-    places = chosen[0].astype(np.int64)
-    return fullest[places], chosen[1:], Fences(*(bound[places] for bound in fences))
+    places, *scaling = np.array(inputs or [(0, np.nan, 0, 0)], float).T
+    places = places.astype(np.int64)
+    return fullest[places], np.array(scaling), Fences(*(bound[places] for bound in fences))
 
 
 def _standardise(cells: np.ndarray, scaling: np.ndarray, fences: Fences) -> np.ndarray:
@@ -181,21 +193,31 @@ def _targets(training: Training, rows: np.ndarray, weights: np.ndarray) -> tuple
     outputs = (sparse.hstack([dense, labels]) * np.sqrt(training.error_weights)).tocsc()
     shares = weights / weights.sum()
     variances = shares @ outputs.power(2) - (shares @ outputs) ** 2
-    widest = np.sort(np.argsort(-variances, kind="stable")[:OWN_COLUMNS])
-    own = components = outputs[:, widest].toarray()
-    if training.width > OWN_COLUMNS:
+    widest = np.sort(np.argsort(-variances, kind="stable")[:MOST_DIRECT_OUTPUTS])
+    direct = components = outputs[:, widest].toarray()
+    if training.width > MOST_DIRECT_OUTPUTS:
         roots = np.sqrt(weights)[:, None]
-        left, sizes, _ = randomized_svd((outputs * roots).tocsc(), COMPONENTS, n_iter=2, random_state=0)
-        components = left * sizes / roots
-    return own - weighted_means(own, weights), components - weighted_means(components, weights)
+        components = _principal_scores((outputs * roots).tocsc()) / roots
+    return direct - weighted_means(direct, weights), components - weighted_means(components, weights)
 
 
-def _mixed(ridge: Ridge, own: int, weights: np.ndarray) -> Ridge:
-    """Keeps the own columns, and of the components the directions that are best predicted."""
-    predictions = np.sqrt(weights)[:, None] * ridge.left_out[:, own:]
-    directions = np.linalg.svd(predictions, full_matrices=False)[2][:KEPT_COMPONENTS].T
-    mix = np.eye(ridge.left_out.shape[1], own + directions.shape[1])
-    mix[own:, own:] = directions
+def _principal_scores(matrix: sparse.csc_array) -> np.ndarray:
+    """U S of the first `COMPONENTS` singular triples, by a randomised SVD (Halko, Martinsson and Tropp, 2011)."""
+    sketch = matrix @ np.random.default_rng(0).normal(size=(matrix.shape[1], COMPONENTS + OVERSAMPLING))
+    for _ in range(POWER_ITERATIONS):
+        sketch = matrix @ (matrix.T @ sketch)
+    basis = np.linalg.qr(sketch)[0]
+    left, sizes, _ = np.linalg.svd((matrix.T @ basis).T, full_matrices=False)
+    return basis @ (left * sizes)[:, :COMPONENTS]
+
+
+def _reduced_rank(ridge: Ridge, direct: int, weights: np.ndarray) -> Ridge:
+    """Keeps the direct columns, and of the components the directions that are best predicted."""
+    predictions = np.sqrt(weights)[:, None] * ridge.left_out[:, direct:]
+    _, _, axes = np.linalg.svd(predictions, full_matrices=False)
+    directions = axes[:KEPT_COMPONENTS].T
+    mix = np.eye(ridge.left_out.shape[1], direct + directions.shape[1])
+    mix[direct:, direct:] = directions
 
     def influence(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         coefficients, intercepts = ridge.influence(rows)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import chdtri, fdtrc
 
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grower, Grown
@@ -12,7 +11,7 @@ from smrf_cli.engine.pct.kernels.layout import LEAF, Limits
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
-TUNING_FOLDS = 3
+TUNING_FOLDS = 3  # the origin of this value is not recorded
 
 
 def grow_pruned(
@@ -20,8 +19,11 @@ def grow_pruned(
 ) -> tuple[Grown, float]:
     """The tree, and the level that it was stopped at: of several, the one with the least squared error on `folds`.
 
-    A stricter level's tree is the top of a looser one's, so each fold grows one tree.
+    The F-test is on the channels, and the error on the outputs. A stricter level's tree is the top of a looser one's,
+    so each fold grows one tree.
     """
+    from scipy.special import chdtri  # slow to import, and forests and predictions do without
+
     levels = sorted(levels)
     if levels[-1] < 1 and np.isin(training.weights, (0, 1)).all():
         # F's quantile falls towards chi-square's as rows are added, so this stops no split that the test passes.
@@ -32,10 +34,12 @@ def grow_pruned(
         return Grower(training.ranks, training.channels, limits).grow(weights)
 
     def errors(fold: int) -> np.ndarray:
-        weights, held = training.weights * (folds != fold), np.flatnonzero(training.weights * (folds == fold))
+        weights = training.weights * (folds != fold)
+        held = np.flatnonzero(training.weights * (folds == fold))
         totals = np.zeros((len(levels), training.width))
         if weights.any() and len(held):
-            whole, values = grow(weights), training.values[held]
+            whole = grow(weights)
+            values = training.values[held]
             for index, level in enumerate(levels):
                 forest = Forest.of_means(training, _stopped(whole, level))
                 reached = forest.reach(values, range(1))[0]
@@ -43,7 +47,9 @@ def grow_pruned(
                 prototypes.add_errors(forest.leaves, training.outputs, reached, *scored, training.error_weights, totals)
         return totals @ training.error_weights
 
-    jobs = [None, *range(TUNING_FOLDS if len(levels) > 1 else 0)]
+    if len(levels) == 1:
+        return _stopped(grow(training.weights), levels[0]), levels[0]
+    jobs = [None, *range(TUNING_FOLDS)]  # the tree on all rows grows beside the folds'
     whole, *by_fold = threads.map(lambda fold: grow(training.weights) if fold is None else errors(fold), jobs)
     assert isinstance(whole, Grown)
     level = levels[int(np.argmin(np.sum(by_fold, axis=0)))]
@@ -65,6 +71,8 @@ def p_values(tree: Grown) -> np.ndarray:
 
     For equal weights this is the analysis of variance: F = df gain / (squares - gain).
     """
+    from scipy.special import fdtrc
+
     inner = np.flatnonzero(tree.nodes["feature"] != LEAF)
     sides = tree.nodes["child"][inner] + np.array([[0], [1]])
     weights = tree.node_sums(tree.weights)[sides]

@@ -11,8 +11,11 @@ from smrf_cli.engine.pct.kernels.subsets import MOST_EXHAUSTED
 from smrf_cli.engine.threads import Threads
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+# These trade one cost for another. How their values were found is not recorded.
+LEAST_RANKED = 8  # features in a block
+BLOCKS_PER_THREAD = 4  # at least, so that the threads finish together
 SPARSE_BELOW = 0.1  # the share of cells that are not zero
-BLOCK_CELLS = 2**18  # of features that are ranked together, within the cache
+RANKED_CELLS = 2**18  # of features that are ranked together, within the cache
 COMMON_SHARE = 0.25  # of rows, from which leaving them out of the search pays
 
 
@@ -23,13 +26,13 @@ def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads, weights
     """
     if weights is not None and not weights.all():
         usable = weights > 0
-        return _spread(rank_features(values[np.flatnonzero(usable)], nominal, threads), usable)
+        return _among_all_rows(rank_features(values[np.flatnonzero(usable)], nominal, threads), usable)
     if _is_sparse(values):
         return _rank_sparse(sparse.csr_array(values), nominal)
     return _rank_dense(values.toarray() if isinstance(values, sparse.csr_array) else values, nominal, threads)
 
 
-def _spread(ranks: Ranks, usable: np.ndarray) -> Ranks:
+def _among_all_rows(ranks: Ranks, usable: np.ndarray) -> Ranks:
     """The usable rows' ranks, at those rows' places among all."""
     if len(ranks.row_starts):
         usable_before = np.append(0, np.cumsum(usable))
@@ -49,9 +52,11 @@ def _is_sparse(values: Matrix) -> bool:
 
 def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ranks:
     rows, features = values.shape
-    ranks, distinct = np.empty((features, rows), np.int32), np.empty((features, rows))
+    ranks = np.empty((features, rows), np.int32)
+    distinct = np.empty((features, rows))
     by_row = np.empty((rows, features), np.int32)
-    facts, row_mask = np.empty(features, ranking.FACTS), (1 << rows.bit_length()) - 1
+    summaries = np.empty(features, ranking.COLUMN_SUMMARY)
+    row_mask = (1 << rows.bit_length()) - 1
 
     def rank(block: slice) -> None:
         # Copying along the rows first reads each stretch of memory once.
@@ -59,29 +64,31 @@ def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ra
         keys = np.empty(columns.shape, np.int64)
         ranking.pack_keys(columns.view(np.int64), row_mask, keys)
         keys.sort()
-        ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], facts[block])
-        if len(disordered := np.flatnonzero(facts["disordered"][block])):
+        ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], summaries[block])
+        if len(disordered := np.flatnonzero(summaries["disordered"][block])):
             for feature in disordered:  # nearly sorted, which a stable sort mends in linear time
                 keys[feature] = keys[feature, np.argsort(columns[feature, keys[feature] & row_mask], kind="stable")]
-            ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], facts[block])
+            ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], summaries[block])
         by_row[:, block] = ranks[block].T
 
-    size = max(8, min(BLOCK_CELLS // rows, features // (4 * threads.count)))
+    size = max(LEAST_RANKED, min(RANKED_CELLS // rows, features // (BLOCKS_PER_THREAD * threads.count)))
     threads.map(rank, (slice(first, first + size) for first in range(0, features, size)))
-    counts, common = facts["count"].astype(np.int64), facts["common"].copy()
-    skips = _can_skip(nominal, common, counts, facts["gaps"] > 0) & (facts["holders"] >= COMMON_SHARE * rows)
-    unused = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.int32)
+    counts = summaries["count"].astype(np.int64)
+    common = summaries["common"].copy()
+    skips = _can_skip(nominal, common, counts, summaries["gaps"] > 0) & (summaries["holders"] >= COMMON_SHARE * rows)
     return Ranks(
-        rows,
-        ranks.ravel(),
-        by_row.ravel(),
-        *unused,
-        common,
-        skips,
-        np.arange(features) * rows,
-        counts,
-        distinct.ravel(),
-        nominal,
+        rows=rows,
+        by_feature=ranks.ravel(),
+        by_row=by_row.ravel(),
+        row_starts=np.zeros(0, np.int64),
+        columns=np.zeros(0, np.uint32),
+        sparse=np.zeros(0, np.int32),
+        common=common,
+        skips=skips,
+        value_starts=np.arange(features) * rows,
+        value_counts=counts,
+        values=distinct.ravel(),
+        nominal=nominal,
     )
 
 
@@ -90,18 +97,35 @@ def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    cells, columns, features = np.require(matrix.data, None, ["C", "W"]), matrix.indices.astype(np.uint32), len(nominal)
-    ranks, counts, last = np.empty(len(cells), np.int32), np.zeros(features, np.int64), np.zeros(features)
+    cells = np.require(matrix.data, None, ["C", "W"])
+    columns = matrix.indices.astype(np.uint32)
+    features = len(nominal)
+    ranks = np.empty(len(cells), np.int32)
+    counts = np.zeros(features, np.int64)
+    last = np.zeros(features)
     negatives, others = np.split(np.argsort(cells), [np.count_nonzero(cells < 0)])
     ranking.rank_cells(cells, columns, negatives, ranks, counts, last)
     zero = counts.astype(np.int32)
     counts += 1
     ranking.rank_cells(cells, columns, others, ranks, counts, last)
-    starts, distinct = np.cumsum(counts) - counts, np.zeros(counts.sum())
+    starts = np.cumsum(counts) - counts
+    distinct = np.zeros(counts.sum())
     ranking.list_distinct(cells, columns, ranks, starts, distinct)
     skips = _can_skip(nominal, zero, counts, np.bincount(columns[np.isnan(cells)], minlength=features) > 0)
-    unused, stored = np.zeros(0, np.int32), (matrix.indptr.astype(np.int64), columns, ranks)
-    return Ranks(matrix.shape[0], unused, unused, *stored, zero, skips, starts, counts, distinct, nominal)
+    return Ranks(
+        rows=matrix.shape[0],
+        by_feature=np.zeros(0, np.int32),
+        by_row=np.zeros(0, np.int32),
+        row_starts=matrix.indptr.astype(np.int64),
+        columns=columns,
+        sparse=ranks,
+        common=zero,
+        skips=skips,
+        value_starts=starts,
+        value_counts=counts,
+        values=distinct,
+        nominal=nominal,
+    )
 
 
 def _can_skip(nominal: np.ndarray, common: np.ndarray, counts: np.ndarray, gappy: np.ndarray) -> np.ndarray:

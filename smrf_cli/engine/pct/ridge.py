@@ -8,13 +8,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from smrf_cli.engine.pct.groups import members
 
+# How these three were found is not recorded, so they may owe something to the public sets.
 TUNING_ROWS = 600  # the cost of trying a kernel is cubic in these
 PENALTIES = 10.0 ** np.arange(-4, 2.5, 0.5)
 KERNELS = [(0.1, 1), (0.5, 1), (2, 1), (5, 1), (2, 0.5)]  # exp(-a (d^2 / its mean)^b)
+
+# Guards against rounding; the origin of their values is not recorded.
+LEAST_VARIANCE = 1e-9  # along an axis of the inputs, as a share of the greatest
 LEAST_SLACK = 1e-9  # of 1 - H, which rounding could take to 0
 
 
@@ -42,11 +45,13 @@ class _Penalty(NamedTuple):
 
 def linear_ridge(sample: Sample) -> Ridge:
     roots = np.sqrt(sample.weights)[:, None]
-    inputs, targets = roots * sample.inputs, roots * sample.targets
+    inputs = roots * sample.inputs
+    targets = roots * sample.targets
     unit = 2 * (inputs**2).mean(axis=0).sum() or 1.0
     eigenvalues, axes = np.linalg.eigh(inputs.T @ inputs / unit)
-    used = eigenvalues > 1e-9 * eigenvalues.max()
-    eigenvalues, axes = eigenvalues[used], axes[:, used]
+    used = eigenvalues > LEAST_VARIANCE * eigenvalues.max()
+    eigenvalues = eigenvalues[used]
+    axes = axes[:, used]
     vectors = inputs @ axes / np.sqrt(eigenvalues * unit)
     # The intercept is one more direction, which is never shrunk.
     basis = np.hstack([vectors, roots * len(inputs) ** -0.5])
@@ -65,6 +70,8 @@ def linear_ridge(sample: Sample) -> Ridge:
 
 def kernel_ridge(sample: Sample, first_judged: int = 0) -> tuple[np.ndarray, Ridge]:
     """The kernel that does best on some of the rows, for the targets from `first_judged` on, and its fit."""
+    from scipy.linalg import lapack  # slow to import, and only this fit needs it
+
     distances = squared_distances(sample.inputs, sample.inputs)
     penalty, kernel = _best_kernel(distances, sample._replace(targets=sample.targets[:, first_judged:]))
     gram = similarities(distances, *kernel)
@@ -103,7 +110,8 @@ def similarities(distances: np.ndarray, rate: float, exponent: float) -> np.ndar
 
 def _best_kernel(distances: np.ndarray, sample: Sample) -> tuple[float, tuple[float, float]]:
     """Its penalty, and its rate and exponent."""
-    mean, some = distances.mean() or 1.0, slice(TUNING_ROWS)
+    mean = distances.mean() or 1.0
+    some = slice(TUNING_ROWS)
     roots = np.sqrt(sample.weights[some])[:, None]
     groups = None if sample.groups is None else sample.groups[some]
     options = []
@@ -112,14 +120,16 @@ def _best_kernel(distances: np.ndarray, sample: Sample) -> tuple[float, tuple[fl
         eigenvalues, vectors = np.linalg.eigh(roots * similarities(distances[some, some].copy(), *kernel) * roots.T)
         best = _best_penalty(vectors, np.maximum(eigenvalues, 0), roots * sample.targets[some], groups)
         options.append((best.error, best.penalty, kernel))
-    return min(options)[1:]
+    _, penalty, kernel = min(options)
+    return penalty, kernel
 
 
 def _best_penalty(
     vectors: np.ndarray, eigenvalues: np.ndarray, targets: np.ndarray, groups: np.ndarray | None
 ) -> _Penalty:
     """The one with the least left-out error, on a Gram matrix with this spectrum."""
-    coordinates, squares = vectors.T @ targets, vectors**2
+    coordinates = vectors.T @ targets
+    squares = vectors**2
     blocks = [] if groups is None else members(groups)
 
     def attempt(penalty: float) -> _Penalty:

@@ -11,13 +11,14 @@ from smrf_cli.engine.pct.kernels.features import SHRINKAGE
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import Channels, Ranks
 from smrf_cli.engine.pct.kernels.pairs import MOST_PAIRED
-from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE, ROOMY
+from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE, FEW_COLUMNS
 
-CACHE_LINE = 64
+CACHE_LINE = 64  # bytes
 
 
 def make_scratch(ranks: Ranks, channels: Channels) -> layout.Scratch:
-    rows, copies = len(channels.dense), 1 if channels.plain else 2
+    rows = len(channels.dense)
+    copies = 1 if channels.plain else 2
     columns = copies * (channels.dense.shape[1] + len(channels.label_weights) + 2 * LANES) + LANES
     return layout.Scratch(
         _for_node(channels, copies, columns),
@@ -29,8 +30,9 @@ def make_scratch(ranks: Ranks, channels: Channels) -> layout.Scratch:
 
 
 def _for_node(channels: Channels, copies: int, columns: int) -> layout.NodeScratch:
-    rows, labels = len(channels.dense), len(channels.label_weights) + 1
-    label_cells = min(rows * labels, max(DENSE_SHARE * len(channels.labels), rows * ROOMY))
+    rows = len(channels.dense)
+    labels = len(channels.label_weights) + 1
+    label_cells = min(rows * labels, max(DENSE_SHARE * len(channels.labels), rows * FEW_COLUMNS))
     cells = copies * (rows * (channels.dense.shape[1] + 2 * LANES) + label_cells)
     cells += min(cells, MOST_BINS * columns)  # for the bins, which are fewer than the rows
     return layout.NodeScratch(
@@ -58,7 +60,8 @@ def _for_node(channels: Channels, copies: int, columns: int) -> layout.NodeScrat
 
 def _for_feature(ranks: Ranks, rows: int) -> layout.FeatureScratch:
     # Each set of buckets on the stack holds under a quarter of the cells of the one below it.
-    features, stacked = len(ranks.nominal), len(ranks.sparse) * SHRINKAGE // (SHRINKAGE - 1) + 1
+    features = len(ranks.nominal)
+    stacked = len(ranks.sparse) * SHRINKAGE // (SHRINKAGE - 1) + 1
     buckets = min(stacked, features * (2 + int(math.log(stacked, SHRINKAGE)))) + 1
     return layout.FeatureScratch(
         candidates=_zeros(max(features + 1, buckets), np.uint32),

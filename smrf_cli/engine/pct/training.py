@@ -18,10 +18,12 @@ FEW_GROUPS = 5
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    values: Matrix
-    ranks: Ranks
-    channels: Channels
-    outputs: Outputs  # what leaves average, in the data's units
+    """Columns in three roles. The channels and the outputs may come from different columns, each with its own gaps."""
+
+    values: Matrix  # tested: the features
+    ranks: Ranks  # of those
+    channels: Channels  # clustered: what a split makes alike
+    outputs: Outputs  # predicted: what leaves average, in the data's units
     error_weights: np.ndarray  # for each column of the outputs: what its squared error counts
     weights: np.ndarray  # of rows; 0 for those without any target
     allowed: np.ndarray | None = None  # the features that a forest may test
@@ -45,6 +47,10 @@ class Training:
         """Of the dense outputs."""
         return weighted_means(self.outputs.dense, self.weights)
 
+    @cached_property
+    def _outputs_have_gaps(self) -> bool:
+        return bool(np.isnan(self.outputs.dense).any())
+
     def bag(self, seed: int) -> np.ndarray:
         """The row weights of a bootstrap sample of whole groups.
 
@@ -67,7 +73,7 @@ class Training:
 
     def average(self, tree: Grown) -> Outputs:
         leaves = tree.average(self.outputs, self.width - self.outputs.dense.shape[1])
-        if not self.channels.plain:  # the sample may hold no value of some target at all
+        if self._outputs_have_gaps:  # the sample may hold no value of some target at all
             np.copyto(leaves.dense, self.means, where=np.isnan(leaves.dense))
         return leaves
 
@@ -109,6 +115,12 @@ def sparse_part(outputs: Outputs, width: int) -> sparse.csr_array:
     return sparse.csr_array(arrays, (len(outputs.dense), width - outputs.dense.shape[1]))
 
 
+def label_matrix(channels: Channels) -> sparse.csr_array:
+    """The channels' labels as 0 and 1, without their weights."""
+    arrays = np.ones(len(channels.labels)), channels.labels.astype(np.int64), channels.label_starts
+    return sparse.csr_array(arrays, (len(channels.dense), len(channels.label_weights)))
+
+
 def make_channels(
     dense: np.ndarray,
     outputs: Outputs,
@@ -116,8 +128,15 @@ def make_channels(
     negatives: int = 0,
     entropy: np.ndarray | None = None,
 ) -> Channels:
-    """Dense channels, and the sparse part of `outputs` as labels."""
+    """Dense channels, and the sparse part of `outputs` as labels. These need not be the outputs that are predicted."""
     entropy = np.zeros(dense.shape[1]) if entropy is None else entropy
-    plain = not (entropy.any() or np.isnan(dense).any())
-    labels = outputs.starts, outputs.columns, np.array(label_weights, np.float64)
-    return Channels(np.require(dense, np.float64, ["C", "W"]), negatives, entropy, plain, *labels, np.zeros(0))
+    return Channels(
+        dense=np.require(dense, np.float64, ["C", "W"]),
+        negatives=negatives,
+        entropy=entropy,
+        plain=not (entropy.any() or np.isnan(dense).any()),
+        label_starts=outputs.starts,
+        labels=outputs.columns,
+        label_weights=np.array(label_weights, np.float64),
+        remainders=np.zeros(0),
+    )

@@ -19,7 +19,8 @@ def worthwhile(nodes: np.ndarray, extents: np.ndarray, charged: np.ndarray, char
     """Whether each node's split stays. One that is not `charged` does, with all above it."""
     profits = np.zeros(len(nodes))
     for index in range(len(nodes) - 1, -1, -1):  # children follow their parents
-        node, extent = nodes[index], extents[index]
+        node = nodes[index]
+        extent = extents[index]
         if node["feature"] == LEAF:
             continue
         if not charged[index]:
@@ -53,6 +54,7 @@ def cut_back(nodes: np.ndarray, extents: np.ndarray, splits: np.ndarray) -> int:
         node["feature"] = LEAF
         node["child"] = leaf_count
         node["threshold"] = node["gain"] = 0.0
-        node["missing_left"] = node["nominal"] = False
+        node["missing_left"] = False
+        node["nominal"] = False
         leaf_count += 1
     return places[-1] + 1

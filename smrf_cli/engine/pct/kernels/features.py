@@ -12,9 +12,11 @@ from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, gather, larger, load, prefetch, smaller, spread, store
 from smrf_cli.engine.pct.kernels.layout import MOST_ROWS, PLACE, FeatureScratch, Ranks
 
-SHRINKAGE = 4
-# Rows this far apart share no cache line of a feature. Read by row, they stay cached for the nodes below.
-ROWS_APART, CACHED_CELLS = 16, 2**19
+SHRINKAGE = 4  # buckets are gathered anew once a node has this many times fewer cells; its origin is not recorded
+# Rows this far apart share no cache line of a feature: 64 bytes hold 16 ranks.
+ROWS_APART = 16
+# Read by row, up to 2 MB of ranks stay cached for the nodes below. How the size was found is not recorded.
+CACHED_CELLS = 2**19
 
 
 @inlined
@@ -28,7 +30,8 @@ def count_cells(ranks: Ranks, rows: np.ndarray) -> int:
 @subkernel
 def push_buckets(ranks: Ranks, rows: np.ndarray, allowed: np.ndarray, scratch: FeatureScratch, first: int) -> int:
     """Stack a bucket, from number `first` on, for each feature that the rows have. Returns where the candidates end."""
-    end, cursors = first, scratch.cursors
+    end = first
+    cursors = scratch.cursors
     for row in rows:
         for at in range(unsigned(ranks.row_starts[row]), unsigned(ranks.row_starts[row + 1])):
             feature = ranks.columns[at]
@@ -36,8 +39,10 @@ def push_buckets(ranks: Ranks, rows: np.ndarray, allowed: np.ndarray, scratch: F
             end += (cursors[feature] == 0) & allowed[feature]
             cursors[feature] += allowed[feature]
     for bucket in range(first, end):
-        feature, start = scratch.bucket_features[bucket], scratch.bucket_starts[bucket]
-        scratch.candidates[bucket], scratch.bucket_starts[bucket + 1] = bucket, start + cursors[feature]
+        feature = scratch.bucket_features[bucket]
+        start = scratch.bucket_starts[bucket]
+        scratch.candidates[bucket] = bucket
+        scratch.bucket_starts[bucket + 1] = start + cursors[feature]
         cursors[feature] = start
     for row in rows:
         for at in range(unsigned(ranks.row_starts[row]), unsigned(ranks.row_starts[row + 1])):
@@ -58,7 +63,8 @@ def feature_of(ranks: Ranks, scratch: FeatureScratch, candidate: int) -> int:
 @inlined
 def nearest_copy(ranks: Ranks, rows: int) -> tuple[np.ndarray, int, int]:
     """The dense ranks as a node of this size reads them best, and the steps there between features and between rows."""
-    all_rows, all_features = ranks.rows, len(ranks.nominal)
+    all_rows = ranks.rows
+    all_features = len(ranks.nominal)
     scattered = rows * ROWS_APART < all_rows and rows * all_features < CACHED_CELLS
     return (ranks.by_row, 1, all_features) if scattered else (ranks.by_feature, all_rows, 1)
 
@@ -69,11 +75,13 @@ def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, scratch: Fe
     dense, feature_step, row_step = nearest_copy(ranks, len(rows))
     for lane in range(LANES):
         scratch.group_starts[lane] = features[unsigned(min(lane, len(features) - 1))] * feature_step
-    starts, lows, highs = load(scratch.group_starts, 0), spread(np.int32(MOST_ROWS)), spread(np.int32(0))
+    starts = load(scratch.group_starts, 0)
+    lows = spread(np.int32(MOST_ROWS))
+    highs = spread(np.int32(0))
     for place in range(len(rows)):
-        own = gather(dense, starts, rows[unsigned(place)] * row_step)
-        store(scratch.group, place * LANES, own)
-        lows, highs = smaller(own, lows), larger(own, highs)
+        row_ranks = gather(dense, starts, rows[unsigned(place)] * row_step)
+        store(scratch.group, place * LANES, row_ranks)
+        lows, highs = smaller(row_ranks, lows), larger(row_ranks, highs)
     store(scratch.lows, 0, lows)
     store(scratch.highs, 0, highs)
 
@@ -90,14 +98,16 @@ def prefetch_values(ranks: Ranks, features: np.ndarray, rows: int, scratch: Feat
 @inlined
 def list_lane(scratch: FeatureScratch, lane: int, rows: int, skipped: int) -> int:
     """Write an entry for each row whose rank is not `skipped`; return their number."""
+    if skipped < 0:
+        for place in range(rows):
+            scratch.entries[unsigned(place)] = signed(scratch.group[unsigned(place * LANES + lane)]) << 32 | place
+        return rows
     count = 0
-    for place in range(rows if skipped < 0 else 0):
-        scratch.entries[unsigned(place)] = signed(scratch.group[unsigned(place * LANES + lane)]) << 32 | place
-    for place in range(0 if skipped < 0 else rows):
+    for place in range(rows):
         rank = signed(scratch.group[unsigned(place * LANES + lane)])
         scratch.entries[unsigned(count)] = rank << 32 | place
         count += rank != skipped
-    return rows if skipped < 0 else count
+    return count
 
 
 @inlined
@@ -106,12 +116,16 @@ def list_bucket(scratch: FeatureScratch, bucket: int, rows: np.ndarray, zero: in
 
     If `whole`, the zeros get entries too, and entry i is that of row i.
     """
-    entries, first, count = scratch.entries, scratch.positions[rows[0]], 0
-    for place in range(len(rows) if whole else 0):
-        entries[place] = zero << 32 | place
+    entries = scratch.entries
+    first = scratch.positions[rows[0]]
+    count = 0
+    if whole:
+        for place in range(len(rows)):
+            entries[place] = zero << 32 | place
     for at in range(unsigned(scratch.bucket_starts[bucket]), unsigned(scratch.bucket_starts[bucket + 1])):
         cell = scratch.buckets[at]
         place = scratch.positions[unsigned(cell & PLACE)] - first
+        # A cell of another node's row is written just beyond the entries that count, which spares a branch.
         entries[min(unsigned(place), unsigned(len(rows))) if whole else unsigned(count)] = cell & ~PLACE | place
         count += unsigned(place) < unsigned(len(rows))
     count = len(rows) if whole else count

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from smrf_cli.engine.compiled import inlined
 
-LANES = 8
+LANES = 8  # float32 in a 256-bit register; the names of LLVM's intrinsics below depend on it
 Vector: TypeAlias = Any
 _INDEX = ir.IntType(32)
 # An intrinsic takes numba's context and its arguments' types, and returns its signature and its code.
@@ -87,9 +87,11 @@ _define(operator.ge, "fcmp_ordered", "icmp_signed", ">=")
 @_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    return _VectorType(number)(number), lambda context, builder, _, given: _as_vector(
-        context, builder, given[0], number, number
-    )
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return _as_vector(context, builder, arguments[0], number, number)
+
+    return _VectorType(number)(number), generate
 
 
 @_intrinsic
@@ -111,10 +113,8 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     """Up to `count` float64 cells, then zeros. It reads nothing beyond them."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, counts = (
-            _address(context, builder, signature, arguments),
-            _as_vector(context, builder, arguments[2], types.intp, types.intp),
-        )
+        address = _address(context, builder, signature, arguments)
+        counts = _as_vector(context, builder, arguments[2], types.intp, types.intp)
         used = builder.icmp_signed("<", ir.Constant(counts.type, list(range(LANES))), counts)
         nothing = ir.Constant(context.get_value_type(signature.return_type), None)
         shape = ir.FunctionType(nothing.type, [address.type, _INDEX, used.type, nothing.type])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 PLACE = 0xFFFFFFFF  # the low half of an entry
-SMALL_BITS = 7
+SMALL_BITS = 7  # of a row's place in a small node; `ordering.py` and `pairs.py` take no larger nodes than this allows
 MOST_ROWS = (1 << (31 - SMALL_BITS)) - 1  # in small nodes, a rank and a place share an int32
 
 LEAF = -1
@@ -60,7 +60,7 @@ class Ranks(NamedTuple):
 
 
 class Channels(NamedTuple):
-    """The targets, as the split search sees them."""
+    """The clustered columns, as the split search sees them."""
 
     dense: np.ndarray  # float64 (rows, channels); NaN is missing
     negatives: int  # how many of the last dense channels count against the others
@@ -69,7 +69,7 @@ class Channels(NamedTuple):
     label_starts: np.ndarray  # int64 (rows + 1,), into `labels`: the 0/1 channels that hold for each row
     labels: np.ndarray  # uint32
     label_weights: np.ndarray  # float64 (labels,)
-    own: np.ndarray  # float64 (rows,): a row's squared length in a direction that no other row has
+    remainders: np.ndarray  # float64 (rows,): a row's squared length in a direction that no other row has
 
 
 class Limits(NamedTuple):
@@ -186,7 +186,7 @@ class Scratch(NamedTuple):
     levels: LevelScratch
 
 
-class Growth(NamedTuple):
+class TreeBuffers(NamedTuple):
     """The tree being grown."""
 
     rows: np.ndarray  # uint32: each node's rows are adjacent, and ascend until it is split

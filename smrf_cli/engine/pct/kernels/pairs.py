@@ -10,19 +10,23 @@ from smrf_cli.engine.compiled import inlined, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, greatest_lane, load, padded, spread, store, where, zeros
 from smrf_cli.engine.pct.kernels.layout import SMALL_BITS, NodeScratch, PairScratch, Summary
 
-MOST_PAIRED = 64  # rows
-SORTING_COST = 40
 PLACES = (1 << SMALL_BITS) - 1  # a key is a rank above a row's place
-ROUNDING = 1e-6  # of a float32 sum over those rows, as a share of it
+# These, and the divisors in `suits_pairs`, trade one cost for another. How their values were found is not recorded.
+MOST_PAIRED = 64  # rows
+SORTING_COST = 40  # vector operations for each row and feature
+# Guards against rounding; the origin of their values is not recorded.
+SUM_ROUNDING = 1e-6  # of a float32 sum over those rows, as a share of it
+LEAF_TOLERANCE = 1e-3  # the share of `min_leaf` that this may come to
+LEAST_PAIRED_GAIN = 10 * SUM_ROUNDING  # as a share of the node's sum of squares
 
 
 @inlined
 def suits_pairs(summary: Summary, features: int, min_leaf: float) -> bool:
-    """The two sides are the costs for each row, by pairs and by sorting, in vector operations."""
-    cheaper = summary.rows * (summary.columns // 4 + padded(features)) <= features * (
-        SORTING_COST + summary.columns // 2
-    )
-    return summary.dense and cheaper and summary.rows <= MOST_PAIRED and summary.weight * ROUNDING < 1e-3 * min_leaf
+    """Costs are for each row, in vector operations."""
+    by_pairs = summary.rows * (summary.columns // 4 + padded(features))
+    by_sorting = features * (SORTING_COST + summary.columns // 2)
+    precise = summary.weight * SUM_ROUNDING < LEAF_TOLERANCE * min_leaf
+    return summary.dense and by_pairs <= by_sorting and summary.rows <= MOST_PAIRED and precise
 
 
 @inlined
@@ -42,12 +46,12 @@ def best_lane(
         ranks = load(group, place * LANES)
         ranks = where(ranks < missing, ranks, -1) if missing_left else ranks
         store(pairs.keys, place * LANES, ranks * (PLACES + 1) | place)
-    least = min_leaf - ROUNDING * summary.weight
+    least = min_leaf - SUM_ROUNDING * summary.weight
     _search_lanes(
         pairs.keys, pairs.products, pairs.weights, summary.rows, summary.weight, least, pairs.gains, pairs.cuts
     )
     gains = where(missing >= 0, load(pairs.gains, 0), 0)
-    store(pairs.gains, 0, where(gains > 10 * ROUNDING * summary.squares, gains, 0))
+    store(pairs.gains, 0, where(gains > LEAST_PAIRED_GAIN * summary.squares, gains, 0))
     lane = greatest_lane(load(pairs.gains, 0))
     return pairs.gains[lane], lane, pairs.cuts[lane] >> SMALL_BITS, pairs.cuts[LANES + lane] >> SMALL_BITS
 
@@ -78,25 +82,31 @@ def _search_lanes(
 ) -> None:  # fmt: skip
     """Write each lane's best gain to the front of `gains`, and the keys either side of it to `cuts`."""
     for place in range(rows):
-        own, before, line = load(keys, place * LANES), zeros(), place * MOST_PAIRED
+        key = load(keys, place * LANES)
+        before = zeros()
+        line = place * MOST_PAIRED
         for other in range(rows):
-            before += where(load(keys, other * LANES) < own, spread(products[unsigned(line + other)]), 0)
+            before += where(load(keys, other * LANES) < key, spread(products[unsigned(line + other)]), 0)
         store(gains, place * LANES, before + before + products[unsigned(line + place)])
-    best, cut = zeros(), spread(np.int32(0))
+    best = zeros()
+    cut = spread(np.int32(0))
     for place in range(rows):
-        own, squares, moved = load(keys, place * LANES) | PLACES, zeros(), zeros()
+        key = load(keys, place * LANES) | PLACES
+        squares = zeros()
+        moved = zeros()
         for other in range(rows):
-            left = own > load(keys, other * LANES)
+            left = key > load(keys, other * LANES)
             squares += where(left, load(gains, other * LANES), 0)
             moved += where(left, load(weights, other * LANES), 0)
         staying = spread(np.float32(total)) - moved
         gain = squares * total / (moved * staying)
-        better = (gain > best) & (moved >= min_leaf) & (staying >= min_leaf) & (own >= 0)
-        best, cut = where(better, gain, best), where(better, own, cut)
+        better = (gain > best) & (moved >= min_leaf) & (staying >= min_leaf) & (key >= 0)
+        best = where(better, gain, best)
+        cut = where(better, key, cut)
     store(gains, 0, best)
     store(cuts, 0, cut)
     above = spread(np.int32(2**31 - 1))
     for place in range(rows):
-        own = load(keys, place * LANES)
-        above = where((own > cut) & (own < above), own, above)
+        key = load(keys, place * LANES)
+        above = where((key > cut) & (key < above), key, above)
     store(cuts, LANES, above)

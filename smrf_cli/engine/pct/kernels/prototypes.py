@@ -1,4 +1,8 @@
-"""What leaves predict."""
+"""What leaves predict, and its error.
+
+A leaf's prototype is sum(w y) / sum(w) over its rows that have a value, and a forest's is the mean of its trees'.
+For a label y of 0 or 1, a score s has the squared error y + s (s - 2 y), so only the labels listed need a visit.
+"""
 
 import math
 
@@ -8,7 +12,7 @@ from smrf_cli.engine.compiled import allocating_kernel, kernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load_first, prefetch, spread, store, where
 from smrf_cli.engine.pct.kernels.layout import LEAF, Outputs
 
-AHEAD = 8  # leaves, whose first and last rows are asked for early
+AHEAD = 8  # leaves, whose first and last rows are asked for early; how the value was found is not recorded
 
 
 @kernel
@@ -27,24 +31,27 @@ def average_leaves(
 
     A dense column that no row of the leaf has stays NaN; returns whether there is any.
     """
-    runs = np.empty((len(leaves.dense), 2), np.int64)
+    leaf_count = len(leaves.dense)
+    starts = np.empty(leaf_count, np.int64)
+    ends = np.empty(leaf_count, np.int64)
     for index in range(len(nodes)):
         if nodes[index]["feature"] == LEAF:
-            runs[nodes[index]["child"], 0], runs[nodes[index]["child"], 1] = (
-                extents[index]["start"],
-                extents[index]["end"],
-            )
-    width, filled = outputs.dense.shape[1], 0
-    gaps, means = False, np.empty(LANES)
-    for leaf in range(len(runs)):
-        own, weight = rows[runs[leaf, 0] : runs[leaf, 1]], 0.0
-        later = min(leaf + AHEAD, len(runs) - 1)
-        for at in (runs[later, 0], runs[later, 1] - 1):
+            starts[nodes[index]["child"]] = extents[index]["start"]
+            ends[nodes[index]["child"]] = extents[index]["end"]
+    width = outputs.dense.shape[1]
+    filled = 0
+    gaps = False
+    means = np.empty(LANES)
+    for leaf in range(leaf_count):
+        members = rows[starts[leaf] : ends[leaf]]
+        later = min(leaf + AHEAD, leaf_count - 1)
+        for at in (starts[later], ends[later] - 1):
             prefetch(outputs.dense, rows[at] * width)
             prefetch(outputs.dense, rows[at] * width + width - 1)
         for first in range(0, width, LANES):
-            sums, known = spread(0.0), spread(0.0)
-            for row in own:
+            sums = spread(0.0)
+            known = spread(0.0)
+            for row in members:
                 values = load_first(outputs.dense, row * width + first, width - first)
                 sums += where(values >= values, values * weights[row], 0)  # false of NaN
                 known += where(values >= values, spread(weights[row]), 0)
@@ -53,7 +60,10 @@ def average_leaves(
                 leaves.dense[leaf, first + lane] = means[lane]
                 gaps |= math.isnan(means[lane])
         leaves.starts[leaf] = filled
-        for row in own[: len(own) * (len(outputs.columns) > 0)]:
+        if not len(outputs.columns):
+            continue
+        weight = 0.0
+        for row in members:
             weight += weights[row]
             for at in range(unsigned(outputs.starts[row]), unsigned(outputs.starts[row + 1])):
                 label = outputs.columns[at]
@@ -63,7 +73,7 @@ def average_leaves(
         for at in range(leaves.starts[leaf], filled):
             leaves.values[at] = totals[leaves.columns[at]] / weight
             totals[leaves.columns[at]] = 0.0
-    leaves.starts[len(runs)] = filled
+    leaves.starts[leaf_count] = filled
     return gaps
 
 
@@ -72,12 +82,14 @@ def inherit_means(
     nodes: np.ndarray, extents: np.ndarray, rows: np.ndarray, weights: np.ndarray, dense: np.ndarray, means: np.ndarray
 ) -> None:
     """Give each leaf's missing means the value of its nearest ancestor that has one."""
-    sums, known = np.empty(len(nodes)), np.empty(len(nodes))
+    sums = np.empty(len(nodes))
+    known = np.empty(len(nodes))
     for column in range(dense.shape[1]):
         for index in range(len(nodes) - 1, -1, -1):  # children follow their parents
             child = nodes[index]["child"]
             if nodes[index]["feature"] != LEAF:
-                sums[index], known[index] = sums[child] + sums[child + 1], known[child] + known[child + 1]
+                sums[index] = sums[child] + sums[child + 1]
+                known[index] = known[child] + known[child + 1]
                 continue
             sums[index] = known[index] = 0.0
             for row in rows[extents[index]["start"] : extents[index]["end"]]:
@@ -91,7 +103,8 @@ def inherit_means(
                 continue
             for each in range(child, child + 2):
                 if known[each] == 0.0:
-                    sums[each], known[each] = sums[index], known[index]
+                    sums[each] = sums[index]
+                    known[each] = known[index]
 
 
 @kernel
@@ -101,14 +114,17 @@ def average_prototypes(reached: np.ndarray, leaves: Outputs, sums: np.ndarray) -
     `reached` is (trees, rows), with -1 where a tree does not vote.
     """
     width = leaves.dense.shape[1]
-    for tree in range(len(reached) if width else 0):
-        for row in range(reached.shape[1]):
-            if reached[tree, row] >= 0:
-                total, prototype = sums[row], leaves.dense[reached[tree, row]]
-                for column in range(unsigned(width)):
-                    total[column] += prototype[column]
+    if width:
+        for tree in range(len(reached)):
+            for row in range(reached.shape[1]):
+                if reached[tree, row] >= 0:
+                    total = sums[row]
+                    prototype = leaves.dense[reached[tree, row]]
+                    for column in range(unsigned(width)):
+                        total[column] += prototype[column]
     for row in range(reached.shape[1]):
-        total, votes = sums[row][width:], 0
+        total = sums[row][width:]
+        votes = 0
         for tree in range(len(reached)):
             leaf = reached[tree, row]
             votes += leaf >= 0
@@ -134,7 +150,10 @@ def add_errors(
     for label in range(len(holds)):
         holds[label] = -1
     for index in range(len(rows)):
-        leaf, row, error, weight = reached[index], rows[index], errors[bins[index]], weights[index]
+        leaf = reached[index]
+        row = rows[index]
+        error = errors[bins[index]]
+        weight = weights[index]
         for column in range(width):
             if not math.isnan(outputs.dense[row, column]):
                 square = weight * (leaves.dense[leaf, column] - outputs.dense[row, column]) ** 2
@@ -145,8 +164,10 @@ def add_errors(
             error[width + outputs.columns[at]] += weight
             losses[index] += weight * error_weights[width + outputs.columns[at]]
         for at in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
-            label, score = leaves.columns[at], leaves.values[at]
-            change = weight * score * (score - 2.0 * (holds[label] == index))
+            label = leaves.columns[at]
+            score = leaves.values[at]
+            truth = 1.0 if holds[label] == index else 0.0
+            change = weight * score * (score - 2.0 * truth)
             error[width + label] += change
             losses[index] += change * error_weights[width + label]
     return losses

@@ -1,4 +1,7 @@
-"""A random threshold on a numeric feature, as in extra trees."""
+"""A random threshold on a numeric feature, as in extra trees.
+
+With u uniform in [0, 1), the threshold is (1 - u) least + u greatest, over the node's values.
+"""
 
 import numpy as np
 
@@ -9,7 +12,8 @@ from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.scanning import scan
 from smrf_cli.engine.pct.kernels.thresholds import Cut
 
-FEW = 64  # entries, whose own values are quicker to reach than a search through all
+# Up to here, the entries' values are quicker to reach than a search through all. How it was found is not recorded.
+FEW_ENTRIES = 64
 
 
 @inlined
@@ -18,7 +22,9 @@ def random_cut(
     count: int, low: int, high: int, min_leaf: float, best: float, random: np.ndarray,
 ) -> Cut:  # fmt: skip
     """A threshold drawn uniformly from the node's range, and a random side for missing values."""
-    values, missing, missing_left = ranks.values[ranks.value_starts[feature] :], ranks.value_counts[feature], False
+    values = ranks.values[ranks.value_starts[feature] :]
+    missing = ranks.value_counts[feature]
+    missing_left = False
     if high == missing:
         high = low
         for index in range(count):
@@ -29,16 +35,23 @@ def random_cut(
     threshold = max(values[low] * (1.0 - share) + values[high] * share, values[low]) if high > low else np.inf
     if high > low and threshold >= values[high]:
         threshold = values[high - 1]
-    below, span = low, high - low  # narrowed to a rank that parts the rows as the threshold does
-    if count <= FEW:
+    below = low  # narrowed to a rank that parts the rows as the threshold does
+    span = high - low
+    # Both ways choose by arithmetic, since a branch would be a guess.
+    if count <= FEW_ENTRIES:
         for index in range(unsigned(count)):
             rank = min(scratch.entries[index] >> 32, high)
-            below, span = max(below, rank * ((values[unsigned(rank)] <= threshold) & (high > low))), 0
-    while span > 1:  # by arithmetic, since a branch would be a guess
+            goes_left = (values[unsigned(rank)] <= threshold) & (high > low)
+            below = max(below, rank * goes_left)
+        span = 0
+    while span > 1:
+        half = span >> 1
         prefetch(values, below + (span >> 2))
         prefetch(values, below + 3 * (span >> 2))
-        below, span = below + (span >> 1) * (values[unsigned(below + (span >> 1))] <= threshold), span - (span >> 1)
-    right, last = 0, missing - missing_left
+        below += half * (values[unsigned(below + half)] <= threshold)
+        span -= half
+    right = 0
+    last = missing - 1 if missing_left else missing  # the greatest rank that goes right
     for index in range(unsigned(count)):
         rank = scratch.entries[index] >> 32
         scratch.ordered[unsigned(right)] = scratch.entries[index] & PLACE
@@ -54,12 +67,16 @@ def random_cut(
 @inlined
 def _gain_of(node: NodeScratch, summary: Summary, places: np.ndarray, min_leaf: float) -> float:
     """Of moving some rows of a dense node."""
-    squares, moved, column = zeros(), 0.0, 0
+    squares = zeros()
+    moved = 0.0
+    column = 0
     while column < summary.stride:
-        sums, moved = zeros(), 0.0
+        sums = zeros()
+        moved = 0.0
         for index in range(unsigned(len(places))):
             sums += load(node.block, places[index] * summary.stride + column)
             moved += node.weights[unsigned(places[index])]
-        squares, column = squares + sums * sums, column + LANES
+        squares += sums * sums
+        column += LANES
     staying = summary.weight - moved
     return sum_lanes(squares) * summary.weight / (moved * staying) if min(moved, staying) >= min_leaf else 0.0

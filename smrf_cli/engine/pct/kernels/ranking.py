@@ -7,9 +7,11 @@ import numpy as np
 from smrf_cli.engine.compiled import kernel, signed, unsigned
 from smrf_cli.engine.pct.kernels.layout import MOST_ROWS, PLACE
 
-MAGNITUDE, INFINITY = 2**63 - 1, 0x7FF << 52  # in the bits of a float64
+# In the bits of a float64.
+MAGNITUDE = 2**63 - 1
+INFINITY = 0x7FF << 52
 # Of a feature: its distinct and its missing values, its commonest rank with its rows, and whether its keys misled.
-FACTS = np.dtype([(name, "<i4") for name in ("count", "gaps", "common", "holders", "disordered")])
+COLUMN_SUMMARY = np.dtype([(name, "<i4") for name in ("count", "gaps", "common", "holders", "disordered")])
 
 
 @kernel
@@ -20,32 +22,47 @@ def pack_keys(bits: np.ndarray, row_mask: int, keys: np.ndarray) -> None:
     """
     for feature in range(len(bits)):
         for row in range(unsigned(bits.shape[1])):
-            own = bits[feature, row]
-            key = MAGNITUDE if own & MAGNITUDE > INFINITY else own ^ (own >> 63 & MAGNITUDE)
+            cell = bits[feature, row]
+            key = MAGNITUDE if cell & MAGNITUDE > INFINITY else cell ^ (cell >> 63 & MAGNITUDE)
             keys[feature, row] = key & ~row_mask | signed(row)
 
 
 @kernel
 def rank_columns(
-    values: np.ndarray, keys: np.ndarray, row_mask: int, ranks: np.ndarray, distinct: np.ndarray, facts: np.ndarray
+    values: np.ndarray, keys: np.ndarray, row_mask: int, ranks: np.ndarray, distinct: np.ndarray, summaries: np.ndarray
 ) -> None:
-    """Given each feature's sorted keys, fill in its ranks, its distinct values and its row of FACTS."""
+    """Given each feature's sorted keys, fill in its ranks, its distinct values and its row of COLUMN_SUMMARY."""
     for feature in range(len(values)):
-        column, own_ranks, own_distinct, own = values[feature], ranks[feature], distinct[feature], facts[feature]
-        count, run, longest, gaps, previous, disordered = 0, 0, 0, 0, math.nan, False
+        column = values[feature]
+        column_ranks = ranks[feature]
+        column_distinct = distinct[feature]
+        summary = summaries[feature]
+        count = 0
+        run = 0
+        longest = 0
+        gaps = 0
+        previous = math.nan
+        disordered = False
         for place in range(unsigned(len(column))):
             row = unsigned(keys[feature, place] & row_mask)
             value = column[row]
             if math.isnan(value):
-                own_ranks[row] = count
+                column_ranks[row] = count
                 gaps += 1
                 continue
             disordered |= value < previous
-            count, run, previous = count + (value != previous), run * (value == previous) + 1, value
-            own_distinct[unsigned(count - 1)], own_ranks[row] = value, count - 1
+            count += value != previous
+            run = run * (value == previous) + 1  # by arithmetic, since a branch would be a guess
+            previous = value
+            column_distinct[unsigned(count - 1)] = value
+            column_ranks[row] = count - 1
+            # A run's length above its rank, reversed: the greatest is the longest run, and the first of equals.
             longest = max(longest, run << 32 | MOST_ROWS - count)
-        own["count"], own["gaps"], own["disordered"] = count, gaps, disordered
-        own["common"], own["holders"] = MOST_ROWS - 1 - (longest & PLACE), longest >> 32
+        summary["count"] = count
+        summary["gaps"] = gaps
+        summary["disordered"] = disordered
+        summary["common"] = MOST_ROWS - 1 - (longest & PLACE)
+        summary["holders"] = longest >> 32
 
 
 @kernel
@@ -54,10 +71,12 @@ def rank_cells(
 ) -> None:
     """Rank the ordered cells within their columns, after the `counts` values that each has so far, up to `last`."""
     for cell in order:
-        column, value = columns[unsigned(cell)], cells[unsigned(cell)]
+        column = columns[unsigned(cell)]
+        value = cells[unsigned(cell)]
         known = not math.isnan(value)
         counts[column] += known & (value != last[column])
-        ranks[unsigned(cell)], last[column] = counts[column] - known, value
+        ranks[unsigned(cell)] = counts[column] - known
+        last[column] = value
 
 
 @kernel

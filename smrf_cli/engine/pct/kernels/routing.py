@@ -7,7 +7,10 @@ import numpy as np
 from smrf_cli.engine.compiled import allocating_kernel, inlined, kernel, signed, unsigned
 from smrf_cli.engine.pct.kernels.layout import LEAF
 
-STEPS = 4  # that all rows take before those at a leaf are set aside
+STEPS = 4  # that all rows take before those at a leaf are set aside; how the value was found is not recorded
+FIRST_NODE, FIRST_SUBSET_CELL, FIRST_LEAF = range(3)  # the columns of `Structure.starts`
+# A row whose leaf changes when a feature is permuted.
+CHANGE = np.dtype([("place", "<i8"), ("feature", "<i8"), ("leaf", "<i8")])
 
 
 class Structure(NamedTuple):
@@ -28,7 +31,9 @@ def _follow(nodes: np.ndarray, subsets: np.ndarray, index: int, value: float) ->
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if subsets[middle] <= value else (low, middle)
-    return test["child"] + ((low < high and subsets[low] == value) == test["missing_left"])
+    listed = low < high and subsets[low] == value
+    goes_right = listed == test["missing_left"]
+    return test["child"] + goes_right
 
 
 @inlined
@@ -47,19 +52,24 @@ def _step(
 
 @kernel
 def route(
-    structure: Structure, first: int, values: np.ndarray, plain: bool, room: np.ndarray, reached: np.ndarray
-) -> None:
+    structure: Structure, first: int, values: np.ndarray, plain: bool, at: np.ndarray, walking: np.ndarray,
+    reached: np.ndarray,
+) -> None:  # fmt: skip
     """Write to `reached` (trees, rows) each row's leaf in the trees from `first` on, numbered across all trees.
 
     All rows take one step before any takes the next, so the processor overlaps their waits for memory.
-    `plain` promises no gaps and no nominal tests. `room` is uint32 (2, rows).
+    `plain` promises no gaps and no nominal tests. `at` and `walking` are uint32 (rows,): room for the nodes
+    and the numbers of the rows that have not reached a leaf.
     """
-    at, walking = room[0], room[1]
     for tree in range(len(reached)):
-        starts, leaves, count = structure.starts[first + tree], reached[tree], len(values)
-        nodes, subsets = structure.nodes[starts[0] :], structure.subsets[starts[1] :]
+        starts = structure.starts[first + tree]
+        leaves = reached[tree]
+        count = len(values)
+        nodes = structure.nodes[starts[FIRST_NODE] :]
+        subsets = structure.subsets[starts[FIRST_SUBSET_CELL] :]
         for row in range(count):
-            at[row], walking[row] = 0, row
+            at[row] = 0
+            walking[row] = row
         while count:
             for _ in range(STEPS):
                 if plain:
@@ -68,12 +78,11 @@ def route(
                     _step(nodes, subsets, at[:count], walking, values, False)
             remaining = 0
             for turn in range(unsigned(count)):
-                index, row = at[turn], walking[turn]
-                leaves[row], at[unsigned(remaining)], walking[unsigned(remaining)] = (
-                    starts[2] + nodes[index]["child"],
-                    index,
-                    row,
-                )
+                index = at[turn]
+                row = walking[turn]
+                leaves[row] = starts[FIRST_LEAF] + nodes[index]["child"]  # overwritten later unless this is a leaf
+                at[unsigned(remaining)] = index
+                walking[unsigned(remaining)] = row
                 remaining += nodes[index]["feature"] != LEAF
             count = remaining
 
@@ -97,8 +106,10 @@ def route_sparse(
         for at in range(starts[row], starts[row + 1]):
             row_values[columns[at]] += cells[at]
         for tree in range(len(reached)):
-            own = structure.starts[first + tree]
-            nodes, subsets, index = structure.nodes[own[0] :], structure.subsets[own[1] :], 0
+            offsets = structure.starts[first + tree]
+            nodes = structure.nodes[offsets[FIRST_NODE] :]
+            subsets = structure.subsets[offsets[FIRST_SUBSET_CELL] :]
+            index = 0
             while nodes[unsigned(index)]["feature"] != LEAF:
                 test = nodes[unsigned(index)]
                 value = row_values[unsigned(test["feature"])]
@@ -106,7 +117,7 @@ def route_sparse(
                     index += 2
                 else:
                     index = _follow(nodes, subsets, index, value)
-            reached[tree, row] = own[2] + nodes[unsigned(index)]["child"]
+            reached[tree, row] = offsets[FIRST_LEAF] + nodes[unsigned(index)]["child"]
         for at in range(starts[row], starts[row + 1]):
             row_values[columns[at]] = 0.0
 
@@ -116,32 +127,33 @@ def reroute(structure: Structure, tree: int, values: np.ndarray, shifts: np.ndar
     """Find the rows whose leaf changes when one feature is permuted among them, for every feature at once.
 
     The rows are in random order, and under feature f the row at place i takes the value at place i + shifts[f].
-    Only the features on a row's own path can matter. Each row of `changes` gets a place, a feature and the
-    new leaf; returns how many there are, which may exceed the room.
+    Only the features on a row's own path can matter. Writes a CHANGE for each to `changes`, and returns
+    how many there are, which may exceed the room.
     """
     starts = structure.starts[tree]
-    nodes, subsets = structure.nodes[starts[0] :], structure.subsets[starts[1] :]
+    nodes = structure.nodes[starts[FIRST_NODE] :]
+    subsets = structure.subsets[starts[FIRST_SUBSET_CELL] :]
     diverted = np.empty(len(shifts), np.int64)
     for feature in range(len(shifts)):
         diverted[feature] = -1
     count = 0
     for place in range(len(values)):
-        own, index = values[place], 0
+        row_values = values[place]
+        index = 0
         while nodes[index]["feature"] != LEAF:
             feature = nodes[index]["feature"]
             borrowed = values[(place + shifts[feature]) % len(values), feature]
-            other, index = _follow(nodes, subsets, index, borrowed), _follow(nodes, subsets, index, own[feature])
+            other = _follow(nodes, subsets, index, borrowed)
+            index = _follow(nodes, subsets, index, row_values[feature])
             if other == index or diverted[feature] == place:
                 continue
             diverted[feature] = place
             while nodes[other]["feature"] != LEAF:
                 tested = nodes[other]["feature"]
-                other = _follow(nodes, subsets, other, borrowed if tested == feature else own[tested])
+                other = _follow(nodes, subsets, other, borrowed if tested == feature else row_values[tested])
             if count < len(changes):
-                changes[count, 0], changes[count, 1], changes[count, 2] = (
-                    place,
-                    feature,
-                    starts[2] + nodes[other]["child"],
-                )
+                changes[count]["place"] = place
+                changes[count]["feature"] = feature
+                changes[count]["leaf"] = starts[FIRST_LEAF] + nodes[other]["child"]
             count += 1
     return count

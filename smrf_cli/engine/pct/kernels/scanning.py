@@ -1,4 +1,8 @@
-"""Trying every cut of some ordered rows."""
+"""Trying every cut of some ordered rows.
+
+A cut gains |L|^2 W / (l (W - l)), as `statistics.py` derives. It beats a gain g where |L|^2 > (g / W) l (W - l),
+so a scan keeps g / W, the bar, and divides only when it finds a better cut.
+"""
 
 import numpy as np
 
@@ -24,10 +28,12 @@ def scan(
         node.moved[column] = 0.0
     for label in range(unsigned(summary.rare)):
         node.moved_rare[label] = 0.0
-    step, plain, found = 1 if end > begin else -1, summary.stride == summary.width, -1
+    step = 1 if end > begin else -1
+    plain = summary.stride == summary.width
+    found = -1
     moved = self_products = cross_products = 0.0
     per_weight = 1.0 / summary.weight
-    bar = best * per_weight  # gains are compared by cross-multiplying
+    bar = best * per_weight
     for index in range(begin, end, step):
         entry = ordered[unsigned(index)]
         place = unsigned(entry & PLACE)
@@ -58,7 +64,8 @@ def scan(
             & (moved >= min_leaf)
             & ((entry ^ ordered[unsigned(index + step)]) >> 32 != 0)
         ):
-            bar, found = squares / (moved * staying), min(index, index + step)
+            bar = squares / (moved * staying)
+            found = min(index, index + step)
     return bar * summary.weight, found
 
 
@@ -80,8 +87,14 @@ def _scan_columns(
     block: np.ndarray, weights: np.ndarray, ordered: np.ndarray, width: int, total: float,
     begin: int, end: int, min_leaf: float, best: float,
 ) -> tuple[float, int]:  # fmt: skip
-    first, second, single, moved, bar = zeros(), zeros(), 0.0, 0.0, best / total
-    index, step, found = begin, 1 if end > begin else -1, -1
+    first = zeros()
+    second = zeros()
+    single = 0.0
+    moved = 0.0
+    bar = best / total
+    index = begin
+    step = 1 if end > begin else -1
+    found = -1
     while index != end:
         entry = ordered[unsigned(index)]
         moved += weights[unsigned(entry & PLACE)]
@@ -100,5 +113,6 @@ def _scan_columns(
             if total - moved < min_leaf:
                 break
             if moved >= min_leaf and (entry ^ ordered[unsigned(index)]) >> 32:
-                bar, found = squares / (moved * (total - moved)), min(index, index - step)
+                bar = squares / (moved * (total - moved))
+                found = min(index, index - step)
     return bar * total, found

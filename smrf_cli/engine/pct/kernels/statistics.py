@@ -21,8 +21,11 @@ from smrf_cli.engine.pct.kernels.lanes import LANES, load, load_first, padded, r
 from smrf_cli.engine.pct.kernels.layout import Channels, NodeScratch, Summary
 
 DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the cost of a vector lane
-ROOMY = 2 * LANES  # columns, up to which every label gets one
-NO_COLUMN = 1 << 30
+FEW_COLUMNS = 2 * LANES  # up to which every label gets one: the widest block that a scan sums in registers
+NO_COLUMN = 1 << 30  # added to a column's number, it is beyond any block
+# Guards against rounding; the origin of their values is not recorded.
+LEAST_CLASS_WEIGHT = 1e-9
+LEAST_KNOWN_SHARE = 1e-6  # of a column's known weight, on either side of a split
 
 
 @inlined
@@ -51,7 +54,8 @@ def tally_without(channels: Channels, weights: np.ndarray, rows: np.ndarray, nod
             node.totals[channels.labels[at]] -= weights[row]
     present = 0
     for index in range(unsigned(previous)):
-        label = node.present[unsigned(present)] = node.present[index]
+        label = node.present[index]
+        node.present[unsigned(present)] = label
         present += node.tallies[label] > 0
         node.totals[label] *= node.tallies[label] > 0
     return present
@@ -70,17 +74,18 @@ def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node:
     width = positive_width + padded(channels.negatives)
     stride = width if channels.plain else 2 * width
     rare_squares = lone_squares = 0.0
-    labelled = present > 0 or len(channels.own) > 0 or not channels.plain
+    labelled = present > 0 or len(channels.remainders) > 0 or not channels.plain
     if labelled:
         for column in range(columns, stride):
             node.blank[column] = column >= width
         for column in range(positives):
             node.blank[column] = 0.0
-        rare_squares, lone_squares, own_squares = _fill_labels(channels, rows, node, weight, stride)
-        squares += own_squares
+        rare_squares, lone_squares, remainder_squares = _fill_labels(channels, rows, node, weight, stride)
+        squares += remainder_squares
     if not channels.plain:
         for column in range(width):
-            node.known[column], node.entropy[column] = weight, 0.0
+            node.known[column] = weight
+            node.entropy[column] = 0.0
     squares += _fill_dense(channels, rows, node, weight, 0, positives, 0, stride, labelled)
     if channels.negatives:
         squares -= _fill_dense(
@@ -97,27 +102,36 @@ def _assign_roles(
     channels: Channels, rows: int, node: NodeScratch, weight: float, columns: int, present: int
 ) -> tuple[int, int, float]:
     """Returns the numbers of columns and of rare labels, and the labels' sum of squares."""
-    rare, squares, per_weight = 0, 0.0, 1.0 / weight
-    roomy = columns + present <= ROOMY
+    rare = 0
+    squares = 0.0
+    per_weight = 1.0 / weight
+    all_fit = columns + present <= FEW_COLUMNS
     for index in range(unsigned(present)):
         label = node.present[index]
-        tally, total, label_weight, role = (
-            node.tallies[label],
-            node.totals[label],
-            channels.label_weights[label],
-            node.roles[label],
-        )
-        varies, share, root = tally < rows, total * per_weight, math.sqrt(label_weight)
-        dense = varies & (roomy | ((tally > 1) & (tally * DENSE_SHARE >= rows)))
+        tally = node.tallies[label]
+        total = node.totals[label]
+        label_weight = channels.label_weights[label]
+        role = node.roles[label]
+        varies = tally < rows
+        share = total * per_weight
+        root = math.sqrt(label_weight)
+        # Flags multiply in place of branches, which the processor could not predict.
+        dense = varies & (all_fit | ((tally > 1) & (tally * DENSE_SHARE >= rows)))
         listed = varies & (not dense)
         is_rare = listed & (tally > 1)
         # Each label writes to the next column and the next rare label's cells, and keeps them only if they are its own.
-        node.means[unsigned(columns)], node.blank[unsigned(columns)] = root, -root * share
-        node.rare_weights[unsigned(rare)], node.rare_totals[unsigned(rare)] = label_weight, total
-        role["column"], role["rare"] = columns + NO_COLUMN * (not dense), (rare + 1) * is_rare - 1
-        role["residual"], role["weight"] = root * (1.0 - share), label_weight * listed
-        role["cross"], role["lone"] = role["weight"] * total, role["weight"] * (tally == 1)
-        columns, rare = columns + dense, rare + is_rare
+        node.means[unsigned(columns)] = root
+        node.blank[unsigned(columns)] = -root * share
+        node.rare_weights[unsigned(rare)] = label_weight
+        node.rare_totals[unsigned(rare)] = total
+        role["column"] = columns + NO_COLUMN * (not dense)
+        role["rare"] = (rare + 1) * is_rare - 1
+        role["residual"] = root * (1.0 - share)
+        role["weight"] = label_weight * listed
+        role["cross"] = role["weight"] * total
+        role["lone"] = role["weight"] * (tally == 1)
+        columns += dense
+        rare += is_rare
         squares += label_weight * total * (1.0 - share) * varies
     return columns, rare, squares
 
@@ -127,12 +141,16 @@ def _fill_labels(
     channels: Channels, rows: np.ndarray, node: NodeScratch, weight: float, stride: int
 ) -> tuple[float, float, float]:
     listed = 0
-    rare_squares = lone_squares = own_squares = 0.0
+    rare_squares = lone_squares = remainder_squares = 0.0
     for place in range(len(rows)):
-        row, row_weight = rows[place], node.weights[place]
-        lone = channels.own[row] if len(channels.own) else 0.0
-        own_squares += lone * row_weight * (1.0 - row_weight / weight)
-        weights, cross, line, column = lone, lone * row_weight, place * stride, 0
+        row = rows[place]
+        row_weight = node.weights[place]
+        lone = channels.remainders[row] if len(channels.remainders) else 0.0
+        remainder_squares += lone * row_weight * (1.0 - row_weight / weight)
+        weights = lone
+        cross = lone * row_weight
+        line = place * stride
+        column = 0
         while column < stride:
             store(node.block, line + column, load(node.blank, column) * row_weight)
             column += LANES
@@ -143,13 +161,16 @@ def _fill_labels(
             node.block[unsigned(line + min(role["column"], stride))] = row_weight * role["residual"]
             node.rare_labels[unsigned(listed)] = role["rare"]
             listed += role["rare"] >= 0
-            weights, cross, lone = weights + role["weight"], cross + role["cross"], lone + role["lone"]
-        node.lone_products[place], node.self_products[place] = lone * row_weight**2, weights * row_weight**2
+            weights += role["weight"]
+            cross += role["cross"]
+            lone += role["lone"]
+        node.lone_products[place] = lone * row_weight**2
+        node.self_products[place] = weights * row_weight**2
         node.cross_products[place] = cross * row_weight
         rare_squares += node.cross_products[place]
         lone_squares += node.lone_products[place]
     node.rare_starts[len(rows)] = listed
-    return rare_squares, lone_squares, own_squares
+    return rare_squares, lone_squares, remainder_squares
 
 
 @inlined
@@ -158,11 +179,15 @@ def _fill_dense(
     first: int, count: int, column: int, stride: int, labelled: bool,
 ) -> float:  # fmt: skip
     """Write `count` dense channels to the block from `column` on, beside any labels there; return their impurity."""
-    impurity, width = 0.0, channels.dense.shape[1]
-    for offset in range(0 if channels.plain else count):
-        impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
-    for offset in range(0, count if channels.plain else 0, LANES):
-        means, squares = spread(0.0), spread(0.0)
+    impurity = 0.0
+    width = channels.dense.shape[1]
+    if not channels.plain:
+        for offset in range(count):
+            impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
+        return impurity
+    for offset in range(0, count, LANES):
+        means = spread(0.0)
+        squares = spread(0.0)
         for place in range(unsigned(len(rows))):
             means += (
                 load_first(channels.dense, rows[place] * width + first + offset, count - offset) * node.weights[place]
@@ -172,7 +197,8 @@ def _fill_dense(
             residuals = (
                 load_first(channels.dense, rows[unsigned(place)] * width + first + offset, count - offset) - means
             )
-            weighted, at = residuals * node.weights[unsigned(place)], place * stride + column + offset
+            weighted = residuals * node.weights[unsigned(place)]
+            at = place * stride + column + offset
             squares += weighted * residuals
             store(node.block, at, rounded(weighted) + load(node.block, at) if labelled else rounded(weighted))
         impurity += sum_lanes(squares)
@@ -191,19 +217,23 @@ def _fill_gappy(
             total += node.weights[place] * value
     mean = total / known if known else 0.0
     for place in range(len(rows)):
-        residual, at = channels.dense[rows[place], channel] - mean, place * stride + column
+        residual = channels.dense[rows[place], channel] - mean
+        at = place * stride + column
         if math.isnan(residual):
-            residual = node.block[at + stride // 2] = 0.0
+            residual = 0.0
+            node.block[at + stride // 2] = 0.0  # the row's known weight
         node.block[at] = node.weights[place] * residual
         squares += node.weights[place] * residual * residual
-    node.means[column], node.known[column], node.entropy[column] = mean, known, channels.entropy[channel]
-    return channels.entropy[channel] * _surprise(total, known) if channels.entropy[channel] else squares
+    node.means[column] = mean
+    node.known[column] = known
+    node.entropy[column] = channels.entropy[channel]
+    return channels.entropy[channel] * _entropy_term(total, known) if channels.entropy[channel] else squares
 
 
 @inlined
-def _surprise(count: float, total: float) -> float:
+def _entropy_term(count: float, total: float) -> float:
     """One class's part of `total` times the entropy, in bits."""
-    return count * math.log2(total / count) if 1e-9 < count < total else 0.0
+    return count * math.log2(total / count) if LEAST_CLASS_WEIGHT < count < total else 0.0
 
 
 @inlined
@@ -211,13 +241,15 @@ def general_gain(node: NodeScratch, summary: Summary) -> float:
     """The dense columns' gain where each has its own known weight, or counts by entropy."""
     gain = 0.0
     for column in range(summary.width):
-        moved, known = node.moved[summary.width + column], node.known[column]
-        if min(moved, known - moved) <= 1e-6 * known:
+        moved = node.moved[summary.width + column]
+        known = node.known[column]
+        if min(moved, known - moved) <= LEAST_KNOWN_SHARE * known:
             continue
         if node.entropy[column]:
-            total, count = node.means[column] * known, node.moved[column] + node.means[column] * moved
-            after = _surprise(count, moved) + _surprise(total - count, known - moved)
-            gain += node.entropy[column] * (_surprise(total, known) - after)
+            total = node.means[column] * known
+            count = node.moved[column] + node.means[column] * moved
+            after = _entropy_term(count, moved) + _entropy_term(total - count, known - moved)
+            gain += node.entropy[column] * (_entropy_term(total, known) - after)
         else:
             part = node.moved[column] ** 2 * known / (moved * (known - moved))
             gain += part if column < summary.positive_width else -part

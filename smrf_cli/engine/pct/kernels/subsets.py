@@ -1,4 +1,7 @@
-"""The best subset of a nominal feature's levels. Being missing is one more level."""
+"""The best subset of a nominal feature's levels. Being missing is one more level.
+
+A subset's residual sum L is the sum of its levels', and it gains |L|^2 W / (l (W - l)), as in `statistics.py`.
+"""
 
 import math
 
@@ -11,8 +14,14 @@ from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
 from smrf_cli.engine.pct.kernels.statistics import general_gain
 
+# Both bound the cost. How their values were found is not recorded.
 MOST_EXHAUSTED = 10  # levels in a node whose subsets are all tried
-POWER_STEPS = 8
+POWER_STEPS = 8  # of the power iteration that finds the first principal component
+# A level's position along it, over the farthest one's, is sorted as an integer of POSITION_BITS.
+POSITION_BITS = 22
+POSITION_UNIT = 1 << (POSITION_BITS - 2)
+FARTHEST = 1.9  # units from 0, which keeps the integer in range
+TINY = 1e-300  # keeps a divisor from 0
 
 
 @subkernel
@@ -27,20 +36,24 @@ def best_subset(
         levels.ranks[count] = common
         count += 1
     # Each plan is a list of levels to move across in turn. Moving one a second time brings it back.
-    plan, exhaustive = scratch.ordered[1:], count <= MOST_EXHAUSTED and not random_test
+    plan = scratch.ordered[1:]
+    exhaustive = count <= MOST_EXHAUSTED and not random_test
     if random_test:
         steps = _plan_at_random(plan, count, random)
     elif exhaustive:
         steps = (1 << (count - 1)) - 1
     else:
-        steps = _plan_along_spread(summary, scratch, levels, count, width)
+        steps = _plan_along_component(summary, scratch, levels, count, width)
     for column in range(width):
         node.moved[column] = 0.0
-    moved, lone, best_step = 0.0, 0.0, -1
+    moved = 0.0
+    lone = 0.0
+    best_step = -1
     for step in range(steps):
         slot = _gray_step(step) if exhaustive else plan[step] & PLACE
         levels.left[slot] = not levels.left[slot]
-        sign, line = 1.0 if levels.left[slot] else -1.0, levels.sums[slot * width :]
+        sign = 1.0 if levels.left[slot] else -1.0
+        line = levels.sums[slot * width :]
         moved += sign * levels.weights[slot]
         lone += sign * levels.lone[slot]
         squares = add_and_square(node.moved, line, 0, 0, summary.positive_width)
@@ -48,18 +61,21 @@ def best_subset(
         rare = add_and_square(node.moved, line, 0, summary.stride, width)
         for column in range(unsigned(width)):
             line[column] = -line[column]
-        staying, share = summary.weight - moved, moved / summary.weight
+        staying = summary.weight - moved
+        share = moved / summary.weight
         if min(moved, staying) < min_leaf or (random_test and step < steps - 1):
             continue
         rare += (1.0 - share) ** 2 * lone + share**2 * (summary.lone_squares - lone)
         factor = summary.weight / (moved * staying)
         gain = rare * factor + (squares * factor if summary.stride == summary.width else general_gain(node, summary))
         if gain > best:
-            best, best_step = gain, step
+            best = gain
+            best_step = step
     if best_step < 0:
         return 0.0
     for slot in range(count):
-        levels.best_left[levels.ranks[slot]], levels.best_ranks[1 + slot] = False, levels.ranks[slot]
+        levels.best_left[levels.ranks[slot]] = False
+        levels.best_ranks[1 + slot] = levels.ranks[slot]
     levels.best_ranks[0] = count
     for step in range(best_step + 1):
         levels.best_left[levels.ranks[_gray_step(step) if exhaustive else plan[step] & PLACE]] ^= True
@@ -80,9 +96,12 @@ def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels
     """Each level's residual sums: the block's columns, then the rare labels. Returns the number of levels."""
     count = 0
     for entry in entries:
-        rank, place = entry >> 32, entry & PLACE
+        rank = entry >> 32
+        place = entry & PLACE
         if levels.slots[rank] < 0:
-            levels.slots[rank], levels.ranks[count], levels.left[count] = count, rank, False
+            levels.slots[rank] = count
+            levels.ranks[count] = rank
+            levels.left[count] = False
             levels.weights[count] = levels.lone[count] = 0.0
             for column in range(unsigned(count * width), unsigned((count + 1) * width)):
                 levels.sums[column] = 0.0
@@ -97,7 +116,8 @@ def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels
                 line[summary.stride + node.rare_labels[at]] += node.weights[place]
     for slot in range(count):
         levels.slots[levels.ranks[slot]] = -1
-        line, share = levels.sums[slot * width + summary.stride :], levels.weights[slot] / summary.weight
+        line = levels.sums[slot * width + summary.stride :]
+        share = levels.weights[slot] / summary.weight
         for label in range(unsigned(summary.rare)):
             line[label] = math.sqrt(node.rare_weights[label]) * (line[label] - share * node.rare_totals[label])
     return count
@@ -114,12 +134,15 @@ def _plan_at_random(plan: np.ndarray, count: int, random: np.ndarray) -> int:
 
 
 @subkernel
-def _plan_along_spread(summary: Summary, scratch: FeatureScratch, levels: LevelScratch, count: int, width: int) -> int:
+def _plan_along_component(
+    summary: Summary, scratch: FeatureScratch, levels: LevelScratch, count: int, width: int
+) -> int:
     """Order the levels along the first principal component of their means (Coppersmith, Hong and Hosking, 1999).
 
     For one numeric target or two classes, the best subset is a run of this order.
     """
-    direction, following = levels.direction[0], levels.direction[1]
+    direction = levels.direction[0]
+    following = levels.direction[1]
     for column in range(width):
         counts = column < summary.positive_width or column >= summary.stride
         direction[column] = math.sin(1.0 + column) if counts else 0.0
@@ -127,20 +150,23 @@ def _plan_along_spread(summary: Summary, scratch: FeatureScratch, levels: LevelS
     for step in range(POWER_STEPS + 1):
         for column in range(width):
             following[column] = 0.0
-        previous_reach, reach, length = reach, 1e-300, 1e-300
+        previous_reach = reach
+        reach = TINY
+        length = TINY
         for slot in range(count):
-            line, position = levels.sums[slot * width :], 0.0
+            line = levels.sums[slot * width :]
+            position = 0.0
             for column in range(width):
                 position += direction[column] * line[column] / levels.weights[slot]
             reach = max(reach, abs(position))
-            scratch.entries[slot] = (
-                int(min(max(position / (previous_reach + 1e-300), -1.9), 1.9) * 2**20 + 2**21) << 32 | slot
-            )
+            relative = min(max(position / (previous_reach + TINY), -FARTHEST), FARTHEST)
+            scratch.entries[slot] = int(relative * POSITION_UNIT + 2 * POSITION_UNIT) << 32 | slot
             for column in range(width):
                 following[column] += position * line[column] * (direction[column] != 0.0)
         for column in range(width):
             length += following[column] ** 2
-        for column in range(width if step < POWER_STEPS - 1 else 0):  # the last step only needs `reach` to be current
-            direction[column] = following[column] / math.sqrt(length)
-    sort_entries(scratch, count, 0, 2**22 - 1)
+        if step < POWER_STEPS - 1:  # the last step only needs `reach` to be current
+            for column in range(width):
+                direction[column] = following[column] / math.sqrt(length)
+    sort_entries(scratch, count, 0, (1 << POSITION_BITS) - 1)
     return count - 1

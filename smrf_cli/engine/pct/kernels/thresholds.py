@@ -10,6 +10,8 @@ from smrf_cli.engine.pct.kernels.layout import BinScratch, FeatureScratch, NodeS
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.scanning import scan
 
+UPWARDS, DOWNWARDS = range(2)
+
 
 class Cut(NamedTuple):
     gain: float
@@ -23,9 +25,12 @@ def best_cut(
     ranks: Ranks, feature: int, node: NodeScratch, summary: Summary, scratch: FeatureScratch, bins: BinScratch,
     count: int, low: int, high: int, min_leaf: float, best: float,
 ) -> Cut:  # fmt: skip
-    ordered, missing, skipped = scratch.ordered, ranks.value_counts[feature], count < summary.rows
+    ordered = scratch.ordered
+    missing = ranks.value_counts[feature]
+    skipped = count < summary.rows
     if suits_bins(summary, count, low, high):
-        entries, gaps = scratch.entries[:count], high == missing
+        entries = scratch.entries[:count]
+        gaps = high == missing
         count, best = condense(entries, node, bins, summary, low, high, gaps, min_leaf, best)
         if not count:
             return Cut(best, -1, 0.0, False)
@@ -38,13 +43,20 @@ def best_cut(
     known = count
     while ordered[known] >> 32 == missing:
         known -= 1
-    found, missing_left = -1, False
+    found = -1
+    missing_left = False
     # Upwards, missing values stay on the right. Downwards they stay on the left, as do rows left out.
-    for downwards in range(skipped, 1 + (skipped or known < count)):
+    # The two directions share one call, since each call would be compiled to another copy of the scan.
+    first_direction = DOWNWARDS if skipped else UPWARDS
+    last_direction = DOWNWARDS if skipped or known < count else UPWARDS
+    for direction in range(first_direction, last_direction + 1):
+        downwards = direction == DOWNWARDS
         begin, end = (known, int(not skipped)) if downwards else (1, min(known + 1, count))
         gain, index = scan(node, summary, ordered, begin, end, min_leaf, best)
         if index >= 0:
-            best, found, missing_left = gain, index, downwards == 1
+            best = gain
+            found = index
+            missing_left = downwards
     if found < 0:
         return Cut(best, -1, 0.0, False)
     return cut_between(ranks, feature, best, ordered[found] >> 32, ordered[found + 1] >> 32, missing_left)
