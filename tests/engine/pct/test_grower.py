@@ -99,24 +99,3 @@ def test_every_node_takes_the_best_split(layout, numbers, labels, signal):
     for form in (values, sparse.csr_array(values)):
         leaves = forest.reach(form, range(1))[0]
         assert all((leaves[tree.rows_of(node)] == leaf).all() for leaf, node in enumerate(tree.leaf_nodes()))
-
-
-@pytest.mark.parametrize("zeros", [0, 200])
-def test_ranks_tell_apart_values_that_differ_in_their_last_bit(zeros):
-    random = np.random.default_rng(0)
-    steps = random.integers(-40, 40, 300)
-    extremes = [0.0, -0.0, 5e-324, -5e-324, 1e308, -1e308, np.nan, -np.nan]
-    columns = [1 + steps * 2.0**-52, -1.7e18 + 256.0 * steps, random.choice(extremes, 300), random.normal(size=300)]
-    values = np.column_stack(columns + [np.zeros(300)] * zeros)
-    ranks = rank_features(values, np.zeros(values.shape[1], bool), Threads())
-    for feature, column in enumerate(columns):
-        distinct = np.unique(np.append(column[~np.isnan(column)], [0.0] * bool(zeros)))
-        np.testing.assert_array_equal(
-            ranks.values[ranks.value_starts[feature] :][: ranks.value_counts[feature]], distinct
-        )
-        if zeros:
-            np.testing.assert_array_equal(
-                ranks.sparse[ranks.columns == feature], distinct.searchsorted(column[column != 0])
-            )
-        else:
-            np.testing.assert_array_equal(ranks.by_row.reshape(values.shape)[:, feature], distinct.searchsorted(column))

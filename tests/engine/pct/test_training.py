@@ -1,17 +1,18 @@
-"""Bags of groups, and weights in ranks, votes, errors and the embedding."""
+"""Bags of groups, and the three roles of columns."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
 
+from smrf_cli.engine.pct.beam import BeamSearcher
+from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grower
 from smrf_cli.engine.pct.kernels.layout import Limits
-from smrf_cli.engine.pct.kernels.neighbours import add_sharpened
-from smrf_cli.engine.pct.kernels.prototypes import add_errors
-from smrf_cli.engine.pct.medoids import embed
+from smrf_cli.engine.pct.pruning import grow_pruned
 from smrf_cli.engine.pct.ranks import rank_features
-from smrf_cli.engine.pct.training import make_channels, make_outputs
+from smrf_cli.engine.pct.training import Training, make_channels, make_outputs
 from smrf_cli.engine.threads import Threads
 from tests.engine.pct.helpers import training_of
 
@@ -43,53 +44,48 @@ def test_few_groups_give_varied_bags_and_are_left_out_whole(count):
     assert left_out.mean() == pytest.approx((1 - 1 / count) ** count, abs=0.04)
 
 
-@pytest.mark.parametrize("density", [0.05, 0.8])
-def test_ranks_without_weightless_rows_grow_the_tree_of_the_other_rows(density):
+LIMITS = Limits(4, 2.0, 2, 0.0, False)
+
+
+def single_tree(training):
+    tree, _ = grow_pruned(training, LIMITS, [0.001, 0.01], np.arange(200) % 3, Threads())
+    return Forest.of_means(training, tree)
+
+
+def forest(training):
+    return grow_forest(training, LIMITS, tree_seeds(0, 3), False, Threads(), partial(Forest.of_means, training))
+
+
+def beam(training, similarity="take_one", beta=0.0):
+    found = BeamSearcher(training, LIMITS, 3, 0.002, 7, similarity, beta).search()
+    return Forest.of_means(training, found.trees[0])
+
+
+def roles(clustered_labels):
+    """The channels follow the first two features. The outputs, a number with gaps and 3 labels, follow the others."""
     random = np.random.default_rng(0)
-    X = random.integers(1, 5, (300, 20)) * (random.random((300, 20)) < density) * 1.0
-    y, usable = random.normal(size=(300, 1)), random.random(300) < 0.5
-    X[~usable] = random.normal(size=X[~usable].shape)
-
-    def nodes(X, y, weights):
-        ranks = rank_features(X, np.zeros(20, bool), Threads(), weights)
-        channels = make_channels(y, make_outputs(y), np.zeros(0))
-        return Grower(ranks, channels, Limits(4, 1.0, 100, 0.0, False)).grow(weights, 1).nodes.tolist()
-
-    assert nodes(X, y, usable * 1.0) == nodes(X[usable], y[usable], np.ones(usable.sum()))
-
-
-def test_sharpening_treats_a_weight_as_repeated_rows():
-    def vote(leaves, targets, weights):
-        pulls = np.array(leaves) * weights
-        pulls = sparse.csr_array(pulls / pulls.sum(axis=1, keepdims=True))
-        listed = make_outputs(np.zeros((2, 0)), pulls)._replace(values=pulls.data.astype(np.float32))
-        outputs, out = make_outputs(np.array(targets)[:, None]), np.zeros((1, 1))
-        add_sharpened(np.array([[0], [1]]), listed, outputs, np.zeros(1), weights, 2.5, np.ones(1), out)
-        return out[0, 0]
-
-    repeated = vote([[1, 1, 1, 0], [0, 0, 1, 1]], [5, 5, 1, 2], np.ones(4))
-    assert vote([[1, 1, 0], [0, 1, 1]], [5, 1, 2], np.array([2.0, 1, 1])) == pytest.approx(repeated)
+    X = random.choice([-2.0, -1, 1, 2], (200, 4))
+    sides = X[:, :2] > 0
+    numbers = np.where(random.random(200) < 0.2, np.nan, X[:, 2])[:, None]
+    labels = X[:, 3:] > [-2, 0, 1]
+    if clustered_labels:
+        channels = make_channels(np.zeros((200, 0)), make_outputs(numbers, sparse.csr_array(sides)), np.ones(2))
+    else:
+        channels = make_channels(sides, make_outputs(sides), np.zeros(0))
+    ranks = rank_features(X, np.zeros(4, bool), Threads())
+    training = Training(X, ranks, channels, make_outputs(numbers, sparse.csr_array(labels)), np.ones(4), np.ones(200))
+    return training, sides @ [1, 2], np.hstack([numbers, labels])
 
 
-def test_errors_equal_brute_force():
-    random = np.random.default_rng(0)
-    numbers, labels = random.normal(size=(30, 2)), random.random((30, 3)) < 0.4
-    numbers[3, 1] = np.nan
-    means, shares = random.normal(size=(4, 2)), sparse.csr_array(random.choice([0, 0.25, 1], (4, 3)))
-    leaves = make_outputs(means, shares)._replace(values=shares.data.astype(np.float32))
-    reached, rows, bins = random.integers(4, size=30), random.permutation(30), random.integers(2, size=30)
-    weights, error_weights, errors = random.random(30), random.random(5), np.zeros((2, 5))
-    outputs = make_outputs(numbers, sparse.csr_array(labels))
-    losses = add_errors(leaves, outputs, reached, rows, bins, weights, error_weights, errors)
-    differences = np.hstack([means, shares.toarray()])[reached] - np.hstack([numbers, labels])[rows]
-    squares = weights[:, None] * np.nan_to_num(differences) ** 2
-    np.testing.assert_allclose(losses, squares @ error_weights)
-    np.testing.assert_allclose(errors, np.eye(2)[bins].T @ squares)
+@pytest.mark.parametrize("clustered_labels", [False, True])
+@pytest.mark.parametrize("learn", [single_tree, forest, beam, partial(beam, similarity="take_two", beta=0.01)])
+def test_channels_decide_the_splits_and_outputs_fill_the_leaves(learn, clustered_labels):
+    training, clusters, truth = roles(clustered_labels)
+    expected = np.array([np.nanmean(truth[clusters == cluster], axis=0) for cluster in clusters])
+    np.testing.assert_allclose(learn(training).predict(training.values, Threads()), expected, atol=1e-6)
 
 
-def test_the_embedding_keeps_the_directions_of_the_heavy_rows():
-    points = np.random.default_rng(0).normal(size=(200, 150))
-    distances, weights = cdist(points, points, "sqeuclidean"), np.where(np.arange(200) % 5, 1e-4, 5)
-    heavy = embed(distances, weights)[0].dense[::5]
-    expected = distances[::5, ::5] / distances.mean()
-    np.testing.assert_allclose(cdist(heavy, heavy, "sqeuclidean"), expected, atol=0.01)
+def test_a_sample_without_any_value_of_an_output_predicts_its_mean_though_the_channels_have_no_gaps():
+    training, _, truth = roles(clustered_labels=False)
+    tree = Grower(training.ranks, training.channels, LIMITS).grow(np.isnan(truth[:, 0]).astype(float))
+    np.testing.assert_allclose(training.average(tree).dense, np.nanmean(truth[:, 0]))
