@@ -184,24 +184,22 @@ def _fill_dense(
     if not channels.plain:
         for offset in range(count):
             impurity += _fill_gappy(channels, rows, node, first + offset, column + offset, stride)
-        return impurity
-    for offset in range(0, count, LANES):
-        means = spread(0.0)
-        squares = spread(0.0)
-        for place in range(unsigned(len(rows))):
-            means += (
-                load_first(channels.dense, rows[place] * width + first + offset, count - offset) * node.weights[place]
-            )
-        means = means / weight
-        for place in range(len(rows)):
-            residuals = (
-                load_first(channels.dense, rows[unsigned(place)] * width + first + offset, count - offset) - means
-            )
-            weighted = residuals * node.weights[unsigned(place)]
-            at = place * stride + column + offset
-            squares += weighted * residuals
-            store(node.block, at, rounded(weighted) + load(node.block, at) if labelled else rounded(weighted))
-        impurity += sum_lanes(squares)
+    else:
+        for offset in range(0, count, LANES):
+            means = spread(0.0)
+            squares = spread(0.0)
+            for place in range(unsigned(len(rows))):
+                values = load_first(channels.dense, rows[place] * width + first + offset, count - offset)
+                means += values * node.weights[place]
+            means = means / weight
+            for place in range(len(rows)):
+                values = load_first(channels.dense, rows[unsigned(place)] * width + first + offset, count - offset)
+                residuals = values - means
+                weighted = residuals * node.weights[unsigned(place)]
+                at = place * stride + column + offset
+                squares += weighted * residuals
+                store(node.block, at, rounded(weighted) + load(node.block, at) if labelled else rounded(weighted))
+            impurity += sum_lanes(squares)
     return impurity
 
 

@@ -10,8 +10,6 @@ from smrf_cli.engine.pct.kernels.layout import BinScratch, FeatureScratch, NodeS
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.scanning import scan
 
-UPWARDS, DOWNWARDS = range(2)
-
 
 class Cut(NamedTuple):
     gain: float
@@ -47,16 +45,17 @@ def best_cut(
     missing_left = False
     # Upwards, missing values stay on the right. Downwards they stay on the left, as do rows left out.
     # The two directions share one call, since each call would be compiled to another copy of the scan.
-    first_direction = DOWNWARDS if skipped else UPWARDS
-    last_direction = DOWNWARDS if skipped or known < count else UPWARDS
-    for direction in range(first_direction, last_direction + 1):
-        downwards = direction == DOWNWARDS
+    # The two directions share one call, since each call would be compiled to another copy of the scan.
+    for downwards in range(2):
+        needed = (skipped or known < count) if downwards else not skipped
+        if not needed:
+            continue
         begin, end = (known, int(not skipped)) if downwards else (1, min(known + 1, count))
         gain, index = scan(node, summary, ordered, begin, end, min_leaf, best)
         if index >= 0:
             best = gain
             found = index
-            missing_left = downwards
+            missing_left = downwards == 1
     if found < 0:
         return Cut(best, -1, 0.0, False)
     return cut_between(ranks, feature, best, ordered[found] >> 32, ordered[found + 1] >> 32, missing_left)
