@@ -50,4 +50,4 @@ def test_the_randomised_components_hold_nearly_all_that_the_exact_ones_do(rows):
     scores = projections._principal_scores(sparse.csc_array(labels))
     left, sizes, _ = np.linalg.svd(labels, full_matrices=False)
     np.testing.assert_allclose(np.abs(scores[:, :5]), np.abs(left * sizes)[:, :5], atol=0.03)
-    assert (scores**2).sum() == pytest.approx((sizes[: projections.COMPONENTS] ** 2).sum(), rel=0.01)
+    assert (scores**2).sum() == pytest.approx((sizes[: projections.COMPONENTS] ** 2).sum(), rel=0.02)

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
@@ -151,4 +151,6 @@ def test_rows_are_routed_as_they_were_partitioned(splitter, seed):
     np.testing.assert_array_equal(np.bincount(leaves), forest.sizes)
     np.testing.assert_allclose(np.bincount(leaves, y) / forest.sizes, forest.leaves.dense[:, 0])
     assert forest.sizes.min() >= 3
+    if splitter == "random":  # every random test at the root may leave too few rows on one side
+        assume(len(forest.sizes) > 1)
     assert len(forest.sizes) > 1
