@@ -125,7 +125,7 @@ def test_unequal_weights_leave_noise_pruned(spread):
 @pytest.mark.parametrize("order", ["sorted", "alternating"])
 def test_samples_of_rows_are_drawn_at_random(order, monkeypatch):
     """With small limits, a sample of the first rows would miss half of the function."""
-    monkeypatch.setattr(projections, "MOST_ROWS", 200)
+    monkeypatch.setattr(projections, "MOST_FITTED_ROWS", 200)
     monkeypatch.setattr(ridge, "TUNING_ROWS", 80)
     monkeypatch.setattr(auto, "MOST_HELD_OUT", 60)
     random = np.random.default_rng(0)

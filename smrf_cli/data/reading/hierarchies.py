@@ -124,7 +124,7 @@ def resolve_labels(
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """The rows' classes with their ancestors, and which rows are unlabelled."""
     hierarchy = vocabulary.hierarchy
-    names_are_paths = any(separator in each for each in hierarchy.names[:50])  # a tree's first names show it
+    names_are_paths = any(separator in each for each in hierarchy.names)
     retired = []
     rows: list[list[int]] = []
     for row, given in enumerate(labels):

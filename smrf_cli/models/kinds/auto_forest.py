@@ -51,7 +51,7 @@ class AutoForestModel(TableModel):
         training, seed = problem.training, problem.seed
         folds = inner_folds(training.weights, FOLDS, seed, training.groups)
         blend, choices = learn_blend(
-            training, problem.schema.numeric_count, settings.trees, folds, seed, problem.threads
+            training, problem.targets.schema.numeric_count, settings.trees, folds, seed, problem.threads
         )
         return ChosenBlend.model_construct(predictor=Blended.model_construct(blend=blend), choices=choices)
 

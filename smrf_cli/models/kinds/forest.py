@@ -168,7 +168,7 @@ class ExtraTreesModel(ForestModel):
 
 
 def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ranking: bool) -> Ensemble:
-    training, schema = replace(problem.training, allowed=allowed), problem.schema
+    training, schema = replace(problem.training, allowed=allowed), problem.targets.schema
     limits = problem.limits(settings, settings.subset_size(int(allowed.sum())), settings.random_tests)
     seeds = tree_seeds(problem.seed, max(settings.trees))
     grow = partial(grow_forest, training, limits, seeds, settings.bootstrap, problem.threads)

@@ -12,7 +12,7 @@ from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable
-from smrf_cli.engine.pct.kernels.layout import MOST_ROWS
+from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS
 from smrf_cli.engine.pct.ranks import Matrix, rank_features
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
@@ -69,8 +69,8 @@ class TableModel(Model):
     @classmethod
     def learn(cls, settings: TableSettings, data: TableData, seed: int, jobs: int) -> Self:
         features, targets = data.features, data.targets
-        if len(features) >= MOST_ROWS:
-            raise InputError(f"{len(features):,} rows are past the limit of {MOST_ROWS - 1:,}. Take a sample.")
+        if len(features) >= MOST_TRAINING_ROWS:
+            raise InputError(f"{len(features):,} rows are past the limit of {MOST_TRAINING_ROWS - 1:,}. Take a sample.")
         weights = data.row_weights()
         channels.require_values(targets, weights)
         structures = cls._structures(settings, data, jobs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smrf_cli.data.containers.targets import Targets, TargetSchema
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct import medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
@@ -45,7 +45,7 @@ class Problems:
             split_by, _, _ = channels.encode(self.data.clustered, self.settings.weighting(clustered=True), weights)
         values = self.data.features.values
         training = Training(values, self.ranks, split_by, outputs, error_weights, weights, groups=self.groups)
-        return Problem(training, targets.schema, self, threads)
+        return Problem(training, targets, self, threads)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Problem:
     """What one member of a model learns from."""
 
     training: Training
-    schema: TargetSchema
+    targets: Targets
     shared: Problems
     threads: Threads
 

@@ -124,7 +124,9 @@ class BodyParser:
                 raise self._error(row, str(error)) from None
             tokens = words if len(words) == len(self.attributes) or len(tokens) < 2 else tokens
         if len(tokens) != len(self.attributes):
-            message = f"the row has {len(tokens)} values for {len(self.attributes)} attributes. Give each one, or ?"
+            message = (
+                f"the row has {len(tokens)} values for {len(self.attributes)} attributes. Give each a value, or `?`"
+            )
             raise self._error(row, message)
         return tokens
 
