@@ -31,13 +31,12 @@ TASKS = ["regression", "classification", "multilabel", "mixed", "tree", "dag", "
 SMALL = {"PCT": {}, "PCTForest": {"n_estimators": 10}, "Beam": {"width": 3}, "AutoForest": {"n_estimators": 12}}
 
 
-def expected_failures(_):
+def expected_failures(estimator):
     weights = "a weight of 2 is not quite a repeated row: samples and folds draw rows, and rounding breaks ties"
-    return {
-        "check_sample_weight_equivalence_on_dense_data": weights,
-        "check_sample_weight_equivalence_on_sparse_data": weights,
-        "check_classifiers_multilabel_output_format_predict_proba": "pure leaves give scores of exactly 0 and 1",
-    }
+    failures = {f"check_sample_weight_equivalence_on_{form}_data": weights for form in ("dense", "sparse")}
+    if type(estimator).__name__ in ("PCTForestClassifier", "BeamClassifier"):
+        failures["check_classifiers_multilabel_output_format_predict_proba"] = "pure leaves score exactly 0 and 1"
+    return failures
 
 
 @pytest.mark.filterwarnings("ignore")
