@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from smrf_cli.experiment.results import DatasetRecord, ModelRecord, Record
 
 Settings = dict[str, Any]  # a model's section of a spec, with defaults filled in
+_OTHER_DATA = "the data has changed"
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,16 @@ class Basis:
     seed: int
     digests: dict[str, str]  # by data set
     models: dict[str, Settings]  # by name in the spec
+    reconciled: bool  # false for 0.1.0, whose digests are of another form
 
     @classmethod
     def of(cls, record: Record) -> Basis:
         digests = {name: dataset.digest for name, dataset in record.datasets.items()}
-        return cls(record.spec["seed"], digests, record.spec["models"])
+        return cls(record.spec["seed"], digests, record.spec["models"], record.reconciled)
 
     def completed_by(self, digests: dict[str, str], models: dict[str, Settings]) -> Basis:
         """With data sets and models of which this basis says nothing, but which are not gone."""
-        return Basis(self.seed, digests | self.digests, models | self.models)
+        return Basis(self.seed, digests | self.digests, models | self.models, self.reconciled)
 
 
 def without_outdated(record: Record, latest: Basis, fallback: str = "") -> Record:
@@ -41,6 +43,8 @@ def without_outdated(record: Record, latest: Basis, fallback: str = "") -> Recor
     datasets: dict[str, DatasetRecord] = {}
     for name, dataset in record.datasets.items():
         shared_reason = _data_change(stored, latest, name)
+        if shared_reason == _OTHER_DATA and record.reconciled != latest.reconciled:
+            shared_reason = "release 0.1.0 made them, whose data cannot be compared"
         models = {}
         for title, model in dataset.models.items():
             if reason := shared_reason or _model_change(stored, latest, name, model) or fallback:
@@ -58,7 +62,7 @@ def _data_change(stored: Basis, latest: Basis, dataset: str) -> str:
         return "the data set is no longer in the spec"
     if stored.seed != latest.seed:  # before the digest, since the seed also makes generated data
         return "the seed has changed"
-    return "the data has changed" if stored.digests[dataset] != latest.digests[dataset] else ""
+    return _OTHER_DATA if stored.digests[dataset] != latest.digests[dataset] else ""
 
 
 def _model_change(stored: Basis, latest: Basis, dataset: str, model: ModelRecord) -> str:

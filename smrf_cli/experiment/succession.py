@@ -76,6 +76,8 @@ class Succession:
 
     def _still_current_of_other_command(self, stored: Record) -> Record:
         """What `--set` leaves out of this run is still in the spec, as when one trains only the best model."""
+        if not stored.reconciled:  # 0.1.0's digests differ for the same data, so its files stay where they are
+            return stored
         latest = Basis.of(self.record)
         try:
             written = load_spec(self.file.path).spec.model_dump(mode="json")

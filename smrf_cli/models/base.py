@@ -52,7 +52,11 @@ class Model(Stored):
         """Raise ValueError unless the parts of a loaded model fit each other. Kernels check no bounds."""
 
     def __str__(self) -> str:
-        parts = [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [self.settings.in_words()]
+        return self.in_words(self.settings.in_words())
+
+    def in_words(self, heading: str) -> str:
+        """Its trees, or the heading where none is worth reading, and then its findings."""
+        parts = [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [heading]
         for kind, table in self.findings().items():
             if kind.is_shown:
                 extent = f" (the first {PRINTED_ROWS})" if len(table) > PRINTED_ROWS else ""

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 class Kind(NamedTuple):
     model: str  # the class of the fitted model, as module:name
-    # The estimator's name. For tables, NAMERegressor and NAMEClassifier come with it. Kinds may share one.
+    # The estimator's name. For tables, NAMERegressor and NAMEClassifier come with it. Kinds may share one,
+    # whose parameters are those of the first in `KINDS`.
     estimator: str
 
 

@@ -43,6 +43,7 @@ def _read_tuning(given: Any) -> Any:
 class ModelSettings(Section):
     reads: ClassVar[Literal["graphs", "tables"]]
     positional: ClassVar[str | None] = None  # the one parameter of the estimator that needs no keyword
+    python_notes: ClassVar[str] = ""  # for the estimator's docstring
 
     kind: Any
     grid: dict[str, Annotated[list[Any], AsList, Field(min_length=1)]] = Field(

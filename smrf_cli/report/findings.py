@@ -42,7 +42,7 @@ def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
             for kind, finding in record.findings.items():
                 table = finding.frame()
                 stem = file_stem(folder, name, f"{model}.{kind}")
-                title = f"{name}, {model}: {FindingKind(kind).in_words}"
+                title = f"{name}, {model}: {kind.replace('_', ' ')}"
                 if kind == FindingKind.RANKING:
                     yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED)), points=table)
                 elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores

@@ -288,3 +288,15 @@ def test_records_of_the_first_release_that_disagree(later):
     os.utime(OUT / f"{OTHER[later]}.json", (0, 0))
     assert recorded(later) == every
     assert recorded(OTHER[later]) == {("dag", "forest"), ("series", "forest")}
+
+
+def test_cv_leaves_the_first_release_s_models_in_place():
+    run("train")
+    record = json.loads((OUT / "train.json").read_bytes())
+    del record["reconciled"]
+    for dataset in record["datasets"].values():
+        dataset["digest"] = "of another form"
+    OutputFolder(OUT).write("train.json", json.dumps(record))
+    run("cv")
+    assert filed("models") == EVERY
+    assert "release 0.1.0 made them" in run("report")

@@ -41,7 +41,7 @@ class QuantileModel(TableModel):
 
     @classmethod
     def learn_member(cls, settings, problem):
-        value = np.nanquantile(problem.targets.numbers, settings.level, axis=0)
+        value = np.nanquantile(problem.targets.dense(), settings.level, axis=0)
         return Quantile.model_construct(predictor=Constant.model_construct(value=value))
 
 
@@ -65,3 +65,12 @@ def test_a_new_kind_runs_through_the_commands(registered, smrf):
 
 def test_a_new_kind_has_estimators(registered):
     assert smrf_cli.QuantileRegressor(level=0.25).fit(np.eye(5), np.arange(5.0)).predict(np.eye(5))[0] == 1
+    labels = smrf_cli.QuantileClassifier().fit(np.eye(5), list("abbbb")).predict(np.eye(5))
+    assert labels.tolist() == ["b"] * 5
+
+
+def test_a_file_of_an_unknown_kind(registered, monkeypatch, tmp_path):
+    smrf_cli.save_model(smrf_cli.QuantileRegressor().fit(np.eye(5), np.arange(5.0)), tmp_path / "m.smrf")
+    monkeypatch.delitem(registry.KINDS, "quantile")
+    with pytest.raises(smrf_cli.InputError, match="the kind 'quantile', which this smrf does not know"):
+        smrf_cli.load_model(tmp_path / "m.smrf")

@@ -38,7 +38,7 @@ class Graphs(Sequence[Any]):
             raise InputError(
                 "Expected a list of graphs, each a DataFrame with one row per object, or a pair (objects, edges)."
             )
-        frames = [graph.to_pandas() if hasattr(graph, "to_pandas") else graph for graph in listed]
+        frames = [graph.to_pandas() if hasattr(type(graph), "to_pandas") else graph for graph in listed]
         frames = [graph if isinstance(graph, pd.DataFrame) else pd.DataFrame(graph) for graph in frames]
         objects = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True).infer_objects()
         names = [str(name) for name in objects.columns]

@@ -16,7 +16,7 @@ from smrf_cli.errors import InputError
 
 def as_pandas(data: Any) -> Any:
     """A frame or series of polars or Arrow as pandas' own. Anything else stays as it is."""
-    return data.to_pandas() if hasattr(data, "to_pandas") else data
+    return data.to_pandas() if hasattr(type(data), "to_pandas") else data
 
 
 def frame_sheet(frame: pd.DataFrame, title: object = "X", options: FileOptions | None = None) -> Sheet:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache
+from inspect import getattr_static
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -22,7 +25,7 @@ from smrf_cli.models.storage.model_file import SavedEstimator
 
 
 class Estimator(BaseEstimator):
-    """`model_` is the fitted model, and any `name_` is its `name`."""
+    """`model_` is the fitted model, and `name_` is its field or property `name`."""
 
     kind: ClassVar[str]  # whose settings are its parameters
     data_parameters: ClassVar[dict[str, Any]]  # the others, which a spec gives to the data set, and their defaults
@@ -33,14 +36,30 @@ class Estimator(BaseEstimator):
     model_: Model
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not name.endswith("_"):
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        if "model_" not in vars(self):
+        if isinstance(own := getattr(type(self), name, None), property):
+            return own.__get__(self)  # which has just failed, and says why
+        is_fitted_name = name.endswith("_") and not name.startswith("_")
+        if is_fitted_name and "model_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call `fit` first.")
+        if not is_fitted_name or name not in _fitted_names(type(self.model_)):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return getattr(self.model_, name.removesuffix("_"))
 
+    def __dir__(self) -> list[str]:
+        fitted = _fitted_names(type(self.model_)) if "model_" in vars(self) else ()
+        return sorted({*super().__dir__(), *fitted})
+
     def __str__(self) -> str:
-        return str(self.model_) if "model_" in vars(self) else repr(self)
+        return self.model_.in_words(repr(self)) if "model_" in vars(self) else repr(self)
+
+    @classmethod
+    def _public_class(cls) -> Any:
+        """The estimator that a user's subclass extends."""
+        return next(each for each in cls.__mro__ if each.__module__ == "smrf_cli")
+
+    def _parameters(self) -> dict[str, Any]:
+        """Unlike `get_params`, also those that a subclass fixes, and none that it adds."""
+        return {each.name: getattr(self, each.name) for each in fields(self._public_class())}
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
         """Metrics of the fitted model itself, such as its size."""
@@ -53,12 +72,10 @@ class Estimator(BaseEstimator):
         return self.model_.findings()
 
     def saved(self) -> SavedEstimator:
-        parameters = self.get_params(deep=False)
+        parameters = self._parameters()
         if not isinstance(self.random_state, int):
             parameters["random_state"] = None
-        # A user's subclass is saved as the estimator that it extends.
-        name = next(each.__name__ for each in type(self).__mro__ if each.__module__ == "smrf_cli")
-        return SavedEstimator.model_construct(name=name, parameters=parameters)
+        return SavedEstimator.model_construct(name=self._public_class().__name__, parameters=parameters)
 
     def adopt(self, model: Any, saved: SavedEstimator) -> None:
         """Become fitted with a model that was loaded."""
@@ -87,7 +104,7 @@ class Estimator(BaseEstimator):
         self.model_ = registry.learn(settings, data, self._seed(), self._jobs())
 
     def _settings(self) -> ModelSettings:
-        parameters = self.get_params(deep=False)
+        parameters = self._parameters()
         try:
             return registry.settings_type(self.kind).of_parameters(parameters)
         except ValidationError as error:
@@ -105,3 +122,9 @@ class Estimator(BaseEstimator):
         if isinstance(self.random_state, np.random.Generator):
             return int(self.random_state.integers(2**31))
         return int(check_random_state(self.random_state).randint(2**31))
+
+
+@cache
+def _fitted_names(model: type[Model]) -> set[str]:
+    properties = {name for name in dir(model) if isinstance(getattr_static(model, name), property)}
+    return {f"{name}_" for name in {*model.model_fields, *properties} if not name.startswith(("_", "model_"))}

@@ -34,7 +34,8 @@ def _make(name: str) -> type[Estimator]:
     defaults = settings.model_validate({}).parameters() | adapter.data_parameters
     defaults |= {"n_jobs": None, "random_state": None}
     fields = [(key, Any, field(default=value, kw_only=key != settings.positional)) for key, value in defaults.items()]
-    summary = f"{settings.__doc__} Its parameters are the settings of `kind: {kind}`."
+    summary = f"Its parameters are the settings of `kind: {kind}`."
+    summary = "\n\n".join(filter(None, [inspect.cleandoc(settings.__doc__ or ""), summary, settings.python_notes]))
     namespace = {"kind": kind, "__module__": "smrf_cli", "__doc__": f"{summary}\n\n{inspect.getdoc(adapter)}"}
     made = make_dataclass(name, fields, bases=bases, namespace=namespace, repr=False, eq=False)
     made.__module__ = "smrf_cli"  # later Pythons overwrite it

@@ -36,6 +36,8 @@ from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by
 
 TYPICAL_OBJECTS = 320  # starting points in the search for a missing object; a round figure
 LEAST_TYPICAL_OBJECTS = 8  # which that search keeps
+# The keys that new data needs. Others may name the user's files.
+_REMEMBERED = {"graph", "object", "time", "attributes", "angles", "directed", *FileOptions.model_fields}
 
 
 def _restore_tree(root: Any, info: ValidationInfo) -> Tree:
@@ -100,7 +102,7 @@ class GraphModel(Model):
             positive=data.positive,
             priors=(np.bincount(classes) / len(classes)).tolist(),
             graph_schema=schema,
-            reading=options.model_copy(update={"ignore": []}),
+            reading=GraphOptions.model_validate(options.model_dump(include=_REMEMBERED)),
             typical_objects=_typical_objects(scenes),
             **learned,
         )

@@ -3,9 +3,7 @@
 from typing import Literal
 
 from smrf_cli.engine.pct.grower import Grown
-from smrf_cli.models.settings import (
-    TableSettings,
-)
+from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import Problem

@@ -9,9 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from smrf_cli.engine.pct.beam import BeamSearcher
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.models.description import FindingKind
-from smrf_cli.models.settings import (
-    LimitedSettings,
-)
+from smrf_cli.models.settings import LimitedSettings
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import require
 from smrf_cli.models.tables.model import Member, TableModel

@@ -11,7 +11,7 @@ from pydantic import Field
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
-from smrf_cli.engine.pct.importance import Permutation as Rises
+from smrf_cli.engine.pct.importance import Permutation
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.description import FindingKind
@@ -35,7 +35,7 @@ MOST_MEAN_COPIES = 256
 MOST_COPIED_CELLS = 2**20
 
 
-class Permutation(Stored):
+class StoredPermutation(Stored):
     """By feature: the relative rise in out-of-bag error when it is permuted."""
 
     importance: fields.Floats
@@ -43,7 +43,7 @@ class Permutation(Stored):
     by_target: fields.ShortFloatMatrix | None  # (features, targets); none for series
 
     @classmethod
-    def of(cls, found: Rises, schema: TargetSchema) -> Self:
+    def of(cls, found: Permutation, schema: TargetSchema) -> Self:
         by_target = None
         if not schema.series:
             rises = np.zeros((len(schema.names), len(found.rises)))
@@ -57,7 +57,7 @@ class Permutation(Stored):
 
 class Ensemble(Member):
     predictor: MeansOrMedoids
-    permutation: Permutation | None = None
+    permutation: StoredPermutation | None = None
     out_of_bag: Any = Field(None, exclude=True)  # the training rows' scores
 
 
@@ -114,7 +114,7 @@ class ForestModel(TableModel):
         metrics = self.oob_metrics
         return next((metrics[name] for name in ("r2", "pooled_ap", "accuracy") if name in metrics), np.nan)
 
-    def _permutations(self) -> list[Permutation]:
+    def _permutations(self) -> list[StoredPermutation]:
         """Of all members, or of none."""
         found = [member.permutation for member in self.members if member.permutation]
         return found if len(found) == len(self.members) else []
@@ -178,7 +178,7 @@ def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ran
     if ranking and settings.bootstrap and training.group_count > 1:  # a lone group is in every sample
         # A medoid has no squared error, so series are ranked on the same trees with the means of their embedding.
         measured = grow(partial(Forest.of_means, training)) if schema.series else forest
-        permutation = Permutation.of(importance.permutation(measured, training, seeds, problem.threads), schema)
+        permutation = StoredPermutation.of(importance.permutation(measured, training, seeds, problem.threads), schema)
     if settings.vote == "majority" and not (problem.shared.data.targets.schema.hierarchy or schema.series):
         forest = replace(forest, leaves=as_votes(forest.leaves, schema))
     member = Ensemble.model_construct(predictor=problem.predictor(forest), permutation=permutation)

@@ -102,6 +102,12 @@ class SubsetSettings(EnsembleSettings):
 class RandomForestSettings(SubsetSettings):
     """Trees on bootstrap samples, each node trying a random subset of the features."""
 
+    python_notes = (
+        '`max_features="all"` gives bagging, and `splitter="random"` with `bootstrap=False` extra trees.\n'
+        "`oob_score=True` sets `oob_prediction_`, `oob_metrics_` and `oob_score_`.\n"
+        "`ranking=True` sets `ranking_` and `ranking_by_target_`."
+    )
+
     kind: Literal["random_forest"] = "random_forest"
 
     @classmethod

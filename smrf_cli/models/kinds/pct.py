@@ -6,9 +6,7 @@ from pydantic import Field
 
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.evaluation.folds import inner_folds
-from smrf_cli.models.settings import (
-    GreedySettings,
-)
+from smrf_cli.models.settings import GreedySettings
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import Problem

@@ -9,7 +9,7 @@ import smrf_cli
 from smrf_cli.data.formats.text import require_file
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model
-from smrf_cli.models.registry import model_type
+from smrf_cli.models.registry import KINDS, model_type
 from smrf_cli.models.storage.archive import read_archive, write_archive
 from smrf_cli.models.storage.fields import require
 
@@ -41,18 +41,22 @@ def read_model(path: Path) -> ModelFile:
     require_file(path)
     try:
         document, arrays = read_archive(path)
-        if document["format"] <= FORMAT:
-            if document["format"] != FORMAT:
-                from smrf_cli.models.storage.migrations import migrate  # new files have no use for it
+        if document["format"] < FORMAT:
+            from smrf_cli.models.storage.migrations import migrate  # new files have no use for it
 
-                document = migrate(document, arrays)
+            document = migrate(document, arrays)
+        if document["format"] > FORMAT:
+            unknown = f"format {document['format']}"
+        elif document["kind"] not in KINDS:
+            unknown = f"the kind '{document['kind']}'"
+        else:
             require(document["format"] == FORMAT, "unknown format")
             model = model_type(document["kind"]).model_validate(document["model"])
             model.check()
             return ModelFile(model, document["estimator"] and SavedEstimator.model_validate(document["estimator"]))
     except DAMAGE as error:
         raise damaged(path, error) from error
-    raise InputError(f"{path}: the model has format {document['format']}, from a newer smrf. Upgrade smrf to open it.")
+    raise InputError(f"{path}: the model has {unknown}, which this smrf does not know. Upgrade smrf to open it.")
 
 
 def damaged(path: Path, error: Exception) -> InputError:

@@ -1,13 +1,21 @@
-"""What a kind that learns from tables is given."""
+"""What a kind for tables is given, to learn from or to predict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.formats.frames import frame_sheet
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.reading.new_data import typed_like
+from smrf_cli.data.typing.cells import Notation, Origin
+from smrf_cli.engine.pct.ranks import Matrix
+from smrf_cli.errors import InputError
 from smrf_cli.models.tables.structures import Distance
 
 
@@ -30,3 +38,17 @@ class TableData:
             return weights
         # Single precision drops the last bits, in which two scales of the same weights differ, and which break ties.
         return (weights / weights[weights > 0].mean()).astype(np.float32).astype(np.float64)
+
+
+def feature_values(examples: Any, known: Table) -> Matrix:
+    """A table, frame or matrix as the kernels need it, which check no bounds. Names and categories are matched."""
+    if isinstance(examples, Table) and examples.names == known.names:
+        return examples.recoded(known.levels).values
+    if isinstance(examples, Table):
+        return typed_like(Sheet.of_table(Origin("X"), Notation(), examples), known, lambda: known.names).values
+    if isinstance(examples, pd.DataFrame):
+        return typed_like(frame_sheet(examples), known, lambda: known.names).values
+    values = sparse.csr_array(examples, dtype=float) if sparse.issparse(examples) else np.asarray(examples, float)
+    if values.ndim != 2 or values.shape[1] != len(known.names):
+        raise InputError(f"X has the shape {values.shape}, but the model is expecting {len(known.names)} features.")
+    return values

@@ -21,7 +21,7 @@ from smrf_cli.models.description import Node
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.fields import Stored, require, stored_as
 from smrf_cli.models.tables import channels
-from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.data import TableData, feature_values
 from smrf_cli.models.tables.predictors import Predictor
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
@@ -111,13 +111,9 @@ class TableModel(Model):
         return Structures(data.targets.numbers, data.distance or "dtw", jobs)
 
     def scores(self, examples: Table | Matrix, trees: int | None = None, jobs: int = 1) -> np.ndarray:
-        """The examples have the columns of `features`, in their order and types."""
-        values = self._values(examples)
+        values = feature_values(examples, self.features)
         with Threads(jobs) as threads:
             return self.assemble([each.predictor.predict(values, threads, self.voters(trees)) for each in self.members])
-
-    def _values(self, examples: Table | Matrix) -> Matrix:
-        return examples.recoded(self.features.levels).values if isinstance(examples, Table) else examples
 
     def voters(self, trees: int | None) -> int | None:
         """How many of a member's trees predict, where so many are asked for."""
@@ -161,7 +157,7 @@ class TableModel(Model):
         """Each row's leaf in each of `trees`."""
         if not (views := self.trees):
             raise InputError(f"A model of the kind {self.settings.kind} has no trees on the features themselves.")
-        values = self._values(examples)
+        values = feature_values(examples, self.features)
         return np.column_stack([view.apply(values) for view in views])
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:

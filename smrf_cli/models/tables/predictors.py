@@ -125,7 +125,9 @@ class Medoids(Voting):
 
     def views(self, features: Table) -> list[TreeView]:
         items = self.structures.items if self.structures.are_series else None
-        return [TreeView(self.trees, tree, features, items) for tree in range(len(self.trees))]
+        return [
+            TreeView(self.trees, tree, features, items, holds_rows=items is None) for tree in range(len(self.trees))
+        ]
 
     def describe(self, tree: int, features: Table, schema: TargetSchema) -> Node:
         view = TreeView(self.trees, tree, features)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct import medoids
 from smrf_cli.engine.pct.forest import Forest
@@ -60,6 +61,10 @@ class Problem:
     @property
     def seed(self) -> int:
         return self.shared.seed
+
+    @property
+    def features(self) -> Table:
+        return self.shared.data.features
 
     def limits(self, settings: LimitedSettings, features: int = UNLIMITED, random_tests: bool = False) -> Limits:
         depth = UNLIMITED if settings.max_depth is None else min(settings.max_depth, UNLIMITED)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF
-from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import abridge
+from smrf_cli.models.tables.data import feature_values
 
 MOST_NAMED_LEVELS = 8
 
@@ -27,7 +27,7 @@ class Condition(NamedTuple):
     holds_if_missing: bool
 
 
-class Step(NamedTuple):
+class Turn(NamedTuple):
     condition: Condition
     holds: bool
 
@@ -40,6 +40,7 @@ class TreeView:
     tree: int
     features: Table
     series: np.ndarray | None = None  # where a leaf holds the number of one of these
+    holds_rows: bool = False  # a leaf holds the number of a training row, and nothing says what that stands for
 
     @cached_property
     def _nodes(self) -> np.ndarray:
@@ -58,6 +59,8 @@ class TreeView:
         return bool(self._nodes["feature"][node] == LEAF)
 
     def leaf_number(self, node: int) -> int:
+        if not self.is_leaf(node):
+            raise ValueError(f"Node {node} is no leaf.")
         return int(self._nodes["child"][node])
 
     def children(self, node: int) -> tuple[int, ...]:
@@ -78,6 +81,8 @@ class TreeView:
 
     def value(self, node: int) -> np.ndarray:
         """A leaf's prediction. Above the leaves, their mean by cover."""
+        if self.holds_rows and not self.is_leaf(node):
+            raise ValueError("Under a distance function, only a leaf has a value: the number of its central row.")
         leaves = self._leaves_below(node)
         values = np.zeros((len(leaves), self.forest.width))
         self.forest.combine(leaves[None], values)
@@ -96,6 +101,8 @@ class TreeView:
         return self._first_leaf + np.concatenate(leaves).astype(np.int64)
 
     def condition(self, node: int) -> Condition:
+        if self.is_leaf(node):
+            raise ValueError(f"Node {node} is a leaf, and has no condition.")
         test = self._nodes[node]
         name = self.features.names[test["feature"]]
         levels = self.features.levels.get(name)
@@ -125,18 +132,19 @@ class TreeView:
         digits = 7 if abs(threshold) < 1e4 else 14  # coordinates differ only in their last digits
         return f"{threshold:.{digits}g}"
 
-    def paths(self) -> Iterator[tuple[int, list[Step]]]:
+    def paths(self) -> Iterator[tuple[int, list[Turn]]]:
         """Each leaf's node, and the steps that lead to it."""
-        pending: list[tuple[int, list[Step]]] = [(0, [])]
+        pending: list[tuple[int, list[Turn]]] = [(0, [])]
         while pending:
             node, steps = pending.pop()
             if self.is_leaf(node):
                 yield node, steps
                 continue
             condition, (holding, failing) = self.condition(node), self.children(node)
-            pending.append((failing, [*steps, Step(condition, False)]))
-            pending.append((holding, [*steps, Step(condition, True)]))
+            pending.append((failing, [*steps, Turn(condition, False)]))
+            pending.append((holding, [*steps, Turn(condition, True)]))
 
-    def apply(self, values: Matrix) -> np.ndarray:
+    def apply(self, X: Any) -> np.ndarray:
         """The number of each row's leaf."""
+        values = feature_values(X, self.features)
         return self.forest.reach(values, range(self.tree, self.tree + 1))[0] - self._first_leaf

@@ -42,6 +42,9 @@ def test_paths_pick_the_rows_of_each_leaf(seed):
         np.testing.assert_array_equal(rows, leaves == tree.leaf_number(node))
         assert tree.cover(node) == rows.sum()
         np.testing.assert_allclose(tree.value(node), y[rows].mean(axis=0), atol=1e-5)
+    np.testing.assert_array_equal(tree.apply(X.iloc[:, ::-1]), leaves)
+    with pytest.raises(InputError, match="expecting 3 features"):
+        tree.apply(np.zeros((5, 1)))
     assert tree.cover(0) == len(X)
     np.testing.assert_allclose(tree.value(0), y.mean(axis=0), atol=1e-5)
 

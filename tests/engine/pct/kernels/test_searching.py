@@ -115,7 +115,7 @@ def test_best_split_equals_brute_force(kind, seed):
     whole = impurity(np.ones(rows, bool))
     allowed = [side for side in every_split(features) if min(weights @ side, weights @ ~side) >= min_leaf - 1e-6]
     best = min([whole, *(impurity(side) + impurity(~side) for side in allowed)])
-    leaves = model.members_[0].forest.reach(features.values, range(1))[0]
+    leaves = model.members_[0].predictor.trees.reach(features.values, range(1))[0]
     assert sum(impurity(leaves == leaf) for leaf in set(leaves)) == pytest.approx(best, rel=1e-5, abs=1e-9)
 
 
@@ -146,7 +146,7 @@ def test_rows_are_routed_as_they_were_partitioned(splitter, seed):
     random = np.random.default_rng(seed)
     features, y = random_features(random, 150, seed % 2), random.normal(size=150)
     model = PCTForestRegressor(1, splitter=splitter, bootstrap=False, min_samples_leaf=3, random_state=seed)
-    forest = model.fit(features, y).members_[0].forest
+    forest = model.fit(features, y).members_[0].predictor.trees
     leaves = forest.reach(dense_rows(features.values, slice(None)), range(1))[0]
     np.testing.assert_array_equal(np.bincount(leaves), forest.sizes)
     np.testing.assert_allclose(np.bincount(leaves, y) / forest.sizes, forest.leaves.dense[:, 0])
