@@ -38,7 +38,7 @@ def predict(
     model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path, jobs: int | None
 ) -> None:
     """Apply a model file to new data, which needs no labels."""
-    from smrf_cli.engine.compiled import announcing_compilation
+    from smrf_cli.experiment.compiling import announcing_compilation
     from smrf_cli.models.storage.model_file import read_model
 
     with _reading_keys(overrides) as given, announcing_compilation():

@@ -17,8 +17,6 @@ import numba
 import numpy as np
 from numba.core import event
 
-from smrf_cli.notices import notify
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Casts for kernels. An unsigned index spares numba its check for negative ones, which blocks vectorising.
 signed = cast(Callable[[Any], int], np.int64)
@@ -118,17 +116,19 @@ event.register("numba:compiler_lock", compiler_clock)
 
 
 class _FirstCompilation(event.Listener):
-    _notified = False  # guarded by the compiler's lock
+    def __init__(self, notify: Callable[[], object]) -> None:
+        self._notify = notify
+        self._notified = False  # guarded by the compiler's lock
 
     def on_start(self, _: event.Event) -> None:
         if not self._notified:
             self._notified = True
-            notify("Compiling kernels for this machine, which may take a minute. Later runs load them from a cache.")
+            self._notify()
 
     def on_end(self, _: event.Event) -> None:
         pass
 
 
-def announcing_compilation() -> AbstractContextManager[object]:
-    """Within this context, tell the user when any thread first needs a kernel that the cache lacks."""
-    return event.install_listener("numba:compile", _FirstCompilation())
+def on_first_compilation(notify: Callable[[], object]) -> AbstractContextManager[object]:
+    """Within this context, call `notify` when any thread first needs a kernel that the cache lacks."""
+    return event.install_listener("numba:compile", _FirstCompilation(notify))

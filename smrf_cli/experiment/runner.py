@@ -12,10 +12,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from smrf_cli.engine.compiled import announcing_compilation
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, scoring, workers
+from smrf_cli.experiment.compiling import announcing_compilation
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.plan import Trial, plan_evaluation, plan_training
 from smrf_cli.experiment.results import DatasetRecord, Finding, ModelRecord, Record, score_table

@@ -85,7 +85,7 @@ def test_compiling_is_announced_once_and_loading_is_not(smrf, monkeypatch, comma
         return fit(*arguments)
 
     lines = []
-    monkeypatch.setattr("smrf_cli.engine.compiled.notify", lines.append)
+    monkeypatch.setattr("smrf_cli.experiment.compiling.notify", lines.append)
     monkeypatch.setattr(fitting, "_fit", fit_with_a_new_kernel)
     for out in ("cold", "warm"):
         smrf(command, "spec.yaml", "--out", out, "--jobs", 1)
