@@ -52,6 +52,11 @@ class FileOptions(Section):
         [], description="Further values that mean missing. An item `{COLUMN: VALUES}` holds for one column."
     )
 
+    @property
+    def habits(self) -> dict[str, str]:
+        """The keys that settle what another file leaves open, where they are given."""
+        return self.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+
     def only(self, *keys: str) -> "FileOptions":
         """These keys, or else all those that concern files."""
         return FileOptions.model_validate(self.model_dump(include={*(keys or FileOptions.model_fields)}))

@@ -75,7 +75,7 @@ def open_for_model(
         except InputError as error:
             refusals.append(error)
             continue
-        sheet.notation.usual = trained.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        sheet.notation.usual = trained.habits
         if all(sheet.find(name) for name in needed):
             return sheet
     if not opened:

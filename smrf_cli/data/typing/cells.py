@@ -49,7 +49,7 @@ class Notation:
     def habits(self) -> dict[str, str]:
         """What later files may be taken to do, where they leave it open."""
         shown = {key: value for (key, _), value in sorted(self.shown.items())}
-        return self.usual | shown | self.options.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        return self.usual | shown | self.options.habits
 
     def missing_in(self, name: str) -> list[str]:
         codes: list[str] = []

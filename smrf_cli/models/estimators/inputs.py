@@ -60,8 +60,9 @@ def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:
         _refuse_empty(X)
         sheet = frame_sheet(X)
     sheet.notation.options = options.only("missing") if options.missing else sheet.notation.options
-    for habits in [options, X.reading.file] if isinstance(X, ReadTable) else [options]:
-        sheet.notation.usual |= habits.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+    sheet.notation.usual = options.habits
+    if isinstance(X, ReadTable):
+        sheet.notation.usual |= X.reading.file.habits
     if absent := [name for name in known.names if sheet.find(name) is None]:
         raise InputError(f"X lacks columns that the model was trained on: {abridge(absent)}. Add them.")
     return typed_like(sheet, known, fitted.used_features).values
