@@ -1,7 +1,7 @@
 """What a kind that learns from graphs is given."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.options import GraphOptions
+from smrf_cli.errors import InputError
+from smrf_cli.models.weights import to_unit_mean
 
 MOST_CLASSES = 50  # each may get a tree of its own
 LABEL = "label"
@@ -16,11 +18,14 @@ LABEL = "label"
 
 @dataclass(frozen=True, eq=False)
 class GraphData:
+    holds: ClassVar[str] = "graphs"
+
     graphs: Graphs
     targets: Targets  # a row for each graph; today one nominal target
     classes: np.ndarray  # its levels, in the type that they were given in
     positive: int | None  # the class that holds the concept, if that is known
     groups: Any = None
+    weights: np.ndarray | None = None  # one a graph; learners get them as `for_learning` leaves them
     options: GraphOptions = field(default_factory=lambda: GraphOptions.model_validate({}))
 
     @classmethod
@@ -36,4 +41,19 @@ class GraphData:
 
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, graphs=self.graphs.take(rows), targets=self.targets.take(rows), groups=groups)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(
+            self, graphs=self.graphs.take(rows), targets=self.targets.take(rows), groups=groups, weights=weights
+        )
+
+    def for_learning(self) -> Self:
+        """Without graphs of weight 0. The others' weights have a mean of 1, or are None if they are all equal."""
+        if self.weights is None:
+            return self
+        counted = np.flatnonzero(self.weights)
+        if len(absent := np.delete(self.classes, self.class_codes[counted])):
+            raise InputError(
+                f"every training graph with the label '{absent[0]}' has a weight of zero. Give some a weight above it."
+            )
+        weights = to_unit_mean(self.weights[counted])
+        return replace(self.take(counted), weights=weights if np.ptp(weights) else None)

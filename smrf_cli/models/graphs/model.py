@@ -58,6 +58,7 @@ class GraphProblem:
     functions: tuple[str, ...]  # the mapping functions allowed
     seed: int
     threads: Threads
+    weights: np.ndarray | None = None  # one a graph, positive and with a mean of 1
 
 
 class GraphModel(Model):
@@ -93,14 +94,14 @@ class GraphModel(Model):
         concept_classes = range(len(data.classes)) if data.positive is None else [data.positive]
         functions = tuple(settings.mappings or FUNCTIONS)
         with Threads(jobs) as threads:
-            problem = GraphProblem(scenes, classes, groups, concept_classes, functions, seed, threads)
+            problem = GraphProblem(scenes, classes, groups, concept_classes, functions, seed, threads, data.weights)
             learned = cls.learn_fields(settings, problem)
         return cls.model_construct(
             settings=settings,
             seed=seed,
             classes=data.classes.tolist(),
             positive=data.positive,
-            priors=(np.bincount(classes) / len(classes)).tolist(),
+            priors=(np.bincount(classes, data.weights) / len(classes)).tolist(),
             graph_schema=schema,
             reading=GraphOptions.model_validate(options.model_dump(include=_REMEMBERED)),
             typical_objects=_typical_objects(scenes),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,14 @@ from smrf_cli.data.typing.cells import Notation, Origin
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError
 from smrf_cli.models.tables.structures import Distance
+from smrf_cli.models.weights import to_unit_mean
 
 
 @dataclass(frozen=True, eq=False)
 class TableData:
     """Columns have three roles: `features` are tested, `clustered` ones made alike, and `targets` predicted."""
+
+    holds: ClassVar[str] = "tables"
 
     features: Table
     targets: Targets
@@ -36,8 +39,7 @@ class TableData:
         weights = self.targets.informative * (1.0 if self.weights is None else self.weights)
         if self.weights is None or not weights.any():
             return weights
-        # Single precision drops the last bits, in which two scales of the same weights differ, and which break ties.
-        return (weights / weights[weights > 0].mean()).astype(np.float32).astype(np.float64)
+        return to_unit_mean(weights)
 
 
 def feature_values(examples: Any, known: Table) -> Matrix:
