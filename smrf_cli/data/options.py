@@ -110,6 +110,7 @@ class SharedOptions(FileOptions):
     )
     group: str | None = Field(None, description="A column whose equal values stay in one fold.")
     fold: str | None = Field(None, description="A column that gives each example's fold.")
+    weight: str | None = Field(None, description="A column that gives each row's or graph's weight in training.")
 
 
 class ColumnOptions(SharedOptions):
@@ -124,7 +125,6 @@ class ColumnOptions(SharedOptions):
     target_file: Joined | None = Field(
         None, description="Tables: like `join`, and its columns are the targets unless `targets` picks some."
     )
-    weight: str | None = Field(None, description="Tables: a column of row weights for training.")
     hierarchy: HierarchyOptions | None = Field(None, description="Tables: a hierarchy of classes as the target.")
     series: Names = Field([], description="Tables: the columns that form a time series, as the target.")
     distance: Literal["euclidean", "dtw", "qdm", "correlation"] = Field("dtw", description="Tables: between series.")

@@ -12,6 +12,8 @@ class Metric(NamedTuple):
 # The metrics of summary tables, in the order of their columns. `scores.csv` may hold more.
 METRICS = {
     "auc": Metric("AUC", 1),
+    "average_precision": Metric("AP", 1),
+    "brier": Metric("Brier", -1),
     "distance": Metric("Distance", -1, ".4g"),
     "rrmse": Metric("RRMSE", -1),
     "rmse": Metric("RMSE", -1, ".4g"),

@@ -51,6 +51,11 @@ class Ranked(NamedTuple):
         return np.interp(RECALLS, hits / len(hits), self._precisions(hits))
 
 
+def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
+    """Undefined without both classes, since any ranking of one class is as good as another."""
+    return np.nan if truth.all() else rank_cells(scores[truth], scores.copy()).average_precision()
+
+
 def areas_under(rankings: list[Ranked]) -> np.ndarray:
     """Each one's `area`, at the cost of one. Each must have a positive."""
     sizes = np.array([len(each.above) for each in rankings])

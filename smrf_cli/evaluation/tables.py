@@ -44,6 +44,13 @@ def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", uns
     return Metrics(overall, by_target, curve)
 
 
+def brier_score(classes: np.ndarray, probabilities: np.ndarray) -> float:
+    """The mean squared error of the probabilities, summed over the classes. Of two classes, one counts."""
+    count = probabilities.shape[1]
+    errors = (probabilities - np.eye(count)[classes]) ** 2
+    return _mean(errors[:, 1] if count == 2 else errors.sum(axis=1))
+
+
 def _mean(values: np.ndarray | pd.Series) -> float:
     """Of the values that are defined."""
     values = np.asarray(values, float)

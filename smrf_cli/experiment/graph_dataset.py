@@ -11,13 +11,16 @@ from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.reading.attributes import ColumnGroup
 from smrf_cli.data.reading.graph_columns import LeftOut
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.evaluation.precision_recall import average_precision
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
-from smrf_cli.evaluation.tables import table_metrics
+from smrf_cli.evaluation.tables import brier_score, table_metrics
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted, frame_content
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import prediction_frame
 from smrf_cli.models.graphs.schema import infer_schema
 from smrf_cli.models.graphs.tracks import Tracks
+
+AREAS = {"auc": auc, "average_precision": average_precision}
 
 
 @dataclass(kw_only=True)
@@ -66,6 +69,9 @@ class GraphDataset(Dataset):
         }
         if self.groups is None and self.left_out.groups:
             notes["graphs that share it belong in one fold"] = f"give `group: {self.left_out.groups[0]}`"
+        if self.data.weights is not None:
+            weights = self.data.weights[: self.training_size]
+            notes["weights"] = f"{weights.min():g} to {weights.max():g}"
         notes["edges"] = f"{len(self.data.graphs.edges.objects):,}" if self.data.graphs.edges else ""
         return "; ".join(
             [
@@ -84,26 +90,30 @@ class GraphDataset(Dataset):
             raise InputError(
                 f"no training graph has the label '{absent[0]}'. Spread each class over several folds or groups."
             )
-        return data
+        return data.for_learning()
 
     def inputs(self, rows: np.ndarray) -> Graphs:
         return self.data.graphs.take(rows)
 
     def assess(self, folds: Sequence[Predicted]) -> Assessment:
-        """With more than two classes, the AUC is the mean of each class's against the rest."""
+        """With more than two classes, AUC and average precision are means of each class's against the rest."""
         data, pooled = self.data, Predicted.pool(folds)
         indices = range(len(data.classes)) if data.positive is None else [data.positive]
 
         def against_rest(predicted: Predicted, index: int) -> tuple[np.ndarray, np.ndarray]:
             return data.class_codes[predicted.rows] == index, predicted.scores[:, index]
 
-        areas = pd.Series([auc(*against_rest(pooled, index)) for index in indices])
-        metrics = {"auc": areas.mean()} | table_metrics(data.targets.take(pooled.rows), pooled.scores).overall
+        metrics = {
+            name: pd.Series([area(*against_rest(pooled, index)) for index in indices]).mean()
+            for name, area in AREAS.items()
+        }
+        metrics["brier"] = brier_score(data.class_codes[pooled.rows], pooled.scores)
+        metrics |= table_metrics(data.targets.take(pooled.rows), pooled.scores).overall
         roc = mean_roc(against_rest(fold, index) for fold in folds for index in indices)
         return Assessment(metrics, curves={"roc": {"x": FALSE_POSITIVE_RATES, **roc._asdict()}} if roc else {})
 
     def metric_names(self) -> list[str]:
-        return ["auc", "accuracy"]
+        return [*AREAS, "brier", "accuracy"]
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
         known = pd.DataFrame(
@@ -116,6 +126,9 @@ class GraphDataset(Dataset):
             (frame_content(each.objects), each.starts) for each in (self.data.graphs, self.data.graphs.edges) if each
         ]
         keys = self.data.options.angles, self.data.options.directed
-        return *tables, repr(
-            (self.data.graphs.names.tolist(), self.attributes, self.labels.tolist(), self.data.positive, keys)
+        weights = () if self.data.weights is None else (self.data.weights,)
+        return (
+            *tables,
+            *weights,
+            repr((self.data.graphs.names.tolist(), self.attributes, self.labels.tolist(), self.data.positive, keys)),
         )

@@ -58,13 +58,16 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
         having = [reader for reader in readers if reader in trained or reader.sheet.find(source.group)]
         keys = [(reader.sheet.path, reader.column(source.group)) for reader in having]
         groups = overlap.training_keys(keys, len(trained), "group", source.group)
+    weights = _weights(trained, table, len(graphs))
     declared = {group.name: group.columns for group in attributes}
     options = options.model_copy(update={"attributes": declared, **readers[0].sheet.notation.habits})
     return GraphDataset(
         training_size=training_size,
         groups=groups,
         given_folds=np.concatenate([reader.column(source.fold) for reader in trained]) if source.fold else None,
-        data=GraphData.of_labels(graphs, labels, classes, positive=positive, groups=groups, options=options),
+        data=GraphData.of_labels(
+            graphs, labels, classes, positive=positive, groups=groups, weights=weights, options=options
+        ),
         attributes=attributes,
         left_out=left_out,
     )
@@ -87,6 +90,16 @@ def _open(file: SpecFile, name: str, options: GraphOptions, paths: list[Path]) -
     every = [column for reader in readers for column in reader.sheet.names]
     select_names(options.ignore, every, readers[0].sheet.path, "ignore")
     return readers
+
+
+def _weights(trained: list[GraphReader], labels: Path | None, count: int) -> np.ndarray | None:
+    """For all `count` graphs. Scores are not weighted, so a test file needs no weights."""
+    given = [reader.weights(labels) for reader in trained]
+    if all(each is None for each in given):
+        return None
+    parts = [np.ones(len(reader.names)) if each is None else each for reader, each in zip(trained, given, strict=True)]
+    weights = np.concatenate(parts)
+    return np.pad(weights, (0, count - len(weights)), constant_values=1)
 
 
 def _read_alike(readers: list[GraphReader], training_files: int) -> list[Graphs]:

@@ -11,7 +11,7 @@ from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.spec_file import SpecFile, Variant
 from smrf_cli.experiment.spec_text import Keys
-from smrf_cli.models.registry import KINDS, settings_type
+from smrf_cli.models.registry import KINDS, learns_from
 from smrf_cli.models.settings import Tuning
 
 
@@ -60,8 +60,8 @@ def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[S
                 )
             if name in settings.skip:
                 continue
-            if settings.reads != dataset.holds:
-                suitable = ", ".join(kind for kind in KINDS if settings_type(kind).reads == dataset.holds)
+            if not learns_from(settings.kind, dataset.holds):
+                suitable = ", ".join(kind for kind in KINDS if learns_from(kind, dataset.holds))
                 raise file.error(
                     ("models", model),
                     f"{settings.kind} learns from {settings.reads}, but '{name}' holds {dataset.holds}. A CSV is a "

@@ -21,6 +21,7 @@ from smrf_cli.experiment.spec_text import SpecText
 
 MODELS = {
     "graphs": """\
+  baseline: {kind: baseline}  # what any model has to beat
   tree: {kind: smrf_tree}  # one readable concept
   forest: {kind: smrf_forest}  # slower; more accurate where no crisp concept holds""",
     "tables": """\

@@ -11,6 +11,7 @@ from smrf_cli.data.names import find_name
 from smrf_cli.errors import InputError, suggest
 
 OBJECT, TIME, SOURCE, TARGET = "object", "time", "source", "target"
+WEIGHT = "smrf_weight"  # among an item's `attrs`, so that it outlasts scikit-learn's splitting of a list
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Graphs(Sequence[Any]):
     starts: np.ndarray
     names: np.ndarray
     edges: "Graphs | None" = None
+    weights: np.ndarray | None = None  # from `read_graphs`, for `fit`
 
     @classmethod
     def of(cls, graphs: Iterable[Any]) -> "Graphs":
@@ -44,7 +46,10 @@ class Graphs(Sequence[Any]):
         names = [str(name) for name in objects.columns]
         standard = {find_name(name, names): name for name in (OBJECT, TIME, SOURCE, TARGET)}
         objects.columns = [standard.get(name, name) for name in names]
-        return cls(objects, np.cumsum([0, *map(len, frames)]), np.arange(len(frames)))
+        carried = [frame.attrs.get(WEIGHT) for frame in frames]
+        weights = None if None in carried else np.array(carried)
+        objects.attrs.pop(WEIGHT, None)
+        return cls(objects, np.cumsum([0, *map(len, frames)]), np.arange(len(frames)), weights=weights)
 
     @classmethod
     def gather(cls, rows: pd.DataFrame, owners: np.ndarray, names: np.ndarray) -> "Graphs":
@@ -69,6 +74,8 @@ class Graphs(Sequence[Any]):
             return self.take(np.arange(len(self))[index])
         graph = range(len(self))[index]
         objects = self.objects.iloc[self.starts[graph] : self.starts[graph + 1]]
+        if self.weights is not None:
+            objects.attrs = {WEIGHT: float(self.weights[graph])}
         return (objects, self.edges[graph]) if self.edges else objects
 
     @property
@@ -87,4 +94,5 @@ class Graphs(Sequence[Any]):
         starts = np.concatenate([[0], np.cumsum(sizes)])
         rows = np.repeat(self.starts[graphs] - starts[:-1], sizes) + np.arange(starts[-1])
         edges = self.edges.take(graphs) if self.edges else None
-        return Graphs(self.objects.iloc[rows], starts, self.names[graphs], edges)
+        weights = None if self.weights is None else self.weights[graphs]
+        return Graphs(self.objects.iloc[rows], starts, self.names[graphs], edges, weights)

@@ -27,14 +27,18 @@ _LISTS = ("hierarchical", "timeseries")
 
 
 def read_graphs(path: str | Path, **options: Any) -> tuple[Graphs, np.ndarray]:
-    """A file's graphs and their labels, in order of first appearance. `options` are a spec's data keys."""
+    """A file's graphs and their labels, in order of first appearance. `options` are a spec's data keys.
+
+    The graphs carry any weights as `.weights`, which `fit` uses unless it is given others.
+    """
     as_in_spec = {key: str(each) if isinstance(each, Path) else each for key, each in options.items()}
     settings = GraphOptions.model_validate(as_in_spec)
     reader = GraphReader.open(Path(path), settings, Path(settings.edges[0]) if settings.edges else None)
     reader.sheet.select(settings.ignore, "ignore")
     graphs = reader.graphs()
     plain = replace(with_strings(graphs), edges=with_strings(graphs.edges) if graphs.edges else None)
-    return plain, reader.labels(Path(settings.labels) if settings.labels else None)
+    table = Path(settings.labels) if settings.labels else None
+    return replace(plain, weights=reader.weights(table)), reader.labels(table)
 
 
 @dataclass(eq=False)
@@ -78,7 +82,7 @@ class GraphReader:
 
     def attribute_columns(self) -> list[str]:
         sheet, options = self.sheet, self.options
-        others = (sheet.find(name) for name in (options.label, options.group, options.fold) if name)
+        others = (sheet.find(name) for name in (options.label, options.group, options.fold, options.weight) if name)
         taken = {self.graph_column, *others, *self.roles.values(), *self._ignored}
         if str(sheet.path).lower().endswith(".json"):
             taken.add(IMAGE_NAME)
@@ -156,6 +160,27 @@ class GraphReader:
         if table is None:
             remedy = "Name the column of labels with `label:`, or a table of them with `labels:`."
             return self._label_each(self.sheet, self.sheet.require(self.options.label, remedy), self.owners)
+        sheet, name, owners = self._open_labels(table)
+        return self._label_each(sheet, name, owners)
+
+    def weights(self, table: Path | None = None) -> np.ndarray | None:
+        """One weight a graph, from its own rows or else from the table of labels. Bags may have their own."""
+        sheet, owners = self.sheet, self.owners
+        if not self.options.weight:
+            return None if sheet.weights is None else sheet.weights[np.unique(owners, return_index=True)[1]]
+        if table and not sheet.find(self.options.weight):
+            sheet, _, owners = self._open_labels(table)
+        remedy = "`weight:` names a column of the objects' file, or of the table in `labels:`."
+        name = sheet.require(self.options.weight, remedy)
+        if name in (sheet.find(self.options.label), sheet.find(self.options.graph)):
+            raise InputError(f"{sheet.path}: '{name}' names or labels the graphs. Give `weight:` a column of its own.")
+        numbers = sheet.table({name: ColumnType("numeric")}).column(name)
+        if (numbers < 0).any():
+            raise sheet.error(int((numbers < 0).argmax()), name, "give a weight from 0 up.")
+        return self._one_each(sheet, name, numbers, owners, "weight", np.asarray)
+
+    def _open_labels(self, table: Path) -> tuple[Sheet, str, np.ndarray]:
+        """The table, its column of labels, and each row's graph or -1."""
         sheet = open_sheet(table, self.options.for_other_files())
         remedy = "A table of labels has the graphs' names first, and a column of labels."
         name = sheet.require(self.options.label, remedy)
@@ -164,7 +189,7 @@ class GraphReader:
         if IMAGE_NAME in self.sheet.names:
             by_file = dict(zip(self.sheet.text(IMAGE_NAME), self.owners, strict=True))
             owners = np.array([by_file.get(key, owner) for key, owner in zip(keys, owners, strict=True)])
-        return self._label_each(sheet, name, owners)
+        return sheet, name, owners
 
     def column(self, name: str) -> np.ndarray:
         """A key that all of a graph's rows have in common."""

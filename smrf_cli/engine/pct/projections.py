@@ -100,9 +100,17 @@ def fit_projection(training: Training, random: np.random.Generator) -> tuple[Pro
 
 
 def fit_kernel(
-    values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None, most_rows: int, random: np.random.Generator
+    values: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
+    most_rows: int,
+    random: np.random.Generator,
 ) -> tuple[Projection, np.ndarray]:
-    """Kernel ridge alone, from numbers without gaps to centred targets, and every row's held-out prediction."""
+    """Kernel ridge alone, from numbers without gaps to centred targets, and every row's held-out prediction.
+
+    The weights are positive.
+    """
     rows = random.permutation(len(values))[:most_rows]
     pools = _pools(number_groups(groups, np.ones(len(values), bool)), rows, random)
     columns = np.arange(values.shape[1])
@@ -111,7 +119,9 @@ def fit_kernel(
     scaling = np.array([np.full(len(columns), np.nan), values.mean(axis=0), factors])
     fences = Fences.none(len(columns))  # `KERNEL_CLIP` already bounds what an outlier does to a kernel
     centres = _standardise(values[rows][:, columns], scaling, fences).clip(-KERNEL_CLIP, KERNEL_CLIP)
-    sample = Sample(centres, targets[rows], np.ones(len(rows)), None if pools is None else pools[rows])
+    sample = Sample(
+        centres, targets[rows], weights[rows] / weights[rows].mean(), None if pools is None else pools[rows]
+    )
     kernel, dual = kernel_ridge(sample)
     no_linear = np.zeros((len(columns), 0))
     linear = Ridge(no_linear, np.zeros((len(rows), 0)), lambda _: (no_linear, np.zeros(0)))

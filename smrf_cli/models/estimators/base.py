@@ -28,6 +28,7 @@ class Estimator(BaseEstimator):
     """`model_` is the fitted model, and `name_` is its field or property `name`."""
 
     kind: ClassVar[str]  # whose settings are its parameters
+    reads: ClassVar[str] = "tables"
     data_parameters: ClassVar[dict[str, Any]]  # the others, which a spec gives to the data set, and their defaults
     __metadata_request__fit = {"groups": True}  # noqa: RUF012 (scikit-learn routes them here, unasked)
 
@@ -106,7 +107,7 @@ class Estimator(BaseEstimator):
     def _settings(self) -> ModelSettings:
         parameters = self._parameters()
         try:
-            return registry.settings_type(self.kind).of_parameters(parameters)
+            return registry.settings_type(self.kind, self.reads).of_parameters(parameters)
         except ValidationError as error:
             fault = error.errors()[0]
             name = PARAMETER_NAMES.get(str(fault["loc"][0]), str(fault["loc"][0]))

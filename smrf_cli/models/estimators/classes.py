@@ -22,7 +22,8 @@ def estimator_class(name: str) -> type[Estimator]:
 @cache
 def _make(name: str) -> type[Estimator]:
     kind = registry.estimator_kinds()[name]
-    settings = registry.settings_type(kind)
+    holds = "graphs" if name == registry.entry_for(kind, "graphs").estimator else "tables"
+    settings = registry.settings_type(kind, holds)
     stem = registry.KINDS[kind].estimator
     if settings.reads == "graphs":
         bases = (resolve_name(f"{_HOME}.graphs:GraphClassifier"),)

@@ -24,9 +24,7 @@ def load_model(path: str | Path) -> Estimator:
     model, saved = read_model(Path(path))
     try:
         saved = saved or _as_estimator(model)
-        require(
-            saved.name.startswith(registry.KINDS[model.settings.kind].estimator), "the estimator is of another kind"
-        )
+        require(saved.name.startswith(_estimator_stem(model)), "the estimator is of another kind")
         estimator = estimator_class(saved.name)(**saved.parameters)
         estimator.adopt(model, saved)
     except DAMAGE as error:
@@ -34,9 +32,13 @@ def load_model(path: str | Path) -> Estimator:
     return estimator
 
 
+def _estimator_stem(model: Model) -> str:
+    return registry.entry_for(model.settings.kind, model.settings.reads).estimator
+
+
 def _as_estimator(model: Model) -> SavedEstimator:
     """For a model from the command line: a regressor or a classifier, where its targets are all of one kind."""
-    name = registry.KINDS[model.settings.kind].estimator
+    name = _estimator_stem(model)
     if isinstance(model, TableModel) and len(kinds := set(model.targets.kinds)) == 1:
         name += "Regressor" if kinds == {"numeric"} else "Classifier"
     parameters = model.settings.parameters() | estimator_class(name).data_parameters_of(model)

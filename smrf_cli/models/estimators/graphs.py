@@ -14,7 +14,9 @@ from smrf_cli.data.reading.graph_columns import without_ids
 from smrf_cli.data.typing.identifiers import warn_of_left_out
 from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.models.base import group_codes
 from smrf_cli.models.estimators.base import Estimator
+from smrf_cli.models.estimators.inputs import sample_weights
 from smrf_cli.models.graphs.data import MOST_CLASSES, GraphData
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.storage.model_file import SavedEstimator
@@ -26,6 +28,7 @@ class GraphClassifier(ClassifierMixin, Estimator):
     `attributes`, `angles`, `directed` and `positive` are the data keys of those names.
     """
 
+    reads = "graphs"
     data_parameters = {"attributes": None, "angles": None, "directed": False, "positive": None}  # noqa: RUF012
     attributes: Any
     angles: Any
@@ -38,19 +41,24 @@ class GraphClassifier(ClassifierMixin, Estimator):
         tags.input_tags.two_d_array = False
         return tags
 
-    def fit(self, X: Iterable[Any], y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Iterable[Any], y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """`groups` and `sample_weight` have one value a graph. Only the weights' ratios count."""
         with self._fitting() as settings:
             graphs, labels = Graphs.of(X), np.asarray(y)
             if labels.shape != (len(graphs),) or pd.isna(labels).any():
                 raise InputError(f"Expected one label for each of the {len(graphs)} graphs, and no gaps.")
+            weights = sample_weights(graphs.weights if sample_weight is None else sample_weight, len(graphs))
+            codes = group_codes(groups, len(graphs))
             self.classes_ = np.unique(labels)
             positive = self._positive(self.classes_.tolist())
             keys = {"attributes": self.attributes or {}, "angles": self.angles or {}, "directed": self.directed}
             options = GraphOptions.model_validate(keys)
             graphs, left_out = without_ids(graphs, options.attributes, labels)
             warn_of_left_out(left_out.names, "`attributes` keeps one.")
-            data = GraphData.of_labels(graphs, labels, self.classes_, positive=positive, groups=groups, options=options)
-            self._learn(settings, data)
+            data = GraphData.of_labels(
+                graphs, labels, self.classes_, positive=positive, groups=codes, weights=weights, options=options
+            )
+            self._learn(settings, data.for_learning())
         return self
 
     def _positive(self, classes: list[Any]) -> int | None:

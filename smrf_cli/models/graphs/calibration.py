@@ -8,8 +8,8 @@ CLIP = 0.01  # of probabilities, before their logits are blended; a round figure
 LEAST_RULE_SLOPE = 0.02  # keeps the rules' order among the graphs where nothing has a signal; a round figure
 
 
-def log_loss(probabilities: np.ndarray, classes: np.ndarray) -> float:
-    return -np.log(probabilities[np.arange(len(classes)), classes].clip(CLIP)).mean()
+def log_loss(probabilities: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> float:
+    return -np.average(np.log(probabilities[np.arange(len(classes)), classes].clip(CLIP)), weights=weights)
 
 
 def evidence(by_rules: np.ndarray, by_kernel: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
@@ -18,7 +18,7 @@ def evidence(by_rules: np.ndarray, by_kernel: np.ndarray, by_trees: np.ndarray) 
     return np.stack([by_rules, 4 * by_kernel, by_trees], axis=2)
 
 
-def calibrate(logits: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def calibrate(logits: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Platt scaling: a slope for each kind of evidence, and an intercept for each class.
 
     No slope may be negative: without any signal, held-out predictions lean against the truth, and new ones do not.
@@ -28,9 +28,10 @@ def calibrate(logits: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.n
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         probabilities = softmax(logits @ parameters[:kinds] + parameters[kinds:], axis=1)
-        errors = probabilities - truth
+        errors = (probabilities - truth) * weights[:, None]
         gradient = np.concatenate([np.einsum("gck,gc->k", logits, errors), errors.sum(axis=0)])
-        return -np.log((probabilities * truth).sum(axis=1)).sum() + parameters @ parameters / 2, gradient + parameters
+        log_likelihood = (weights * np.log((probabilities * truth).sum(axis=1))).sum()
+        return -log_likelihood + parameters @ parameters / 2, gradient + parameters
 
     bounds = [(LEAST_RULE_SLOPE, None), *[(0, None)] * (kinds - 1), *[(None, None)] * count]
     found = minimize(loss, np.r_[0.5, np.zeros(kinds - 1 + count)], jac=True, bounds=bounds).x

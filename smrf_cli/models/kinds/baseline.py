@@ -10,7 +10,7 @@ from smrf_cli.models.tables.problem import Problem
 
 
 class BaselineSettings(TableSettings):
-    """Predicts the training data's prototype."""
+    """Predicts the training data's prototype; on graphs, each class's share of them."""
 
     kind: Literal["baseline"] = "baseline"
 

@@ -151,7 +151,8 @@ class _Learner:
         self.settings = settings
         self.problem = problem
         self.random = np.random.default_rng(problem.seed)
-        self.priors = np.bincount(problem.classes) / len(problem.classes)
+        self.weights = np.ones(len(problem.classes)) if problem.weights is None else problem.weights
+        self.priors = np.bincount(problem.classes, self.weights) / self.weights.sum()
         self.trees: list[dict[int, Tree]] = []
 
     def learn(self) -> dict[str, Any]:
@@ -162,12 +163,12 @@ class _Learner:
         combiner = self._learn_combiner(values)
         by_rules = np.where(np.isnan(combiner.out_of_bag_scores), self.priors, combiner.out_of_bag_scores)
         for rounds in range(2, MOST_ROUNDS + 1):
-            if log_loss(by_trees, classes) < log_loss(by_rules, classes):  # otherwise more would add little
+            if self._loss(by_trees) < self._loss(by_rules):  # otherwise more would add little
                 by_trees += (self._learn_trees() - by_trees) / rounds
         with serial_algebra():
             departures = np.eye(len(self.priors))[classes] - self.priors
-            kernel, by_kernel = fit_kernel(values, departures, problem.groups, MOST_CENTRES, self.random)
-        slopes, intercepts = calibrate(evidence(by_rules, by_kernel, by_trees), classes)
+            kernel, by_kernel = fit_kernel(values, departures, self.weights, problem.groups, MOST_CENTRES, self.random)
+        slopes, intercepts = calibrate(evidence(by_rules, by_kernel, by_trees), classes, self.weights)
         leading = [rules[each].path for each in np.argsort(-combiner.feature_importances)[:LEADING_RULES]]
         return {
             "trees": self.trees,
@@ -179,9 +180,22 @@ class _Learner:
             "intercepts": intercepts.tolist(),
         }
 
+    def _loss(self, probabilities: np.ndarray) -> float:
+        return log_loss(probabilities, self.problem.classes, self.weights)
+
+    def _draw_by_weight(self, graphs: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """For a learner that counts each graph once: one lighter than their mean is kept with that relative chance.
+
+        No heavy graph is repeated, since copies would pass for evidence. Calibration gives those their full weight.
+        """
+        if self.problem.weights is None or not len(graphs):
+            return graphs
+        weights = self.weights[graphs]
+        return graphs[random.random(len(graphs)) < weights / weights.mean()]
+
     def _draw_rules(self, by_trees: np.ndarray) -> list[Rule]:
-        scenes, classes = self.problem.scenes, self.problem.classes
-        is_crisp = log_loss(by_trees, classes) < CRISP * log_loss(np.tile(self.priors, (len(scenes), 1)), classes)
+        scenes = self.problem.scenes
+        is_crisp = self._loss(by_trees) < CRISP * self._loss(np.tile(self.priors, (len(scenes), 1)))
         wanted = self.settings.rules // 10 if is_crisp else self.settings.rules
         count = max(min(wanted, MOST_RULE_CELLS // len(scenes)), 1)
         sampler = RuleSampler(scenes, self.problem.functions, self.settings.max_objects, self.random)
@@ -193,7 +207,7 @@ class _Learner:
         levels = {"y": [str(index) for index in range(len(self.priors))]}
         targets = Targets.of(Table(problem.classes[:, None].astype(np.float64), ["y"], levels), ())
         settings = RandomForestSettings.model_validate({"trees": self.settings.trees, "oob": True})
-        data = TableData(features, targets, groups=problem.groups)
+        data = TableData(features, targets, weights=problem.weights, groups=problem.groups)
         return RandomForestModel.learn(settings, data, int(self.random.integers(2**31)), problem.threads.count)
 
     def _learn_trees(self) -> np.ndarray:
@@ -204,7 +218,8 @@ class _Learner:
 
         def learn(job: tuple[int, np.random.Generator]) -> dict[int, Tree]:
             fold, stream = job
-            seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            seen = self._draw_by_weight(np.flatnonzero(folds != fold), stream)
+            unseen = np.flatnonzero(folds == fold)
             if not len(seen) or not len(unseen):
                 return {}
             training = scenes.take(seen)
@@ -224,7 +239,9 @@ class _Learner:
         return held_out
 
     def _best_tree(self, index: int, leading: list[Path]) -> Tree:
-        scenes, labels = self.problem.scenes, self.problem.classes == index
+        graphs = self._draw_by_weight(np.arange(len(self.weights)), self.random)
+        scenes = self.problem.scenes.take(graphs)
+        labels = self.problem.classes[graphs] == index
         task = Task(scenes, labels, np.arange(len(scenes)), ())
         path = max(leading, key=lambda each: task.gain(*task.hits(each)))
         trees = [Tree().grafted((), path), *(member[index] for member in self.trees if index in member)]

@@ -42,4 +42,5 @@ def read_bags(path: Path, options: FileOptions) -> Sheet:
         of_bags["label"] = bags.cells(bags.names[-1])
     objects.loose |= {role: replace(cells.take(owners), name=role) for role, cells in of_bags.items()}
     kept = [name for name in objects.names if objects.declared[name] in ("numeric", "nominal", "date")]
-    return replace(objects, names=list(dict.fromkeys([*kept, *of_bags])))
+    weights = None if bags.weights is None else bags.weights[owners]
+    return replace(objects, names=list(dict.fromkeys([*kept, *of_bags])), weights=weights)
