@@ -64,3 +64,6 @@ class BaselineRegressor(Regressor):
 
 class BaselineClassifier(Classifier):
     def __init__(self, *, per_target: Any = ..., distance: Any = ..., n_jobs: Any = ..., random_state: Any = ..., hierarchy: Any = ...) -> None: ...
+
+class GraphBaselineClassifier(GraphClassifier):
+    def __init__(self, *, attributes: Any = ..., angles: Any = ..., directed: Any = ..., positive: Any = ..., n_jobs: Any = ..., random_state: Any = ...) -> None: ...

@@ -92,7 +92,7 @@ def generate(spec: Path, out: Path, overrides: tuple[str, ...]) -> None:
     if not recipes:
         raise file.error(("data",), "no data set is generated. Add one with `generate:`.")
 
-    from smrf_cli.experiment.generation import generate_objects, generate_rows
+    from smrf_cli.experiment.generation import generate_objects, generate_rows, generate_test_objects
     from smrf_cli.experiment.spec import TableRecipe
     from smrf_cli.report.examples import draw_rows, draw_scenes
     from smrf_cli.report.figure import Picture
@@ -107,6 +107,8 @@ def generate(spec: Path, out: Path, overrides: tuple[str, ...]) -> None:
             rows = generate_objects(recipe, file.spec.seed)
             options = {}
             draw = draw_scenes
+            if recipe.test_graphs:
+                click.echo(folder.write_csv(f"test/{name}.csv", generate_test_objects(recipe, file.spec.seed)))
         click.echo(f"{folder.write_csv(f'{name}.csv', rows)}" + (f"  (read it with {options})" if options else ""))
         click.echo(folder.write(f"{name}.png", Picture(name, name, partial(draw, rows)).render("png")[0]))
 

@@ -21,7 +21,7 @@ from smrf_cli.data.reading.tables import refuse_extra_columns
 from smrf_cli.data.typing.cells import Origin
 from smrf_cli.data.typing.labels import obvious_positive, tidy_labels
 from smrf_cli.errors import InputError, abridge
-from smrf_cli.experiment.generation import generate_objects
+from smrf_cli.experiment.generation import generate_objects, generate_test_objects
 from smrf_cli.experiment.graph_dataset import GraphDataset
 from smrf_cli.experiment.spec import SceneRecipe
 from smrf_cli.experiment.spec_file import SpecFile
@@ -32,7 +32,7 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
     source = file.spec.data[name]
     options = GraphOptions.model_validate(source.model_dump(include=set(GraphOptions.model_fields)))
     readers = _open(file, name, options, train + test)
-    trained = readers[: len(readers) - len(test)]
+    trained = readers[: len(train) + bool(source.generate)]
     parts = _read_alike(readers, len(trained))
     graphs = join_graphs(parts)
     table = file.locate(source.labels) if source.labels else None
@@ -87,6 +87,9 @@ def _open(file: SpecFile, name: str, options: GraphOptions, paths: list[Path]) -
     if isinstance(source.generate, SceneRecipe):
         sheet = frame_sheet(generate_objects(source.generate, file.spec.seed), file.path)
         readers.insert(0, GraphReader(GraphSheets(sheet), options))
+        if source.generate.test_graphs:
+            sheet = frame_sheet(generate_test_objects(source.generate, file.spec.seed), file.path)
+            readers.append(GraphReader(GraphSheets(sheet), options))
     every = [column for reader in readers for column in reader.sheet.names]
     select_names(options.ignore, every, readers[0].sheet.path, "ignore")
     return readers

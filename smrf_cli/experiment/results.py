@@ -64,6 +64,13 @@ class DatasetRecord(BaseModel):
     published: dict[str, list[float]] = {}
     models: dict[str, ModelRecord] = {}
     absent: dict[str, str] = {}  # model to the reason: skipped or failed
+    family: str = ""  # its name in the spec, if a grid made it
+    grid: dict[str, str] = {}  # what it took from that grid
+
+    @property
+    def grid_numbers(self) -> dict[str, float]:
+        numbers = {key: pd.to_numeric(value, errors="coerce") for key, value in self.grid.items()}
+        return {key: float(number) for key, number in numbers.items() if pd.notna(number)}
 
 
 class _Header(BaseModel):
@@ -124,8 +131,17 @@ class Run:
             )
 
     def models_to_show(self) -> Iterator[tuple[str, str, ModelRecord]]:
-        """Data set, model and record. A cross-validated grid is shown by its first model only."""
+        """Data set, model and record. A cross-validated grid is shown by its first model only.
+
+        Likewise, the first stands for the data sets of a grid that differ only in numbers.
+        """
+        shown = set()
         for name, dataset in self.record.datasets.items():
+            numbers = dataset.grid_numbers
+            series = (dataset.family or name, *(value for key, value in dataset.grid.items() if key not in numbers))
+            if series in shown and self.command == "cv":
+                continue
+            shown.add(series)
             families = set()
             for model, record in dataset.models.items():
                 if record.family not in families or self.command == "train":

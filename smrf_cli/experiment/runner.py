@@ -208,6 +208,9 @@ class Runner:
             )
             for name, dataset in self.datasets.items()
         }
+        for name, point in self.file.grid_points.items():
+            datasets[name].family = point.family
+            datasets[name].grid = {key: str(value) for key, value in point.chosen.items()}
         return Record(
             spec_name=self.file.path.name,
             spec=spec.model_dump(mode="json"),

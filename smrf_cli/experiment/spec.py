@@ -1,7 +1,7 @@
 """The schema of a spec."""
 
 import re
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -44,22 +44,76 @@ def _check_names(named: dict[str, Value]) -> dict[str, Value]:
     return named
 
 
-class SceneRecipe(Section):
-    """Generated scenes of coloured dots."""
+PlantedConcept = Literal[
+    "red_above_green",
+    "red_near_green",
+    "light_on_right",
+    "red_approaches_green_flees",
+    "red_moves_before_green",
+    "red_faces_green",
+    "red_aligned_with_green",
+]
+PatternConcept = Literal[
+    "no_red_square",
+    "all_reds_round",
+    "red_but_no_blue",
+    "exactly_two_red",
+    "at_least_three_red",
+    "more_red_than_blue",
+    "largest_is_red",
+    "nearest_is_green",
+    "red_beside_green",
+    "red_alone",
+    "red_far_from_blues",
+    "twins",
+    "red_square_at_night",
+    "three_alternatives",
+]
+USUAL_OBJECTS = [5, 8]
+ObjectCount = Annotated[int, Field(ge=3, le=96)]
 
-    concept: Literal[
-        "red_above_green",
-        "red_near_green",
-        "light_on_right",
-        "red_approaches_green_flees",
-        "red_moves_before_green",
-        "red_faces_green",
-        "red_aligned_with_green",
-    ] = Field(description="The rule for labels.")
-    distractors: int = Field(0, ge=0, le=10_000, description="Random objects added to each scene.")
+
+def halves(graphs: int) -> tuple[int, int]:
+    return graphs // 2, graphs - graphs // 2
+
+
+class SceneRecipe(Section):
+    """Generated scenes of coloured objects."""
+
+    concept: Literal[PlantedConcept, PatternConcept] = Field(description="The rule for labels.")
+    distractors: int = Field(
+        0, ge=0, le=10_000, description="Concepts about a pair: random objects added to each scene."
+    )
+    objects: Annotated[list[ObjectCount], AsList, Field(min_length=1, max_length=2)] | None = Field(
+        None,
+        description=f"Concepts that count and deny: objects in a scene, or a range; {USUAL_OBJECTS}, if not given.",
+    )
     positives: PositiveInt = Field(100, le=10**6, description="Graphs that hold the concept.")
     negatives: PositiveInt = Field(100, le=10**6, description="Graphs that do not.")
+    graphs: int | None = Field(
+        None, ge=2, le=10**6, description="In place of those two: so many, half of them positive."
+    )
+    noise: float = Field(0, ge=0, le=0.5, description="The share of each class's labels that are flipped.")
+    test_graphs: int = Field(
+        0, ge=0, le=10**6, description="Further graphs to score on, half of them positive, and without noise."
+    )
     seed: NonNegativeInt | None = Field(None, description="The spec's seed, if not given.")
+
+    @model_validator(mode="after")
+    def _has_keys_that_agree(self) -> Self:
+        is_pattern = self.concept in get_args(PatternConcept)
+        if is_pattern and self.distractors:
+            raise ValueError(f"{self.concept} has no distractors. Give the number of `objects`")
+        if self.objects and not is_pattern:
+            raise ValueError(f"{self.concept} is about two objects. Give `distractors` in place of `objects`")
+        if self.graphs and {"positives", "negatives"} & self.model_fields_set:
+            raise ValueError("give either `graphs`, or `positives` and `negatives`")
+        return self
+
+    @property
+    def class_sizes(self) -> tuple[int, int]:
+        """The numbers of positives and of negatives."""
+        return halves(self.graphs) if self.graphs else (self.positives, self.negatives)
 
 
 class TableRecipe(Section):
@@ -91,6 +145,9 @@ class Source(ColumnOptions, GraphOptions):
     path: Names = Field([], description="A file, or several to join; relative to the spec.")
     public: str | None = Field(None, description="A set that `smrf datasets` lists, in place of `path`.")
     generate: Recipe | None = Field(None, description="Synthetic data, in place of `path`.")
+    grid: dict[str, Annotated[list[Any], AsList, Field(min_length=1)]] = Field(
+        {}, description="A key of `generate` to its values. Each combination becomes a data set."
+    )
     test: Names = Field([], description="Files to score on, in place of cross-validation.")
     planted: Names = Field([], description="Tables: the features known to matter, to check a ranking against.")
     published: dict[str, Annotated[list[float], AsList, Field(min_length=1, max_length=2)]] = Field(
@@ -101,6 +158,8 @@ class Source(ColumnOptions, GraphOptions):
     def _has_one_origin(self) -> Self:
         if bool(self.path) + bool(self.public) + bool(self.generate) != 1:
             raise ValueError("give exactly one of `path`, `public` and `generate`")
+        if self.grid and not self.generate:
+            raise ValueError("a data set's `grid` varies the keys of `generate`. Move a grid of settings to its model")
         if self.series and self.targets:
             raise ValueError("a series is the only target. Give `series` or `targets`, not both")
         return self

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.shipped import shipped_specs
-from smrf_cli.experiment.spec import Spec
+from smrf_cli.experiment.spec import Source, Spec, can_name_file
 from smrf_cli.experiment.spec_text import Keys, SpecText
 from smrf_cli.models.settings import ModelSettings
 from smrf_cli.sections import Section
@@ -39,14 +39,26 @@ class Variant(NamedTuple):
 
     @property
     def label(self) -> str:
-        text = ", ".join(f"{key}={value}" for key, value in self.chosen.items())
-        return re.sub(r"[^\w .,+=@()\[\]-]", "", text)
+        return _label(self.chosen)
+
+
+class GridPoint(NamedTuple):
+    """Where a data set comes from, if a grid made it."""
+
+    family: str  # the name in the spec
+    chosen: dict[str, Any]
+
+
+def _label(chosen: dict[str, Any]) -> str:
+    text = ", ".join(f"{key}={value}" for key, value in chosen.items())
+    return re.sub(r"[^\w .,+=@()\[\]-]", "", text)
 
 
 @dataclass(frozen=True)
 class SpecFile:
     spec: Spec
     text: SpecText
+    grid_points: dict[str, GridPoint] = field(default_factory=dict)  # by data set
 
     @property
     def path(self) -> Path:
@@ -60,22 +72,48 @@ class SpecFile:
         settings = self.spec.models[model]
         if settings.tune and not settings.grid:
             raise self.error(("models", model, "tune"), "there is nothing to choose from. Add a `grid:` of settings.")
-        if math.prod(map(len, settings.grid.values())) > MOST_VARIANTS:
-            raise self.error(
-                ("models", model, "grid"), f"this is past the limit of {MOST_VARIANTS} models. List fewer values."
-            )
-        given = settings.model_dump(exclude_unset=True, exclude={"grid", "tune", "skip"})
-        variants = []
-        for values in product(*settings.grid.values()):
-            chosen = dict(zip(settings.grid, values, strict=True))
+        varied = self._vary(settings, settings.grid, ("models", model, "grid"), "models")
+        return [Variant(chosen, each) for chosen, each in varied]
+
+    def with_data_expanded(self) -> "SpecFile":
+        """With a data set for each combination of a data set's `grid`."""
+        data: dict[str, Source] = {}
+        points: dict[str, GridPoint] = {}
+        taken = {name.casefold() for name in self.spec.data}
+        for family, source in self.spec.data.items():
+            if not (source.grid and source.generate):
+                data[family] = source
+                continue
+            keys = "data", family, "grid"
+            for chosen, recipe in self._vary(source.generate, source.grid, keys, "data sets"):
+                name = f"{family} ({_label(chosen)})"
+                if name.casefold() in taken:
+                    raise self.error(keys, f"two data sets would be named '{name}'. Remove the repeat.")
+                if not can_name_file(name):
+                    raise self.error(keys, f"'{name}' is too long to name a file. Shorten it, or vary fewer keys.")
+                taken.add(name.casefold())
+                data[name] = source.model_copy(update={"generate": recipe, "grid": {}})
+                points[name] = GridPoint(family, chosen)
+        return SpecFile(self.spec.model_copy(update={"data": data}), self.text, points)
+
+    def _vary(
+        self, section: Part, grid: dict[str, list[Any]], keys: Keys, what: str
+    ) -> Iterator[tuple[dict[str, Any], Part]]:
+        """Each combination of the grid's values, and the section with those in place."""
+        if math.prod(map(len, grid.values())) > MOST_VARIANTS:
+            raise self.error(keys, f"this is past the limit of {MOST_VARIANTS} {what}. List fewer values.")
+        given = section.model_dump(exclude_unset=True, exclude={"grid", "tune", "skip"})
+        for values in product(*grid.values()):
+            chosen = dict(zip(grid, values, strict=True))
             try:
-                variants.append(Variant(chosen, type(settings).model_validate(given | chosen)))
+                yield chosen, type(section).model_validate(given | chosen)
             except ValidationError as error:
                 extra, message = _explain(fault := error.errors()[0])
-                raise self.error(("models", model, "grid", *fault["loc"][:1], *extra), message) from None
-        return variants
+                raise self.error((*keys, *fault["loc"][:1], *extra), message) from None
 
     def error(self, keys: Keys, message: str) -> InputError:
+        if len(keys) > 1 and keys[0] == "data" and (point := self.grid_points.get(str(keys[1]))):
+            keys = ("data", point.family, *keys[2:])
         return InputError(f"{self.text.place(keys)}: {message}")
 
 
@@ -88,7 +126,7 @@ def load_spec(path: Path, overrides: Iterable[str] = ()) -> SpecFile:
             )
         path = shipped[path.name]
     text = SpecText.read(path, overrides)
-    file = SpecFile(_validated(Spec, text), text)
+    file = SpecFile(_validated(Spec, text), text).with_data_expanded()
     for model in file.spec.models:
         file.variants(model)  # raises on a bad grid
     return file

@@ -23,7 +23,7 @@ from smrf_cli.report.ratios import ratios
 from smrf_cli.report.summary import absences, disambiguate, empty_summary, outdated, summary_tables
 from smrf_cli.report.table import ReportTable
 from smrf_cli.report.tree_picture import tree_pictures
-from smrf_cli.report.trends import grid_curves, saturation_curves
+from smrf_cli.report.trends import data_curves, grid_curves, saturation_curves
 
 PAGE_DPI = 100  # pictures are drawn finer than the page shows them, to stay sharp on dense screens
 PNG_WIDTH = slice(16, 20)  # the bytes of a PNG's header that hold its width
@@ -35,7 +35,7 @@ def _sections(runs: list[Run]) -> dict[str, list[ReportTable | Picture]]:
         "Left out": outdated(runs),
         "Scores": chain(list(summary_tables(scored)) or empty_summary(runs), absences(runs)),
         "Rank tests": comparisons(scored) if scored else (),
-        "Curves": chain(saturation_curves(scored), grid_curves(scored), curve_pictures(scored)),
+        "Curves": chain(saturation_curves(scored), grid_curves(scored), data_curves(scored), curve_pictures(scored)),
         "Size and time": ratios(scored),
         "Findings": findings(runs),
         "Trees": tree_pictures(runs),

@@ -12,6 +12,12 @@ SCENES_SHOWN = 5  # of each label
 ROWS_SHOWN = 1000
 SERIES_SHOWN = 12
 MARGIN = 0.06  # around the scenes, so that no object is cut
+SHAPE_MARKERS = {
+    "circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p", "hexagon": "h", "octagon": "8",
+    "star": "*", "plus": "P", "cross": "X", "wedge": "v", "arrow": ">",
+}  # fmt: skip
+AREA_PER_SIZE = 36  # square points, in a scene of the unit square
+NIGHT_SHADE = "0.85"
 
 
 def draw_scenes(objects: pd.DataFrame) -> Figure:
@@ -22,10 +28,24 @@ def draw_scenes(objects: pd.DataFrame) -> Figure:
         names = objects.loc[objects["label"] == label, "graph"].unique()[:SCENES_SHOWN]
         for column, name in enumerate(names, 1):
             axes = figure.add_subplot(2, SCENES_SHOWN, row * SCENES_SHOWN + column, aspect="equal")
-            _draw_scene(axes, objects[objects["graph"] == name])
+            scene = objects[objects["graph"] == name]
+            if "shape" in scene:
+                _draw_shapes(axes, scene, side=max(extent.max(), 1))
+            else:
+                _draw_scene(axes, scene)
             axes.set(title=f"{name}: {word}", xlim=limits, ylim=limits, xticks=[], yticks=[])
             axes.spines[:].set_visible(True)
     return figure
+
+
+def _draw_shapes(axes: Axes, scene: pd.DataFrame, side: float) -> None:
+    for shape, alike in scene.groupby("shape"):
+        places = alike["position_x"], alike["position_y"]
+        areas = AREA_PER_SIZE * alike["size"] / side**2
+        marker = SHAPE_MARKERS[str(shape)]
+        axes.scatter(*places, s=areas, c=alike["color"].tolist(), marker=marker, edgecolors="0.2", linewidths=0.5)
+    if (scene["light"] == "night").all():
+        axes.set_facecolor(NIGHT_SHADE)
 
 
 def _draw_scene(axes: Axes, scene: pd.DataFrame) -> None:

@@ -1,4 +1,4 @@
-"""A metric against the number of trees (saturation), or against a setting that a grid varies."""
+"""A metric against the number of trees (saturation), or against a setting or a key of `generate` that a grid varies."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEAST_FOR_A_MEAN = 3  # data sets
+LOGARITHMIC_SPAN = 16  # the ratio of the last x to the first, from which a data grid's axis is logarithmic
 
 
 class Point(NamedTuple):
@@ -53,6 +54,37 @@ def grid_curves(runs: list[Run]) -> Iterator[Picture]:
             yield Picture(stem, title, partial(_draw, points, setting, metric), points=points)
 
 
+def data_curves(runs: list[Run]) -> Iterator[Picture]:
+    """Against each number that a data set's grid varies. Its seeds are averaged, and its other keys name panels."""
+    for run in runs:
+        by_key: dict[tuple[str, str], list[Point]] = {}
+        for dataset in run.record.datasets.values():
+            for key, point in _data_points(dataset):
+                by_key.setdefault((dataset.family, key), []).append(point)
+        for (family, key), rows in by_key.items():
+            table = pd.DataFrame(rows).astype({"y": float})
+            means = table.groupby(["metric", "dataset", "model", "x"], as_index=False, sort=False).mean()
+            source = family if len(runs) == 1 else f"{run.name} {family}"
+            for metric, points in _curves([Point(*row) for row in means.to_numpy()]):
+                stem = file_stem(source, f"{metric}_by_{key}")
+                title = f"{source}: {title_of(metric)} by {key}"
+                yield Picture(stem, title, partial(_draw_on_one_scale, points, key, metric), points=points)
+
+
+def _data_points(dataset: DatasetRecord) -> Iterator[tuple[str, Point]]:
+    numbers = dataset.grid_numbers
+    for key in (key for key in numbers if key != "seed"):
+        others = [
+            f"{other}={value}" if other in numbers else value
+            for other, value in dataset.grid.items()
+            if other not in (key, "seed")
+        ]
+        panel = ", ".join(others) or dataset.family
+        for model, record in dataset.models.items():
+            at_largest_size = {score.metric: score.value for score in record.scores}
+            yield key, Point(dataset.metric, panel, model, numbers[key], at_largest_size.get(dataset.metric))
+
+
 def _grid_points(name: str, dataset: DatasetRecord) -> Iterator[tuple[str, Point]]:
     """Each with the numeric setting that is its x. The grid's other settings name its line."""
     for record in dataset.models.values():
@@ -78,6 +110,19 @@ def _curves(rows: list[Point]) -> Iterator[tuple[str, pd.DataFrame]]:
             title = "mean of all" if complete else f"mean of the {len(wide)} with every model"
             points = pd.concat([wide.mean().rename("y").reset_index().assign(dataset=title), points])
         yield metric, points[["dataset", "model", "x", "y"]]
+
+
+def _draw_on_one_scale(points: pd.DataFrame, x_label: str, metric: str) -> Figure:
+    figure = _draw(points, x_label, metric)
+    ticks = sorted(points["x"].unique())
+    lows, highs = zip(*(panel.get_ylim() for panel in figure.axes), strict=True)
+    for panel in figure.axes:
+        panel.set_ylim(min(lows), max(highs))
+        if 0 < LOGARITHMIC_SPAN * ticks[0] <= ticks[-1]:
+            panel.set_xscale("log")
+            panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+            panel.minorticks_off()
+    return figure
 
 
 def _draw(points: pd.DataFrame, x_label: str, metric: str) -> Figure:
