@@ -25,7 +25,7 @@ data:
     generate: {concept: no_red_square, test_graphs: 500}
     grid:
       concept: *concepts
-      graphs: [10, 20, 40, 80, 160, 320]
+      graphs: [320, 160, 80, 40, 20, 10]  # the report draws the trees of the first
 models:
   tree: {kind: smrf_tree}
 evaluation: {metric: accuracy}

@@ -66,7 +66,7 @@ def data_curves(runs: list[Run]) -> Iterator[Picture]:
             means = table.groupby(["metric", "dataset", "model", "x"], as_index=False, sort=False).mean()
             source = family if len(runs) == 1 else f"{run.name} {family}"
             for metric, points in _curves([Point(*row) for row in means.to_numpy()]):
-                stem = file_stem(source, f"{metric}_by_{key}")
+                stem = file_stem("grids", source, f"{metric}_by_{key}")
                 title = f"{source}: {title_of(metric)} by {key}"
                 yield Picture(stem, title, partial(_draw_on_one_scale, points, key, metric), points=points)
 

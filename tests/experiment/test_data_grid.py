@@ -22,7 +22,7 @@ def test_a_grid_of_data_is_scored_on_its_test_graphs(smrf):
     smrf("report", "results/s")
     predicted = pd.read_csv("results/s/predictions/d (concept=twins, noise=0.2, seed=2)/baseline.csv")
     assert predicted.graph.tolist() == [f"test_g{index}" for index in range(10)]
-    points = pd.read_csv("results/s/plots/d/brier_by_noise.csv")
+    points = pd.read_csv("results/s/plots/grids/d/brier_by_noise.csv")
     expected = [[concept, "baseline", noise, 0.25] for concept in ("twins", "red_alone") for noise in (0, 0.2)]
     assert points.to_numpy().tolist() == expected
     assert pd.read_csv("results/s/plots/roc.csv").dataset.nunique() == 2
@@ -35,7 +35,7 @@ def test_curves_average_over_seeds(smrf):
     smrf("report", "results/s")
     scores = pd.read_csv("results/s/scores.csv").query("fold == 'all' and metric == 'rrmse'").value.to_numpy()
     assert len(set(scores)) == 4
-    points = pd.read_csv("results/s/plots/d/rrmse_by_rows.csv")
+    points = pd.read_csv("results/s/plots/grids/d/rrmse_by_rows.csv")
     assert points.x.tolist() == [20, 400]
     assert points.y.tolist() == pytest.approx(scores.reshape(2, 2).mean(axis=1))
 
