@@ -22,9 +22,11 @@ from smrf_cli.errors import Doubt, InputError
 from smrf_cli.files import OutputFolder, atomic_write
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from smrf_cli.data.options import NewDataOptions
+    from smrf_cli.data.reading.graphs import GraphReader
     from smrf_cli.models.graphs.model import GraphModel
 
 DRAWN_GRAPHS = 6  # fill one picture
@@ -50,6 +52,7 @@ def predict(
 @click.command()
 @model_options
 @click.option("--graph", "names", multiple=True, help="A graph to draw.  [default: the first six]")
+@click.option("--misclassified", is_flag=True, help="Draw the first six whose label the model gets wrong.")
 @click.option("--locate", is_flag=True, help="Show where a missing object belongs.")
 @click.option("--out", type=OUTPUT, help="A PNG, PDF or SVG file.  [default: results/explanation.png]")
 def explain(
@@ -58,10 +61,13 @@ def explain(
     edges: Path | None,
     overrides: tuple[str, ...],
     names: tuple[str, ...],
+    misclassified: bool,
     locate: bool,
     out: Path | None,
 ) -> None:
     """Draw scenes with their matching objects and learned regions."""
+    import numpy as np
+
     from smrf_cli.models.graphs import explanation
     from smrf_cli.report.figure import Picture
     from smrf_cli.report.scene_picture import draw_explanations
@@ -73,10 +79,22 @@ def explain(
         _refuse_to_overwrite(out, model, data, edges)
     fitted = _graph_model(model)
     with _reading_keys(overrides) as given:
-        graphs = fitted.read(data, edges, given, everything=True)
-    scenes = list(explanation.explain(fitted, graphs.named(names) if names else graphs[:DRAWN_GRAPHS], locate))
+        reader = fitted.open(data, edges, given)
+        graphs = fitted.read(reader, everything=True)
+        labels = _true_labels(reader, required=misclassified)
+    rows = graphs.rows_named(names) if names else np.arange(len(graphs))
+    if labels is not None and misclassified:
+        wrong = rows[fitted.misclassified(graphs.take(rows), labels[rows])]
+        click.echo(f"{len(wrong):,} of {len(rows):,} graphs are misclassified.")
+        if not len(wrong):
+            return
+        rows = wrong
+    if not names:
+        rows = rows[:DRAWN_GRAPHS]
+    scenes = list(explanation.explain(fitted, graphs.take(rows), None if labels is None else labels[rows], locate))
     for scene in scenes:
-        click.echo("\n  ".join([scene.title, *(f"object {mark}" for mark in scene.marks.values()), *scene.conditions]))
+        marks = sorted(f"object {each.mark}" for each in scene.objects if each.mark)
+        click.echo("\n  ".join([scene.title, *marks, *scene.conditions]))
     with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
         file.write(Picture("", "", partial(draw_explanations, scenes)).render(file_format)[0])
     click.echo(f"The picture is in {out or 'results/explanation.png'}")
@@ -90,7 +108,7 @@ def locate(model: Path, data: Path, edges: Path | None, overrides: tuple[str, ..
     _refuse_to_overwrite(out, model, data, edges)
     fitted = _graph_model(model)
     with _reading_keys(overrides) as given:
-        graphs = fitted.read(data, edges, given)
+        graphs = fitted.read(fitted.open(data, edges, given))
     _write_rows(fitted.locate(graphs), out)
 
 
@@ -105,6 +123,20 @@ def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
         settings = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in doubt.keys.items())
         options = " ".join(f"--set {shlex.quote(setting)}" for setting in settings)
         raise InputError(f"{doubt} Here, such a key is given as in: {options}") from None
+
+
+def _true_labels(reader: "GraphReader", required: bool) -> "np.ndarray | None":
+    """New data needs none, so unless they are required, absent or incomplete ones are passed over."""
+    if required and not reader.sheet.find(reader.options.label):
+        raise InputError(
+            f"{reader.sheet.path}: --misclassified needs the true labels. Add the column '{reader.options.label}'."
+        )
+    try:
+        return reader.labels()
+    except InputError:
+        if required:
+            raise
+        return None
 
 
 def _graph_model(path: Path) -> "GraphModel":

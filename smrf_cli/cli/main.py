@@ -28,6 +28,7 @@ from smrf_cli.files import OutputFolder, atomic_write
 
 if TYPE_CHECKING:
     from smrf_cli.experiment.runner import Runner
+    from smrf_cli.models.description import Verdict
 
 
 @click.group(
@@ -120,7 +121,10 @@ def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, 
     runner = _prepare(spec, out, jobs, overrides)
     for name, fitted in runner.train():
         chosen = f"Tuning chose {fitted.variant.label}\n" if fitted.tuned else ""
-        click.echo(f"\n{runner.out.root / name}\n{chosen}{fitted.model}")
+        words = str(fitted.model)
+        for verdict in fitted.model.verdicts().values():
+            words = words.replace(str(verdict), _swatched(verdict), 1)
+        click.echo(f"\n{runner.out.root / name}\n{chosen}{words}")
     _conclude(runner, "train")
 
 
@@ -171,12 +175,25 @@ def _prepare(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[st
     return runner
 
 
+def _swatched(verdict: "Verdict") -> str:
+    """On a terminal, with a square of each colour after the sentence."""
+    squares = []
+    for name, code in verdict.swatches.items():
+        red, green, blue = bytes.fromhex(code.removeprefix("#"))
+        squares.append(f"  {click.style('■', fg=(red, green, blue))} {name}")
+    return "\n".join([verdict.sentence + "".join(squares if sys.stdout.isatty() else []), *verdict.details])
+
+
 def _conclude(runner: "Runner", command: str) -> None:
     from smrf_cli.experiment.results import Run
     from smrf_cli.report.build import write_plots
     from smrf_cli.report.summary import absences, summary_tables
+    from smrf_cli.report.verdicts import verdicts
 
     run = Run(runner.out.root.name, command, runner.record)
+    if command == "cv":  # `train` has printed them with the models
+        for title, verdict in verdicts([run]):
+            click.echo(f"\n{title}\n{_swatched(verdict)}")
     for table in (*summary_tables([run]), *absences([run])):
         click.echo(f"\n{table.text()}")
     write_plots(run, runner.out)

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.models.base import Model
+from smrf_cli.models.description import Explanation
 
 BLOCK_ROWS = 2**14  # hashed at a time, so that a table in columns is never copied whole
 
@@ -81,6 +82,10 @@ class Dataset(ABC):
 
     def check_names(self) -> list[str]:
         """Those that `check` may give."""
+        return []
+
+    def explained(self, model: Model, rows: np.ndarray) -> list[Explanation]:
+        """A few of the rows, to show beside the model's tree."""
         return []
 
     def check(self, model: Model) -> dict[str, float]:

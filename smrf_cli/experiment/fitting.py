@@ -11,6 +11,7 @@ from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.evaluation.metrics import DIRECTIONS
 from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.plan import Split, Trial
+from smrf_cli.experiment.recurrence import compared_rows
 from smrf_cli.experiment.results import Finding
 from smrf_cli.experiment.spec_file import Variant
 from smrf_cli.models import registry
@@ -25,6 +26,9 @@ class Outcome:
     trees: dict[str, Any]  # title to description; only for a trial's first split
     findings: dict[str, Any]  # name to table
     chosen: str  # by tuning
+    verdicts: dict[str, Any]  # title to verdict
+    verdict_answers: list[str]  # for each, a 0 or 1 for each of `compared_rows`
+    examples: list[Any]  # explained; only for a trial's first split
 
 
 @dataclass
@@ -88,6 +92,9 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
     # The first trees of an ensemble are charged their share of its time.
     seconds = [fitted.seconds * (size or 1) / (sizes[-1] or 1) for size in sizes]
     described = model.describe() if split is trial.splits[0] else {}
+    examples = dataset.explained(model, split.test) if split is trial.splits[0] else []
+    verdicts = model.verdicts()
+    answers = model.verdict_answers(dataset.inputs(compared_rows(len(dataset)))) if verdicts else {}
     return Outcome(
         scores=[model.scores(inputs, size, jobs) for size in sizes],
         statistics=[
@@ -96,4 +103,7 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
         trees={title: root.model_dump(exclude_defaults=True) for title, root in described.items()},
         findings={name: Finding.of(table).model_dump() for name, table in model.findings().items()},
         chosen=fitted.variant.label if fitted.tuned else "",
+        verdicts={title: verdict.model_dump() for title, verdict in verdicts.items()},
+        verdict_answers=["".join(map(str, each.astype(int))) for each in answers.values()],
+        examples=[each.model_dump() for each in examples],
     )

@@ -15,8 +15,11 @@ from smrf_cli.evaluation.precision_recall import average_precision
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
 from smrf_cli.evaluation.tables import brier_score, table_metrics
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted, frame_content
+from smrf_cli.models.base import Model
+from smrf_cli.models.description import Explanation
+from smrf_cli.models.graphs import explanation
 from smrf_cli.models.graphs.data import GraphData
-from smrf_cli.models.graphs.model import prediction_frame
+from smrf_cli.models.graphs.model import GraphModel, prediction_frame
 from smrf_cli.models.graphs.schema import infer_schema
 from smrf_cli.models.graphs.tracks import Tracks
 
@@ -94,6 +97,10 @@ class GraphDataset(Dataset):
 
     def inputs(self, rows: np.ndarray) -> Graphs:
         return self.data.graphs.take(rows)
+
+    def explained(self, model: Model, rows: np.ndarray) -> list[Explanation]:
+        assert isinstance(model, GraphModel)
+        return explanation.examples(model, self.inputs(rows), self.data.class_codes[rows])
 
     def assess(self, folds: Sequence[Predicted]) -> Assessment:
         """With more than two classes, AUC and average precision are means of each class's against the rest."""

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.experiment.freshness import Basis, without_outdated
-from smrf_cli.models.description import Node
+from smrf_cli.models.description import Explanation, Node, Verdict
 
 FORMAT = 1
 COMMANDS = ("cv", "train")  # each has a record
@@ -55,6 +55,8 @@ class ModelRecord(BaseModel):
     curves: dict[str, Curve] = {}
     trees: dict[str, Node] = {}  # by title; after cross-validation, those of the first fold
     findings: dict[str, Finding] = {}
+    verdicts: dict[str, Verdict] = {}  # by title; after cross-validation, the commonest
+    examples: list[Explanation] = []  # after cross-validation, of the first fold
 
 
 class DatasetRecord(BaseModel):

@@ -86,7 +86,10 @@ class Runner:
             write_model(fitted.model, file)
         self.out.remove([outdated_copy(name)])
         findings = {str(kind): Finding.of(table) for kind, table in fitted.model.findings().items()}
-        self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "train")
+        record = scoring.describe(trial, fitted.model.describe(), findings)
+        record.verdicts = fitted.model.verdicts()
+        record.examples = self.datasets[trial.dataset].explained(fitted.model, trial.splits[0].train)
+        self._enter(trial, record, "train")
         return name
 
     def cross_validate(self, scheduler: str | None = None) -> None:

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.fitting import Outcome, sizes_of
 from smrf_cli.experiment.plan import Trial
+from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concept_table
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
-from smrf_cli.models.description import FindingKind
+from smrf_cli.models.description import Explanation, FindingKind, Verdict
 
 
 class Scored(BaseModel):
@@ -42,6 +43,8 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> Scored
             by_fold += [(size, name, metric, _defined(value)) for name, value in values.items()]
     record = describe(trial, outcomes[0].trees, _merge_findings(trial, outcomes))
     record.scores = headline
+    record.examples = [Explanation.model_validate(each) for each in outcomes[0].examples]
+    _enter_verdicts(record, names, outcomes)
     record.curves = {name: Curve.model_validate(points) for name, points in whole.curves.items()}
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
@@ -58,6 +61,27 @@ def describe(trial: Trial, trees: dict[str, Any], findings: dict[str, Any]) -> M
         trees=trees,
         findings=findings,
     )
+
+
+def _enter_verdicts(record: ModelRecord, folds: list[str], outcomes: Sequence[Outcome]) -> None:
+    """Each class's commonest, and where the folds disagree, a table of all."""
+    by_fold = [
+        [
+            (title, FoldVerdict(fold, Verdict.model_validate(verdict), np.array(list(answers)) == "1"))
+            for (title, verdict), answers in zip(outcome.verdicts.items(), outcome.verdict_answers, strict=True)
+        ]
+        for fold, outcome in zip(folds, outcomes, strict=True)
+        if outcome.verdicts
+    ]
+    tables = []
+    for of_class in zip(*by_fold, strict=True):
+        titles = {each.fold: title for title, each in of_class}
+        groups = alike([each for _, each in of_class])
+        record.verdicts[titles[groups[0][0].fold]] = commonest(groups)
+        if len(groups) > 1:
+            tables.append(concept_table(groups))
+    if tables:
+        record.findings[FindingKind.CONCEPTS] = Finding.of(pd.concat(tables))
 
 
 def _defined(value: float) -> float | None:

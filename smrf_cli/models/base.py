@@ -10,7 +10,7 @@ import pandas as pd
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError
-from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.description import FindingKind, Node, Verdict
 from smrf_cli.models.settings import ModelSettings
 from smrf_cli.models.storage.fields import Stored
 
@@ -39,6 +39,14 @@ class Model(Stored):
     def describe(self) -> dict[str, Node]:
         """The model's readable trees, by title."""
 
+    def verdicts(self) -> dict[str, Verdict]:
+        """What it found, in sentences, by the titles of its trees."""
+        return {}
+
+    def verdict_answers(self, examples: Any) -> dict[str, np.ndarray]:
+        """For each of `verdicts`, the examples of which its sentence says that they have the label."""
+        return {}
+
     def findings(self) -> dict[FindingKind, pd.DataFrame]:
         """Tables that fitting produced, such as a ranking of features."""
         return {}
@@ -56,7 +64,8 @@ class Model(Stored):
 
     def in_words(self, heading: str) -> str:
         """Its trees, or the heading where none is worth reading, and then its findings."""
-        parts = [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [heading]
+        parts = [str(verdict) for verdict in self.verdicts().values()]
+        parts += [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [heading]
         for kind, table in self.findings().items():
             if kind.is_shown:
                 extent = f" (the first {PRINTED_ROWS})" if len(table) > PRINTED_ROWS else ""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated
 
-import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+HexCode = Annotated[str, Field(pattern="^#[0-9A-F]{6}$")]
 
 
 class FindingKind(StrEnum):
@@ -18,6 +19,7 @@ class FindingKind(StrEnum):
     DIVERSITY = "diversity"
     SIMILARITIES = "similarities"
     TUNING = "tuning"
+    CONCEPTS = "concepts"
 
     @property
     def in_words(self) -> str:
@@ -58,26 +60,58 @@ class Node(BaseModel):
                 yield from child._lines(f"{indent}├─ ", f"{indent}│  ")
 
 
-class Region(NamedTuple):
-    """Where a variable's object may lie: the points of a grid whose ratio is at most 1."""
+class Verdict(BaseModel):
+    """What a fit found, in sentences."""
+
+    sentence: str
+    found: bool = True
+    candidate: str = ""  # where nothing was found, the best sentence; coverage and evidence are then of that
+    coverage: str = ""
+    evidence: str = ""
+    recurrence: str = ""  # over the folds of a cross-validation
+    advice: str = ""
+    swatches: dict[str, HexCode] = {}  # the hex code of each colour that it names
+
+    @property
+    def details(self) -> list[str]:
+        """The lines after the sentence."""
+        candidate = self.candidate and f"The best candidate, unproven: {self.candidate}"
+        return list(filter(None, [candidate, self.coverage, self.evidence, self.recurrence, self.advice]))
+
+    def __str__(self) -> str:
+        return "\n".join([self.sentence, *self.details])
+
+
+Point = tuple[float, float]
+
+
+class Region(BaseModel):
+    """Where a variable's object passes its questions."""
 
     variable: str
-    x: np.ndarray
-    y: np.ndarray
-    ratios: np.ndarray
+    outlines: list[list[Point]]  # closed; a hole runs the other way round
 
 
-class Explanation(NamedTuple):
-    """One scene in a plane. Lists and arrays go by object."""
+class DrawnObject(BaseModel):
+    path: list[Point]  # through time; empty where its place is unknown
+    fill: str = ""  # a hex code
+    fill_name: str = ""  # what the fill stands for; without a hex code, any colour of its own will do
+    marker_name: str = ""  # what its marker stands for
+    shape: str = ""  # the category, where that names a shape
+    size: float | None = None  # from 0 to 1
+    heading: Point | None = None
+    note: str = ""  # its values of the attributes that the concept uses and nothing else shows
+    mark: str = ""  # its part in the concept
+
+
+class Explanation(BaseModel):
+    """One scene in a plane."""
 
     title: str
     conditions: list[str]
-    axes: list[str]
-    paths: list[np.ndarray]  # (times, 2)
-    colors: np.ndarray | None
-    categories: list[str]
-    headings: np.ndarray | None
-    links: list[tuple[int, int]]
-    marks: dict[int, str]  # on the objects that matched
-    regions: list[Region]
-    star: np.ndarray | None  # where a missing object belongs
+    axes: list[str]  # empty where the places mean nothing
+    sized_by: str = ""
+    objects: list[DrawnObject]
+    links: list[tuple[int, int]] = []
+    regions: list[Region] = []
+    star: Point | None = None  # where a missing object belongs

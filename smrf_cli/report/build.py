@@ -24,12 +24,13 @@ from smrf_cli.report.summary import absences, disambiguate, empty_summary, outda
 from smrf_cli.report.table import ReportTable
 from smrf_cli.report.tree_picture import tree_pictures
 from smrf_cli.report.trends import data_curves, grid_curves, saturation_curves
+from smrf_cli.report.verdicts import verdicts
 
 PAGE_DPI = 100  # pictures are drawn finer than the page shows them, to stay sharp on dense screens
 PNG_WIDTH = slice(16, 20)  # the bytes of a PNG's header that hold its width
 
 
-def _sections(runs: list[Run]) -> dict[str, list[ReportTable | Picture]]:
+def _sections(runs: list[Run], with_examples: bool) -> dict[str, list[ReportTable | Picture]]:
     scored = [run for run in runs if run.command == "cv" and run.record.datasets]
     sections: dict[str, Any] = {
         "Left out": outdated(runs),
@@ -38,7 +39,7 @@ def _sections(runs: list[Run]) -> dict[str, list[ReportTable | Picture]]:
         "Curves": chain(saturation_curves(scored), grid_curves(scored), data_curves(scored), curve_pictures(scored)),
         "Size and time": ratios(scored),
         "Findings": findings(runs),
-        "Trees": tree_pictures(runs),
+        "Trees": tree_pictures(runs, with_examples),
     }
     return {heading: listed for heading, items in sections.items() if (listed := list(items))}
 
@@ -59,7 +60,7 @@ def _draw(run: Run, out: OutputFolder) -> None:
     drawn = Cache(out.root).get(_cache_key(run))
     if drawn and drawn.document["run"] == run.digest():
         return
-    pictures = _pictures(_sections([run]))
+    pictures = _pictures(_sections([run], with_examples=False))  # they are slow to draw, and wait for the report
     for name, picture in pictures.items():
         (png,) = picture.render("png")
         out.write(name, png)
@@ -93,7 +94,7 @@ def _write_report(runs: list[Run], out: OutputFolder) -> Path:
         notify(notice)
     runs = disambiguate(runs)
     out.remove(["report.html", *out.names("tables/"), *out.names("plots/")])  # or some would outlive their results
-    content = _sections(runs)
+    content = _sections(runs, with_examples=True)
     sections = {heading: [_write_item(item, out) for item in items] for heading, items in content.items()}
     unmixed = len({run.command for run in runs}) == len(runs)
     for run in runs:
@@ -111,7 +112,9 @@ def _page(runs: list[Run], sections: dict[str, list[ReportTable | dict[str, obje
     shown = [run for run in runs if run.record.datasets]
     notes = dict.fromkeys(run.record.note for run in shown)
     template = environment.get_template("page.html")
-    return template.render(title=title, notes=filter(None, notes), sections=sections, runs=shown)
+    return template.render(
+        title=title, notes=filter(None, notes), verdicts=verdicts(runs), sections=sections, runs=shown
+    )
 
 
 def _write_item(item: ReportTable | Picture, out: OutputFolder) -> ReportTable | dict[str, object]:

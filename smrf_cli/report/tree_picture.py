@@ -15,6 +15,7 @@ import numpy as np
 from smrf_cli.experiment.results import Run
 from smrf_cli.models.description import Node
 from smrf_cli.report.figure import Picture, file_stem, new_figure
+from smrf_cli.report.verdicts import example_picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,7 +58,7 @@ class Box:
             yield from child.descendants()
 
 
-def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
+def tree_pictures(runs: Sequence[Run], with_examples: bool) -> Iterator[Picture]:
     for run in runs:
         folder = "trees" if run.command == "train" else "fold_trees"
         fitted_on = "all training data" if run.command == "train" else "the first split"
@@ -67,6 +68,8 @@ def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
                 caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
                 stem = f"{model} {title}" if title.startswith("label") else model
                 yield Picture(file_stem(folder, name, stem), caption, partial(draw_tree, root))
+            if with_examples and record.examples:
+                yield example_picture(run, folder, name, model, record)
 
 
 def draw_tree(root: Node) -> Figure:

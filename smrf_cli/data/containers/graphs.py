@@ -83,11 +83,11 @@ class Graphs(Sequence[Any]):
         """Each row's graph."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
-    def named(self, names: Sequence[str]) -> "Graphs":
+    def rows_named(self, names: Sequence[str]) -> np.ndarray:
         places = {str(name): place for place, name in enumerate(self.names)}
         if strangers := [name for name in names if name not in places]:
             raise InputError(f"There is no graph '{strangers[0]}'. {suggest(strangers[0], places)}")
-        return self.take(np.array([places[name] for name in names]))
+        return np.array([places[name] for name in names])
 
     def take(self, graphs: np.ndarray) -> "Graphs":
         sizes = np.diff(self.starts)[graphs]

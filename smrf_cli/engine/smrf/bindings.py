@@ -1,15 +1,16 @@
 """The bindings that follow a path: whether there are any, how many, which, and the best."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.smrf.kernels import walking
-from smrf_cli.engine.smrf.kernels.mapping import POINT_SCRATCH, POINT_WIDTH, map_all
+from smrf_cli.engine.smrf.kernels.mapping import POINT_SCRATCH, POINT_WIDTH, SceneArrays, map_all
 from smrf_cli.engine.smrf.kernels.scales import standardise
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Tree, variable_count
+from smrf_cli.engine.smrf.tree import Path, variable_count
 
 
 class Points(NamedTuple):
@@ -35,9 +36,16 @@ class _Walked(NamedTuple):
     found: np.ndarray  # for each graph, a count or a ratio
 
 
-def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
+def images_of(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> np.ndarray:
+    """In the data's units: (width, bindings)."""
     images = np.empty((mapping.width, len(bindings)))
-    map_all(scenes.arrays, np.array(mapping.code), bindings, np.empty(mapping.width + POINT_SCRATCH), images)
+    point = np.empty(mapping.width + POINT_SCRATCH)
+    map_all(_arrays(scenes, [mapping]), np.array(mapping.code), bindings, point, images)
+    return images
+
+
+def map_bindings(scenes: Scenes, mapping: Mapping, bindings: np.ndarray) -> Points:
+    images = images_of(scenes, mapping, bindings)
     standard = np.empty(images.shape, np.float32)
     origin = np.empty(mapping.width)
     unit = np.empty(mapping.width)
@@ -69,31 +77,64 @@ def best(scenes: Scenes, path: Path, graphs: np.ndarray, variables: int = 0) -> 
     return BestBindings(*_walk(scenes, path, graphs, walking.BEST, 1, variables))
 
 
+def reaches_from(scenes: Scenes, path: Path, roots: np.ndarray) -> np.ndarray:
+    """Whether each of the objects `roots` is A in a binding that follows the path."""
+    return _walk(scenes, path, scenes.owners[roots], walking.ANY, 0, roots=roots).found > 0
+
+
+def best_from(scenes: Scenes, path: Path, roots: np.ndarray, only_step: int | None = None) -> BestBindings:
+    """With each of the objects `roots` as A, the binding of smallest ratio.
+
+    With `only_step`, the ratio is that step's, and the binding must pass the others.
+    """
+    return BestBindings(*_walk(scenes, path, scenes.owners[roots], walking.BEST, 1, roots=roots, only_step=only_step))
+
+
 def ratios(scenes: Scenes, path: Path, rows: np.ndarray) -> np.ndarray:
     """Of given bindings, at each step: (bindings, steps)."""
     tests, parameters, point = _compile(path)
     found = np.empty((len(rows), len(path)))
-    walking.path_ratios(scenes.arrays, tests, parameters, rows, point, found)
+    arrays = _arrays(scenes, (step.question.mapping for step in path))
+    walking.path_ratios(arrays, tests, parameters, rows, point, found)
     return found
 
 
-def trisc(scenes: Scenes, tree: Tree) -> float:
-    """The total relative instantiation sequence count (Section V): complete bindings per object."""
+def trisc(scenes: Scenes, paths: Iterable[Path]) -> float:
+    """The total relative instantiation sequence count (Section V): the bindings that the paths make, per object."""
     graphs = np.arange(len(scenes))
-    complete = sum(count(scenes, tree.path(leaf), graphs).sum() for leaf in tree.leaf_addresses())
-    return float(complete / max(len(scenes.values), 1))
+    return float(sum(count(scenes, path, graphs).sum() for path in paths) / max(len(scenes.values), 1))
 
 
-def _walk(scenes: Scenes, path: Path, graphs: np.ndarray, mode: int, limit: int, variables: int = 0) -> _Walked:
+def _arrays(scenes: Scenes, mappings: Iterable[Mapping]) -> SceneArrays:
+    """Spacings take time quadratic in a graph's size, so they are found only for a question that needs them."""
+    position = next((each.attribute for each in mappings if each.function == "nearest"), None)
+    return scenes.arrays if position is None else scenes.arrays_with_spacings(position)
+
+
+def _walk(
+    scenes: Scenes,
+    path: Path,
+    graphs: np.ndarray,
+    mode: int,
+    limit: int,
+    variables: int = 0,
+    roots: np.ndarray | None = None,
+    only_step: int | None = None,
+) -> _Walked:
     # A tree without questions still binds A, as in the paper's Figure 1.
     variables = max(variables, variable_count(path), 1)
     tests, parameters, point = _compile(path)
+    if only_step is not None:
+        tests[:, walking.STRICT] = np.arange(len(path)) != only_step
+    if roots is None:
+        roots = np.full(len(graphs), walking.NO_ROOT)
+    arrays = _arrays(scenes, (step.question.mapping for step in path))
     kept = np.empty((len(graphs) * limit, variables), np.int32)
     if mode == walking.BEST:
         kept.fill(walking.NO_OBJECT)
     found = np.full(len(graphs), np.inf)
     scratch = np.empty(variables, np.int32), np.empty(variables), point
-    size = walking.walk(scenes.arrays, scenes.starts, graphs, tests, parameters, mode, limit, *scratch, kept, found)
+    size = walking.walk(arrays, scenes.starts, graphs, roots, tests, parameters, mode, limit, *scratch, kept, found)
     return _Walked(kept[:size], found)
 
 
@@ -102,7 +143,7 @@ def _compile(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows = []
     offset = 0
     for question, answer in path:
-        rows.append((*question.mapping.code, question.shape.code, offset, answer, question.last_variable))
+        rows.append((*question.mapping.code, question.shape.code, offset, answer, False, question.last_variable))
         offset += len(question.parameters)
     tests = np.array(rows, np.int64).reshape(len(path), walking.LAST + 1)
     return (

@@ -1,4 +1,4 @@
-"""The default learner's candidate questions: for one mapping, the best region of each shape."""
+"""The chain search's candidate questions: for one mapping, the best region of each shape."""
 
 import math
 from collections.abc import Iterator
@@ -16,8 +16,8 @@ from smrf_cli.engine.smrf.kernels.scales import origin_and_unit
 from smrf_cli.engine.smrf.kernels.scoring import NEGATIVE, Outcome
 from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
-from smrf_cli.engine.smrf.shapes import ANYWHERE, BOX, ELLIPSOID, HALF_SPACE
-from smrf_cli.engine.smrf.task import PARAMETER_COST, Task
+from smrf_cli.engine.smrf.shapes import ANYWHERE, BIT, BOX, ELLIPSOID, HALF_SPACE
+from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Path, Question, Step
 
 # These two come from a prototype that was tried on generated scenes.
@@ -74,9 +74,8 @@ class Pool:
         self._confidence = task.confidence
         most = min(most, MOST_POOL_CELLS // max(attribute.width for attribute in task.scenes.attributes))
         limit = max(most // len(task.graphs), task.scenes.largest)
-        path = task.prefix + chain
-        refuse_long_walks(task.scenes, [Walk(path, nearest=False, least_variables=variables)], task.graphs)
-        self.bindings, counts = bindings.collect(task.scenes, path, task.graphs, variables, limit)
+        refuse_long_walks(task.scenes, [Walk(chain, nearest=False, least_variables=variables)], task.graphs)
+        self.bindings, counts = bindings.collect(task.scenes, chain, task.graphs, variables, limit)
         positive_counts = counts[: task.positives][counts[: task.positives] > 0]
         counts = counts[counts > 0]
         real_bags = len(counts)
@@ -198,7 +197,7 @@ class Pool:
     def _choose(self, codes: np.ndarray, most: int) -> tuple[np.ndarray, Outcome]:
         """The best set of at most so many codes."""
         chosen = np.zeros(codes.max() + 1, bool)
-        cost = PARAMETER_COST + math.log(len(chosen))
+        cost = BIT + math.log(len(chosen))
         cells = _blank_outcome()
         fitting.fit_categories(codes, self.bags, chosen, max(int(most), 1), cost, cells)
         return np.flatnonzero(chosen), Outcome(*cells.tolist())

@@ -1,4 +1,4 @@
-"""The default learner's search for a chain of questions to put in place of one leaf."""
+"""The search for a chain of questions, with fitted regions, that the positives pass and the negatives do not."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,9 @@ from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.candidates import MOST_POOL_BINDINGS, Pool, ScoredStep
 from smrf_cli.engine.smrf.crowds import promising_pairs
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
-from smrf_cli.engine.smrf.task import LEAST_COST, NEAR_TIE, OBJECT_COST, Task, question_cost
+from smrf_cli.engine.smrf.prices import LEAST_PRICE
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.task import NEAR_TIE, Task
 from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, used_variables, variable_count
 from smrf_cli.engine.threads import Threads
 
@@ -64,7 +66,7 @@ class ChainSearch:
         for _ in range(self.max_questions):
             beam = self._extend(beam)
             seen += beam
-            if not beam or max(chain.gain for chain in beam) > self.task.perfect_gain - LEAST_COST:
+            if not beam or max(chain.gain for chain in beam) > self.task.perfect_gain - LEAST_PRICE:
                 break
         return self._finish(seen)
 
@@ -73,10 +75,14 @@ class ChainSearch:
         polished: list[Chain] = []
         for chain in [chain for chain in seen if chain.steps][:POLISHED]:
             polished.append(self._polish(chain))
-            if polished[-1].gain > self.task.perfect_gain - LEAST_COST:
+            if polished[-1].gain > self.task.perfect_gain - LEAST_PRICE:
                 break
         best = max(polished, key=lambda chain: chain.profit, default=seen[0])
-        return self._cheap_first(self._unfold(best))._replace(cost=best.cost)
+        return self._unfold(best)
+
+    def polished(self, steps: Path) -> Chain:
+        """In place of the beam: a chain that was found elsewhere."""
+        return self._finish([self._rescored(steps)])
 
     def best_in_crowd(self) -> Chain:
         """In place of the beam: promising pairs of regions, each with its best relation."""
@@ -106,9 +112,7 @@ class ChainSearch:
         return chain
 
     def _chain(self, steps: Path, gain: float) -> Chain:
-        new_objects = len(used_variables(steps) - set(range(variable_count(self.task.prefix))))
-        cost = sum(question_cost(step.question) for step in steps) + OBJECT_COST * new_objects
-        return Chain(steps, gain, self.task.cost_factor * cost)
+        return Chain(steps, gain, self.task.prices.of_path(steps))
 
     def _extend(self, beam: list[Chain]) -> list[Chain]:
         """The best extensions, one for each mapping: its shapes would fill the beam with one idea."""
@@ -124,10 +128,8 @@ class ChainSearch:
     def _extensions(self, parent: Chain) -> Iterator[_Extension]:
         """Those that promise more than the chain has."""
         for pool, mappings in self._expansions(parent.steps):
-            binding_cost = OBJECT_COST * (pool.variables - variable_count(self.task.prefix + parent.steps))
             for found in self._fit(pool, mappings):
-                costs = [self.task.cost_factor * (question_cost(each.step.question) + binding_cost) for each in found]
-                profits = [each.score - parent.cost - cost for each, cost in zip(found, costs, strict=True)]
+                profits = [each.score - self.task.prices.of_path((*parent.steps, each.step)) for each in found]
                 if max(profits) > parent.profit:
                     yield _Extension(parent, found, profits)
 
@@ -143,9 +145,8 @@ class ChainSearch:
     def _expansions(self, steps: Path) -> Iterator[tuple[Pool, list[Mapping]]]:
         """The three forms of Section IV-B: a question on 0, 1 or 2 new objects."""
         scenes = self.task.scenes
-        path = self.task.prefix + steps
-        bound = variable_count(path)
-        walked = bindings.count(scenes, path, self.task.graphs) if bound else np.ones(len(self.task.graphs))
+        bound = variable_count(steps)
+        walked = bindings.count(scenes, steps, self.task.graphs) if bound else np.ones(len(self.task.graphs))
         for new in range(min(MOST_NEW_OBJECTS, self.max_objects - bound, scenes.largest - bound) + 1):
             if new:
                 walked = walked * np.maximum(scenes.sizes[self.task.graphs] - (bound + new - 1), 0)
@@ -172,17 +173,17 @@ class ChainSearch:
         head = chain.steps[:index]
         current = chain.steps[index]
         tail = chain.steps[index + 1 :]
-        variables = variable_count(self.task.prefix + chain.steps)
+        variables = variable_count(chain.steps)
         pool = Pool(self.task, head + tail, variables, self.random, decoys=False)
         found = [each for some in self._fit(pool, self._mappings(variables, 0), current.question) for each in some]
         # The present step comes last: at equal profit a refit wins, having seen the right bindings.
         steps = [*(each.step for each in found), current]
         options = [*(self._chain((*head, each.step, *tail), each.gain) for each in found), chain]
-        without = self._rescored(self._compact(head + tail))
+        without = self._rescored(_compact(head + tail))
         if without.profit >= max(option.profit for option in options):
             return without
         chosen = self.task.choose([(option.profit, step) for option, step in zip(options, steps, strict=True)])
-        return self._rescored(self._compact(options[chosen].steps))  # the pool may have been a sample
+        return self._rescored(_compact(options[chosen].steps))  # the pool may have been a sample
 
     def _rescored(self, steps: Path) -> Chain:
         return self._chain(steps, self.task.gain(*self.task.hits(steps)))
@@ -193,7 +194,7 @@ class ChainSearch:
         "A's colour less B's is (0.6, -0.6, 0)" is cheaper than "A is red and B is green", but it only
         shadows it: it reads worse, binds every pair, and admits magenta above cyan.
         """
-        variables = variable_count(self.task.prefix + chain.steps)
+        variables = variable_count(chain.steps)
         for folded in reversed(chain.steps):
             mapping = folded.question.mapping
             if not mapping.descriptor.unfolds or "value" not in self.functions:
@@ -220,21 +221,18 @@ class ChainSearch:
                     chain = unfolded
         return chain
 
-    def _compact(self, steps: Path, order: list[int] | None = None) -> Path:
-        """Rename the variables that the chain binds in `order`, leaving no unused one between them."""
-        bound = variable_count(self.task.prefix)
-        return renamed(steps, order or sorted(each for each in used_variables(steps) if each >= bound), first=bound)
 
-    def _cheap_first(self, chain: Chain) -> Chain:
-        """Bind the rarest object first, and ask about each object before binding the next: fewer bindings."""
-        scenes = self.task.scenes
-        graphs = self.task.graphs
+def _compact(steps: Path) -> Path:
+    """With no unused variable between those that it binds."""
+    return renamed(steps, sorted(used_variables(steps)))
 
-        def passing(variable: int) -> int:
-            alone = tuple(step for step in chain.steps if step.question.mapping.variables == (variable,))
-            return int(bindings.count(scenes, renamed(alone, [variable]), graphs).sum())
 
-        new_variables = range(variable_count(self.task.prefix), variable_count(chain.steps))
-        steps = self._compact(chain.steps, sorted(new_variables, key=passing))
-        ordered = sorted(steps, key=lambda step: (step.question.last_variable, len(step.question.mapping.variables)))
-        return chain._replace(steps=tuple(ordered))
+def cheap_first(scenes: Scenes, chain: Path, graphs: np.ndarray) -> Path:
+    """Bind the rarest object first, and ask about each object before binding the next: fewer bindings."""
+
+    def passing(variable: int) -> int:
+        alone = tuple(step for step in chain if step.question.mapping.variables == (variable,))
+        return int(bindings.count(scenes, renamed(alone, [variable]), graphs).sum())
+
+    steps = renamed(chain, sorted(range(variable_count(chain)), key=passing))
+    return tuple(sorted(steps, key=lambda step: (step.question.last_variable, len(step.question.mapping.variables))))

@@ -1,4 +1,4 @@
-"""How much of a tree's gain in likelihood is evidence, where graphs come in groups.
+"""How much of a formula's gain in likelihood is evidence, where graphs come in groups.
 
 Graphs of one group that are alike, and share their label, are not independent examples. Each graph of a group of m
 is weighted by the inverse of the design effect on an association,
@@ -13,14 +13,13 @@ in full:
 
     evidence = s gain + (1 - s) weighted gain
 
-where s is the share of the covariance of probabilities and labels that lies within groups.
+where s is the share of the covariance of its answers and the labels that lies within groups.
 """
 
 import numpy as np
 
 from smrf_cli.engine.smrf.rules import RuleSampler, rule_values
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.task import log_likelihood
 from smrf_cli.engine.threads import Threads
 
 # Not tuned: enough that some rules ask about each attribute alone.
@@ -65,18 +64,7 @@ class GroupedLabels:
         others = np.bincount(groups)[groups] - 1
         self.weights = 1 / (1 + others * _correlation(labels, groups) * resemblance)
 
-    def overcount(self, probabilities: np.ndarray) -> float:
-        """The gain less the evidence, in nats, of a tree that gives the graphs these probabilities."""
-        covariance = probabilities @ (self._labels - self._labels.mean())
-        if covariance <= 0:
-            return 0.0
-        within = np.clip(probabilities @ self._residuals / covariance, 0, 1)
-        gain = self._gain(probabilities, np.ones(len(probabilities)))
-        return float((1 - within) * (gain - self._gain(probabilities, self.weights)))
-
-    def _gain(self, probabilities: np.ndarray, weights: np.ndarray) -> float:
-        """Of one rate for each distinct probability, over one rate for all."""
-        _, levels = np.unique(probabilities, return_inverse=True)
-        positives = np.bincount(levels, weights * self._labels)
-        negatives = np.bincount(levels, weights * ~self._labels)
-        return sum(map(log_likelihood, positives, negatives)) - log_likelihood(positives.sum(), negatives.sum())
+    def share_within(self, inside: np.ndarray) -> float:
+        """s, for a formula that holds for some graphs."""
+        covariance = inside @ (self._labels - self._labels.mean())
+        return float(np.clip(inside @ self._residuals / covariance, 0, 1)) if covariance else 0.0

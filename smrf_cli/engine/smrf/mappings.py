@@ -13,9 +13,7 @@ from typing import NamedTuple
 from smrf_cli.engine.smrf.attributes import TURNING, Attribute, AttributeKind
 from smrf_cli.engine.smrf.kernels import codes
 
-# Nats, by the number of objects: ever more mappings compete. Set on generated scenes with true and shuffled labels.
-ARITY_COSTS = {1: 3.0, 2: 5.0, 3: 6.5}
-MOST_ARITY = max(ARITY_COSTS)
+MOST_ARITY = 3
 
 
 def _one_dimension(_: int) -> int:
@@ -39,6 +37,8 @@ class MappingFunction:
     # For the search:
     mirrored: bool = False  # swapping the last two objects only reflects the space
     thorough: bool = False  # left out of the quick search
+    geometric: bool = False  # tried only on positions
+    comparative: bool = False  # it has no region to fit, and only patterns use it
     suits_wide: bool = False  # tried on wide attributes too, where most relations cost much and overfit
     nearness: bool = False  # it says how near two values are, however the scene is turned
     unfolds: bool = False  # a question on each object's value may say the same more plainly
@@ -48,13 +48,15 @@ class MappingFunction:
     denial: str = ""  # where the point is 1 if `subject` holds and 0 if not: the opposite statement
     axes: tuple[str, ...] = ()  # where the point is the first object's place in a frame: that frame's axes
 
-    @property
-    def cost(self) -> float:
-        """In nats, of a question, before its region's parameters."""
-        return ARITY_COSTS[self.arity]
-
     def suits(self, attribute: Attribute) -> bool:
         return attribute.kind in self.kinds and self.width(attribute.width) > 0
+
+    def is_tried_on(self, attribute: Attribute) -> bool:
+        if attribute.of_scene and self.arity > 1:
+            return False
+        if self.geometric and not attribute.is_position:
+            return False
+        return self.suits(attribute) and (self.suits_wide or attribute.width <= codes.WIDE)
 
 
 FUNCTIONS = {
@@ -78,20 +80,30 @@ FUNCTIONS = {
         "{1} and {2} have the same {0}",
         mirrored=True, denial="{1} and {2} do not have the same {0}",
     ),
+    "order": MappingFunction(
+        codes.ORDER, 2, ("vector", "place", "measure", "summary"),
+        "{2}'s {0} is {{}} {1}'s",
+        width=_same_width, comparative=True,
+    ),
+    "nearest": MappingFunction(
+        codes.NEAREST, 2, ("vector", "place"),
+        "{2} is the nearest object to {1}",
+        geometric=True, comparative=True, denial="{2} is not the nearest object to {1}",
+    ),
     "frame": MappingFunction(
         codes.FRAME, 3, ("vector",),
         "{1}'s {0} (along, across) the line from {2} towards {3}",
-        width=lambda width: 2 if width > 1 else 0, thorough=True, axes=("along", "across"),
+        width=lambda width: 2 if width > 1 else 0, thorough=True, geometric=True, axes=("along", "across"),
     ),
     "scaled_frame": MappingFunction(
         codes.SCALED_FRAME, 3, ("vector",),
         "{1}'s {0} (along, across) the line from {2} at 0 to {3} at 1",
-        width=lambda width: min(width, 2), mirrored=True, axes=("along", "across"),
+        width=lambda width: min(width, 2), mirrored=True, geometric=True, axes=("along", "across"),
     ),
     "angle": MappingFunction(
         codes.ANGLE, 3, ("vector",),
         "the angle in degrees at {1}'s {0} between {2} and {3}",
-        width=lambda width: 1 if width > 1 else 0, mirrored=True, thorough=True, from_zero=True,
+        width=lambda width: 1 if width > 1 else 0, mirrored=True, thorough=True, geometric=True, from_zero=True,
     ),
     "turn": MappingFunction(
         codes.TURN, 2, TURNING,
@@ -106,7 +118,7 @@ FUNCTIONS = {
     "own_frame": MappingFunction(
         codes.OWN_FRAME, 2, ("pose",),
         "{1}'s {0} in {2}'s own frame",
-        width=_same_width, axes=("ahead", "left", "up"),
+        width=_same_width, geometric=True, axes=("ahead", "left", "up"),
     ),
     "linked": MappingFunction(
         codes.LINKED, 2, ("links",),
@@ -156,7 +168,7 @@ class Mapping(NamedTuple):
 
     @property
     def categorical(self) -> bool:
-        return self.attribute.kind in ("category", "links", "link_category")
+        return self.attribute.kind in ("category", "link_category") or bool(self.descriptor.denial)
 
     @property
     def circular(self) -> bool:
@@ -173,13 +185,13 @@ class Mapping(NamedTuple):
 
 @lru_cache(256)
 def list_mappings(
-    attributes: tuple[Attribute, ...], functions: tuple[str, ...], bound: int, new: int
+    attributes: tuple[Attribute, ...], functions: tuple[str, ...], bound: int, new: int, comparative: bool = False
 ) -> tuple[Mapping, ...]:
     """The mappings on `bound + new` variables that use every new one, without mirror images."""
     new_variables = list(range(bound, bound + new))
     mappings = []
     for name, function in FUNCTIONS.items():
-        if name not in functions:
+        if name not in functions or (function.comparative and not comparative):
             continue
         for variables in permutations(range(bound + new), function.arity):
             if function.mirrored and variables[-2] > variables[-1]:
@@ -188,6 +200,6 @@ def list_mappings(
             if [variable for variable in variables if variable >= bound] != new_variables:
                 continue
             for attribute in attributes:
-                if function.suits(attribute) and (function.suits_wide or attribute.width <= codes.WIDE):
+                if function.is_tried_on(attribute):
                     mappings.append(Mapping(name, attribute, variables))
     return tuple(mappings)

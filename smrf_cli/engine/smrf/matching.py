@@ -1,4 +1,4 @@
-"""Which objects a tree matched, and where a missing one would have to be."""
+"""Bindings that match a chain, and where a missing object would have to be."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from smrf_cli.engine.smrf.attributes import ANGLE_WIDTH, ORIENTATION_WIDTH, TURN
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
 from smrf_cli.engine.smrf.kernels.walking import ERROR, NO_OBJECT
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Tree, renamed, variable_count
+from smrf_cli.engine.smrf.tree import Path, renamed, variable_count
 
 # The search for a missing object's values. Round figures whose tuning is not recorded.
 GENERATIONS = 40
@@ -33,35 +33,27 @@ class Gap(NamedTuple):
     values: np.ndarray  # what that object should be
 
 
-def best_matches(scenes: Scenes, tree: Tree) -> list[Match | None]:
-    """Each graph's binding in the best leaf that it reaches, or else its nearest miss of any raised leaf."""
-    refuse_long_walks(scenes, [Walk(tree.path(leaf), nearest=True) for leaf in tree.raised_leaves()])
-    matches: list[Match | None] = [None] * len(scenes)
-    for leaf in tree.raised_leaves():
-        path = tree.path(leaf)
-        found, ratios = bindings.best(scenes, path, np.arange(len(scenes)))
-        for graph, (objects, ratio) in enumerate(zip(found, ratios, strict=True)):
-            if (held := matches[graph]) is None or (held.ratio > 1 and ratio < held.ratio):
-                matches[graph] = Match(path, objects, float(ratio))
-    return matches
-
-
 def trial_ratios(scenes: Scenes, match: Match, variable: int, trials: np.ndarray) -> np.ndarray:
-    """Each step's ratio, (trials, steps), were one variable's object replaced by each row of `trials`."""
+    """Each step's ratio, (trials, steps), were one variable's object replaced by each row of `trials`.
+
+    Which object is the nearest is no matter of the match alone, so such a step always passes.
+    """
     present = match.objects != NO_OBJECT
     rows = np.tile(np.where(present, np.cumsum(present) - 1, NO_OBJECT).astype(np.int32), (len(trials), 1))
     rows[:, variable] = present.sum() + np.arange(len(trials))
-    return bindings.ratios(
-        replace(scenes, values=np.vstack([scenes.values[match.objects[present]], trials])), match.path, rows
-    )
+    trial_scenes = replace(scenes, values=np.vstack([scenes.values[match.objects[present]], trials]))
+    asked = [place for place, step in enumerate(match.path) if step.question.mapping.function != "nearest"]
+    ratios = np.zeros((len(trials), len(match.path)))
+    ratios[:, asked] = bindings.ratios(trial_scenes, tuple(match.path[place] for place in asked), rows)
+    return ratios
 
 
-def best_gaps(scenes: Scenes, tree: Tree) -> list[tuple[Match, int] | None]:
+def best_gaps(scenes: Scenes, chains: list[Path]) -> list[tuple[Match, int] | None]:
     """For each graph, the match that comes nearest with one variable left out, and that variable."""
     graphs = np.arange(len(scenes))
     gaps: list[tuple[Match, int] | None] = [None] * len(scenes)
     least = np.full(len(scenes), np.inf)
-    for path in map(tree.path, tree.raised_leaves()):
+    for path in chains:
         count = variable_count(path)
         for variable in reversed(range(count)):
             rest = tuple(step for step in path if variable not in step.question.mapping.variables)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from smrf_cli.engine.smrf.attributes import Attribute
-from smrf_cli.engine.smrf.kernels.mapping import SceneArrays
+from smrf_cli.engine.smrf.kernels.mapping import SceneArrays, find_spacings
 
 SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
 # The size of the shuffled scenes. Round figures whose tuning is not recorded.
@@ -29,7 +29,23 @@ class Scenes:
 
     @cached_property
     def arrays(self) -> SceneArrays:
-        return SceneArrays(self.values, self.links, self.samples)
+        return SceneArrays(self.values, self.links, self.samples, np.empty(0))
+
+    @cached_property
+    def _spaced_arrays(self) -> dict[Attribute, SceneArrays]:
+        return {}
+
+    def arrays_with_spacings(self, position: Attribute) -> SceneArrays:
+        if position not in self._spaced_arrays:
+            spacings = np.empty(len(self.values))
+            find_spacings(self.values, self.starts, position.column, position.width, spacings)
+            self._spaced_arrays[position] = self.arrays._replace(spacings=spacings)
+        return self._spaced_arrays[position]
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """Each object's graph."""
+        return np.repeat(np.arange(len(self)), self.sizes)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -51,6 +67,11 @@ class Scenes:
         objects = np.random.default_rng(0).integers(len(self.values), size=SHUFFLED_OBJECTS)
         return replace(self, values=self.values[objects], starts=np.arange(0, len(objects) + 1, SHUFFLED_GRAPH_SIZE))
 
+    def objects_of(self, graphs: np.ndarray) -> np.ndarray:
+        """In the order of the graphs."""
+        sizes = self.sizes[graphs]
+        return np.repeat(self.starts[graphs + 1] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+
     def take(self, graphs: np.ndarray) -> "Scenes":
         """Some graphs, given in ascending order."""
         taken = np.zeros(len(self), bool)
@@ -61,10 +82,9 @@ class Scenes:
 
     def in_canonical_order(self) -> "Scenes":
         """The same graphs with their objects sorted, so that learning cannot depend on the order given."""
-        owners = np.repeat(np.arange(len(self)), self.sizes)
         # Sorting by each of hundreds of columns would be slow, so ties after the leading ones go by the row's bytes.
         rows = np.ascontiguousarray(self.values).view(f"V{self.values.shape[1] * self.values.itemsize}").ravel()
         order = np.argsort(rows)
         leading = self.values[order, :SORTED_COLUMNS]
-        order = order[np.lexsort((*leading.T[::-1], owners[order]))]
+        order = order[np.lexsort((*leading.T[::-1], self.owners[order]))]
         return replace(self, values=self.values[order])

@@ -7,7 +7,7 @@ A new shape is one class, listed in `SHAPES`, and one branch of `kernels.walking
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,14 @@ from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.terms import Terms, Wording, spell_number, spell_vector
 from smrf_cli.errors import abridge
 
-# In free parameters. Round figures whose tuning is not recorded.
-SELECTED_DIMENSION_COST = 1.5
-BOX_DISCOUNT = 0.1  # a box's margins are wider than those of an ellipsoid that is as good
+BIT = math.log(2)  # nats
+
+
+class Choices(NamedTuple):
+    """What a region's parameters were chosen among."""
+
+    precision: float  # the nats that name one number closely enough
+    categories: int
 
 
 @dataclass(frozen=True)  # so that a shape equals its unpickled copy
@@ -28,19 +33,20 @@ class Shape(ABC):
     name: ClassVar[str]  # in model files
     code: ClassVar[int]
     numeric: ClassVar[bool] = True  # its wording holds numbers
+    scalable: ClassVar[bool] = False  # one number says how far it reaches, which `concepts.thresholds` moves
     open_ended: ClassVar[bool] = False  # it takes what lies to one side of some bounds
     gaussian: ClassVar[bool] = False  # it takes what lies within a Mahalanobis distance of a centre
 
     def suits(self, mapping: Mapping) -> bool:
-        return not mapping.categorical and not mapping.circular
+        return not (mapping.categorical or mapping.circular or mapping.descriptor.comparative)
 
     @abstractmethod
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         """How many parameters the kernel reads."""
 
     @abstractmethod
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
-        """How many free parameters a question pays for."""
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        """The nats that name the region, and the side of it that a step takes."""
 
     @abstractmethod
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording: ...
@@ -57,17 +63,19 @@ class Ellipsoid(Shape):
 
     name = "ellipsoid"
     code = codes.ELLIPSOID
+    scalable = True
     gaussian = True
 
     def suits(self, mapping: Mapping) -> bool:
-        return not mapping.categorical
+        return not (mapping.categorical or mapping.descriptor.comparative)
 
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         return mapping.width * (mapping.width + 1)
 
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
         """A radius and a centre. A circle or a rotation has fewer degrees of freedom than columns."""
-        return 1.0 + (mapping.width // 2 if mapping.circular else mapping.width)
+        numbers = 1 + (mapping.width // 2 if mapping.circular else mapping.width)
+        return BIT + numbers * choices.precision
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         centre, *whitening = parameters.reshape(-1, mapping.width)
@@ -93,8 +101,9 @@ class Aligned(Shape):
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         return 2 * mapping.width
 
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
-        return math.log(mapping.width) + SELECTED_DIMENSION_COST * np.count_nonzero(parameters[mapping.width :])
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        selected = int(np.count_nonzero(parameters[mapping.width :]))
+        return math.log(math.comb(mapping.width, selected)) + (1 + selected) * choices.precision
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         centre, diagonal = parameters.reshape(2, -1)
@@ -110,14 +119,15 @@ class HalfSpace(Shape):
 
     name = "half_space"
     code = codes.HALF_SPACE
+    scalable = True
     open_ended = True
     most_printed = 8  # terms of the sum
 
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         return mapping.width + 1
 
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
-        return math.log(mapping.width) + np.count_nonzero(parameters[:-1])
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        return math.log(2 * mapping.width) + int(np.count_nonzero(parameters[:-1])) * choices.precision
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         normal = parameters[:-1]
@@ -125,6 +135,8 @@ class HalfSpace(Shape):
         limit = f"is {'at most' if unit > 0 else 'at least'} {terms.spell(parameters[-1] / unit, 0.1 / abs(unit))}"
         if mapping.width == 1:
             return Wording(f"{terms.subject} {limit}")
+        if terms.by_axis and np.count_nonzero(normal) == 1:
+            return Wording(f"{terms.by_axis[np.abs(normal).argmax()]} {limit}")
         summands = [
             terms.axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {terms.axes[i]}"
             for i in np.flatnonzero(normal).tolist()
@@ -145,8 +157,9 @@ class Box(Shape):
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         return 4 * mapping.width
 
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
-        return np.count_nonzero(parameters[::2]) - BOX_DISCOUNT
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        sides = int(np.count_nonzero(parameters[::2]))
+        return math.log(math.comb(2 * mapping.width, sides)) + sides * choices.precision
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         ranges = {}
@@ -176,8 +189,11 @@ class Categories(Shape):
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         return 1 + int(parameters[0])
 
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
-        return len(parameters) - 1
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        if mapping.descriptor.denial:
+            return BIT
+        chosen = len(parameters) - 1
+        return chosen * BIT + math.log(math.comb(max(choices.categories, chosen), chosen))
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         chosen = parameters[1:].astype(int)
@@ -207,11 +223,40 @@ class Anywhere(Shape):
     def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
         return 0
 
-    def freedom(self, mapping: Mapping, parameters: np.ndarray) -> float:
-        return 1  # which of the two answers is the positive one
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        return BIT
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         return Wording(f"{terms.subject} is known")
+
+
+class Sign(Shape):
+    """One dimension of an order is -1, 0 or 1. The dimension, then the sign."""
+
+    name = "sign"
+    code = codes.SIGN
+    numeric = False
+    words: ClassVar[dict[int, str]] = {-1: "less than", 0: "the same as", 1: "greater than"}
+
+    def suits(self, mapping: Mapping) -> bool:
+        return mapping.function == "order"
+
+    def size(self, mapping: Mapping, parameters: np.ndarray) -> int:
+        return 2
+
+    def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
+        return math.log(len(self.words) * mapping.width)
+
+    def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
+        axis, sign = parameters.astype(int)
+        subject = terms.by_axis[axis] if terms.by_axis else terms.subject
+        statement = self.words[sign].join(subject.rsplit("{}", 1))
+        return Wording(statement if mapping.width == 1 or terms.by_axis else f"in {terms.axes[axis]}, {statement}")
+
+    def fault(self, mapping: Mapping, parameters: np.ndarray, categories: int) -> str:
+        if len(parameters) != 2 or parameters[0] not in range(mapping.width) or parameters[1] not in self.words:
+            return "wrong dimension or sign"
+        return ""
 
 
 ELLIPSOID = Ellipsoid()
@@ -220,4 +265,5 @@ HALF_SPACE = HalfSpace()
 BOX = Box()
 CATEGORIES = Categories()
 ANYWHERE = Anywhere()
-SHAPES = {shape.name: shape for shape in (ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE)}
+SIGN = Sign()
+SHAPES = {shape.name: shape for shape in (ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE, SIGN)}

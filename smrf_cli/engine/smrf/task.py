@@ -1,4 +1,4 @@
-"""What the default learner weighs: the gain in likelihood that a chain brings, against its cost."""
+"""What the chain search weighs: the gain in likelihood that a chain brings, against its price."""
 
 import math
 from collections.abc import Sequence
@@ -8,20 +8,14 @@ import numpy as np
 from scipy.special import xlogy
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.prices import Prices
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, used_variables
-
-# Set on generated scenes with true and with shuffled labels, like the mapping functions' costs.
-PARAMETER_COST = 1.2  # nats
-OBJECT_COST = 1.0  # nats
-
-LEAST_COST = 4.0  # nats; the cheapest question's cost, rounded down
+from smrf_cli.engine.smrf.tree import Path, Step, renamed, used_variables
 
 # Round figures whose tuning is not recorded.
 NEAR_TIE = 7.0  # nats: about one graph's worth
 OPEN_END_PENALTY = 5.0  # nats, for reaching without end where no positive has been
 TIGHTNESS_BONUS = 4.0  # nats, for passing e times fewer bindings by chance
-NO_FALSE_POSITIVE_DISCOUNT = 0.4  # off `Task.cost_factor`
 TRUSTED_POSITIVES = 80  # so many show a region's true extent
 CHANCE_BINDINGS = 2000  # tried, to estimate how many pass by chance
 
@@ -31,38 +25,17 @@ def log_likelihood(positives: float, negatives: float) -> float:
     return sum(count * math.log(count / (positives + negatives)) for count in (positives, negatives) if count)
 
 
-def question_cost(question: Question) -> float:
-    """The gain that a question has to bring: about what its freedom gains on shuffled labels."""
-    freedom = question.shape.freedom(question.mapping, question.parameters)
-    return question.mapping.descriptor.cost + PARAMETER_COST * float(freedom)
-
-
 class Task:
-    """Labelled graphs, to be told apart by extending the path to one leaf."""
+    """Labelled graphs, to be told apart by a chain."""
 
-    def __init__(
-        self, scenes: Scenes, labels: np.ndarray, graphs: np.ndarray, prefix: Path, no_false_positives: bool = False
-    ) -> None:
-        """Where the tree so far has `no_false_positives`, what it leaves is unlikely to be noise."""
+    def __init__(self, scenes: Scenes, labels: np.ndarray, graphs: np.ndarray, prices: Prices) -> None:
         self.scenes = scenes
-        self.prefix = prefix
-        self._no_false_positives = no_false_positives
+        self.prices = prices
         self.graphs = np.concatenate([graphs[labels[graphs]], graphs[~labels[graphs]]])
         self.positives = int(labels[graphs].sum())
         self.negatives = len(graphs) - self.positives
         self.perfect_gain = -log_likelihood(self.positives, self.negatives)
         self.confidence = min(self.positives / TRUSTED_POSITIVES, 1) ** 2  # in the positives' spread, from 0 to 1
-
-    @cached_property
-    def cost_factor(self) -> float:
-        """A factor on costs, 1 for even classes: the rarer a class, the more memorising one graph of it gains."""
-        hits = self.hits(())
-        if not min(hits):
-            return 1.0
-        factor = math.sqrt(math.log2(sum(hits) / min(hits)))
-        if self._no_false_positives:
-            factor -= NO_FALSE_POSITIVE_DISCOUNT
-        return max(factor, 1.0)
 
     @cached_property
     def x_log_x(self) -> np.ndarray:
@@ -71,7 +44,7 @@ class Task:
 
     def hits(self, chain: Path) -> tuple[int, int]:
         """How many positive and negative graphs have a binding that passes the chain."""
-        reached = bindings.reaches(self.scenes, self.prefix + chain, self.graphs)
+        reached = bindings.reaches(self.scenes, chain, self.graphs)
         return int(reached[: self.positives].sum()), int(reached[self.positives :].sum())
 
     def gain(self, hits: int, false_hits: int) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from smrf_cli.errors import abridge
 
+ROUND_DIGITS = 7  # the most in a round number
 Spelling = Callable[[float, float], str]  # of a value, given the scale that matters
 
 
@@ -17,6 +18,7 @@ class Terms(NamedTuple):
     axes: Sequence[str]
     categories: Sequence[str]
     spell: Spelling
+    by_axis: Sequence[str] = ()  # the subject in each dimension alone, where those have names in the data
 
 
 class Wording(NamedTuple):
@@ -32,3 +34,9 @@ def spell_number(value: float, scale: float) -> str:
 
 def spell_vector(values: Iterable[float], scales: Iterable[float]) -> str:
     return f"({abridge(map(spell_number, values, scales), 12)})"
+
+
+def spell_bound(value: float, scale: float) -> str:
+    """A bound that was chosen to be round is given exactly, and any other like `spell_number`."""
+    text = f"{value:z.{ROUND_DIGITS}g}"
+    return text if "e" not in text and math.isclose(float(text), value, rel_tol=1e-12) else spell_number(value, scale)

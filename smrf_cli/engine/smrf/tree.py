@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,16 @@ class Question:
     @property
     def last_variable(self) -> int:
         return max(self.mapping.variables)
+
+    @cached_property
+    def _identity(self) -> tuple[Mapping, str, bytes]:
+        return self.mapping, self.shape.name, self.parameters.tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Question) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
 
 class Step(NamedTuple):
@@ -83,6 +94,9 @@ class Tree:
         for answer in ANSWERS:
             yield from self.leaf_addresses((*below, answer))
 
+    def leaf_paths(self) -> list[Path]:
+        return [self.path(leaf) for leaf in self.leaf_addresses()]
+
     @property
     def floor(self) -> float:
         return min(leaf.probability for leaf in self.leaves.values())
@@ -96,24 +110,12 @@ class Tree:
     def path(self, address: Address) -> Path:
         return tuple(Step(self.questions[address[:depth]], answer) for depth, answer in enumerate(address))
 
-    def with_question(self, address: Address, question: Question) -> "Tree":
-        return Tree({**self.questions, address: question})
-
     def grafted(self, leaf: Address, chain: Path) -> "Tree":
         """The tree with a leaf expanded by a chain of questions, each under the last one's answer."""
         questions = dict(self.questions)
         for step in chain:
             questions[leaf] = step.question
             leaf = (*leaf, step.answer)
-        return Tree(questions)
-
-    def bypassed(self, address: Address, answer: int) -> "Tree":
-        """The tree with one question replaced by one of its branches."""
-        depth = len(address)
-        questions = {at: question for at, question in self.questions.items() if at[:depth] != address}
-        for at, question in self.questions.items():
-            if at[: depth + 1] == (*address, answer):
-                questions[address + at[depth + 1 :]] = question
         return Tree(questions)
 
     @property

@@ -15,6 +15,7 @@ from smrf_cli.data.typing.identifiers import warn_of_left_out
 from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.models.base import group_codes
+from smrf_cli.models.description import Verdict
 from smrf_cli.models.estimators.base import Estimator
 from smrf_cli.models.estimators.inputs import sample_weights
 from smrf_cli.models.graphs.data import MOST_CLASSES, GraphData
@@ -83,6 +84,10 @@ class GraphClassifier(ClassifierMixin, Estimator):
     def predict(self, X: Iterable[Any]) -> np.ndarray:
         probabilities = self.predict_proba(X)
         return self.classes_[probabilities.argmax(axis=1)]
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """The concepts in sentences, by the titles of `describe`."""
+        return self.model_.verdicts()
 
     def explain(self, X: Iterable[Any]) -> pd.DataFrame:
         """What `smrf predict` writes: each graph's probability and prediction, and the objects that matched."""

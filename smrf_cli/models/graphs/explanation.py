@@ -1,41 +1,66 @@
-"""What `smrf explain` draws: a scene, the objects that matched, and the regions that the tree sets for them."""
+"""What `smrf explain` draws: a scene, what it answers to the concept, and the objects and regions that decide it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from string import ascii_uppercase as VARIABLES
 
 import numpy as np
 
 from smrf_cli.data.containers.graphs import Graphs
-from smrf_cli.engine.smrf import matching
-from smrf_cli.engine.smrf.attributes import Attribute
+from smrf_cli.engine.smrf.concepts.accounts import Account, accounts
+from smrf_cli.engine.smrf.concepts.language import Neighbour
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
-from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.matching import Gap, Match
-from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.threads import Threads
-from smrf_cli.errors import InputError
 from smrf_cli.models.description import Explanation, Region
+from smrf_cli.models.graphs.appearance import Appearance
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.model import GraphModel
-from smrf_cli.models.graphs.schema import LINKS, ON_LINKS, SAMPLES, AttributeSchema
-from smrf_cli.models.graphs.words import describe_path
+from smrf_cli.models.graphs.outlines import region_outlines
+from smrf_cli.models.graphs.schema import DEGREE, LINKS, ON_LINKS
+from smrf_cli.models.graphs.sentences import clause, letters_from, possession
+from smrf_cli.models.graphs.words import describe_step
 
-GRID = 200
+MOST_EXAMPLE_OBJECTS = 200  # in a graph that is stored for the report
+EXAMPLE_CANDIDATES = 500  # graphs among which those are picked
+EXAMPLES = 3
 
 
-def explain(model: GraphModel, graphs: Graphs, locate: bool) -> Iterator[Explanation]:
-    """With `locate`, show where a missing object belongs, in place of the best match."""
+def explain(
+    model: GraphModel, graphs: Graphs, truth: np.ndarray | None = None, locate: bool = False
+) -> Iterator[Explanation]:
+    """`truth` holds each graph's true label. With `locate`, show where a missing object belongs."""
     view = _View(model, graphs)
     probabilities = model.probabilities(view.scenes, Threads())
-    matches = model.matches(view.scenes, probabilities.argmax(axis=1))
+    concepts = model.concepts()
     gaps = model.gaps(view.scenes) if locate else [None] * len(graphs)
-    for graph, (own, match, gap) in enumerate(zip(probabilities, matches, gaps, strict=True)):
+    for graph, (own, gap) in enumerate(zip(probabilities, gaps, strict=True)):
+        title = f"{graphs.names[graph]}: label {model.classes[own.argmax()]} (p = {own.max():.3f})"
+        known = "" if truth is None else f"; true label {truth[graph]}"
         if gap:
-            match, state = gap.match, f"where {VARIABLES[gap.variable]} belongs"
-        else:
-            state = "no match" if not match else "match" if match.ratio <= 1 else "nearest miss"
-        title = f"{graphs.names[graph]}: label {model.classes[own.argmax()]} (p = {own.max():.3f}), {state}"
-        yield view.explanation(graph, title, match, gap)
+            yield view.of_gap(graph, f"{title}, where {VARIABLES[gap.variable]} belongs{known}", gap)
+            continue
+        told = accounts(view.scenes, concepts[model.explaining_class(own[None]).item()], graph) if concepts else []
+        yield view.of_accounts(graph, f"{title}, {_state(told)}{known}", told)
+
+
+def examples(model: GraphModel, graphs: Graphs, classes: np.ndarray) -> list[Explanation]:
+    """For the report: the first graph that gets each label rightly, and the first that is misclassified."""
+    small = np.flatnonzero(np.diff(graphs.starts) <= MOST_EXAMPLE_OBJECTS)
+    if not model.concepts() or not len(small):
+        return []
+    small = small[:: 1 + len(small) // EXAMPLE_CANDIDATES]
+    right = model.scores(graphs.take(small)).argmax(axis=1) == classes[small]
+    _, firsts = np.unique(classes[small[right]], return_index=True)
+    wrong = small[~right][:1]
+    chosen = np.concatenate([small[right][firsts[::-1]][: EXAMPLES - len(wrong)], wrong])
+    return list(explain(model, graphs.take(chosen), np.array(model.classes)[classes[chosen]]))
+
+
+def _state(told: list[Account]) -> str:
+    if told and all(each.holds for each in told):
+        return "match"
+    return "nearest miss" if any(each.failed for each in told) else "no match"
 
 
 class _View:
@@ -43,101 +68,93 @@ class _View:
 
     def __init__(self, model: GraphModel, graphs: Graphs) -> None:
         self.schema = model.graph_schema
+        used = {each.name for each in self.schema.with_parts(model.used_attributes())}
+        explained = {step.question.mapping.attribute.name for each in model.concepts().values() for step in each.steps}
+        self._explained = {each.name for each in self.schema.with_parts(sorted(explained))}
         present = set(graphs.objects.columns)
-        on_objects = [each for each in self.schema.attributes if each.columns and each.kind not in ON_LINKS]
-        self.readable = [each for each in on_objects if set(each.columns) <= present]
+        on_objects = [each for each in self.schema.attributes if each.kind not in (*ON_LINKS, "pose")]
+        readable = [
+            each for each in on_objects if set(each.columns) <= present and (each.view != DEGREE or each.name in used)
+        ]
         links = [each for each in self.schema.attributes if each.kind == "links" and graphs.edges]
-        needed = [*model.used_attributes(), *(each.name for each in self.readable + links)]
+        needed = [*used, *(each.name for each in readable + links)]
         self.scenes, self.tracks = encode(self.schema, graphs, needed, model.reading)
-        self.plane = _plane(self.readable)
+        self.appearance = Appearance(self.schema, self.scenes, readable, self._explained)
 
-    def explanation(self, graph: int, title: str, match: Match | None, gap: Gap | None) -> Explanation:
-        scenes, place = self.scenes, self.schema.layout[self.plane.name]
+    def of_accounts(self, graph: int, title: str, told: list[Account]) -> Explanation:
+        scene = self._scene(graph, title)
+        bound = 0
+        for account in told:
+            letters = letters_from(bound)
+            scene.conditions += self._lines(account, letters, graph)
+            of_scene = all(step.question.mapping.attribute.of_scene for step in account.question.steps)
+            if account.match and not of_scene:
+                self._mark(scene, graph, account.match, letters)
+                scene.regions += self._regions(scene, account.match, letters, None)
+            for mark, objects in (("counted", account.counted), ("rival", account.rivals)):
+                for each in objects:
+                    drawn = scene.objects[each - self.scenes.starts[graph]]
+                    drawn.mark = drawn.mark or f"{mark} ({self.tracks.names[each]})"
+            bound += max(account.question.witnesses, len(account.match.objects) if account.match else 0)
+        return scene
+
+    def of_gap(self, graph: int, title: str, gap: Gap) -> Explanation:
+        scene = self._scene(graph, title)
+        scene.conditions = [" ".join(describe_step(step, self.schema)).strip() for step in gap.match.path]
+        self._mark(scene, graph, gap.match, VARIABLES)
+        if self.appearance.plane:
+            x, y = self.appearance.in_plane(gap.values[None])[0].tolist()
+            scene.star = (x, y) if np.isfinite([x, y]).all() else None
+        scene.regions = self._regions(scene, gap.match, VARIABLES, gap)
+        return scene
+
+    def _scene(self, graph: int, title: str) -> Explanation:
+        scenes = self.scenes
+        plane = self.appearance.plane
         first = int(scenes.starts[graph])
-        rows = scenes.values[first : scenes.starts[graph + 1]]
-        if self.plane.kind == "track":
-            paths = [_points(scenes.samples[int(start) : int(end)], place) for start, end in rows[:, SAMPLES]]
-        else:
-            paths = list(_points(rows, place)[:, None])
-        stars = [_points(gap.values[None], place)] if gap else []
-        marked = [(VARIABLES[variable], each) for variable, each in enumerate(match.objects if match else [])]
+        runs = scenes.values[first : scenes.starts[graph + 1], LINKS].astype(int)
         return Explanation(
             title=title,
-            conditions=describe_path(match.path, self.schema) if match else [],
-            axes=[*self.plane.columns, ""][:2],
-            paths=paths,
-            colors=self._cells(rows, lambda each: each.kind == "vector" and _endings(each) == "rgb"),
-            categories=self._categories(rows),
-            headings=self._cells(rows, lambda each: each.kind == "angle"),
+            conditions=[],
+            axes=[*plane.columns, ""][:2] if plane else [],
+            sized_by=self.appearance.size.name if self.appearance.size else "",
+            objects=self.appearance.objects(graph),
             links=[
                 (source, int(target) - first)
-                for source, (start, end) in enumerate(rows[:, LINKS])
-                for target in scenes.links[int(start) : int(end), 0]
+                for source, (start, end) in enumerate(runs)
+                for target in scenes.links[start:end, 0]
             ],
-            marks={
-                int(each - first): f"{name} ({self.tracks.names[each]})" for name, each in marked if each != NO_OBJECT
-            },
-            regions=list(_regions(scenes, match, place, paths + stars, gap)) if match and place.kind != "track" else [],
-            star=stars[0][0] if stars else None,
         )
 
-    def _cells(self, rows: np.ndarray, wanted: Callable[[AttributeSchema], bool]) -> np.ndarray | None:
-        """Of the first such attribute."""
-        place = next((self.schema.layout[each.name] for each in self.readable if wanted(each)), None)
-        return None if place is None else rows[:, place.columns]
+    def _mark(self, scene: Explanation, graph: int, match: Match, letters: str) -> None:
+        for letter, each in zip(letters, match.objects, strict=False):
+            if each != NO_OBJECT:
+                drawn = scene.objects[each - self.scenes.starts[graph]]
+                drawn.mark = f"{letter}, {drawn.mark}" if drawn.mark else f"{letter} ({self.tracks.names[each]})"
 
-    def _categories(self, rows: np.ndarray) -> list[str]:
-        for each in self.readable:
-            if each.kind == "category":
-                return [
-                    "" if np.isnan(code) else each.categories[int(code)]
-                    for code in rows[:, self.schema.layout[each.name].column]
-                ]
-        return []
+    def _lines(self, account: Account, letters: str, graph: int) -> Iterator[str]:
+        question = account.question
+        yield f"{'holds' if account.holds else 'fails'}: {clause(question, self.schema, letters)}"
+        attributes = dict.fromkeys(step.question.mapping.attribute for step in question.steps)
+        of_scene = [self.schema[each.name] for each in attributes if each.of_scene and self.scenes.sizes[graph]]
+        yield from (f"  here: {self.appearance.value_words(each, self.scenes.starts[graph])}" for each in of_scene)
+        if question.rival is not None:
+            yield f"  here: {len(account.counted)} against {len(account.rivals)}"
+        elif question.counts:
+            yield f"  here: {len(account.counted)}"
+        elif isinstance(account.failed, Neighbour):
+            present = possession(account.failed._replace(present=True), self.schema, letters)
+            yield f"  nearest miss: {letters[0]} has {present}"
+        elif account.failed and len(question.steps) > len(of_scene) and not ring_size(question.steps):
+            wording = " ".join(describe_step(account.failed, self.schema, letters)).rstrip()
+            yield f"  nearest miss fails only this: {wording}"
+        elif account.match and question.negated and not of_scene:
+            yield f"  object {letters[0]} breaks it"
 
-
-def _endings(attribute: AttributeSchema) -> str:
-    return "".join(column[-1] for column in attribute.columns).lower()
-
-
-def _plane(attributes: list[AttributeSchema]) -> AttributeSchema:
-    """The attribute that is most like a position."""
-    vectors = [each for each in attributes if each.kind in ("vector", "track")]
-    if not vectors:
-        raise InputError("The objects have no numeric attribute to draw them by. `smrf predict` names the matches.")
-    return min(
-        vectors,
-        key=lambda each: ("pos" not in each.name.lower(), each.width < 2, _endings(each)[0] != "x"),
-    )
-
-
-def _points(values: np.ndarray, place: Attribute) -> np.ndarray:
-    return np.pad(values[:, place.column : place.column + min(place.width, 2)], ((0, 0), (0, max(2 - place.width, 0))))
-
-
-def _regions(
-    scenes: Scenes, match: Match, place: Attribute, paths: list[np.ndarray], gap: Gap | None
-) -> Iterator[Region]:
-    """For each variable, where in the plane it passes its questions, while the others stay as they are."""
-    points = np.concatenate([*paths, np.full((1, 2), np.nan)])
-    if np.isnan(points).any(axis=1).all() or place.width < 2:
-        return
-    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
-    margin = 0.6 * ((high - low).max() or 1.0)
-    x, y = np.linspace(low - margin, high + margin, GRID).T
-    for variable in [gap.variable] if gap else np.flatnonzero(match.objects != NO_OBJECT):
-        mappings = [step.question.mapping for step in match.path]
-        spatial = [
-            each.attribute.column == place.column and each.attribute.kind in ("vector", "pose") for each in mappings
-        ]
-        owned = [variable in each.variables if gap else variable == _drawn_for(each) for each in mappings]
-        if (steps := np.logical_and(spatial, owned)).any():
-            trials = np.tile(gap.values if gap else scenes.values[match.objects[variable]], (GRID**2, 1))
-            trials[:, place.column : place.column + 2] = np.stack(np.meshgrid(x, y), axis=2).reshape(-1, 2)
-            ratios = matching.trial_ratios(scenes, match, int(variable), trials)[:, steps].max(axis=1)
-            yield Region(VARIABLES[variable], x, y, np.minimum(ratios, 9).reshape(GRID, GRID))
-
-
-def _drawn_for(mapping: Mapping) -> int:
-    """A relation's region is drawn for the object placed in a frame, and otherwise for the one bound last."""
-    return mapping.variables[0] if mapping.descriptor.axes else max(mapping.variables)
+    def _regions(self, scene: Explanation, match: Match, letters: str, gap: Gap | None) -> list[Region]:
+        plane = self.appearance.plane
+        points = [point for each in scene.objects for point in each.path] + ([scene.star] if scene.star else [])
+        if plane is None or plane.kind == "track" or plane.width < 2 or not points:
+            return []
+        found = region_outlines(self.scenes, match, self.schema.layout[plane.name], np.array(points), gap)
+        return [Region(variable=letters[variable], outlines=outlines) for variable, outlines in found]

@@ -1,8 +1,8 @@
 """A fitted model of graphs: reading new data, naming matches and locating objects."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase as VARIABLES
 from typing import Annotated, Any, Self
@@ -17,19 +17,23 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions, GraphOptions, NewDataOptions
 from smrf_cli.data.reading.graphs import GraphReader
 from smrf_cli.data.typing.columns import ColumnType
+from smrf_cli.data.typing.labels import tidy_labels
 from smrf_cli.engine.smrf import matching
+from smrf_cli.engine.smrf.concepts.accounts import witness_count, witnesses
+from smrf_cli.engine.smrf.concepts.branches import of_other_class
+from smrf_cli.engine.smrf.concepts.language import Concept, questions_of
 from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.mappings import FUNCTIONS
-from smrf_cli.engine.smrf.matching import Gap, Match
+from smrf_cli.engine.smrf.matching import Gap
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Tree, variable_count
+from smrf_cli.engine.smrf.tree import Tree
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model, group_codes
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.encoding import column_type, decode, encode
-from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, infer_schema
-from smrf_cli.models.graphs.storage import export_tree, restore_tree
+from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, infer_schema, with_scene_attributes
+from smrf_cli.models.graphs.storage import export_learned, restore_learned
 from smrf_cli.models.graphs.tracks import Tracks
 from smrf_cli.models.settings import GraphSettings
 from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by
@@ -37,14 +41,15 @@ from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by
 TYPICAL_OBJECTS = 320  # starting points in the search for a missing object; a round figure
 LEAST_TYPICAL_OBJECTS = 8  # which that search keeps
 # The keys that new data needs. Others may name the user's files.
-_REMEMBERED = {"graph", "object", "time", "attributes", "angles", "directed", *FileOptions.model_fields}
+_REMEMBERED = {"graph", "label", "object", "time", "attributes", "angles", "directed", *FileOptions.model_fields}
 
 
-def _restore_tree(root: Any, info: ValidationInfo) -> Tree:
-    return restore_tree(root, info.data["graph_schema"])
+def _restore_learned(stored: Any, info: ValidationInfo) -> Tree | Concept:
+    return restore_learned(stored, info.data["graph_schema"])
 
 
-StoredTree = Annotated[Tree, stored_by(export_tree, _restore_tree)]
+# The default learner gives a concept, and the paper's a tree.
+Learned = Annotated[Tree | Concept, stored_by(export_learned, _restore_learned)]
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,12 @@ class GraphProblem:
     seed: int
     threads: Threads
     weights: np.ndarray | None = None  # one a graph, positive and with a mean of 1
+
+    def concepts_by(self, learn: Callable[[int], Concept]) -> dict[int, Concept]:
+        """By class. The concept of one of two classes is the other's too."""
+        if len(self.concept_classes) == 2:
+            return _by_plainer_class(learn(0))
+        return {index: learn(index) for index in self.concept_classes}
 
 
 class GraphModel(Model):
@@ -79,8 +90,8 @@ class GraphModel(Model):
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray: ...
 
     @abstractmethod
-    def concepts(self) -> dict[int, Tree]:
-        """The tree that explains each class, for those that have one."""
+    def concepts(self) -> dict[int, Concept]:
+        """The concept that explains each class, for those that have one."""
 
     @abstractmethod
     def used_attributes(self) -> list[str]: ...
@@ -90,6 +101,8 @@ class GraphModel(Model):
         options, classes = data.options, data.class_codes
         schema = infer_schema(data.graphs, options.attributes, options.angles, options.directed)
         scenes = encode(schema, data.graphs)[0].in_canonical_order()
+        schema = with_scene_attributes(schema, scenes)
+        scenes = replace(scenes, attributes=tuple(schema.layout.values()))
         groups = group_codes(data.groups, len(scenes))
         concept_classes = range(len(data.classes)) if data.positive is None else [data.positive]
         functions = tuple(settings.mappings or FUNCTIONS)
@@ -122,15 +135,10 @@ class GraphModel(Model):
         with Threads(jobs) as threads:
             return self.probabilities(self._encode(examples)[0], threads)
 
-    def matches(self, scenes: Scenes, predicted: np.ndarray) -> list[Match | None]:
-        """By the predicted class's tree; for a class without one, the nearest miss of another's."""
-        by_class = {index: matching.best_matches(scenes, tree) for index, tree in self.concepts().items()}
-
-        def choose(graph: int, own: int) -> Match | None:
-            found = {index: match for index, matches in by_class.items() if (match := matches[graph])}
-            return found.get(own) or min(found.values(), key=lambda match: match.ratio, default=None)
-
-        return [choose(graph, own) for graph, own in enumerate(predicted.tolist())]
+    def explaining_class(self, probabilities: np.ndarray) -> np.ndarray:
+        """For each graph, the likeliest of the classes that have a concept. There must be one."""
+        indices = np.array(list(self.concepts()))
+        return indices[probabilities[:, indices].argmax(axis=1)]
 
     def explain(self, graphs: Graphs, jobs: int = 1) -> pd.DataFrame:
         """What `smrf predict` writes: each graph's probability and prediction, and the objects that matched.
@@ -142,13 +150,14 @@ class GraphModel(Model):
             probabilities = self.probabilities(scenes, threads)
         frame = prediction_frame(probabilities, np.array(self.classes), self.positive)
         frame.insert(0, "graph", graphs.names)
-        paths = [tree.path(leaf) for tree in self.concepts().values() for leaf in tree.raised_leaves()]
-        named = np.full((len(graphs), max(map(variable_count, paths), default=0)), None)
-        for row, match in zip(named, self.matches(scenes, probabilities.argmax(axis=1)), strict=True):
-            if match and match.ratio <= 1:
-                row[: len(match.objects)] = [
-                    None if each == NO_OBJECT else tracks.names[each] for each in match.objects
-                ]
+        concepts = self.concepts()
+        named = np.full((len(graphs), max(map(witness_count, concepts.values()), default=0)), None)
+        for index, concept in concepts.items():
+            found = witnesses(scenes, concept)
+            rows, variables = np.nonzero(
+                (found != NO_OBJECT) & (self.explaining_class(probabilities) == index)[:, None]
+            )
+            named[rows, variables] = [tracks.names[each] for each in found[rows, variables]]
         return frame.assign(**{f"object_{VARIABLES[variable]}": column for variable, column in enumerate(named.T)})
 
     def locate(self, graphs: Graphs) -> pd.DataFrame:
@@ -169,20 +178,25 @@ class GraphModel(Model):
         return pd.DataFrame(rows)
 
     def gaps(self, scenes: Scenes) -> list[Gap | None]:
-        trees = [tree for tree in self.concepts().values() if tree.questions]
-        if not trees:
+        concepts = list(self.concepts().values())
+        if not concepts:
             raise InputError("The model found no concept, so it cannot locate an object. Train it on more graphs.")
-        if len(trees) > 1:
+        if len(concepts) > 1:
             raise InputError("The model has several concepts, and locating needs one. Train it on two classes.")
         if self.graph_schema.timed or any(each.kind in ON_LINKS or each.view for each in self.graph_schema.attributes):
             raise InputError("An object can be located only in scenes without tracks or edges. Train without them.")
+        if not concepts[0].chains:
+            raise InputError(
+                "The model's concept counts or denies, so no one object would complete it. "
+                "`smrf explain` names the condition that a graph fails."
+            )
         return [
             Gap(*gap, matching.fill_gap(scenes, *gap, self.typical_objects)) if gap else None
-            for gap in matching.best_gaps(scenes, trees[0])
+            for gap in matching.best_gaps(scenes, concepts[0].chains)
         ]
 
-    def read(self, path: Path, edges: Path | None, given: NewDataOptions, everything: bool = False) -> Graphs:
-        """New data, read as the training data was. Unless `everything`, only the columns that the model uses."""
+    def open(self, path: Path, edges: Path | None, given: NewDataOptions) -> GraphReader:
+        """New data, to be read as the training data was."""
         if given.join:
             raise InputError("`join` is for tables, but this model reads graphs. Leave it out.")
         own_edges: list[Sheet | None] = []
@@ -194,7 +208,11 @@ class GraphModel(Model):
 
         sheet = open_for_model(open_with, self.reading, given, [self.reading.graph])
         options = self.reading.model_copy(update=dict(sheet.notation.options.only()))
-        reader = GraphReader(GraphSheets(sheet, own_edges[-1]), options).with_edges(edges)
+        return GraphReader(GraphSheets(sheet, own_edges[-1]), options).with_edges(edges)
+
+    def read(self, reader: GraphReader, everything: bool = False) -> Graphs:
+        """Unless `everything`, only the columns that the model uses."""
+        sheet = reader.sheet
         on_objects: dict[str, ColumnType | None] = {}
         on_edges: dict[str, ColumnType | None] = {}
         if everything:
@@ -207,8 +225,23 @@ class GraphModel(Model):
             reader.sheet.require(self.reading.time, "The model was trained on tracks.")
         return reader.graphs(on_objects, on_edges, timed=self.graph_schema.timed)
 
+    def misclassified(self, graphs: Graphs, labels: np.ndarray) -> np.ndarray:
+        """Their rows. The labels may be spelt otherwise than in training, as yes for 1."""
+        predicted = np.array(self.classes)[self.scores(graphs).argmax(axis=1)]
+        given, true = np.split(
+            tidy_labels(np.concatenate([predicted.astype(str), labels.astype(str)]).astype(object)), 2
+        )
+        return np.flatnonzero(given != true)
+
     def predict_file(self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1) -> pd.DataFrame:
-        return self.explain(self.read(path, edges, given), jobs)
+        return self.explain(self.read(self.open(path, edges, given)), jobs)
+
+
+def _by_plainer_class(of_first: Concept) -> dict[int, Concept]:
+    """Where two labels do not say which holds the concept, it goes to the one that needs no denial."""
+    shown = of_first.unproven or of_first
+    denied = shown.inverted or [question.negated for question in questions_of(shown.formula)] == [True]
+    return {1: of_other_class(of_first)} if denied else {0: of_first}
 
 
 def prediction_frame(probabilities: np.ndarray, classes: np.ndarray, positive: int | None) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The attributes that questions may ask about: those in the data, and those derived from them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, Self
@@ -14,6 +15,7 @@ from smrf_cli.data.names import select_names
 from smrf_cli.data.reading.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
 from smrf_cli.data.typing.dates import Temporal
 from smrf_cli.engine.smrf.attributes import ANGLE_WIDTH, ORIENTATION_WIDTH, TURNING, Attribute, AttributeKind
+from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError
 from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
 
@@ -26,6 +28,10 @@ SAMPLES = slice(-2, None)
 POINTERS = 5
 POSE_WIDTHS = {"angle": 2, "orientation": 3}  # the dimensions that each kind of frame turns
 DEGREE = "degree"  # the view that counts an object's links
+PLACE_VIEWS = ("", "start", "end", "mean")  # of a position, those that are positions too
+_POSITION = re.compile(
+    r"(?i)(.*[^a-z])?(pos|position|loc|location|place|coord\w*|cent(re|er|roid)|[xyz]{2,3})([^a-z].*)?|[xyz]"
+)
 
 
 class AttributeSchema(BaseModel):
@@ -37,6 +43,11 @@ class AttributeSchema(BaseModel):
     temporal: Temporal | None = None  # where the column holds dates, which count in days, or times, in hours
     view: str = ""  # the figure of a track that it is
     parts: list[str] = Field(default=[], max_length=2)  # of a pose: its vector and its angle or orientation
+    of_scene: bool = False  # in training, all objects of a graph had the same value
+
+    @property
+    def is_colour(self) -> bool:
+        return self.kind == "vector" and "".join(column[-1] for column in self.columns).lower() == "rgb"
 
     @property
     def width(self) -> int:
@@ -78,6 +89,17 @@ class GraphSchema(BaseModel):
         return sum(each.width for each in self.attributes if each.kind not in (*ON_LINKS, "track", "pose"))
 
     @cached_property
+    def positions(self) -> set[str]:
+        """Those that are named as positions; if none is, any vector in two or three dimensions but a colour."""
+        vectors = [
+            each
+            for each in self.attributes
+            if each.kind in ("vector", "place", "track") and each.view in PLACE_VIEWS and not each.temporal
+        ]
+        named = {each.name for each in vectors if each.width <= 3 and _POSITION.fullmatch(each.name)}
+        return named or {each.name for each in vectors if each.width in (2, 3) and not each.is_colour}
+
+    @cached_property
     def layout(self) -> dict[str, Attribute]:
         """Where the engine finds each attribute, by name and in order."""
         ends = {"values": 0, "links": 1, "samples": 1}  # a link starts with its target, and a sample with its time
@@ -86,11 +108,21 @@ class GraphSchema(BaseModel):
         placed = {}
         for each in (attribute for attribute in self.attributes if attribute.kind != "pose"):
             array = "links" if each.kind in ON_LINKS else "samples" if each.kind == "track" else "values"
-            placed[each.name] = Attribute(each.name, each.kind, ends[array], each.width, partners[array])
+            placed[each.name] = Attribute(
+                each.name,
+                each.kind,
+                ends[array],
+                each.width,
+                partners[array],
+                each.name in self.positions,
+                each.of_scene,
+            )
             ends[array] += each.width
         for each in (attribute for attribute in self.attributes if attribute.kind == "pose"):
             vector, frame = (placed[part] for part in each.parts)
-            placed[each.name] = Attribute(each.name, "pose", vector.column, each.width, frame.column)
+            placed[each.name] = Attribute(
+                each.name, "pose", vector.column, each.width, frame.column, vector.is_position
+            )
         return {each.name: placed[each.name] for each in self.attributes}
 
     def with_parts(self, names: Sequence[str]) -> list[AttributeSchema]:
@@ -124,6 +156,22 @@ def infer_schema(
             attribute.name += "*"
         seen.add(attribute.name)
     return GraphSchema(attributes=attributes, timed=timed, directed=directed)
+
+
+def with_scene_attributes(schema: GraphSchema, scenes: Scenes) -> GraphSchema:
+    """With those marked that vary only between graphs. Where most graphs have one object, nothing shows that."""
+    if np.median(scenes.sizes) < 2:
+        return schema
+    firsts = scenes.starts[scenes.owners]
+
+    def is_constant(attribute: AttributeSchema) -> bool:
+        if attribute.kind in (*ON_LINKS, "track", "pose") or attribute.view == DEGREE:
+            return False
+        cells = scenes.values[:, schema.layout[attribute.name].columns]
+        return np.array_equal(cells, cells[firsts], equal_nan=True)
+
+    attributes = [each.model_copy(update={"of_scene": is_constant(each)}) for each in schema.attributes]
+    return GraphSchema(attributes=attributes, timed=schema.timed, directed=schema.directed)
 
 
 def _link_attributes(edges: pd.DataFrame) -> Iterator[AttributeSchema]:

@@ -1,24 +1,97 @@
-"""SMRF trees as JSON."""
+"""SMRF trees and concepts as JSON."""
 
 from typing import Any
 
 import numpy as np
 
+from smrf_cli.engine.smrf.concepts.language import Branch, Concept, GraphQuestion, Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels.walking import ANSWERS
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.shapes import SHAPES
-from smrf_cli.engine.smrf.tree import Address, Leaf, Path, Question, Step, Tree
+from smrf_cli.engine.smrf.tree import Address, Leaf, Path, Question, Step, Tree, variable_count
 from smrf_cli.models.graphs.schema import GraphSchema
 from smrf_cli.models.storage.fields import require
 
 MOST_VARIABLES = 8  # a file that asks for more is damaged
 
 
-def export_tree(tree: Tree, address: Address = ()) -> dict[str, Any]:
+def export_learned(learned: Tree | Concept) -> dict[str, Any]:
+    return _export_tree(learned) if isinstance(learned, Tree) else _export_concept(learned)
+
+
+def restore_learned(stored: dict[str, Any], schema: GraphSchema) -> Tree | Concept:
+    return _restore_concept(stored, schema) if "otherwise" in stored else _restore_tree(stored, schema)
+
+
+def _export_concept(concept: Concept) -> dict[str, Any]:
+    return {
+        "alternatives": [
+            {"questions": list(map(_export_graph_question, alternative)), "leaf": leaf._asdict()}
+            for alternative, leaf in concept.branches
+        ],
+        "otherwise": concept.otherwise._asdict(),
+        "evidence": concept.evidence,
+        "unproven": concept.unproven and _export_concept(concept.unproven),
+    }
+
+
+def _export_graph_question(question: GraphQuestion) -> dict[str, Any]:
+    rival = None if question.rival is None else _export_pattern(question.rival)
+    return question._asdict() | {"pattern": _export_pattern(question.pattern), "rival": rival}
+
+
+def _export_pattern(pattern: Pattern) -> dict[str, Any]:
+    neighbours = [{"steps": export_path(path), "present": present} for path, present in pattern.neighbours]
+    return {"own": export_path(pattern.own), "neighbours": neighbours}
+
+
+def _restore_concept(stored: dict[str, Any], schema: GraphSchema) -> Concept:
+    branches = tuple(
+        Branch(
+            tuple(_restore_graph_question(each, schema) for each in branch["questions"]), _restore_leaf(branch["leaf"])
+        )
+        for branch in stored["alternatives"]
+    )
+    require(all(branch.alternative for branch in branches), "an alternative has no question")
+    evidence = float(stored["evidence"]) if branches else None
+    require(evidence is None or np.isfinite(evidence), "the evidence is not a number")
+    unproven = stored["unproven"] and _restore_concept(stored["unproven"], schema)
+    require(not unproven or unproven.branches, "a candidate has no question")
+    return Concept(branches, _restore_leaf(stored["otherwise"]), evidence, unproven or None)
+
+
+def _restore_graph_question(stored: dict[str, Any], schema: GraphSchema) -> GraphQuestion:
+    require(0 < stored["least"] < 2**31, "a count is out of range")
+    return GraphQuestion(
+        pattern=_restore_pattern(stored["pattern"], schema),
+        least=int(stored["least"]),
+        exact=bool(stored["exact"]),
+        rival=None if stored["rival"] is None else _restore_pattern(stored["rival"], schema),
+        negated=bool(stored["negated"]),
+    )
+
+
+def _restore_pattern(stored: dict[str, Any], schema: GraphSchema) -> Pattern:
+    own = restore_path(stored["own"], schema)
+    neighbours = [
+        Neighbour(restore_path(each["steps"], schema), bool(each["present"])) for each in stored["neighbours"]
+    ]
+    require(variable_count(own) <= 1, "a variable is out of range")
+    require(all(variable_count(each.path) > 1 for each in neighbours), "a neighbour has no question")
+    return Pattern(own, tuple(neighbours))
+
+
+def _restore_leaf(stored: dict[str, Any]) -> Leaf:
+    leaf = Leaf(float(stored["probability"]), int(stored["positives"]), int(stored["negatives"]))
+    require(0 <= leaf.probability <= 1, "a probability is out of range")
+    return leaf
+
+
+def _export_tree(tree: Tree, address: Address = ()) -> dict[str, Any]:
     question = tree.questions.get(address)
     if question is None:
         return tree.leaves[address]._asdict()
-    return _export_question(question) | {"branches": [export_tree(tree, (*address, answer)) for answer in ANSWERS]}
+    return _export_question(question) | {"branches": [_export_tree(tree, (*address, answer)) for answer in ANSWERS]}
 
 
 def export_path(path: Path) -> list[dict[str, Any]]:
@@ -39,7 +112,7 @@ def restore_path(steps: list[dict[str, Any]], schema: GraphSchema) -> Path:
     return tuple(Step(_restore_question(step, schema), ANSWERS[step["answer"]]) for step in steps)
 
 
-def restore_tree(root: dict[str, Any], schema: GraphSchema) -> Tree:
+def _restore_tree(root: dict[str, Any], schema: GraphSchema) -> Tree:
     tree = Tree()
     pending: list[tuple[Address, dict[str, Any]]] = [((), root)]
     while pending:
@@ -49,8 +122,7 @@ def restore_tree(root: dict[str, Any], schema: GraphSchema) -> Tree:
             tree.questions[address] = _restore_question(node, schema)
             pending += [((*address, answer), branch) for answer, branch in enumerate(node["branches"])]
         else:
-            tree.leaves[address] = Leaf(float(node["probability"]), int(node["positives"]), int(node["negatives"]))
-            require(0 <= tree.leaves[address].probability <= 1, "a probability is out of range")
+            tree.leaves[address] = _restore_leaf(node)
     return tree
 
 

@@ -1,5 +1,6 @@
-"""SMRF trees in words and in the data's units."""
+"""Questions and the paper's trees in words and in the data's units."""
 
+from collections.abc import Sequence
 from functools import partial
 from string import ascii_uppercase as VARIABLES
 
@@ -8,15 +9,18 @@ import numpy as np
 from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
-from smrf_cli.engine.smrf.terms import Spelling, Terms, Wording, spell_number, spell_vector
-from smrf_cli.engine.smrf.tree import Address, Path, Question, Tree
+from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, HALF_SPACE
+from smrf_cli.engine.smrf.terms import Spelling, Terms, Wording, spell_bound, spell_number, spell_vector
+from smrf_cli.engine.smrf.tree import Address, Question, Step, Tree
 from smrf_cli.models.description import Node
+from smrf_cli.models.graphs.colours import SWATCHES, WIDEST_NAMED, colour_name, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
 from smrf_cli.models.graphs.schema import AttributeSchema, GraphSchema
 
 MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time
 ANSWER_NAMES = {YES: "yes", NO: "no", ERROR: "missing"}
-STEP_FORMS = {YES: "{}", NO: "not: {}", ERROR: "unknown: {}"}
+SCENE = "the scene"
+OPPOSITES = {"at most": "more than", "at least": "less than", "known": "missing"}
 
 
 def describe_tree(tree: Tree, schema: GraphSchema) -> Node:
@@ -40,26 +44,63 @@ def describe_tree(tree: Tree, schema: GraphSchema) -> Node:
     return Node(role="root", text="for each graph", children=[describe((), 0)])
 
 
-def describe_path(path: Path, schema: GraphSchema) -> list[str]:
-    return [
-        STEP_FORMS[answer].format(" ".join(describe_question(question, schema)).strip()) for question, answer in path
-    ]
+def state(step: Step, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -> str:
+    return describe_step(step, schema, letters).statement
 
 
-def describe_question(question: Question, schema: GraphSchema) -> Wording:
+def describe_step(step: Step, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -> Wording:
+    """A statement that is true of the bindings that pass."""
+    question, answer = step
+    statement, extent = describe_question(question, schema, letters)
+    if answer == YES:
+        return Wording(statement, extent)
+    if answer == ERROR and question.shape != ANYWHERE:
+        return Wording(f"unknown: {statement}", extent)
+    subject = _terms(question.mapping, schema[question.mapping.attribute.name], question.shape.numeric, letters).subject
+    predicate = statement.removeprefix(f"{subject} is ")
+    if predicate == statement:
+        return Wording(f"it is not so that {statement}", extent)
+    for words, opposite in OPPOSITES.items():
+        if predicate.startswith(words) and not question.mapping.categorical:
+            return Wording(f"{subject} is {opposite}{predicate.removeprefix(words)}", extent)
+    return Wording(f"{subject} is not {predicate}", extent)
+
+
+def colours_of(question: Question, schema: GraphSchema) -> dict[str, str]:
+    """The names and hex codes of the colours that it asks for, if it asks for nothing else."""
+    attribute = schema[question.mapping.attribute.name]
+    if question.mapping.function != "value" or attribute.of_scene:
+        return {}
+    if question.shape == CATEGORIES and not attribute.view:
+        names = [attribute.categories[int(code)] for code in question.parameters[1:]]
+        return (
+            {name: SWATCHES[name.lower()] for name in names} if all(name.lower() in SWATCHES for name in names) else {}
+        )
+    if question.shape != ELLIPSOID or not attribute.is_colour:
+        return {}
+    centre, *whitening = question.parameters.reshape(-1, attribute.width)
+    scale = full_scale(centre)
+    if np.linalg.norm(np.linalg.inv(whitening), axis=1).max() > WIDEST_NAMED * scale:
+        return {}
+    return {colour_name(centre / scale): hex_code(centre / scale)}
+
+
+def describe_question(question: Question, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -> Wording:
     mapping = question.mapping
     attribute = schema[mapping.attribute.name]
-    terms = _terms(mapping, attribute, measured=question.shape.numeric)
+    terms = _terms(mapping, attribute, question.shape.numeric, letters)
+    if question.shape == HALF_SPACE and terms.spell is spell_number:
+        terms = terms._replace(spell=spell_bound)
     if mapping.circular and question.shape.gaussian:
         return _describe_turn(terms.subject, question, attribute)
     return question.shape.describe(mapping, question.parameters, terms)
 
 
-def _terms(mapping: Mapping, attribute: AttributeSchema, measured: bool) -> Terms:
+def _terms(mapping: Mapping, attribute: AttributeSchema, measured: bool, letters: Sequence[str]) -> Terms:
     """`measured` says that the statement will hold numbers, which may need a unit."""
     function = mapping.descriptor
     name = attribute.parts[0] if attribute.parts else attribute.name
-    variables = [VARIABLES[variable] for variable in mapping.variables]
+    variables = [SCENE if attribute.of_scene else letters[variable] for variable in mapping.variables]
     subject = function.subject.format(name, *variables)
     spell: Spelling = spell_number
     if attribute.temporal and function.verbatim and attribute.view in MOMENT_VIEWS:
@@ -67,7 +108,10 @@ def _terms(mapping: Mapping, attribute: AttributeSchema, measured: bool) -> Term
     elif attribute.temporal and measured:
         subject += ", in days," if attribute.temporal == "date" else ", in hours,"
     denial = function.denial.format(name, *variables)
-    return Terms(subject, denial, function.axes or attribute.columns, attribute.categories, spell)
+    by_axis = []
+    if mapping.function in ("value", "order") and attribute.kind == "vector" and attribute.width > 1:
+        by_axis = [function.subject.format(column, *variables) for column in attribute.columns]
+    return Terms(subject, denial, function.axes or attribute.columns, attribute.categories, spell, by_axis)
 
 
 def _describe_turn(subject: str, question: Question, attribute: AttributeSchema) -> Wording:

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from smrf_cli.engine.smrf.concepts.language import Concept
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Tree
 from smrf_cli.engine.threads import Threads
 from smrf_cli.models.description import Node
 from smrf_cli.models.graphs.data import GraphData
@@ -37,7 +37,7 @@ class GraphBaselineModel(GraphModel):
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         return np.tile(self.priors, (len(scenes), 1))
 
-    def concepts(self) -> dict[int, Tree]:
+    def concepts(self) -> dict[int, Concept]:
         return {}
 
     def used_attributes(self) -> list[str]:

@@ -4,6 +4,7 @@ One is bagged SMRF trees from the default learner, which find a crisp concept. B
 regression gather weak evidence from many random one-path SMRF trees.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -15,20 +16,20 @@ from scipy.special import softmax
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.pct.projections import fit_kernel
-from smrf_cli.engine.smrf import leaves
-from smrf_cli.engine.smrf.default_learner import DefaultLearner
+from smrf_cli.engine.smrf.concepts import answers
+from smrf_cli.engine.smrf.concepts.language import Concept, Formula, GraphQuestion
+from smrf_cli.engine.smrf.concepts.learner import ConceptLearner
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
 from smrf_cli.engine.smrf.rules import Rule, RuleSampler, rule_values
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Path, Tree
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.graphs.calibration import calibrate, evidence, log_loss
-from smrf_cli.models.graphs.model import GraphModel, GraphProblem, StoredTree, one_against_rest
+from smrf_cli.models.graphs.model import GraphModel, GraphProblem, Learned, one_against_rest
 from smrf_cli.models.graphs.storage import export_path, restore_path
-from smrf_cli.models.graphs.words import describe_tree
+from smrf_cli.models.graphs.verdict import describe_learned
 from smrf_cli.models.kinds.forest import RandomForestModel
 from smrf_cli.models.kinds.forest_settings import RandomForestSettings
 from smrf_cli.models.settings import GraphSettings
@@ -67,8 +68,8 @@ def _restore_rule(rule: dict[str, Any], info: ValidationInfo) -> Rule:
 
 class SMRFForestModel(GraphModel):
     settings: SMRFForestSettings
-    trees: list[dict[int, StoredTree]]  # the learned ones, by class
-    explaining: dict[int, StoredTree]  # the member that by itself explains each class best
+    trees: list[dict[int, Learned]]  # the learned ones, by class
+    explaining: dict[int, Learned]  # the member that by itself explains each class best
     rules: list[Annotated[Rule, stored_by(_export_rule, _restore_rule)]]
     combiner: RandomForestModel  # on the rules' values
     kernel: Ridges  # likewise
@@ -82,8 +83,7 @@ class SMRFForestModel(GraphModel):
         return _Learner(settings, problem).learn()
 
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
-        learned = [Walk(path, nearest=True) for path in self._learned_paths()]
-        refuse_long_walks(scenes, [rule.walk for rule in self.rules] + learned)
+        refuse_long_walks(scenes, [rule.walk for rule in self.rules] + self._learned_walks())
         blocks = np.array_split(np.arange(len(scenes)), 1 + len(scenes) * len(self.rules) // MOST_RULE_CELLS)
         by_rules, by_kernel = np.empty((2, len(scenes), len(self.classes)))
         for block in blocks:
@@ -93,11 +93,16 @@ class SMRFForestModel(GraphModel):
         by_trees = _vote(self.trees, np.array(self.priors), scenes, threads)
         return softmax(evidence(by_rules, by_kernel, by_trees) @ self.slopes + self.intercepts, axis=1)
 
-    def concepts(self) -> dict[int, Tree]:
-        return {index: tree for index, tree in self.explaining.items() if tree.raised_leaves()}
+    def concepts(self) -> dict[int, Concept]:
+        concepts = {index: Concept.of(each) for index, each in self.explaining.items()}
+        return {index: each for index, each in concepts.items() if each.branches}
+
+    def _learned_walks(self) -> list[Walk]:
+        formulas = [Concept.of(each).formula for member in self.trees for each in member.values()]
+        return [walk for formula in formulas for walk in answers.walks(formula, nearest=True)]
 
     def _learned_paths(self) -> list[Path]:
-        return [tree.path(leaf) for member in self.trees for tree in member.values() for leaf in tree.raised_leaves()]
+        return [walk.path for walk in self._learned_walks()]
 
     def used_attributes(self) -> list[str]:
         paths = [rule.path for rule in self.rules] + self._learned_paths()
@@ -129,8 +134,10 @@ class SMRFForestModel(GraphModel):
 
     def describe(self) -> dict[str, Node]:
         return {
-            f"the best single tree for label {self.classes[index]}": describe_tree(tree, self.graph_schema)
-            for index, tree in self.concepts().items()
+            f"the best single tree for label {self.classes[index]}": describe_learned(
+                self.explaining[index], self.graph_schema
+            )
+            for index in self.concepts()
         }
 
     def check(self) -> None:
@@ -153,7 +160,7 @@ class _Learner:
         self.random = np.random.default_rng(problem.seed)
         self.weights = np.ones(len(problem.classes)) if problem.weights is None else problem.weights
         self.priors = np.bincount(problem.classes, self.weights) / self.weights.sum()
-        self.trees: list[dict[int, Tree]] = []
+        self.trees: list[dict[int, Concept]] = []
 
     def learn(self) -> dict[str, Any]:
         problem, classes = self.problem, self.problem.classes
@@ -172,7 +179,7 @@ class _Learner:
         leading = [rules[each].path for each in np.argsort(-combiner.feature_importances)[:LEADING_RULES]]
         return {
             "trees": self.trees,
-            "explaining": {index: self._best_tree(index, leading) for index in problem.concept_classes},
+            "explaining": problem.concepts_by(lambda index: self._best_tree(index, leading)),
             "rules": rules,
             "combiner": combiner,
             "kernel": kernel,
@@ -182,16 +189,6 @@ class _Learner:
 
     def _loss(self, probabilities: np.ndarray) -> float:
         return log_loss(probabilities, self.problem.classes, self.weights)
-
-    def _draw_by_weight(self, graphs: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """For a learner that counts each graph once: one lighter than their mean is kept with that relative chance.
-
-        No heavy graph is repeated, since copies would pass for evidence. Calibration gives those their full weight.
-        """
-        if self.problem.weights is None or not len(graphs):
-            return graphs
-        weights = self.weights[graphs]
-        return graphs[random.random(len(graphs)) < weights / weights.mean()]
 
     def _draw_rules(self, by_trees: np.ndarray) -> list[Rule]:
         scenes = self.problem.scenes
@@ -216,41 +213,47 @@ class _Learner:
         folds = assign_folds(problem.classes, FOLDS, self.random, problem.groups)
         held_out = np.tile(self.priors, (len(scenes), 1))
 
-        def learn(job: tuple[int, np.random.Generator]) -> dict[int, Tree]:
+        def learn(job: tuple[int, np.random.Generator]) -> dict[int, Concept]:
             fold, stream = job
-            seen = self._draw_by_weight(np.flatnonzero(folds != fold), stream)
+            seen = np.flatnonzero(folds != fold)
             unseen = np.flatnonzero(folds == fold)
             if not len(seen) or not len(unseen):
                 return {}
-            training = scenes.take(seen)
-            groups = None if problem.groups is None else problem.groups[seen]
-            limits = problem.functions, BEAM_WIDTH, self.settings.max_objects, MOST_QUESTIONS
-            trees = {}
-            for index in problem.concept_classes:
-                learner = DefaultLearner(
-                    training, problem.classes[seen] == index, *limits, stream, Threads(), groups=groups
-                )
-                if (tree := learner.learn(persist=False)).questions:
-                    trees[index] = tree
+            learned = problem.concepts_by(lambda index: self._learner(index, seen, stream).learn())
+            trees = {index: each for index, each in learned.items() if each.branches}
             held_out[unseen] = _vote([trees], self.priors, scenes.take(unseen), Threads())
             return trees
 
         self.trees += problem.threads.map(learn, enumerate(self.random.spawn(FOLDS)))
         return held_out
 
-    def _best_tree(self, index: int, leading: list[Path]) -> Tree:
-        graphs = self._draw_by_weight(np.arange(len(self.weights)), self.random)
-        scenes = self.problem.scenes.take(graphs)
-        labels = self.problem.classes[graphs] == index
-        task = Task(scenes, labels, np.arange(len(scenes)), ())
-        path = max(leading, key=lambda each: task.gain(*task.hits(each)))
-        trees = [Tree().grafted((), path), *(member[index] for member in self.trees if index in member)]
-        ranked = (leaves.rank_leaves(scenes, labels, tree) for tree in trees)
-        return max(ranked, key=lambda each: each.log_likelihood - len(each.tree.questions)).tree
+    def _learner(self, index: int, graphs: np.ndarray, random: np.random.Generator) -> ConceptLearner:
+        problem = self.problem
+        return ConceptLearner(
+            problem.scenes.take(graphs),
+            problem.classes[graphs] == index,
+            problem.functions,
+            BEAM_WIDTH,
+            self.settings.max_objects,
+            MOST_QUESTIONS,
+            random,
+            Threads(),
+            groups=None if problem.groups is None else problem.groups[graphs],
+            weights=None if problem.weights is None else problem.weights[graphs],
+            thorough=False,
+        )
+
+    def _best_tree(self, index: int, leading: list[Path]) -> Concept:
+        formulas: list[Formula] = [((GraphQuestion.of_chain(path),),) for path in leading]
+        formulas += [each.formula for member in self.trees for each in member.values()]
+        return self._learner(index, np.arange(len(self.problem.scenes)), self.random).best_of(formulas)
 
 
-def _vote(members: list[dict[int, Tree]], priors: np.ndarray, scenes: Scenes, threads: Threads) -> np.ndarray:
+def _vote(
+    members: Sequence[Mapping[int, Tree | Concept]], priors: np.ndarray, scenes: Scenes, threads: Threads
+) -> np.ndarray:
     votes = [
-        {index: leaves.probabilities(scenes, tree, True, threads) for index, tree in trees.items()} for trees in members
+        {index: answers.probabilities(scenes, Concept.of(each), True, threads) for index, each in member.items()}
+        for member in members
     ]
     return np.mean([one_against_rest(vote, priors, len(scenes)) for vote in votes], axis=0)

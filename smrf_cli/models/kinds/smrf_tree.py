@@ -5,17 +5,26 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from smrf_cli.engine.smrf import bindings, leaves
-from smrf_cli.engine.smrf.default_learner import DefaultLearner
+from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.concepts import answers
+from smrf_cli.engine.smrf.concepts.language import Concept, condition_count
+from smrf_cli.engine.smrf.concepts.learner import ConceptLearner
 from smrf_cli.engine.smrf.paper_learner import PaperLearner
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Tree
+from smrf_cli.engine.smrf.task import log_likelihood
+from smrf_cli.engine.smrf.tree import Path, Tree
 from smrf_cli.engine.threads import Threads
-from smrf_cli.models.description import Node
-from smrf_cli.models.graphs.model import GraphModel, GraphProblem, StoredTree, one_against_rest
-from smrf_cli.models.graphs.words import describe_tree
+from smrf_cli.errors import InputError
+from smrf_cli.models.description import Node, Verdict
+from smrf_cli.models.graphs.model import GraphModel, GraphProblem, Learned, one_against_rest
+from smrf_cli.models.graphs.verdict import describe_learned, verdict_of
 from smrf_cli.models.settings import GraphSettings
 from smrf_cli.models.storage.fields import require
+
+PAPER_SETTINGS = {
+    "max_objects", "max_questions", "candidate_leaves", "mapping_samples", "restarts", "sigmas", "alpha", "tolerance"
+}  # fmt: skip
 
 
 class SMRFTreeSettings(GraphSettings):
@@ -25,9 +34,13 @@ class SMRFTreeSettings(GraphSettings):
 
     kind: Literal["smrf_tree"] = "smrf_tree"
     learner: Literal["default", "paper"] = Field("default", description="`paper` is Section IV as published.")
-    max_objects: int = Field(4, ge=1, le=8, description="The most objects bound on one path.")
+    max_objects: int = Field(
+        4, ge=1, le=8, description="The most objects bound on one path. From 3 on, rings of up to 8 are tried."
+    )
     max_questions: int = Field(12, ge=0, le=100, description="The most questions in a tree.")
-    beam_width: PositiveInt = Field(4, description="Default learner: partial chains kept at each step.")
+    beam_width: PositiveInt = Field(
+        4, description="Default learner: partial chains kept at each step; twice as many formulas."
+    )
     graded: bool = Field(True, description="Default learner: let probabilities fade across a region's boundary.")
     candidate_leaves: PositiveInt = Field(3, description="Paper's learner: m, the leaves tried in each round.")
     mapping_samples: PositiveInt = Field(12, description="Paper's learner: mappings sampled for each expansion.")
@@ -39,64 +52,117 @@ class SMRFTreeSettings(GraphSettings):
 
 class SMRFTreeModel(GraphModel):
     settings: SMRFTreeSettings
-    trees: dict[int, StoredTree]  # by class
+    trees: dict[int, Learned]  # by class
     trisc: float
 
     @classmethod
     def learn_fields(cls, settings: SMRFTreeSettings, problem: GraphProblem) -> dict[str, Any]:
-        scenes, classes = problem.scenes, problem.classes
-        trees = {index: _learn_tree(settings, problem, classes == index) for index in problem.concept_classes}
-
-        def merit(index: int) -> float:
-            tree = trees[index]
-            return leaves.rank_leaves(scenes, classes == index, tree).log_likelihood - len(tree.questions)
-
-        if len(trees) == 2:  # the labels do not say which class holds the concept, so the likelihood does
-            best = max(trees, key=merit)
-            trees = {best: trees[best]}
-        return {"trees": trees, "trisc": float(np.mean([bindings.trisc(scenes, tree) for tree in trees.values()]))}
+        trees = _learn_papers(settings, problem) if settings.learner == "paper" else _learn_concepts(settings, problem)
+        counts = [bindings.trisc(problem.scenes, _leaf_paths(tree)) for tree in trees.values()]
+        return {"trees": trees, "trisc": float(np.mean(counts))}
 
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         graded = self.settings.graded and self.settings.learner != "paper"
         concepts = self.concepts().items()
-        by_class = {index: leaves.probabilities(scenes, tree, graded, threads) for index, tree in concepts}
+        by_class = {index: answers.probabilities(scenes, each, graded, threads) for index, each in concepts}
         return one_against_rest(by_class, np.array(self.priors), len(scenes))
 
-    def concepts(self) -> dict[int, Tree]:
-        return {index: tree for index, tree in self.trees.items() if tree.questions}
+    def concepts(self) -> dict[int, Concept]:
+        return {index: Concept.of(tree) for index, tree in self.trees.items() if _questions(tree)}
 
     def used_attributes(self) -> list[str]:
-        questions = (each for tree in self.trees.values() for each in tree.questions.values())
-        return sorted({each.mapping.attribute.name for each in questions})
+        return sorted(
+            {step.question.mapping.attribute.name for each in self.concepts().values() for step in each.steps}
+        )
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
         return {
-            "questions": sum(len(tree.questions) for tree in self.trees.values()),
+            "questions": sum(map(_questions, self.trees.values())),
             "trisc": self.trisc,
             "nodes": sum(tree.node_count for tree in self.trees.values()),
         }
 
     def describe(self) -> dict[str, Node]:
+        return {self._title(index): describe_learned(tree, self.graph_schema) for index, tree in self.trees.items()}
+
+    def verdicts(self) -> dict[str, Verdict]:
         return {
-            "" if index == self.positive else f"label {self.classes[index]}": describe_tree(tree, self.graph_schema)
-            for index, tree in self.trees.items()
+            self._title(index): verdict_of(
+                each, self._title(index).replace("l", "L", 1) or "Positive", self.graph_schema
+            )
+            for index, each in self.trees.items()
+            if isinstance(each, Concept)
         }
+
+    def verdict_answers(self, examples: Graphs) -> dict[str, np.ndarray]:
+        """Of two classes, the answers are for the second, since either may hold the concept."""
+        scenes, _ = self._encode(examples)
+        by_title = {}
+        for index, each in self.trees.items():
+            concept = Concept.of(each)
+            holds = answers.any_holds(scenes, concept.formula, np.arange(len(scenes))) != concept.inverted
+            by_title[self._title(index)] = ~holds if len(self.classes) == 2 and index == 0 else holds
+        return by_title
+
+    def _title(self, index: int) -> str:
+        return "" if index == self.positive else f"label {self.classes[index]}"
 
     def check(self) -> None:
         super().check()
         require(self.trees.keys() <= set(range(len(self.classes))), "wrong classes")
 
 
-def _learn_tree(settings: SMRFTreeSettings, problem: GraphProblem, labels: np.ndarray) -> Tree:
-    shared = settings.model_dump(include={"max_objects", "max_questions"})
-    shared |= {
-        "functions": problem.functions,
-        "random": np.random.default_rng(problem.seed),
-        "threads": problem.threads,
-    }
-    if settings.learner == "default":
-        return DefaultLearner(
-            problem.scenes, labels, **shared, beam_width=settings.beam_width, groups=problem.groups
+def _questions(learned: Tree | Concept) -> int:
+    return len(learned.questions) if isinstance(learned, Tree) else condition_count(learned.formula)
+
+
+def _leaf_paths(learned: Tree | Concept) -> list[Path]:
+    """A concept binds objects as would one tree for each of its walks."""
+    if isinstance(learned, Tree):
+        return learned.leaf_paths()
+    trees = [Tree().grafted((), walk.path) for walk in answers.walks(learned.formula, nearest=False)] or [Tree()]
+    return [path for tree in trees for path in tree.leaf_paths()]
+
+
+def _learn_concepts(settings: SMRFTreeSettings, problem: GraphProblem) -> dict[int, Tree | Concept]:
+    def learn(index: int) -> Concept:
+        return ConceptLearner(
+            problem.scenes,
+            problem.classes == index,
+            problem.functions,
+            **settings.model_dump(include={"beam_width", "max_objects", "max_questions"}),
+            random=np.random.default_rng(problem.seed),
+            threads=problem.threads,
+            groups=problem.groups,
+            weights=problem.weights,
         ).learn()
-    papers = {"candidate_leaves", "mapping_samples", "restarts", "sigmas", "alpha", "tolerance"}
-    return PaperLearner(problem.scenes, labels, **shared, **settings.model_dump(include=papers)).learn()
+
+    return dict(problem.concepts_by(learn))
+
+
+def _learn_papers(settings: SMRFTreeSettings, problem: GraphProblem) -> dict[int, Tree | Concept]:
+    if problem.weights is not None:
+        raise InputError("`learner: paper` knows no weights. Leave out `weight`, or use the default learner.")
+    options = settings.model_dump(include=PAPER_SETTINGS)
+    trees = {
+        index: PaperLearner(
+            problem.scenes,
+            problem.classes == index,
+            functions=problem.functions,
+            random=np.random.default_rng(problem.seed),
+            threads=problem.threads,
+            **options,
+        ).learn()
+        for index in problem.concept_classes
+    }
+    if len(trees) != 2:
+        return dict(trees)
+
+    def merit(index: int) -> float:
+        """The likelihood of the labels, were each probability that the tree gives set to the rate of its graphs."""
+        given = answers.probabilities(problem.scenes, Concept.of(trees[index]), False, problem.threads)
+        levels = [problem.classes[given == each] for each in np.unique(given)]
+        return sum(log_likelihood(*np.bincount(level, minlength=2)) for level in levels) - len(trees[index].questions)
+
+    best = max(trees, key=merit)  # the labels do not say which class holds the concept
+    return {best: trees[best]}

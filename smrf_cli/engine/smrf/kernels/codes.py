@@ -6,9 +6,9 @@ names, so a code may be any number that is free.
 
 # Mapping functions
 VALUE, DIFFERENCE, DISTANCE, SAME, FRAME, SCALED_FRAME, ANGLE, TURN, SWING, OWN_FRAME, LINKED, LINK = range(12)
-CLOSEST, CLOSEST_TIME, APPROACH, RETREAT = range(12, 16)
+CLOSEST, CLOSEST_TIME, APPROACH, RETREAT, ORDER, NEAREST = range(12, 18)
 
 # Shapes
-ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE = range(6)
+ELLIPSOID, ALIGNED, HALF_SPACE, BOX, CATEGORIES, ANYWHERE, SIGN = range(7)
 
 WIDE = 12  # dimensions, beyond which a region selects among them; a round figure whose tuning is not recorded

@@ -24,6 +24,7 @@ class SceneArrays(NamedTuple):
     values: np.ndarray  # float64 (objects, columns), C order; NaN is missing, categories are codes
     links: np.ndarray  # float64: the id of the object linked to, then attributes
     samples: np.ndarray  # float64: a time, then attributes
+    spacings: np.ndarray  # float64 (objects,): the squared distance to the nearest other; empty unless asked about
 
 
 @inlined
@@ -50,14 +51,21 @@ def map_binding(arrays: SceneArrays, test: np.ndarray, binding: np.ndarray, poin
                 break
         return total == total
     if function == codes.DISTANCE or function == codes.SAME:
-        for i in range(column, column + width):
-            total += (first[i] - second[i]) ** 2
+        total = _squared_distance(first, second, column, width)
         point[0] = math.sqrt(total) if function == codes.DISTANCE else total == 0.0
         return total == total
     _map_further(arrays, test, a, b, c, point)
     for i in range(test[POINT_WIDTH]):
         total += point[i]
     return math.isfinite(total)
+
+
+@inlined
+def _squared_distance(first: np.ndarray, second: np.ndarray, column: int, width: int) -> float:
+    total = 0.0
+    for i in range(column, column + width):
+        total += (first[i] - second[i]) ** 2
+    return total
 
 
 @subkernel
@@ -69,7 +77,13 @@ def _map_further(arrays: SceneArrays, test: np.ndarray, a: int, b: int, c: int, 
     partner = test[PARTNER]
     first = arrays.values[a]
     second = arrays.values[b]
-    if function == codes.FRAME or function == codes.SCALED_FRAME:
+    if function == codes.ORDER:
+        for i in range(width):
+            point[i] = np.sign(second[column + i] - first[column + i])
+    elif function == codes.NEAREST:
+        squares = _squared_distance(first, second, column, width)
+        point[0] = squares <= arrays.spacings[a] if squares == squares else math.nan
+    elif function == codes.FRAME or function == codes.SCALED_FRAME:
         _map_to_frame(arrays.values, column, width, a, b, c, function == codes.SCALED_FRAME, point)
     elif function == codes.ANGLE:
         _map_to_frame(arrays.values, column, width, c, a, b, True, point)
@@ -204,3 +218,14 @@ def map_all(arrays: SceneArrays, test: np.ndarray, bindings: np.ndarray, point: 
         defined = map_binding(arrays, test, bindings[row], point)
         for i in range(len(images)):
             images[i, row] = point[i] if defined else math.nan
+
+
+@kernel
+def find_spacings(values: np.ndarray, starts: np.ndarray, column: int, width: int, spacings: np.ndarray) -> None:
+    for graph in range(len(starts) - 1):
+        for a in range(starts[graph], starts[graph + 1]):
+            spacings[a] = math.inf
+            for b in range(starts[graph], starts[graph + 1]):
+                squares = _squared_distance(values[a], values[b], column, width)
+                if b != a and squares < spacings[a]:
+                    spacings[a] = squares

@@ -2,7 +2,7 @@
 
 A question gives each binding a *ratio*: at most 1 inside its region, above 1 outside, and NaN where an
 attribute or an object is missing. A binding's ratio on a path is the largest over the path's steps, each
-turned so that at most 1 means "answers as the path does".
+turned so that at most 1 means "answers as the path does". A strict step's ratio is 0 or infinite.
 """
 
 import math
@@ -16,10 +16,11 @@ from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, SceneArrays, map_b
 YES, NO, ERROR = range(3)
 ANSWERS = (YES, NO, ERROR)
 SAMPLE, BEST, ANY = range(3)
-SHAPE, OFFSET, ANSWER, LAST = range(8, 12)  # the columns of a test that follow the mapping's
+SHAPE, OFFSET, ANSWER, STRICT, LAST = range(8, 13)  # the columns of a test that follow the mapping's
 # What an instantiation node binds once a graph has run out of objects. Questions on it answer Error.
 NO_OBJECT = -1
 UNBOUND = -2  # a variable that has not had its first object yet
+NO_ROOT = -1  # a walk in which A may be any object of the graph
 MOST_EXPONENT = 700.0  # exp overflows a little above it
 
 
@@ -56,6 +57,8 @@ def _ratio(test: np.ndarray, parameters: np.ndarray, point: np.ndarray) -> float
             if parameters[at + 1 + i] == point[0]:
                 return 0.0
         return math.inf
+    if shape == codes.SIGN:
+        return 0.0 if point[int(parameters[at])] == parameters[at + 1] else math.inf
     return 0.0
 
 
@@ -69,6 +72,8 @@ def _step_ratio(
     if not defined:
         return math.inf
     ratio = _ratio(test, parameters, point)
+    if test[STRICT]:
+        return 0.0 if (ratio <= 1.0) == (test[ANSWER] == YES) else math.inf
     if test[ANSWER] == YES:
         return ratio
     return 1.0 / ratio if ratio != 1.0 else 1.0 + 1e-12  # the boundary belongs to Yes
@@ -76,8 +81,8 @@ def _step_ratio(
 
 @kernel
 def walk(
-    arrays: SceneArrays, starts: np.ndarray, graphs: np.ndarray, tests: np.ndarray, parameters: np.ndarray,
-    mode: int, limit: int, binding: np.ndarray, ratios: np.ndarray, point: np.ndarray,
+    arrays: SceneArrays, starts: np.ndarray, graphs: np.ndarray, roots: np.ndarray, tests: np.ndarray,
+    parameters: np.ndarray, mode: int, limit: int, binding: np.ndarray, ratios: np.ndarray, point: np.ndarray,
     kept: np.ndarray, found: np.ndarray,
 ) -> int:  # fmt: skip
     """Bind each graph's objects depth first, dropping a partial binding at the first test that it fails.
@@ -85,7 +90,7 @@ def walk(
     What goes to `found` (one number a graph) and `kept` depends on `mode`:
     SAMPLE counts the bindings that follow the path, and keeps a uniform sample of `limit` a graph;
     ANY stops at the first; BEST finds the smallest ratio, by branch and bound, and keeps its binding.
-    Returns the number of rows kept.
+    Each entry of `graphs` has a root: the one object that A may be, or NO_ROOT. Returns the number of rows kept.
     """
     depth_count = len(binding)
     rows = 0
@@ -101,6 +106,9 @@ def walk(
             if depth >= end - first:
                 exhausted = binding[depth] == NO_OBJECT
                 binding[depth] = NO_OBJECT
+            elif depth == 0 and roots[position] != NO_ROOT:
+                exhausted = binding[0] == roots[position]
+                binding[0] = roots[position]
             else:
                 binding[depth] = _next_free(binding, depth, first)
                 exhausted = binding[depth] >= end

@@ -1,0 +1,136 @@
+"""Sets of objects, of pairs and of graphs as bits, so that one operation serves 64 graphs.
+
+Graphs are sorted by size and dealt into blocks of 64; each has one bit of every word of its block. A block has as many
+slots as its largest graph has objects. A *plane* of objects has a word for each slot, and one of pairs a word for each
+two slots.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
+from smrf_cli.engine.smrf.kernels import bits
+from smrf_cli.engine.smrf.kernels.bits import WORD
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.tree import Path, Step, renamed
+
+MOST_PAIRS = 4_000_000  # over all graphs; a relation takes about a tenth of a second on so many
+MOST_PAIR_WORDS = 250_000  # 2 MB a relation
+
+
+def pack(flags: np.ndarray) -> np.ndarray:
+    """The last axis, whose length is a multiple of 64, as words."""
+    return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
+
+
+class Planes:
+    def __init__(self, scenes: Scenes) -> None:
+        self.scenes = scenes
+        self._order = np.argsort(-scenes.sizes, kind="stable")
+        self._places = np.argsort(self._order)
+        self._heights = scenes.sizes[self._order[::WORD]]
+        self.blocks = len(self._heights)
+        self.slot_starts = np.concatenate([[0], np.cumsum(self._heights)])
+        objects = np.arange(len(scenes.values))
+        places = self._places[scenes.owners]
+        slots = self.slot_starts[places // WORD] + objects - scenes.starts[scenes.owners]
+        self._objects = np.full((self.slot_starts[-1], WORD), -1, np.int32)  # at each bit of a plane
+        self._objects[slots, places % WORD] = objects
+        self.every_object = pack(self._objects.ravel() >= 0)
+        self._of_objects: dict[Step, np.ndarray] = {}
+        self._of_pairs: dict[Step, np.ndarray] = {}
+
+    @cached_property
+    def has_pairs(self) -> bool:
+        """Whether there are any, and few enough to hold."""
+        few = np.square(self.scenes.sizes).sum() <= MOST_PAIRS and np.square(self._heights).sum() <= MOST_PAIR_WORDS
+        return bool(few) and self.scenes.largest > 1
+
+    @cached_property
+    def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which bits of a plane stand for a pair, and those pairs as bindings."""
+        blocks = np.split(self._objects, self.slot_starts[1:-1])
+        firsts = np.concatenate([np.repeat(block, len(block), axis=0) for block in blocks]).ravel()
+        seconds = np.concatenate([np.tile(block, (len(block), 1)) for block in blocks]).ravel()
+        real = (firsts >= 0) & (seconds >= 0) & (firsts != seconds)
+        return real, np.column_stack([firsts[real], seconds[real]])
+
+    @property
+    def pairs(self) -> np.ndarray:
+        return self._pairs[1]
+
+    @cached_property
+    def every_pair(self) -> np.ndarray:
+        return pack(self._pairs[0])
+
+    def of_graphs(self, members: np.ndarray) -> np.ndarray:
+        """From a flag for each graph, on the last axis."""
+        padded = np.zeros((*members.shape[:-1], self.blocks * WORD), bool)
+        padded[..., self._places] = members
+        return pack(padded)
+
+    def graphs_in(self, words: np.ndarray) -> np.ndarray:
+        """The inverse of `of_graphs`."""
+        flags = np.unpackbits(np.ascontiguousarray(words).view(np.uint8), bitorder="little")
+        return flags[self._places].view(bool)
+
+    def of_objects(self, path: Path) -> np.ndarray:
+        """The objects that pass some steps, each on one variable."""
+        plane = self.every_object
+        for step in path:
+            if step not in self._of_objects:
+                on_first = renamed((step,), step.question.mapping.variables)
+                rows = np.arange(len(self.scenes.values), dtype=np.int32)[:, None]
+                passing = bindings.ratios(self.scenes, on_first, rows)[:, 0] <= 1
+                self._of_objects[step] = pack(passing[self._objects.ravel()])
+            plane = plane & self._of_objects[step]
+        return plane
+
+    def of_pairs(self, path: Path) -> np.ndarray:
+        """The pairs of A and B that pass some steps."""
+        plane = self.every_pair
+        for step in path:
+            if step not in self._of_pairs:
+                real, rows = self._pairs
+                passing = np.zeros(len(real), bool)
+                passing[real] = bindings.ratios(self.scenes, (step,), rows)[:, 0] <= 1
+                self._of_pairs[step] = pack(passing)
+            plane = plane & self._of_pairs[step]
+        return plane
+
+    def relation_and_kind(self, path: Path) -> tuple[np.ndarray, np.ndarray]:
+        """Of a path on A and B: the pairs that pass its relations, and the objects that may be B."""
+        relations = tuple(step for step in path if len(step.question.mapping.variables) > 1)
+        others = tuple(step for step in path if len(step.question.mapping.variables) == 1)
+        return self.of_pairs(relations), self.of_objects(others)
+
+    def of_pattern(self, pattern: Pattern) -> np.ndarray:
+        """Each of its neighbours is one object."""
+        plane = self.of_objects(pattern.own)
+        for neighbour in pattern.neighbours:
+            plane = plane & self._of_neighbour(neighbour)
+        return plane
+
+    def _of_neighbour(self, neighbour: Neighbour) -> np.ndarray:
+        relation, kind = self.relation_and_kind(neighbour.path)
+        (found,) = self.neighboured(relation[None], kind[None], np.zeros((1, 3), np.int64))
+        return found if neighbour.present else self.every_object & ~found
+
+    def neighboured(self, relations: np.ndarray, kinds: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        found = np.empty((len(choices), len(self.every_object)), np.uint64)
+        bits.find_neighboured(relations, kinds, choices, self.slot_starts, found)
+        return found
+
+    def having_any(self, firsts: np.ndarray, seconds: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        """(blocks, choices)"""
+        found = np.empty((self.blocks, len(choices)), np.uint64)
+        bits.find_any(firsts, seconds, choices, self.slot_starts, found)
+        return found
+
+    def counts(self, firsts: np.ndarray, seconds: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        """(choices, graphs in the order of their bits), which `pack` turns into answers."""
+        counts = np.zeros((len(choices), self.blocks, WORD), np.int32)
+        bits.count_objects(firsts, seconds, choices, self.slot_starts, counts)
+        return counts.reshape(len(choices), self.blocks * WORD)

@@ -1,0 +1,106 @@
+"""The parts that patterns are put together from, each with its plane and its price."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.smrf.concepts import conditions
+from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
+from smrf_cli.engine.smrf.concepts.planes import Planes
+from smrf_cli.engine.smrf.kernels.walking import ERROR
+from smrf_cli.engine.smrf.prices import ABSENCE, FURTHER_OBJECT, Prices
+from smrf_cli.engine.smrf.tree import Path, Step, renamed
+
+# Bounds on time and memory. Parts beyond them are reached by refining the others.
+MOST_RELATIONS = 80
+MOST_NEIGHBOUR_KINDS = 3000
+MOST_NEIGHBOUR_WORDS = 1e8  # read in finding them
+MOST_WEIGHED_PAIRS = 2_000_000  # of parts, in looking for the cheapest
+
+
+class Conditions(NamedTuple):
+    """Cheapest first. The first has no step, and everything passes it."""
+
+    paths: list[Path]
+    planes: np.ndarray  # uint64 (conditions, words)
+    prices: np.ndarray
+
+
+class Patterns(NamedTuple):
+    """There are too many to build before one is wanted."""
+
+    pattern: Callable[[int], Pattern]
+    planes: np.ndarray  # uint64 (patterns, slots)
+    prices: np.ndarray
+
+
+def cheapest_pairs(firsts: np.ndarray, seconds: np.ndarray, most: int) -> np.ndarray:
+    """Rows of two indices into two ascending lists of prices, by ascending sum."""
+    seconds = seconds[: max(MOST_WEIGHED_PAIRS // len(firsts), 1)]
+    sums = np.add.outer(firsts, seconds).ravel()
+    return np.column_stack(np.divmod(np.argsort(sums, kind="stable")[:most], len(seconds)))
+
+
+class Vocabulary:
+    def __init__(self, planes: Planes, prices: Prices, functions: tuple[str, ...], max_objects: int) -> None:
+        self.planes = planes
+        self.prices = prices
+        steps = conditions.on_objects(planes.scenes, functions)
+        of_scenes = [step for step in steps if step.question.mapping.attribute.of_scene]
+        of_objects = [step for step in steps if not step.question.mapping.attribute.of_scene]
+        self.of_scenes = self.unary(self._distinct(of_scenes, planes.of_objects))
+        self.of_objects = self.unary(self._distinct(of_objects, planes.of_objects))
+        self.has_neighbours = max_objects > 1 and planes.has_pairs
+        if self.has_neighbours:
+            # Where a graph has no second object, a walk says that B lacks every attribute; a plane would not.
+            known = tuple(step for step in of_objects if step.answer != ERROR)
+            self.kinds = self._distinct(renamed(known, [0], first=1), planes.of_objects)
+            between = conditions.on_pairs(planes.scenes, functions, planes.pairs)
+            between.sort(key=lambda step: prices.of_condition(step.question))
+            self.relations = self._distinct(between[:MOST_RELATIONS], planes.of_pairs)
+            self.neighbours = self._neighbours()
+
+    def _distinct(self, steps: Sequence[Step], plane_of: Callable[[Path], np.ndarray]) -> Conditions:
+        """Of steps that the same bindings pass, the cheapest. Those that none passes are left out."""
+        by_plane: dict[bytes, Path] = {plane_of(()).tobytes(): ()}
+        for step in sorted(steps, key=lambda step: self.prices.of_condition(step.question)):
+            plane = plane_of((step,))
+            if plane.any():
+                by_plane.setdefault(plane.tobytes(), (step,))
+        paths = list(by_plane.values())
+        prices = [sum(self.prices.of_condition(step.question) for step in path) for path in paths]
+        return Conditions(paths, np.array([plane_of(path) for path in paths]), np.array(prices, np.float64))
+
+    @staticmethod
+    def unary(own: Conditions) -> Patterns:
+        return Patterns(lambda index: Pattern(own.paths[index]), own.planes, own.prices)
+
+    def _neighbours(self) -> Patterns:
+        """Some or no neighbour, of one relation and one kind or of two relations. Cheapest first."""
+        relations = self.relations
+        kinds = self.kinds
+        most = min(MOST_NEIGHBOUR_KINDS, int(MOST_NEIGHBOUR_WORDS / relations.planes.shape[1]))
+        relation, kind = cheapest_pairs(relations.prices, kinds.prices, most)[1:].T
+        first, second = np.add(np.triu_indices(len(relations.paths) - 1, 1), 1)
+        single = np.column_stack([relation, np.zeros_like(relation), kind])
+        double = np.column_stack([first, second, np.zeros_like(first)])
+        choices = np.concatenate([single, double])
+        prices = relations.prices[choices[:, :2]].sum(axis=1) + kinds.prices[choices[:, 2]] + FURTHER_OBJECT
+        cheapest = np.argsort(prices, kind="stable")[:most]
+        found = self.planes.neighboured(relations.planes, kinds.planes, choices[cheapest])
+        possible = found.any(axis=1)
+        found = found[possible]
+        choices = choices[cheapest[possible]]
+        prices = prices[cheapest[possible]]
+        prices = np.concatenate([prices, prices + ABSENCE])
+        order = np.argsort(prices, kind="stable")
+
+        def pattern(index: int) -> Pattern:
+            absent, row = divmod(int(order[index]), len(choices))
+            one, other, of_kind = choices[row]
+            path = kinds.paths[of_kind] + relations.paths[one] + relations.paths[other]
+            return Pattern((), (Neighbour(path, present=not absent),))
+
+        planes = np.concatenate([found, self.planes.every_object & ~found])
+        return Patterns(pattern, planes[order], prices[order])

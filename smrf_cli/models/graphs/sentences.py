@@ -1,0 +1,267 @@
+"""A concept's questions as English clauses."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from string import ascii_uppercase as VARIABLES
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.smrf.concepts.language import Alternative, Formula, GraphQuestion, Neighbour, Pattern
+from smrf_cli.engine.smrf.kernels.walking import NO, YES
+from smrf_cli.engine.smrf.rings import ring_size
+from smrf_cli.engine.smrf.shapes import ELLIPSOID, SIGN
+from smrf_cli.engine.smrf.tree import Path, Step, variable_count
+from smrf_cli.models.graphs.schema import GraphSchema
+from smrf_cli.models.graphs.words import colours_of, state
+
+# For the variables' letters, which users' names may hold too. These are of a private-use area of Unicode.
+STAND_INS = "".join(map(chr, range(0xF0000, 0xF0000 + len(VARIABLES))))
+THIS = STAND_INS[0]
+THAT = STAND_INS[1]
+DIRECTIONS = (("to the left of", "to the right of"), ("below", "above"))  # along x and y, as `smrf explain` draws them
+
+
+class _Noun(NamedTuple):
+    """Objects of a kind, such as "red" and "whose size is at most 3"."""
+
+    adjectives: list[str]
+    qualifiers: list[str]
+
+    def words(self, determiner: str, head: str = "object") -> str:
+        phrase = " ".join([*self.adjectives, head, *filter(None, [" and ".join(self.qualifiers)])])
+        if determiner == "a" and phrase[0].lower() in "aeiou":
+            determiner = "an"
+        return f"{determiner} {phrase}".strip()
+
+
+def formula_words(formula: Formula, schema: GraphSchema, joint: str) -> str:
+    """`joint` stands between alternatives."""
+    return joint.join(_alternative_words(alternative, schema) for alternative in formula)
+
+
+def _alternative_words(alternative: Alternative, schema: GraphSchema) -> str:
+    return ", and ".join(clause(question, schema, letters) for question, letters in with_letters(alternative))
+
+
+def with_letters(alternative: Alternative) -> Iterator[tuple[GraphQuestion, str]]:
+    """Its questions' objects are lettered on from each other, as the columns of predictions are."""
+    bound = 0
+    for question in alternative:
+        yield question, letters_from(bound)
+        bound += question.witnesses
+
+
+def letters_from(first: int) -> str:
+    """After Z they start again."""
+    return (VARIABLES * 2)[first % len(VARIABLES) :]
+
+
+def clause(question: GraphQuestion, schema: GraphSchema, letters: str = VARIABLES) -> str:
+    """Where it needs letters for its objects, they are taken from `letters`."""
+    return _relettered(_clause(question, schema), letters)
+
+
+def possession(neighbour: Neighbour, schema: GraphSchema, letters: str = VARIABLES) -> str:
+    """What follows "it has"."""
+    return _relettered(_possession(neighbour, schema), letters)
+
+
+def _relettered(text: str, letters: str) -> str:
+    return text.translate(dict(zip(map(ord, STAND_INS), letters, strict=False)))
+
+
+def _clause(question: GraphQuestion, schema: GraphSchema) -> str:
+    pattern = question.pattern
+    if question.rival is not None:
+        more = "no more" if question.negated else "more"
+        return f"there are {more} {_plural(pattern, schema)} than {_plural(question.rival, schema)}"
+    if question.exact:
+        if question.negated:
+            return f"the number of {_plural(pattern, schema)} is not {question.least}"
+        return _counted("exactly", question.least, pattern, schema)
+    if question.counts:
+        if question.negated:
+            return _counted("at most", question.least - 1, pattern, schema)
+        return _counted("at least", question.least, pattern, schema)
+    of_scene = [step for step in pattern.own if step.question.mapping.attribute.of_scene]
+    if of_scene and len(pattern.steps) == 1:
+        return state(_opposite(of_scene[0]) if question.negated else of_scene[0], schema)
+    if of_scene and not question.negated:
+        rest = pattern._replace(own=tuple(step for step in pattern.own if step is not of_scene[0]))
+        return f"{state(of_scene[0], schema)} and {_clause(GraphQuestion(rest), schema)}"
+    if size := ring_size(pattern.steps):
+        return f"{'no ' * question.negated}{size} objects are linked in a ring"
+    return _denial(pattern, schema) if question.negated else _some(pattern, schema)
+
+
+def _some(pattern: Pattern, schema: GraphSchema) -> str:
+    if _needs_letters(pattern):
+        return f"there are {_lettered(pattern.steps, schema, first=0)}"
+    noun = _noun(pattern.own, schema)
+    if not pattern.neighbours:
+        return f"there is {noun.words('a')}"
+    return f"{noun.words('a', _head(pattern))} has {_possessions(pattern.neighbours, schema)}"
+
+
+def _denial(pattern: Pattern, schema: GraphSchema) -> str:
+    """That no object fits, said with "every" where that spares a double negative."""
+    if _needs_letters(pattern):
+        return f"it is not so that {_some(pattern, schema)}"
+    if len(pattern.neighbours) == 1 and not pattern.neighbours[0].present:
+        present = pattern.neighbours[0]._replace(present=True)
+        return f"{_noun(pattern.own, schema).words('every', _head(pattern))} has {_possessions([present], schema)}"
+    if pattern.neighbours:
+        return (
+            f"{_noun(pattern.own, schema).words('no', _head(pattern))} has {_possessions(pattern.neighbours, schema)}"
+        )
+    for place, step in enumerate(pattern.own):
+        if step.answer == NO:
+            subject = _noun(pattern.with_own(place).own, schema).words("every")
+            predicate = _noun((_opposite(step),), schema)
+            return f"{subject} is {predicate.adjectives[0] if predicate.adjectives else predicate.words('', 'one')}"
+    return f"there is {_noun(pattern.own, schema).words('no')}"
+
+
+def _counted(bound: str, count: int, pattern: Pattern, schema: GraphSchema) -> str:
+    one = count == 1
+    noun = _noun(pattern.own, schema).words(f"{bound} {count}", _head(pattern, plural=not one))
+    if pattern.neighbours:
+        return f"{noun} {'has' if one else 'have'} {_possessions(pattern.neighbours, schema)}"
+    return f"there {'is' if one else 'are'} {noun}"
+
+
+def _plural(pattern: Pattern, schema: GraphSchema) -> str:
+    noun = _noun(pattern.own, schema).words("", _head(pattern, plural=True))
+    return f"{noun} that have {_possessions(pattern.neighbours, schema)}" if pattern.neighbours else noun
+
+
+def _head(pattern: Pattern, plural: bool = False) -> str:
+    """With the letter A where a neighbour's words will need it."""
+    plain = all(map(_is_plain, pattern.neighbours))
+    head = "objects" if plural else "object"
+    return head if plain else f"{head} {THIS}"
+
+
+def _noun(steps: Path, schema: GraphSchema) -> _Noun:
+    """Of steps on one variable."""
+    noun = _Noun([], [])
+    for step in steps:
+        colours = colours_of(step.question, schema)
+        if colours and step.answer == YES and not noun.adjectives:
+            noun.adjectives.append(" or ".join(colours))
+            continue
+        statement = state(step, schema, [THIS] * len(VARIABLES))
+        if statement.startswith(f"{THIS}'s "):
+            noun.qualifiers.append(statement.replace(f"{THIS}'s", "whose"))
+        else:
+            noun.qualifiers.append("where " + statement.replace(f"{THIS}'s", "its"))
+    return noun
+
+
+def _split(path: Path, variable: int) -> tuple[Path, Path]:
+    """The steps on one variable alone, and the others."""
+    alone = tuple(step for step in path if step.question.mapping.variables == (variable,))
+    return alone, tuple(step for step in path if step.question.mapping.variables != (variable,))
+
+
+def _possessions(neighbours: Iterable[Neighbour], schema: GraphSchema) -> str:
+    return " and ".join(_possession(neighbour, schema) for neighbour in neighbours)
+
+
+def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
+    path, present = neighbour
+    if not _is_plain(neighbour):
+        return _lettered(path, schema, first=1, determiner="a" if present else "no")
+    kind, relations = _split(path, 1)
+    if not present and len(path) == 1 and path[0].question.shape == SIGN and path[0].question.parameters[1]:
+        return f"the {'greatest' if path[0].question.parameters[1] > 0 else 'least'} {_compared(path[0], schema)}"
+    noun = _noun(kind, schema)
+    phrases = [_relation(step, schema) for step in relations]
+    noun = noun._replace(qualifiers=phrases + noun.qualifiers)
+    if noun.adjectives and relations:
+        return noun.words("a" if present else "no")
+    return noun.words("another" if present else "no other")
+
+
+def _is_plain(neighbour: Neighbour) -> bool:
+    """Whether it can be said without letters."""
+    _, relations = _split(neighbour.path, 1)
+    return variable_count(neighbour.path) == 2 and all(map(_has_phrase, relations))
+
+
+def _needs_letters(pattern: Pattern) -> bool:
+    return pattern.is_chain and not all(map(_is_plain, pattern.neighbours))
+
+
+def _has_phrase(step: Step) -> bool:
+    mapping = step.question.mapping
+    if step.answer != YES:
+        return False
+    if mapping.function == "distance":
+        return mapping.attribute.is_position and mapping.attribute.kind == "vector"
+    return mapping.function in ("same", "order", "nearest", "linked")
+
+
+def _compared(step: Step, schema: GraphSchema) -> str:
+    attribute = schema[step.question.mapping.attribute.name]
+    if attribute.width == 1:
+        return attribute.name
+    column = attribute.columns[int(step.question.parameters[0])]
+    return f"{column} in {attribute.name}" if attribute.view else column
+
+
+def _relation(step: Step, schema: GraphSchema) -> str:
+    """How B stands to A, which is "it"."""
+    question = step.question
+    mapping = question.mapping
+    forwards = mapping.variables == (0, 1)
+    if mapping.function == "distance":
+        extent = state(step, schema, [THIS, THAT] if forwards else [THAT, THIS]).partition(f"{THAT} is ")[2]
+        return extent.replace("at most", "within") if extent.startswith("at most") else f"{extent} away"
+    if mapping.function == "order":
+        sign = int(question.parameters[1]) * (1 if forwards else -1)
+        return f"with {({-1: 'a smaller', 0: 'the same', 1: 'a greater'})[sign]} {_compared(step, schema)}"
+    holds = bool(question.parameters[1])
+    if mapping.function == "same":
+        return f"with {'the same' if holds else 'a different'} {mapping.attribute.name}"
+    if mapping.function == "nearest":
+        return "as its nearest" if forwards else "to which it is the nearest"
+    direction = "from" if schema.directed and forwards else "to"
+    return f"{'' if holds else 'not '}linked {direction} it"
+
+
+def _lettered(path: Path, schema: GraphSchema, first: int, determiner: str = "a") -> str:
+    """The variables from `first` on, and then how they stand to each other."""
+    nouns = []
+    for variable in range(first, variable_count(path)):
+        alone, path = _split(path, variable)
+        nouns.append(
+            _noun(alone, schema).words(determiner if variable == first else "a", f"object {STAND_INS[variable]}")
+        )
+    relations = [_placed(step, schema) for step in path]
+    return f"{_listed(nouns)} such that {_listed(relations)}" if relations else _listed(nouns)
+
+
+def _placed(step: Step, schema: GraphSchema) -> str:
+    """A relation. Where an offset in the plane has a plain direction, that is said first."""
+    statement = state(step, schema, STAND_INS)
+    question = step.question
+    mapping = question.mapping
+    in_plane = mapping.attribute.is_position and mapping.attribute.kind == "vector" and mapping.width == len(DIRECTIONS)
+    if mapping.function != "difference" or not in_plane or question.shape != ELLIPSOID or step.answer != YES:
+        return statement
+    centre, *whitening = question.parameters.reshape(-1, mapping.width)
+    axis = np.abs(centre).argmax()
+    if abs(centre[axis]) <= np.linalg.norm(np.linalg.inv(whitening)[axis]):
+        return statement
+    one, other = (STAND_INS[variable] for variable in mapping.variables)
+    return f"{one} is {DIRECTIONS[axis][int(centre[axis] > 0)]} {other} ({statement})"
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _opposite(step: Step) -> Step:
+    """The only step that answers Error in a pattern asks whether a value is known."""
+    return step._replace(answer=NO if step.answer == YES else YES)
