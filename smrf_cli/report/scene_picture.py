@@ -16,7 +16,7 @@ from smrf_cli.report.figure import COLORS, MARKERS, panels
 
 SHAPE_MARKERS = {
     "circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*",
-    "pentagon": "p", "hexagon": "h", "cross": "X",
+    "pentagon": "p", "hexagon": "h",
 }  # fmt: skip
 PLAIN_FILL = "0.6"
 MORE_FILLS = ["#999933", "#882255", "#44AA99", "#DDCC77", "#332288", "#AA4499", "#88CCEE", "#661100"]  # Paul Tol's

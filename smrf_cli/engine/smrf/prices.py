@@ -10,18 +10,22 @@ from functools import cached_property
 
 import numpy as np
 
-from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, Neighbour, Pattern
+from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, Neighbour, Pattern, complement, questions_of
+from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.rings import RING_SIZES, ring_size
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.shapes import BIT, Choices
-from smrf_cli.engine.smrf.tree import Path, Question, variable_count
+from smrf_cli.engine.smrf.shapes import BIT, DENIAL, Choices
+from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
 
-CONDITION = BIT  # to say that one more follows
-FURTHER_OBJECT = BIT  # likewise
-ABSENCE = BIT  # of a neighbour
-QUESTION = BIT + math.log(3)  # whether it is negated, and whether "and", "or" or nothing follows
-COUNTING = math.log(2 * 3)  # half of the prior is for "some"; "at least", "exactly" and "more than" share the rest
+PLAIN = math.log(4 / 3)  # to say that something is not denied; a denial costs `DENIAL` more
+CONDITION = BIT + PLAIN  # the bit says that one more follows
+FURTHER_OBJECT = BIT + PLAIN
+SECOND_NEIGHBOUR = DENIAL
+QUESTION = math.log(3) + PLAIN  # whether "and", "or" or nothing follows
+COUNTING = DENIAL + math.log(3)  # in place of "some": "at least", "exactly" or "more than"
+SPREAD_QUANTILES = (0.05, 0.95)
 LEAST_PRICE = 4.0  # about that of the cheapest question on a few attributes
 
 
@@ -33,7 +37,10 @@ class Prices:
         self._of_questions: dict[Question, float] = {}
         self._choices: dict[tuple[str, str], Choices] = {}
 
-    def of_condition(self, question: Question) -> float:
+    def of_step(self, step: Step) -> float:
+        return self._of_condition(step.question) + (0.0 if step.answer == YES else DENIAL)
+
+    def _of_condition(self, question: Question) -> float:
         price = self._of_questions.get(question)
         if price is None:
             mapping = question.mapping
@@ -45,15 +52,16 @@ class Prices:
     def of_path(self, path: Path) -> float:
         """Its conditions, and the objects after A."""
         if ring_size(path):
-            return self.of_condition(path[0].question) + FURTHER_OBJECT + math.log(len(RING_SIZES))
+            return self.of_step(path[0]) + FURTHER_OBJECT + math.log(len(RING_SIZES))
         further = max(variable_count(path) - 1, 0)
-        return sum(self.of_condition(step.question) for step in path) + further * FURTHER_OBJECT
+        return sum(map(self.of_step, path)) + further * FURTHER_OBJECT
 
     def of_neighbour(self, neighbour: Neighbour) -> float:
-        return self.of_path(neighbour.path) + (0.0 if neighbour.present else ABSENCE)
+        return self.of_path(neighbour.path) + (0.0 if neighbour.present else DENIAL)
 
     def of_pattern(self, pattern: Pattern) -> float:
-        return self.of_path(pattern.own) + sum(map(self.of_neighbour, pattern.neighbours))
+        further = SECOND_NEIGHBOUR * max(len(pattern.neighbours) - 1, 0)
+        return self.of_path(pattern.own) + sum(map(self.of_neighbour, pattern.neighbours)) + further
 
     def of_form(self, question: GraphQuestion) -> float:
         """All but its pattern."""
@@ -67,11 +75,15 @@ class Prices:
         return self.of_form(question) + self.of_pattern(question.pattern)
 
     def of_formula(self, formula: Formula) -> float:
-        """Its questions, less what its other spellings add to its probability: any order, and the complement."""
-        if not formula:
-            return 0.0
-        orders = math.lgamma(len(formula) + 1) + sum(math.lgamma(len(each) + 1) for each in formula)
-        return sum(self.of_question(question) for each in formula for question in each) - orders - BIT
+        """Its questions, less what its other spellings add to its probability: other orders, and the complement."""
+        questions = questions_of(formula)
+        denials = sum(question.negated for question in questions)
+        if complement(formula):
+            denials = min(denials, len(questions) - denials)
+        chains = [each.steps for each in questions if each.is_chain and not ring_size(each.steps)]
+        interchangeable = [len(formula), *map(len, formula), *map(variable_count, chains)]
+        orders = sum(math.lgamma(count + 1) for count in interchangeable)
+        return sum(map(self.of_question, questions)) + denials * DENIAL - orders
 
     @cached_property
     def _attribute_counts(self) -> dict[str, int]:
@@ -92,12 +104,26 @@ class Prices:
     def _choices_for(self, mapping: Mapping) -> Choices:
         key = mapping.function, mapping.attribute.name
         if key not in self._choices:
+            points = self._points(mapping)
             precision = self._precision
-            distinct = 0
+            distinct = len(np.unique(points[~np.isnan(points)]))
             if mapping.descriptor.verbatim:
-                array = self._scenes.links if mapping.function == "link" else self._scenes.values
-                cells = array[:, mapping.attribute.columns]
-                distinct = len(np.unique(cells[~np.isnan(cells)]))
                 precision = min(precision, math.log(max(distinct - 1, 1)))  # a bound lies between two of them
-            self._choices[key] = Choices(precision, distinct)
+            self._choices[key] = Choices(precision, distinct, np.array([_spread(values) for values in points]))
         return self._choices[key]
+
+    def _points(self, mapping: Mapping) -> np.ndarray:
+        """(width, points): the attribute's values, or a relation's among objects thrown together at random."""
+        scenes = self._scenes
+        if mapping.descriptor.verbatim:
+            array = scenes.links if mapping.function == "link" else scenes.values
+            return array[:, mapping.attribute.columns].T
+        arity = len(mapping.variables)
+        rows = scenes.shuffled.starts[:-1, None] + np.arange(arity)
+        on_first = mapping._replace(variables=tuple(range(arity)))
+        return bindings.images_of(scenes.shuffled, on_first, rows.astype(np.int32))
+
+
+def _spread(values: np.ndarray) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.ptp(np.quantile(known, SPREAD_QUANTILES))) if len(known) else 0.0

@@ -17,6 +17,7 @@ from smrf_cli.engine.smrf.terms import Terms, Wording, spell_number, spell_vecto
 from smrf_cli.errors import abridge
 
 BIT = math.log(2)  # nats
+DENIAL = math.log(3)  # what a denial, or an "or" among categories, costs more: plain statements are taken to be 3 in 4
 
 
 class Choices(NamedTuple):
@@ -24,6 +25,11 @@ class Choices(NamedTuple):
 
     precision: float  # the nats that name one number closely enough
     categories: int
+    spreads: np.ndarray  # of the points, in each dimension
+
+    def of_places(self, extents: np.ndarray) -> float:
+        """The nats that name the centre of a region of these half widths. A narrow one needs it more closely."""
+        return float(np.maximum(np.log(np.maximum(self.spreads / extents, 1)), self.precision).sum())
 
 
 @dataclass(frozen=True)  # so that a shape equals its unpickled copy
@@ -46,7 +52,7 @@ class Shape(ABC):
 
     @abstractmethod
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
-        """The nats that name the region, and the side of it that a step takes."""
+        """The nats that name the region."""
 
     @abstractmethod
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording: ...
@@ -74,8 +80,10 @@ class Ellipsoid(Shape):
 
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
         """A radius and a centre. A circle or a rotation has fewer degrees of freedom than columns."""
-        numbers = 1 + (mapping.width // 2 if mapping.circular else mapping.width)
-        return BIT + numbers * choices.precision
+        if mapping.circular:
+            return (1 + mapping.width // 2) * choices.precision
+        whitening = parameters[mapping.width :].reshape(-1, mapping.width)
+        return choices.precision + choices.of_places(1 / np.linalg.norm(whitening, axis=0))
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         centre, *whitening = parameters.reshape(-1, mapping.width)
@@ -135,8 +143,6 @@ class HalfSpace(Shape):
         limit = f"is {'at most' if unit > 0 else 'at least'} {terms.spell(parameters[-1] / unit, 0.1 / abs(unit))}"
         if mapping.width == 1:
             return Wording(f"{terms.subject} {limit}")
-        if terms.by_axis and np.count_nonzero(normal) == 1:
-            return Wording(f"{terms.by_axis[np.abs(normal).argmax()]} {limit}")
         summands = [
             terms.axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {terms.axes[i]}"
             for i in np.flatnonzero(normal).tolist()
@@ -144,7 +150,7 @@ class HalfSpace(Shape):
         total = " + ".join(summands[: self.most_printed]).replace("+ -", "- ")
         if len(summands) > self.most_printed:
             total += " ..."
-        return Wording(f"in {terms.subject}, {total} {limit}")
+        return Wording(terms.of_axes(f"{total} {limit}"))
 
 
 class Box(Shape):
@@ -159,7 +165,11 @@ class Box(Shape):
 
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
         sides = int(np.count_nonzero(parameters[::2]))
-        return math.log(math.comb(2 * mapping.width, sides)) + sides * choices.precision
+        weights, offsets = parameters.reshape(-1, 2, 2).T
+        closed = (weights != 0).all(axis=0)
+        high, low = offsets[:, closed] / weights[:, closed]
+        places = choices._replace(spreads=choices.spreads[closed]).of_places(np.abs(high - low) / 2)
+        return math.log(math.comb(2 * mapping.width, sides)) + (sides - len(high)) * choices.precision + places
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         ranges = {}
@@ -173,7 +183,7 @@ class Box(Shape):
                 ranges[axis] = f"at most {high}"
         if mapping.width == 1:
             return Wording(f"{terms.subject} is {''.join(ranges.values())}")
-        return Wording(f"in {terms.subject}, {' and '.join(f'{axis} is {text}' for axis, text in ranges.items())}")
+        return Wording(terms.of_axes(" and ".join(f"{axis} is {text}" for axis, text in ranges.items())))
 
 
 class Categories(Shape):
@@ -191,9 +201,9 @@ class Categories(Shape):
 
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
         if mapping.descriptor.denial:
-            return BIT
+            return 0.0 if parameters[1] else DENIAL
         chosen = len(parameters) - 1
-        return chosen * BIT + math.log(math.comb(max(choices.categories, chosen), chosen))
+        return (chosen - 1) * (BIT + DENIAL) + math.log(math.comb(max(choices.categories, chosen), chosen))
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         chosen = parameters[1:].astype(int)
@@ -224,7 +234,7 @@ class Anywhere(Shape):
         return 0
 
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
-        return BIT
+        return 0.0
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         return Wording(f"{terms.subject} is known")
@@ -249,9 +259,8 @@ class Sign(Shape):
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         axis, sign = parameters.astype(int)
-        subject = terms.by_axis[axis] if terms.by_axis else terms.subject
-        statement = self.words[sign].join(subject.rsplit("{}", 1))
-        return Wording(statement if mapping.width == 1 or terms.by_axis else f"in {terms.axes[axis]}, {statement}")
+        statement = self.words[sign].join(terms.subject.rsplit("{}", 1))
+        return Wording(statement if mapping.width == 1 else f"{statement} in {terms.axes[axis]}")
 
     def fault(self, mapping: Mapping, parameters: np.ndarray, categories: int) -> str:
         if len(parameters) != 2 or parameters[0] not in range(mapping.width) or parameters[1] not in self.words:

@@ -18,7 +18,11 @@ class Terms(NamedTuple):
     axes: Sequence[str]
     categories: Sequence[str]
     spell: Spelling
-    by_axis: Sequence[str] = ()  # the subject in each dimension alone, where those have names in the data
+    owner: str = ""  # such as "A's", where the axes are one object's own columns
+
+    def of_axes(self, statement: str) -> str:
+        """Given one about the axes."""
+        return f"{self.owner} {statement}" if self.owner else f"in {self.subject}, {statement}"
 
 
 class Wording(NamedTuple):

@@ -9,8 +9,8 @@ from smrf_cli.models.description import DrawnObject
 from smrf_cli.models.graphs.colours import SWATCHES, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
 from smrf_cli.models.graphs.schema import SAMPLES, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.words import SHAPE_WORDS
 
-SHAPE_WORDS = ("circle", "square", "triangle", "diamond", "star", "pentagon", "hexagon", "cross")
 SIZE_WORDS = ("size", "radius", "diameter", "area")
 MOST_NOTED_OBJECTS = 30  # in a graph; more notes would hide each other
 MOST_NOTED_COLUMNS = 3

@@ -1,6 +1,7 @@
 """A concept's questions as English clauses."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from string import ascii_uppercase as VARIABLES
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.shapes import ELLIPSOID, SIGN
 from smrf_cli.engine.smrf.tree import Path, Step, variable_count
 from smrf_cli.models.graphs.schema import GraphSchema
-from smrf_cli.models.graphs.words import colours_of, state
+from smrf_cli.models.graphs.words import SHAPE_WORDS, colours_of, state
 
 # For the variables' letters, which users' names may hold too. These are of a private-use area of Unicode.
 STAND_INS = "".join(map(chr, range(0xF0000, 0xF0000 + len(VARIABLES))))
@@ -22,13 +23,21 @@ DIRECTIONS = (("to the left of", "to the right of"), ("below", "above"))  # alon
 
 
 class _Noun(NamedTuple):
-    """Objects of a kind, such as "red" and "whose size is at most 3"."""
+    """Objects of a kind, as in "red", "square" and "whose size is at most 3"."""
 
-    adjectives: list[str]
+    colour: str
+    shape: str
     qualifiers: list[str]
 
-    def words(self, determiner: str, head: str = "object") -> str:
-        phrase = " ".join([*self.adjectives, head, *filter(None, [" and ".join(self.qualifiers)])])
+    def words(self, determiner: str, ending: str = "") -> str:
+        """`ending` follows the head, and makes it plural or gives it a letter."""
+        head = (self.shape or "object") + ending
+        later = [
+            second.removeprefix("with ") if first.startswith("with ") else second
+            for first, second in pairwise(self.qualifiers)
+        ]
+        qualifiers = " and ".join(self.qualifiers[:1] + later)
+        phrase = " ".join(filter(None, [self.colour, head, qualifiers]))
         if determiner == "a" and phrase[0].lower() in "aeiou":
             determiner = "an"
         return f"{determiner} {phrase}".strip()
@@ -100,7 +109,10 @@ def _some(pattern: Pattern, schema: GraphSchema) -> str:
     noun = _noun(pattern.own, schema)
     if not pattern.neighbours:
         return f"there is {noun.words('a')}"
-    return f"{noun.words('a', _head(pattern))} has {_possessions(pattern.neighbours, schema)}"
+    if all(_is_plain(each) and not _split(each.path, 1)[1] for each in pattern.neighbours):  # nothing relates them
+        others = [_noun(path, schema).words("a" if present else "no") for path, present in pattern.neighbours]
+        return f"there is {noun.words('a')} and, besides it, {' and '.join(others)}"
+    return f"{noun.words('a', _ending(pattern))} has {_possessions(pattern.neighbours, schema)}"
 
 
 def _denial(pattern: Pattern, schema: GraphSchema) -> str:
@@ -109,49 +121,50 @@ def _denial(pattern: Pattern, schema: GraphSchema) -> str:
         return f"it is not so that {_some(pattern, schema)}"
     if len(pattern.neighbours) == 1 and not pattern.neighbours[0].present:
         present = pattern.neighbours[0]._replace(present=True)
-        return f"{_noun(pattern.own, schema).words('every', _head(pattern))} has {_possessions([present], schema)}"
+        return f"{_noun(pattern.own, schema).words('every', _ending(pattern))} has {_possessions([present], schema)}"
     if pattern.neighbours:
         return (
-            f"{_noun(pattern.own, schema).words('no', _head(pattern))} has {_possessions(pattern.neighbours, schema)}"
+            f"{_noun(pattern.own, schema).words('no', _ending(pattern))} has {_possessions(pattern.neighbours, schema)}"
         )
     for place, step in enumerate(pattern.own):
         if step.answer == NO:
             subject = _noun(pattern.with_own(place).own, schema).words("every")
             predicate = _noun((_opposite(step),), schema)
-            return f"{subject} is {predicate.adjectives[0] if predicate.adjectives else predicate.words('', 'one')}"
+            return f"{subject} is {predicate.colour or predicate.words('a').replace('an object', 'one', 1)}"
     return f"there is {_noun(pattern.own, schema).words('no')}"
 
 
 def _counted(bound: str, count: int, pattern: Pattern, schema: GraphSchema) -> str:
     one = count == 1
-    noun = _noun(pattern.own, schema).words(f"{bound} {count}", _head(pattern, plural=not one))
+    noun = _noun(pattern.own, schema).words(f"{bound} {count}", _ending(pattern, plural=not one))
     if pattern.neighbours:
         return f"{noun} {'has' if one else 'have'} {_possessions(pattern.neighbours, schema)}"
     return f"there {'is' if one else 'are'} {noun}"
 
 
 def _plural(pattern: Pattern, schema: GraphSchema) -> str:
-    noun = _noun(pattern.own, schema).words("", _head(pattern, plural=True))
+    noun = _noun(pattern.own, schema).words("", _ending(pattern, plural=True))
     return f"{noun} that have {_possessions(pattern.neighbours, schema)}" if pattern.neighbours else noun
 
 
-def _head(pattern: Pattern, plural: bool = False) -> str:
-    """With the letter A where a neighbour's words will need it."""
-    plain = all(map(_is_plain, pattern.neighbours))
-    head = "objects" if plural else "object"
-    return head if plain else f"{head} {THIS}"
+def _ending(pattern: Pattern, plural: bool = False) -> str:
+    """With a letter where a neighbour's words will need it."""
+    letter = "" if all(map(_is_plain, pattern.neighbours)) else f" {THIS}"
+    return f"s{letter}" if plural else letter
 
 
 def _noun(steps: Path, schema: GraphSchema) -> _Noun:
     """Of steps on one variable."""
-    noun = _Noun([], [])
+    noun = _Noun("", "", [])
     for step in steps:
         colours = colours_of(step.question, schema)
-        if colours and step.answer == YES and not noun.adjectives:
-            noun.adjectives.append(" or ".join(colours))
-            continue
         statement = state(step, schema, [THIS] * len(VARIABLES))
-        if statement.startswith(f"{THIS}'s "):
+        predicate = statement.rpartition(" is ")[2]
+        if colours and step.answer == YES and not noun.colour:
+            noun = noun._replace(colour=" or ".join(colours))
+        elif predicate in SHAPE_WORDS and not noun.shape:
+            noun = noun._replace(shape=predicate)
+        elif statement.startswith(f"{THIS}'s "):
             noun.qualifiers.append(statement.replace(f"{THIS}'s", "whose"))
         else:
             noun.qualifiers.append("where " + statement.replace(f"{THIS}'s", "its"))
@@ -178,7 +191,7 @@ def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
     noun = _noun(kind, schema)
     phrases = [_relation(step, schema) for step in relations]
     noun = noun._replace(qualifiers=phrases + noun.qualifiers)
-    if noun.adjectives and relations:
+    if (noun.colour or noun.shape) and relations:
         return noun.words("a" if present else "no")
     return noun.words("another" if present else "no other")
 
@@ -235,9 +248,7 @@ def _lettered(path: Path, schema: GraphSchema, first: int, determiner: str = "a"
     nouns = []
     for variable in range(first, variable_count(path)):
         alone, path = _split(path, variable)
-        nouns.append(
-            _noun(alone, schema).words(determiner if variable == first else "a", f"object {STAND_INS[variable]}")
-        )
+        nouns.append(_noun(alone, schema).words(determiner if variable == first else "a", f" {STAND_INS[variable]}"))
     relations = [_placed(step, schema) for step in path]
     return f"{_listed(nouns)} such that {_listed(relations)}" if relations else _listed(nouns)
 

@@ -4,6 +4,7 @@ import math
 from itertools import groupby, pairwise
 
 from smrf_cli.engine.smrf.concepts.language import Alternative, Concept
+from smrf_cli.engine.smrf.concepts.learner import LEAST_ODDS
 from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.tree import Leaf, Path, Tree
 from smrf_cli.models.description import Node, Verdict
@@ -11,7 +12,7 @@ from smrf_cli.models.graphs.schema import GraphSchema
 from smrf_cli.models.graphs.sentences import clause, formula_words, with_letters
 from smrf_cli.models.graphs.words import colours_of, describe_step, describe_tree
 
-STRENGTHS = {150: "very strong", 20: "strong", 0: "moderate"}  # from these odds on (Kass and Raftery, 1995)
+VERY_STRONG = 150  # odds; from 20 on they are strong (Kass and Raftery, 1995)
 LARGEST_PLAIN_POWER = 4  # of ten, in odds that are written out
 FEW_GRAPHS = 100  # of a class; docs/smrf-method.md says how many a concept needs
 MANY_ATTRIBUTES = 10
@@ -52,7 +53,9 @@ def _evidence(concept: Concept) -> str:
     odds = f"{float(f'{10**power:.2g}'):,g}" if power < LARGEST_PLAIN_POWER else f"10^{power:.0f}"
     if concept.evidence < 0:
         return f"Chance explains the labels better, by odds of {odds} to 1."
-    strength = next(words for least, words in STRENGTHS.items() if 10 ** min(power, LARGEST_PLAIN_POWER) >= least)
+    if concept.evidence <= math.log(LEAST_ODDS):
+        return f"The evidence is too weak: odds of {odds} to 1 against chance, where a concept needs {LEAST_ODDS}."
+    strength = "very strong" if concept.evidence > math.log(VERY_STRONG) else "strong"
     return f"The evidence is {strength}: odds of {odds} to 1 against chance, allowing for the search."
 
 

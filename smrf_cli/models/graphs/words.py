@@ -1,5 +1,6 @@
 """Questions and the paper's trees in words and in the data's units."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from string import ascii_uppercase as VARIABLES
@@ -15,10 +16,11 @@ from smrf_cli.engine.smrf.tree import Address, Question, Step, Tree
 from smrf_cli.models.description import Node
 from smrf_cli.models.graphs.colours import SWATCHES, WIDEST_NAMED, colour_name, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
-from smrf_cli.models.graphs.schema import AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.schema import DEGREE, AttributeSchema, GraphSchema
 
 MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time
 ANSWER_NAMES = {YES: "yes", NO: "no", ERROR: "missing"}
+SHAPE_WORDS = ("circle", "square", "triangle", "diamond", "star", "pentagon", "hexagon")
 SCENE = "the scene"
 OPPOSITES = {"at most": "more than", "at least": "less than", "known": "missing"}
 
@@ -91,6 +93,9 @@ def describe_question(question: Question, schema: GraphSchema, letters: Sequence
     terms = _terms(mapping, attribute, question.shape.numeric, letters)
     if question.shape == HALF_SPACE and terms.spell is spell_number:
         terms = terms._replace(spell=spell_bound)
+        if attribute.view == DEGREE and mapping.function == "value":
+            whole = math.floor if question.parameters[0] > 0 else math.ceil
+            terms = terms._replace(spell=lambda bound, _: str(whole(bound)))
     if mapping.circular and question.shape.gaussian:
         return _describe_turn(terms.subject, question, attribute)
     return question.shape.describe(mapping, question.parameters, terms)
@@ -108,10 +113,8 @@ def _terms(mapping: Mapping, attribute: AttributeSchema, measured: bool, letters
     elif attribute.temporal and measured:
         subject += ", in days," if attribute.temporal == "date" else ", in hours,"
     denial = function.denial.format(name, *variables)
-    by_axis = []
-    if mapping.function in ("value", "order") and attribute.kind == "vector" and attribute.width > 1:
-        by_axis = [function.subject.format(column, *variables) for column in attribute.columns]
-    return Terms(subject, denial, function.axes or attribute.columns, attribute.categories, spell, by_axis)
+    owner = f"{variables[0]}'s" if mapping.function == "value" and attribute.kind == "vector" else ""
+    return Terms(subject, denial, function.axes or attribute.columns, attribute.categories, spell, owner)
 
 
 def _describe_turn(subject: str, question: Question, attribute: AttributeSchema) -> Wording:

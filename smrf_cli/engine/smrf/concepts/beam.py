@@ -63,13 +63,14 @@ class Beam:
             self.best = judged
         return judged
 
-    def propose(self, question: GraphQuestion, slot: Slot) -> None:
+    def propose(self, question: GraphQuestion, slot: Slot) -> Judged:
         """A question from outside the library, in either sense. Later it is tried in other slots too."""
-        self.offer(slot.filled(question), wins_ties=True)
+        affirmed = self.offer(slot.filled(question), wins_ties=True)
         self.offer(slot.filled(question.opposite()))
         if question not in self._proposed:
             self._proposed.append(question)
             self._proposals = merged([listed(tuple(self._proposed), self.judge, self._vocabulary.planes)])
+        return affirmed
 
     def start(self) -> None:
         """With the best single questions."""

@@ -48,6 +48,8 @@ def _relates(mapping: Mapping) -> bool:
     attribute = mapping.attribute
     if mapping.function == "order":  # its mirror image is the opposite sign
         return mapping.variables == (0, 1) and (attribute.width == 1 or attribute.is_position)
+    if mapping.function == "nearest":
+        return mapping.variables == (0, 1)
     if mapping.function == "distance":
         return attribute.width > 1 or attribute.is_position
     return mapping.width == 1 and mapping.function != "difference"

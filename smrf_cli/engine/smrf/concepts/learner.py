@@ -24,8 +24,8 @@ from smrf_cli.engine.smrf.tree import Path
 from smrf_cli.engine.threads import Threads
 
 # The odds that a concept must have. If the labels are chance, Markov's inequality gives such odds a probability below
-# 1 in 3 even when summed over all formulas; for the best one alone it is far lower.
-LEAST_EVIDENCE = math.log(3)
+# 1 in 20, even when they are summed over all formulas.
+LEAST_ODDS = 20
 
 # Round figures, not tuned.
 MOST_SAMPLED = 1000  # graphs of each class that the search sees; all of them judge its finalists
@@ -67,7 +67,7 @@ class ConceptLearner:
         concept = replace(concept, evidence=best.evidence)
         if not concept.branches:
             return nothing
-        return concept if best.evidence > LEAST_EVIDENCE else replace(nothing, unproven=concept)
+        return concept if best.evidence > math.log(LEAST_ODDS) else replace(nothing, unproven=concept)
 
     def best_of(self, formulas: Sequence[Formula]) -> Concept:
         """In place of a search, and however weak its evidence."""
@@ -135,10 +135,13 @@ class _Search:
         if self._learner.max_objects >= RING_SIZES[0] and "linked" in self._learner.functions:
             for ring in affordable_rings(self._judge.scenes):
                 self._propose(ring, self._root)
+        first_chains = []
         for wanted in self._directions():
-            if not beam.is_explained:
-                self._propose(self._proposer.chain(self._root, wanted), self._root)
+            if not beam.is_explained and (chain := self._proposer.chain(self._root, wanted)):
+                first_chains.append(beam.propose(GraphQuestion.of_chain(chain), self._root))
         self._improve()
+        if first_chains and self._learner.thorough and not beam.is_explained:
+            self._halve(max(first_chains, key=lambda each: each.evidence))
         for wanted in self._directions():
             if self._is_doubtful:
                 self._propose(self._proposer.chain_in_crowd(self._root, wanted), self._root)
@@ -163,6 +166,17 @@ class _Search:
     def _propose(self, chain: Path, slot: Slot) -> None:
         if chain:
             self._beam.propose(GraphQuestion.of_chain(chain), slot)
+
+    def _halve(self, whole: Judged) -> None:
+        """Propose two chains in place of one that may have merged two concepts."""
+        ((question,),) = whole.formula
+        if whole.evidence <= 0 or not _has_regions(question):
+            return
+        wanted = self._judge.favoured(whole.inside)
+        if half := self._proposer.chain_for_half(self._root, wanted, question.steps):
+            one = self._beam.propose(GraphQuestion.of_chain(half), self._root)
+            widening = self._judge.widening_slot(one.formula)
+            self._propose(self._proposer.chain(widening, wanted), widening)
 
     def _improve(self) -> None:
         """Let the beam and the chain search take turns at the best formula."""
@@ -213,7 +227,7 @@ def _finished(proposer: Proposer, best: Judged) -> Formula:
     for index, alternative in enumerate(best.formula):
         for _ in alternative:
             slot = judge.slot_of(formula, index, 0)
-            question = formula[index][0]
+            question = sharpened(judge, slot, formula[index][0])
             if question.is_chain and _has_regions(question):
                 chain = proposer.settled(slot, favoured != question.negated, question.steps)
                 ordered = GraphQuestion.of_chain(cheap_first(judge.scenes, chain, judge.graphs))

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.boundaries import settled
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import ChainSearch
 from smrf_cli.engine.smrf.concepts.judge import Judge, Slot
 from smrf_cli.engine.smrf.concepts.language import GraphQuestion, condition_count
 from smrf_cli.engine.smrf.crowds import CROWD
+from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.prices import LEAST_PRICE
 from smrf_cli.engine.smrf.rings import ring_size
@@ -46,6 +48,24 @@ class Proposer:
             return ()
         search = self._search(slot, wanted, thorough=False, purpose="crowd")
         return search.best_in_crowd().steps if search else ()
+
+    def chain_for_half(self, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
+        """One for half of the graphs that `chain` rightly takes, split along their matches' widest spread.
+
+        Where the concept is "this or that", the best single chain stretches its regions over both, and no later
+        question can undo that.
+        """
+        scenes = self.judge.scenes
+        taken = np.flatnonzero(self.judge.answers(GraphQuestion.of_chain(chain)) & wanted & slot.undecided)
+        if len(taken) < 2:
+            return ()
+        matches = bindings.best(scenes, chain, taken).objects
+        images = [bindings.map_bindings(scenes, step.question.mapping, matches).standard for step in chain]
+        bounded = np.nan_to_num(np.concatenate(images)).clip(-OUTLYING, OUTLYING)  # or one match would be the spread
+        spread = np.linalg.svd(bounded, full_matrices=False).Vh[0]
+        undecided = slot.undecided & ~wanted
+        undecided[taken[spread > 0] if np.median(spread) > 0 else taken[spread <= 0]] = True
+        return self.chain(slot._replace(undecided=undecided), wanted)
 
     def refitted(self, slot: Slot, wanted: np.ndarray, question: GraphQuestion) -> Path:
         if not question.is_chain or not question.steps or ring_size(question.steps):

@@ -20,6 +20,7 @@ from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.tree import Step, variable_count
 
 TIE = 1e-9  # nats, or log ratios
+GAP_MARGIN = 0.1  # of a gap, kept clear at each end, so that no training graph lies on a bound
 
 
 class _Events(NamedTuple):
@@ -85,7 +86,7 @@ def _best_gap(judge: Judge, slot: Slot, question: GraphQuestion, events: _Events
 
 
 def _moved(step: Step, gap: tuple[float, float] | None) -> Step:
-    """A bound goes to a short number in the middle of the gap. A fitted radius that is in the gap stays."""
+    """A bound goes to the roundest number in the gap. A fitted radius that is in the gap stays."""
     if gap is None:
         return step
     low, high = (-gap[1], -gap[0]) if step.answer == NO else gap
@@ -93,7 +94,7 @@ def _moved(step: Step, gap: tuple[float, float] | None) -> Step:
     if question.shape == HALF_SPACE:
         *normal, offset = question.parameters
         unit = max(normal, key=abs)
-        margin = (high - low) / 4
+        margin = GAP_MARGIN * (high - low)
         bound = roundest_between(*sorted([(offset + low + margin) / unit, (offset + high - margin) / unit]))
         parameters = np.array([*normal, bound * unit])
     elif low < 0 < high:

@@ -9,7 +9,8 @@ from smrf_cli.engine.smrf.concepts import conditions
 from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
 from smrf_cli.engine.smrf.concepts.planes import Planes
 from smrf_cli.engine.smrf.kernels.walking import ERROR
-from smrf_cli.engine.smrf.prices import ABSENCE, FURTHER_OBJECT, Prices
+from smrf_cli.engine.smrf.prices import FURTHER_OBJECT, Prices
+from smrf_cli.engine.smrf.shapes import DENIAL
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
 # Bounds on time and memory. Parts beyond them are reached by refining the others.
@@ -57,19 +58,19 @@ class Vocabulary:
             known = tuple(step for step in of_objects if step.answer != ERROR)
             self.kinds = self._distinct(renamed(known, [0], first=1), planes.of_objects)
             between = conditions.on_pairs(planes.scenes, functions, planes.pairs)
-            between.sort(key=lambda step: prices.of_condition(step.question))
+            between.sort(key=prices.of_step)
             self.relations = self._distinct(between[:MOST_RELATIONS], planes.of_pairs)
             self.neighbours = self._neighbours()
 
     def _distinct(self, steps: Sequence[Step], plane_of: Callable[[Path], np.ndarray]) -> Conditions:
         """Of steps that the same bindings pass, the cheapest. Those that none passes are left out."""
         by_plane: dict[bytes, Path] = {plane_of(()).tobytes(): ()}
-        for step in sorted(steps, key=lambda step: self.prices.of_condition(step.question)):
+        for step in sorted(steps, key=self.prices.of_step):
             plane = plane_of((step,))
             if plane.any():
                 by_plane.setdefault(plane.tobytes(), (step,))
         paths = list(by_plane.values())
-        prices = [sum(self.prices.of_condition(step.question) for step in path) for path in paths]
+        prices = [sum(map(self.prices.of_step, path)) for path in paths]
         return Conditions(paths, np.array([plane_of(path) for path in paths]), np.array(prices, np.float64))
 
     @staticmethod
@@ -93,7 +94,7 @@ class Vocabulary:
         found = found[possible]
         choices = choices[cheapest[possible]]
         prices = prices[cheapest[possible]]
-        prices = np.concatenate([prices, prices + ABSENCE])
+        prices = np.concatenate([prices, prices + DENIAL])
         order = np.argsort(prices, kind="stable")
 
         def pattern(index: int) -> Pattern:
