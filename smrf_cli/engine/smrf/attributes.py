@@ -33,6 +33,7 @@ class Attribute(NamedTuple):
     partner: int = 0  # a column of the objects' values; for links and tracks, where their rows are listed
     is_position: bool = False  # it says where an object is, so geometry applies to it
     of_scene: bool = False  # all objects of a graph have the same value
+    is_colour: bool = False  # red, green and blue
 
     @property
     def columns(self) -> slice:

@@ -1,7 +1,7 @@
 """What it costs to name a question: minus the log of its prior probability, in nats.
 
 Each choice costs the log of the number of options, and each fitted number half the log of the number of graphs, which
-is as closely as they can fix it (Rissanen, 1978). No price is fitted to data.
+is as closely as they can fix it (Rissanen, 1978). Where options are not taken to be equally likely, a constant says so.
 """
 
 import math
@@ -25,6 +25,7 @@ FURTHER_OBJECT = BIT + PLAIN
 SECOND_NEIGHBOUR = DENIAL
 QUESTION = math.log(3) + PLAIN  # whether "and", "or" or nothing follows
 COUNTING = DENIAL + math.log(3)  # in place of "some": "at least", "exactly" or "more than"
+ONE_SIDED_COLOUR = math.log(20)  # people mean "red" far more often than "with a red channel above 0.6"
 SPREAD_QUANTILES = (0.05, 0.95)
 LEAST_PRICE = 4.0  # about that of the cheapest question on a few attributes
 
@@ -46,6 +47,8 @@ class Prices:
             mapping = question.mapping
             region = question.shape.price(mapping, question.parameters, self._choices_for(mapping))
             price = CONDITION + self._of_mapping(mapping) + region
+            if mapping.attribute.is_colour and mapping.width > 1 and question.shape.open_ended:
+                price += ONE_SIDED_COLOUR
             self._of_questions[question] = price
         return price
 

@@ -258,9 +258,8 @@ class Sign(Shape):
         return math.log(len(self.words) * mapping.width)
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
-        axis, sign = parameters.astype(int)
-        statement = self.words[sign].join(terms.subject.rsplit("{}", 1))
-        return Wording(statement if mapping.width == 1 else f"{statement} in {terms.axes[axis]}")
+        """The subject names the dimension."""
+        return Wording(self.words[int(parameters[1])].join(terms.subject.rsplit("{}", 1)))
 
     def fault(self, mapping: Mapping, parameters: np.ndarray, categories: int) -> str:
         if len(parameters) != 2 or parameters[0] not in range(mapping.width) or parameters[1] not in self.words:

@@ -144,10 +144,10 @@ class _View:
             yield f"  here: {len(account.counted)}"
         elif isinstance(account.failed, Neighbour):
             present = possession(account.failed._replace(present=True), self.schema, letters)
-            yield f"  nearest miss: {letters[0]} has {present}"
+            yield f"  the nearest miss, {letters[0]}, has {present}"
         elif account.failed and len(question.steps) > len(of_scene) and not ring_size(question.steps):
             wording = " ".join(describe_step(account.failed, self.schema, letters)).rstrip()
-            yield f"  nearest miss fails only this: {wording}"
+            yield f"  the nearest miss lacks only this: {wording}"
         elif account.match and question.negated and not of_scene:
             yield f"  object {letters[0]} breaks it"
 

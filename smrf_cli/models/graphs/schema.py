@@ -116,6 +116,7 @@ class GraphSchema(BaseModel):
                 partners[array],
                 each.name in self.positions,
                 each.of_scene,
+                each.is_colour,
             )
             ends[array] += each.width
         for each in (attribute for attribute in self.attributes if attribute.kind == "pose"):

@@ -13,7 +13,7 @@ from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.shapes import ELLIPSOID, SIGN
 from smrf_cli.engine.smrf.tree import Path, Step, variable_count
 from smrf_cli.models.graphs.schema import GraphSchema
-from smrf_cli.models.graphs.words import SHAPE_WORDS, colours_of, state
+from smrf_cli.models.graphs.words import SHAPE_WORDS, colours_of, state, subject_name
 
 # For the variables' letters, which users' names may hold too. These are of a private-use area of Unicode.
 STAND_INS = "".join(map(chr, range(0xF0000, 0xF0000 + len(VARIABLES))))
@@ -187,7 +187,7 @@ def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
         return _lettered(path, schema, first=1, determiner="a" if present else "no")
     kind, relations = _split(path, 1)
     if not present and len(path) == 1 and path[0].question.shape == SIGN and path[0].question.parameters[1]:
-        return f"the {'greatest' if path[0].question.parameters[1] > 0 else 'least'} {_compared(path[0], schema)}"
+        return f"the {'greatest' if path[0].question.parameters[1] > 0 else 'least'} {subject_name(path[0].question, schema)}"
     noun = _noun(kind, schema)
     phrases = [_relation(step, schema) for step in relations]
     noun = noun._replace(qualifiers=phrases + noun.qualifiers)
@@ -215,14 +215,6 @@ def _has_phrase(step: Step) -> bool:
     return mapping.function in ("same", "order", "nearest", "linked")
 
 
-def _compared(step: Step, schema: GraphSchema) -> str:
-    attribute = schema[step.question.mapping.attribute.name]
-    if attribute.width == 1:
-        return attribute.name
-    column = attribute.columns[int(step.question.parameters[0])]
-    return f"{column} in {attribute.name}" if attribute.view else column
-
-
 def _relation(step: Step, schema: GraphSchema) -> str:
     """How B stands to A, which is "it"."""
     question = step.question
@@ -233,7 +225,7 @@ def _relation(step: Step, schema: GraphSchema) -> str:
         return extent.replace("at most", "within") if extent.startswith("at most") else f"{extent} away"
     if mapping.function == "order":
         sign = int(question.parameters[1]) * (1 if forwards else -1)
-        return f"with {({-1: 'a smaller', 0: 'the same', 1: 'a greater'})[sign]} {_compared(step, schema)}"
+        return f"with {({-1: 'a smaller', 0: 'the same', 1: 'a greater'})[sign]} {subject_name(question, schema)}"
     holds = bool(question.parameters[1])
     if mapping.function == "same":
         return f"with {'the same' if holds else 'a different'} {mapping.attribute.name}"

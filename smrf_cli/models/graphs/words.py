@@ -9,8 +9,7 @@ import numpy as np
 
 from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
-from smrf_cli.engine.smrf.mappings import Mapping
-from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, HALF_SPACE
+from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, HALF_SPACE, SIGN
 from smrf_cli.engine.smrf.terms import Spelling, Terms, Wording, spell_bound, spell_number, spell_vector
 from smrf_cli.engine.smrf.tree import Address, Question, Step, Tree
 from smrf_cli.models.description import Node
@@ -58,7 +57,7 @@ def describe_step(step: Step, schema: GraphSchema, letters: Sequence[str] = VARI
         return Wording(statement, extent)
     if answer == ERROR and question.shape != ANYWHERE:
         return Wording(f"unknown: {statement}", extent)
-    subject = _terms(question.mapping, schema[question.mapping.attribute.name], question.shape.numeric, letters).subject
+    subject = _terms(question, schema, letters).subject
     predicate = statement.removeprefix(f"{subject} is ")
     if predicate == statement:
         return Wording(f"it is not so that {statement}", extent)
@@ -90,7 +89,7 @@ def colours_of(question: Question, schema: GraphSchema) -> dict[str, str]:
 def describe_question(question: Question, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -> Wording:
     mapping = question.mapping
     attribute = schema[mapping.attribute.name]
-    terms = _terms(mapping, attribute, question.shape.numeric, letters)
+    terms = _terms(question, schema, letters)
     if question.shape == HALF_SPACE and terms.spell is spell_number:
         terms = terms._replace(spell=spell_bound)
         if attribute.view == DEGREE and mapping.function == "value":
@@ -101,16 +100,26 @@ def describe_question(question: Question, schema: GraphSchema, letters: Sequence
     return question.shape.describe(mapping, question.parameters, terms)
 
 
-def _terms(mapping: Mapping, attribute: AttributeSchema, measured: bool, letters: Sequence[str]) -> Terms:
-    """`measured` says that the statement will hold numbers, which may need a unit."""
+def subject_name(question: Question, schema: GraphSchema) -> str:
+    """What it asks about: an attribute, or the one dimension of it that is compared."""
+    attribute = schema[question.mapping.attribute.name]
+    if question.shape != SIGN or attribute.width == 1:
+        return attribute.parts[0] if attribute.parts else attribute.name
+    column = attribute.columns[int(question.parameters[0])]
+    return f"{column} in {attribute.name}" if attribute.view else column
+
+
+def _terms(question: Question, schema: GraphSchema, letters: Sequence[str]) -> Terms:
+    mapping = question.mapping
+    attribute = schema[mapping.attribute.name]
     function = mapping.descriptor
-    name = attribute.parts[0] if attribute.parts else attribute.name
+    name = subject_name(question, schema)
     variables = [SCENE if attribute.of_scene else letters[variable] for variable in mapping.variables]
     subject = function.subject.format(name, *variables)
     spell: Spelling = spell_number
     if attribute.temporal and function.verbatim and attribute.view in MOMENT_VIEWS:
         spell = partial(_spell_moment, attribute.temporal)
-    elif attribute.temporal and measured:
+    elif attribute.temporal and question.shape.numeric:
         subject += ", in days," if attribute.temporal == "date" else ", in hours,"
     denial = function.denial.format(name, *variables)
     owner = f"{variables[0]}'s" if mapping.function == "value" and attribute.kind == "vector" else ""

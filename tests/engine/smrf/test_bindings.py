@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smrf_cli.engine.smrf import bindings, leaves
+from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.attributes import Attribute
+from smrf_cli.engine.smrf.concepts import answers
+from smrf_cli.engine.smrf.concepts.language import Concept
 from smrf_cli.engine.smrf.kernels.walking import ERROR, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping, list_mappings
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -14,7 +16,7 @@ from smrf_cli.engine.smrf.shapes import CATEGORIES, ELLIPSOID, HALF_SPACE
 from smrf_cli.engine.smrf.tree import Leaf, Question, Step, Tree, variable_count
 from smrf_cli.engine.threads import Threads
 
-POSITION, COLOR = Attribute("position", "vector", 0, 2), Attribute("color", "vector", 2, 3)
+POSITION, COLOR = Attribute("position", "vector", 0, 2, is_position=True), Attribute("color", "vector", 2, 3)
 KIND = Attribute("kind", "category", 5, 1)
 ATTRIBUTES = (POSITION, COLOR, KIND)
 FUNCTIONS = ("value", "difference", "distance", "frame", "scaled_frame")
@@ -46,10 +48,10 @@ def test_figure_1():
         (YES, YES, YES): {(4, 3)},
         (YES, YES, NO): {(1, 3), (1, 5), (4, 5)},
     }
-    assert bindings.trisc(scenes, tree) == 11 / 5
+    assert bindings.trisc(scenes, tree.leaf_paths()) == 11 / 5
     assert tree.node_count == 1 + 2 + 3 + 7
     tree.leaves.update({leaf: Leaf(0.98 if leaf == (YES,) * 3 else 0.1, 0, 0) for leaf in tree.leaf_addresses()})
-    assert leaves.probabilities(scenes, tree, False, Threads()) == pytest.approx([0.98])
+    assert answers.probabilities(scenes, Concept.of(tree), False, Threads()) == pytest.approx([0.98])
 
 
 def slow_image(values, mapping, binding):

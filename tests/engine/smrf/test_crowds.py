@@ -6,6 +6,7 @@ from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.chains import ChainSearch
 from smrf_cli.engine.smrf.crowds import OBJECTS_IN_REGION, surpluses
 from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.prices import Prices
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.threads import Threads
@@ -23,7 +24,7 @@ def crowds(random):
 
 def task_of(values):
     scenes = Scenes(values.reshape(-1, 3), np.arange(GRAPHS + 1) * OBJECTS, (POSITION, KIND))
-    return Task(scenes, LABELS, np.arange(GRAPHS), ())
+    return Task(scenes, LABELS, np.arange(GRAPHS), Prices(scenes, ("value", "difference"), GRAPHS))
 
 
 def test_a_categorys_surplus_is_the_binomial_z_score():

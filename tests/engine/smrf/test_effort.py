@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 
 from smrf_cli import InputError
-from smrf_cli.engine.smrf import bindings, leaves, matching
+from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.candidates import Pool
+from smrf_cli.engine.smrf.concepts import answers
+from smrf_cli.engine.smrf.concepts.accounts import witnesses
+from smrf_cli.engine.smrf.concepts.judge import Judge
+from smrf_cli.engine.smrf.concepts.language import Concept
 from smrf_cli.engine.smrf.effort import MOST_VISITS, Walk, estimate_visits, most_visits, refuse_long_walks
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
+from smrf_cli.engine.smrf.prices import Prices
 from smrf_cli.engine.smrf.rules import RuleSampler
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.shapes import ELLIPSOID
@@ -55,10 +60,16 @@ def test_a_tree_refuses_in_training_prediction_and_explanation():
     tree = Tree().grafted((), path)
     tree.leaves.update({leaf: Leaf(0.9 if leaf == (YES,) else 0.1, 0, 0) for leaf in tree.leaf_addresses()})
     for attempt in (
-        lambda: Pool(Task(scenes, labels, np.arange(2), ()), (), 3, np.random.default_rng(0), decoys=False),
-        lambda: leaves.rank_leaves(scenes, labels, tree),
-        lambda: leaves.probabilities(scenes, tree, True, Threads()),
-        lambda: matching.best_matches(scenes, tree),
+        lambda: Pool(
+            Task(scenes, labels, np.arange(2), Prices(scenes, ("value",), 2)),
+            (),
+            3,
+            np.random.default_rng(0),
+            decoys=False,
+        ),
+        lambda: Judge(scenes, labels, np.ones(2), None, Prices(scenes, (), 2)).inside(Concept.of(tree).formula),
+        lambda: answers.probabilities(scenes, Concept.of(tree), True, Threads()),
+        lambda: witnesses(scenes, Concept.of(tree)),
     ):
         with pytest.raises(InputError, match="5,000 objects"):
             attempt()

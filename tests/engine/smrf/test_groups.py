@@ -11,9 +11,10 @@ GROUPS = np.repeat(np.arange(10), 8)
     [(GROUPS % 2 == 1, 1.0, 10), (GROUPS % 2 == 1, 0.0, 80), (np.arange(80) % 2 == 1, 1.0, 80)],
     ids=["copies", "unlike graphs", "mixed labels"],
 )
-def test_a_perfect_tree_earns_one_bit_for_each_witness(labels, resemblance, witnesses):
-    overcount = GroupedLabels(labels, GROUPS, resemblance).overcount(np.where(labels, 0.9, 0.1))
-    assert 80 * np.log(2) - overcount == pytest.approx(witnesses * np.log(2))
+def test_a_perfect_formula_counts_each_witness_once(labels, resemblance, witnesses):
+    grouped = GroupedLabels(labels, GROUPS, resemblance)
+    within = grouped.share_within(labels)
+    assert within * 80 + (1 - within) * grouped.weights.sum() == pytest.approx(witnesses)
 
 
 def test_a_large_group_takes_no_weight_from_lone_graphs():

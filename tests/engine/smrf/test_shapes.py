@@ -27,7 +27,9 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize(
+    "name", sorted(SHAPES.keys() - {"sign"})
+)  # an order is between two objects: see concepts/test_answers.py
 def test_the_kernel_the_wording_and_the_checks_agree(name):
     shape = SHAPES[name]
     mapping, numbers, inside, statement = EXAMPLES[name]

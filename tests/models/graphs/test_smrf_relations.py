@@ -96,7 +96,7 @@ RULES = {
     "suit is b or e": (lambda r: {"suit": r.choice(list("abcdefgh"), 3)}, lambda g: g.suit.isin(["b", "e"]).any()),
     "mass is at least": (lambda r: {"mass": r.random(3)}, lambda g: (g.mass > 0.8).any()),
     "+": (lambda r: {"p_x": r.normal(size=2), "p_y": r.normal(size=2)}, lambda g: (g.p_x + g.p_y > 1).any()),
-    "no: p = 0.9": (
+    "is not near": (
         lambda r: {"p_x": r.normal(size=2), "p_y": r.normal(size=2)},
         lambda g: (np.hypot(g.p_x, g.p_y) > 1.6).any(),
     ),
@@ -120,7 +120,7 @@ def test_hundreds_of_dimensions_and_few_graphs(tmp_path):
     graphs = [pd.DataFrame(each).add_prefix("f") for each in values]
     model = SMRFTreeClassifier(random_state=0).fit(graphs[:60], labels[:60])
     assert roc_auc_score(labels[60:], model.predict_proba(graphs[60:])[:, 1]) > 0.97
-    assert not SMRFTreeClassifier(random_state=0).fit(graphs[:60], random.permutation(labels[:60])).trees_[1].questions
+    assert not SMRFTreeClassifier(random_state=0).fit(graphs[:60], random.permutation(labels[:60])).trees_[1].steps
     round_trip(model, graphs, tmp_path)
 
 

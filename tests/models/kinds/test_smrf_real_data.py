@@ -72,15 +72,15 @@ def near_copies(seed, sizes):
 @pytest.mark.parametrize("seed", range(2))
 def test_near_copies_are_no_evidence_for_a_concept(sizes, seed):
     graphs, labels, groups = near_copies(seed, sizes)
-    assert tree().fit(graphs, labels).trees_[1].questions
-    assert not tree().fit(graphs, labels, groups).trees_[1].questions
+    assert tree().fit(graphs, labels).trees_[1].steps
+    assert not tree().fit(graphs, labels, groups).trees_[1].steps
 
 
 def test_a_concept_among_near_copies_is_found_without_spare_questions():
     graphs, labels, groups = near_copies(0, [8] * 60)
     graphs = [graph.assign(size=graph["size"] + label) for graph, label in zip(graphs, labels, strict=True)]
     labels[groups < 3] ^= 1
-    assert len(tree().fit(graphs, labels, groups).trees_[1].questions) == 1
+    assert len(tree().fit(graphs, labels, groups).trees_[1].steps) == 1
 
 
 @pytest.mark.parametrize(("size", "blur"), [(50, 0.7), (8, 0.5), (8, 0)], ids=["sites", "mixed", "one label each"])

@@ -41,7 +41,7 @@ def test_tree_reads_in_the_datas_units():
 def test_shuffled_labels_give_no_question():
     graphs, labels = scenes(distractors=3, each=100)
     trees = [fit(graphs, np.random.default_rng(seed).permutation(labels)).trees_[1] for seed in range(10)]
-    assert sum(not tree.questions for tree in trees) >= 9
+    assert sum(not tree.steps for tree in trees) >= 9
 
 
 @pytest.mark.parametrize("learner", ["default", "paper"])
@@ -59,7 +59,7 @@ def test_units_origin_order_and_threads_change_nothing(learner):
 def test_constant_attributes_and_identical_objects(learner):
     labels = np.arange(40) % 2
     same = [pd.DataFrame({"position_x": [1.0] * 3, "position_y": 2.0, "size": 0.0})] * 40
-    assert not fit(same, labels, learner=learner).trees_[1].questions
+    assert not fit(same, labels, learner=learner).statistics()["questions"]
     marked = [graph.assign(position_x=[1, 1, 1 + label]) for graph, label in zip(same, labels, strict=True)]
     assert auc(fit(marked, labels, learner=learner), marked, labels) == 1
 
@@ -94,7 +94,7 @@ def test_a_second_leaf_is_expanded_for_either_or():
     graphs = random_graphs(600, 2, a=2, b=1)
     labels = np.array([((np.hypot(g.a_0 - 0.3, g.a_1 - 0.6) < 0.2) | (g.b_0 > 0.88)).any() for g in graphs])
     model = fit(graphs[:300], labels[:300])
-    assert len(model.trees_[1].questions) == 2
+    assert len(model.trees_[1].steps) == 2
     assert auc(model, graphs[300:], labels[300:]) > 0.99
 
 

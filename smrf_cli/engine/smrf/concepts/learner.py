@@ -67,7 +67,7 @@ class ConceptLearner:
         concept = replace(concept, evidence=best.evidence)
         if not concept.branches:
             return nothing
-        return concept if best.evidence > math.log(LEAST_ODDS) else replace(nothing, unproven=concept)
+        return concept if _is_proven(best) else replace(nothing, unproven=concept)
 
     def best_of(self, formulas: Sequence[Formula]) -> Concept:
         """In place of a search, and however weak its evidence."""
@@ -137,12 +137,14 @@ class _Search:
                 self._propose(ring, self._root)
         first_chains = []
         for wanted in self._directions():
-            if not beam.is_explained and (chain := self._proposer.chain(self._root, wanted)):
+            # What patterns explain in full may yet be said more plainly of one object, and that search is quick.
+            proposer = replace(self._proposer, max_objects=1) if beam.is_explained else self._proposer
+            if chain := proposer.chain(self._root, wanted):
                 first_chains.append(beam.propose(GraphQuestion.of_chain(chain), self._root))
         self._improve()
         if first_chains and self._learner.thorough and not beam.is_explained:
             self._halve(max(first_chains, key=lambda each: each.evidence))
-        for wanted in self._directions():
+        for wanted in self._directions()[: 1 if _is_proven(beam.best) else 2]:
             if self._is_doubtful:
                 self._propose(self._proposer.chain_in_crowd(self._root, wanted), self._root)
             if self._is_doubtful:
@@ -170,7 +172,7 @@ class _Search:
     def _halve(self, whole: Judged) -> None:
         """Propose two chains in place of one that may have merged two concepts."""
         ((question,),) = whole.formula
-        if whole.evidence <= 0 or not _has_regions(question):
+        if whole.evidence <= max(self._beam.best.evidence / 2, 0) or not _has_regions(question):
             return
         wanted = self._judge.favoured(whole.inside)
         if half := self._proposer.chain_for_half(self._root, wanted, question.steps):
@@ -201,6 +203,10 @@ class _Search:
         if self._learner.thorough:
             for slot in self._judge.narrowing_slots(formula):
                 self._propose(self._proposer.chain(slot, favoured), slot)
+
+
+def _is_proven(judged: Judged) -> bool:
+    return judged.evidence > math.log(LEAST_ODDS)
 
 
 def _has_regions(question: GraphQuestion) -> bool:

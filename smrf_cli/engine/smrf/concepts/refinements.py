@@ -17,6 +17,7 @@ from smrf_cli.engine.smrf.concepts.library import (
     single,
 )
 from smrf_cli.engine.smrf.concepts.vocabulary import Patterns, Vocabulary
+from smrf_cli.engine.smrf.prices import SECOND_NEIGHBOUR
 from smrf_cli.engine.smrf.tree import variable_count
 
 MOST_ADDED_NEIGHBOURS = 600  # the cheapest; a bound on time
@@ -39,16 +40,22 @@ def refinements(question: GraphQuestion, vocabulary: Vocabulary) -> Library:
         for joins in _extensions(base, vocabulary):
             parts += asked(joins, [form], vocabulary)
     if vocabulary.has_neighbours and len(pattern.neighbours) < MOST_NEIGHBOURS:
-        joins = Joins.of_all(single(pattern, vocabulary), vocabulary.neighbours)
+        joins = Joins.of_all(_awaiting_neighbour(pattern, vocabulary), vocabulary.neighbours)
         parts += asked(joins.head(MOST_ADDED_NEIGHBOURS), [form], vocabulary)
     return merged(parts)
+
+
+def _awaiting_neighbour(pattern: Pattern, vocabulary: Vocabulary) -> Patterns:
+    """With the charge for a second neighbour, if it has one already."""
+    found = single(pattern, vocabulary)
+    return found._replace(prices=found.prices + SECOND_NEIGHBOUR * len(pattern.neighbours))
 
 
 def _extensions(pattern: Pattern, vocabulary: Vocabulary) -> Iterator[Joins]:
     """The pattern as it is, and with one more condition on the object or on a neighbour."""
     yield Joins.of_all(single(pattern, vocabulary), vocabulary.of_objects)
     for index, neighbour in enumerate(pattern.neighbours):
-        rest = single(pattern.with_neighbour(index, ()), vocabulary)
+        rest = _awaiting_neighbour(pattern.with_neighbour(index, ()), vocabulary)
         yield Joins.of_all(rest, _narrowed(neighbour, vocabulary))
 
 

@@ -6,6 +6,7 @@ from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.kernels.scales import origin_and_unit
 from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.prices import Prices
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.task import Task
@@ -43,7 +44,7 @@ def test_points_keep_their_precision_after_a_wild_first_value(wild):
 @pytest.mark.parametrize("wild", WILD)
 def test_a_wild_positive_neither_hides_a_bound_nor_blurs_it(wild):
     scenes = one_object_each([wild, *np.linspace(0, 1, 99)])
-    task = Task(scenes, np.arange(100) < 50, np.arange(100), ())
+    task = Task(scenes, np.arange(100) < 50, np.arange(100), Prices(scenes, ("value",), 100))
     found = Pool(task, (), 1, np.random.default_rng(0), decoys=False).candidates(VALUE)
     bound = next(each.step for each in found if each.step.question.shape == HALF_SPACE)
     assert task.hits((bound,)) == (50 if wild < 0 else 49, 0)
