@@ -88,7 +88,7 @@ Point = tuple[float, float]
 class Region(BaseModel):
     """Where a variable's object passes its questions."""
 
-    variable: str
+    caption: str
     outlines: list[list[Point]]  # closed; a hole runs the other way round
 
 

@@ -26,7 +26,7 @@ SMALLEST_AREA = 25
 LARGEST_AREA = 230
 RING_AREA = 440
 MOST_LEGEND_ENTRIES = 24
-TITLE_CHARACTERS = 52  # that fit in a line above a panel
+TITLE_CHARACTERS = 50  # that fit in a line above a panel
 CAPTION_CHARACTERS = 70  # and under it
 CAPTION_LINE_INCHES = 0.15
 
@@ -44,6 +44,7 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
                 _draw_object(
                     panel, each, fills.get(each.fill_name, each.fill or PLAIN_FILL), markers.get(each.marker_name, "o")
                 )
+        _draw_marks(panel, scene)
         _draw_regions(panel, scene)
         _frame(panel, scene)
         panel.annotate("\n".join(caption), (0, 0), (0, -34), "axes fraction", "offset points", va="top", size=7.5)
@@ -88,9 +89,20 @@ def _draw_object(panel: Axes, drawn: DrawnObject, fill: str, marker: str) -> Non
         panel.annotate(
             drawn.note, (x, y), (0, -12), textcoords="offset points", ha="center", va="top", size=6.5, color="0.3"
         )
-    if drawn.mark:
+
+
+def _draw_marks(panel: Axes, scene: Explanation) -> None:
+    """Each name stands on the side away from the other marked objects, which are often close."""
+    marked = [each for each in scene.objects if each.mark and each.path]
+    for each in marked:
+        x, y = each.path[-1]
+        middle = np.mean([other.path[-1][0] for other in marked])
+        side = -1 if x < middle else 1
         panel.scatter(x, y, s=RING_AREA, facecolors="none", edgecolors="black", linewidths=1.3, zorder=4)
-        panel.annotate(drawn.mark, (x, y), (0, 13), textcoords="offset points", ha="center", weight="bold", zorder=5)
+        alignment = "right" if side < 0 else "left"
+        panel.annotate(
+            each.mark, (x, y), (4 * side, 12), textcoords="offset points", ha=alignment, weight="bold", zorder=5
+        )
 
 
 def _draw_regions(panel: Axes, scene: Explanation) -> None:
@@ -98,7 +110,7 @@ def _draw_regions(panel: Axes, scene: Explanation) -> None:
         outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in region.outlines))
         panel.add_patch(PathPatch(outline, facecolor=color, edgecolor="none", alpha=0.2, zorder=0))
         corner = 0.02, 0.98 - 0.05 * index
-        panel.annotate(f"shaded: region of {region.variable}", corner, xycoords="axes fraction", color=color, va="top")
+        panel.annotate(f"shaded: {region.caption}", corner, xycoords="axes fraction", color=color, va="top")
 
 
 def _frame(panel: Axes, scene: Explanation) -> None:
@@ -112,4 +124,4 @@ def _frame(panel: Axes, scene: Explanation) -> None:
         panel.set(xticks=[], yticks=[], frame_on=False)
     panel.set_aspect("equal", "datalim")
     panel.use_sticky_edges = False
-    panel.margins(0.12)
+    panel.margins(0.18)

@@ -35,7 +35,7 @@ def explain(
     concepts = model.concepts()
     gaps = model.gaps(view.scenes) if locate else [None] * len(graphs)
     for graph, (own, gap) in enumerate(zip(probabilities, gaps, strict=True)):
-        title = f"{graphs.names[graph]}: label {model.classes[own.argmax()]} (p = {own.max():.3f})"
+        title = f"{graphs.names[graph]}: predicted label {model.classes[own.argmax()]} (p = {own.max():.3f})"
         known = "" if truth is None else f"; true label {truth[graph]}"
         if gap:
             yield view.of_gap(graph, f"{title}, where {VARIABLES[gap.variable]} belongs{known}", gap)
@@ -90,7 +90,9 @@ class _View:
             of_scene = all(step.question.mapping.attribute.of_scene for step in account.question.steps)
             if account.match and not of_scene:
                 self._mark(scene, graph, account.match, letters)
-                scene.regions += self._regions(scene, account.match, letters, None)
+                barred = not all(each.present for each in account.question.pattern.neighbours)
+                shows_absent = barred and account.match.path != account.question.pattern.witness
+                scene.regions += self._regions(scene, account.match, letters, shows_absent=shows_absent)
             for mark, objects in (("counted", account.counted), ("rival", account.rivals)):
                 for each in objects:
                     drawn = scene.objects[each - self.scenes.starts[graph]]
@@ -151,10 +153,18 @@ class _View:
         elif account.match and question.negated and not of_scene:
             yield f"  object {letters[0]} breaks it"
 
-    def _regions(self, scene: Explanation, match: Match, letters: str, gap: Gap | None) -> list[Region]:
+    def _regions(
+        self, scene: Explanation, match: Match, letters: str, gap: Gap | None = None, shows_absent: bool = False
+    ) -> list[Region]:
         plane = self.appearance.plane
         points = [point for each in scene.objects for point in each.path] + ([scene.star] if scene.star else [])
         if plane is None or plane.kind == "track" or plane.width < 2 or not points:
             return []
         found = region_outlines(self.scenes, match, self.schema.layout[plane.name], np.array(points), gap)
-        return [Region(variable=letters[variable], outlines=outlines) for variable, outlines in found]
+        return [
+            Region(
+                caption="where none may be" if shows_absent and variable else f"region of {letters[variable]}",
+                outlines=outlines,
+            )
+            for variable, outlines in found
+        ]

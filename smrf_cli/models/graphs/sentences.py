@@ -19,6 +19,7 @@ from smrf_cli.models.graphs.words import SHAPE_WORDS, colours_of, state, subject
 STAND_INS = "".join(map(chr, range(0xF0000, 0xF0000 + len(VARIABLES))))
 THIS = STAND_INS[0]
 THAT = STAND_INS[1]
+COMPARATIVES = {-1: "a smaller", 0: "the same", 1: "a greater"}
 DIRECTIONS = (("to the left of", "to the right of"), ("below", "above"))  # along x and y, as `smrf explain` draws them
 
 
@@ -225,7 +226,7 @@ def _relation(step: Step, schema: GraphSchema) -> str:
         return extent.replace("at most", "within") if extent.startswith("at most") else f"{extent} away"
     if mapping.function == "order":
         sign = int(question.parameters[1]) * (1 if forwards else -1)
-        return f"with {({-1: 'a smaller', 0: 'the same', 1: 'a greater'})[sign]} {subject_name(question, schema)}"
+        return f"with {COMPARATIVES[sign]} {subject_name(question, schema)}"
     holds = bool(question.parameters[1])
     if mapping.function == "same":
         return f"with {'the same' if holds else 'a different'} {mapping.attribute.name}"
