@@ -121,9 +121,7 @@ def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, 
     runner = _prepare(spec, out, jobs, overrides)
     for name, fitted in runner.train():
         chosen = f"Tuning chose {fitted.variant.label}\n" if fitted.tuned else ""
-        words = str(fitted.model)
-        for verdict in fitted.model.verdicts().values():
-            words = words.replace(str(verdict), _swatched(verdict), 1)
+        words = fitted.model.in_words(fitted.model.settings.in_words(), _swatched)
         click.echo(f"\n{runner.out.root / name}\n{chosen}{words}")
     _conclude(runner, "train")
 

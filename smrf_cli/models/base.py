@@ -1,6 +1,7 @@
 """What experiments, model files and estimators need of every fitted model."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -62,9 +63,9 @@ class Model(Stored):
     def __str__(self) -> str:
         return self.in_words(self.settings.in_words())
 
-    def in_words(self, heading: str) -> str:
-        """Its trees, or the heading where none is worth reading, and then its findings."""
-        parts = [str(verdict) for verdict in self.verdicts().values()]
+    def in_words(self, heading: str, say: Callable[[Verdict], str] = str) -> str:
+        """Its verdicts; its trees, or the heading where none is worth reading, and then its findings."""
+        parts = [say(verdict) for verdict in self.verdicts().values()]
         parts += [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [heading]
         for kind, table in self.findings().items():
             if kind.is_shown:

@@ -6,6 +6,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+# The categories that name a shape, and matplotlib's marker for each.
+SHAPE_MARKERS = {
+    "circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p", "hexagon": "h", "octagon": "8",
+    "star": "*", "plus": "P", "cross": "X", "wedge": "v", "arrow": ">",
+}  # fmt: skip
 HexCode = Annotated[str, Field(pattern="^#[0-9A-F]{6}$")]
 
 
@@ -113,5 +118,6 @@ class Explanation(BaseModel):
     sized_by: str = ""
     objects: list[DrawnObject]
     links: list[tuple[int, int]] = []
+    link_notes: list[str] = []  # for each link, if the concept asks about their attributes
     regions: list[Region] = []
     star: Point | None = None  # where a missing object belongs

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from smrf_cli.models.description import SHAPE_MARKERS
 from smrf_cli.report.figure import COLORS, MARKERS, new_figure, panels
 
 CHANNELS = ["color_r", "color_g", "color_b"]
@@ -12,10 +13,6 @@ SCENES_SHOWN = 5  # of each label
 ROWS_SHOWN = 1000
 SERIES_SHOWN = 12
 MARGIN = 0.06  # around the scenes, so that no object is cut
-SHAPE_MARKERS = {
-    "circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p", "hexagon": "h", "octagon": "8",
-    "star": "*", "plus": "P", "cross": "X", "wedge": "v", "arrow": ">",
-}  # fmt: skip
 AREA_PER_SIZE = 36  # square points, in a scene of the unit square
 NIGHT_SHADE = "0.85"
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import cycle
+from itertools import cycle, zip_longest
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,13 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
-from smrf_cli.models.description import DrawnObject, Explanation
+from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject, Explanation
 from smrf_cli.report.figure import COLORS, MARKERS, panels
 
-SHAPE_MARKERS = {
-    "circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*",
-    "pentagon": "p", "hexagon": "h",
-}  # fmt: skip
 PLAIN_FILL = "0.6"
 MORE_FILLS = ["#999933", "#882255", "#44AA99", "#DDCC77", "#332288", "#AA4499", "#88CCEE", "#661100"]  # Paul Tol's
 # Markers' areas, in square points.
@@ -71,10 +67,13 @@ def _caption(scene: Explanation) -> list[str]:
 
 
 def _draw_links(panel: Axes, scene: Explanation) -> None:
-    for link in scene.links:
+    for link, note in zip_longest(scene.links, scene.link_notes):
         ends = [point for end in link for point in scene.objects[end].path[-1:]]
         if ends:
             panel.plot(*np.transpose(ends), color="0.7", linewidth=0.8, zorder=1)
+        if ends and note and (link[0] < link[1] or link[::-1] not in scene.links):
+            x, y = np.mean(ends, axis=0)
+            panel.text(x, y, note, ha="center", va="center", size=6, color="0.3", zorder=2)
 
 
 def _draw_object(panel: Axes, drawn: DrawnObject, fill: str, marker: str) -> None:

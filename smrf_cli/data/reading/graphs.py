@@ -140,8 +140,10 @@ class GraphReader:
             wanted = dict.fromkeys(name for name in sheet.names if name not in (graph, *ends))
         wanted = {name: kind for name, kind in wanted.items() if name not in (SOURCE, TARGET)}
         edges = attribute_frame(sheet.table(wanted))
+        object_names = np.asarray(objects[OBJECT].dropna().unique(), object)
         for role, name in zip((SOURCE, TARGET), ends, strict=True):
-            edges[role] = sheet.keys(name)
+            places = find_keys(sheet.keys(name), object_names)  # so 4.0 is the object 4
+            edges[role] = np.where(places >= 0, object_names[places], sheet.keys(name))
             dangling = ~pd.MultiIndex.from_arrays([owners, edges[role]]).isin(known) & (owners >= 0)
             if dangling.any():
                 row = int(dangling.argmax())

@@ -107,8 +107,8 @@ def trisc(scenes: Scenes, paths: Iterable[Path]) -> float:
 
 def _arrays(scenes: Scenes, mappings: Iterable[Mapping]) -> SceneArrays:
     """Spacings take time quadratic in a graph's size, so they are found only for a question that needs them."""
-    position = next((each.attribute for each in mappings if each.function == "nearest"), None)
-    return scenes.arrays if position is None else scenes.arrays_with_spacings(position)
+    positions = frozenset(each.attribute for each in mappings if each.descriptor.contextual)
+    return scenes.arrays_with_spacings(positions) if positions else scenes.arrays
 
 
 def _walk(

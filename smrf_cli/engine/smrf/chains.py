@@ -126,7 +126,9 @@ class ChainSearch:
         return children
 
     def _extensions(self, parent: Chain) -> Iterator[_Extension]:
-        """Those that promise more than the chain has."""
+        """Those that promise more than the chain has. A question on the scene is a chain by itself."""
+        if any(step.question.mapping.attribute.of_scene for step in parent.steps):
+            return
         for pool, mappings in self._expansions(parent.steps):
             for found in self._fit(pool, mappings):
                 profits = [each.score - self.task.prices.of_path((*parent.steps, each.step)) for each in found]
@@ -157,7 +159,8 @@ class ChainSearch:
 
     def _mappings(self, bound: int, new: int) -> list[Mapping]:
         functions = tuple(name for name in self.functions if self.thorough or not FUNCTIONS[name].thorough)
-        return list(list_mappings(self.task.scenes.attributes, functions, bound, new))
+        mappings = list_mappings(self.task.scenes.attributes, functions, bound, new)
+        return [each for each in mappings if not each.attribute.of_scene or (bound, new) == (0, 1)]
 
     def _polish(self, chain: Chain) -> Chain:
         """Drop, refit or replace each question given the others, until that stops paying."""

@@ -39,6 +39,7 @@ class MappingFunction:
     thorough: bool = False  # left out of the quick search
     geometric: bool = False  # tried only on positions
     comparative: bool = False  # it has no region to fit, and only patterns use it
+    contextual: bool = False  # its point depends on the graph's other objects too, through their spacings
     suits_wide: bool = False  # tried on wide attributes too, where most relations cost much and overfit
     nearness: bool = False  # it says how near two values are, however the scene is turned
     unfolds: bool = False  # a question on each object's value may say the same more plainly
@@ -88,7 +89,7 @@ FUNCTIONS = {
     "nearest": MappingFunction(
         codes.NEAREST, 2, ("vector", "place"),
         "{2} is the nearest object to {1}",
-        geometric=True, comparative=True, denial="{2} is not the nearest object to {1}",
+        geometric=True, comparative=True, contextual=True, denial="{2} is not the nearest object to {1}",
     ),
     "frame": MappingFunction(
         codes.FRAME, 3, ("vector",),

@@ -42,7 +42,7 @@ def trial_ratios(scenes: Scenes, match: Match, variable: int, trials: np.ndarray
     rows = np.tile(np.where(present, np.cumsum(present) - 1, NO_OBJECT).astype(np.int32), (len(trials), 1))
     rows[:, variable] = present.sum() + np.arange(len(trials))
     trial_scenes = replace(scenes, values=np.vstack([scenes.values[match.objects[present]], trials]))
-    asked = [place for place, step in enumerate(match.path) if step.question.mapping.function != "nearest"]
+    asked = [place for place, step in enumerate(match.path) if not step.question.mapping.descriptor.contextual]
     ratios = np.zeros((len(trials), len(match.path)))
     ratios[:, asked] = bindings.ratios(trial_scenes, tuple(match.path[place] for place in asked), rows)
     return ratios

@@ -17,15 +17,16 @@ from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.rings import RING_SIZES, ring_size
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.shapes import BIT, DENIAL, Choices
-from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
+from smrf_cli.engine.smrf.tree import Path, Question, Step, used_variables, variable_count
 
 PLAIN = math.log(4 / 3)  # to say that something is not denied; a denial costs `DENIAL` more
 CONDITION = BIT + PLAIN  # the bit says that one more follows
 FURTHER_OBJECT = BIT + PLAIN
 SECOND_NEIGHBOUR = DENIAL
+UNRELATED_OBJECT = 2 * BIT  # "every object has another red one" is an odd way to say "at least two are red"
 QUESTION = math.log(3) + PLAIN  # whether "and", "or" or nothing follows
 COUNTING = DENIAL + math.log(3)  # in place of "some": "at least", "exactly" or "more than"
-ONE_SIDED_COLOUR = math.log(20)  # people mean "red" far more often than "with a red channel above 0.6"
+COLOUR_CHANNEL = math.log(4)  # the levels of a channel that tell named colours apart
 SPREAD_QUANTILES = (0.05, 0.95)
 LEAST_PRICE = 4.0  # about that of the cheapest question on a few attributes
 
@@ -47,8 +48,6 @@ class Prices:
             mapping = question.mapping
             region = question.shape.price(mapping, question.parameters, self._choices_for(mapping))
             price = CONDITION + self._of_mapping(mapping) + region
-            if mapping.attribute.is_colour and mapping.width > 1 and question.shape.open_ended:
-                price += ONE_SIDED_COLOUR
             self._of_questions[question] = price
         return price
 
@@ -56,8 +55,10 @@ class Prices:
         """Its conditions, and the objects after A."""
         if ring_size(path):
             return self.of_step(path[0]) + FURTHER_OBJECT + math.log(len(RING_SIZES))
-        further = max(variable_count(path) - 1, 0)
-        return sum(map(self.of_step, path)) + further * FURTHER_OBJECT
+        further = range(1, variable_count(path))
+        related = used_variables(tuple(step for step in path if len(step.question.mapping.variables) > 1))
+        unrelated = sum(variable not in related for variable in further)
+        return sum(map(self.of_step, path)) + len(further) * FURTHER_OBJECT + unrelated * UNRELATED_OBJECT
 
     def of_neighbour(self, neighbour: Neighbour) -> float:
         return self.of_path(neighbour.path) + (0.0 if neighbour.present else DENIAL)
@@ -71,7 +72,9 @@ class Prices:
         if question.rival is not None:
             return QUESTION + COUNTING + self.of_pattern(question.rival)
         if question.counts:
-            return QUESTION + COUNTING + math.log(self._scenes.largest)
+            # The r-th number that could be asked for has the prior 1 / (r (r + 1)), or else all are alike.
+            rank = question.least if question.exact else question.least - 1
+            return QUESTION + COUNTING + math.log(min(rank * (rank + 1), 2 * self._scenes.largest))
         return QUESTION
 
     def of_question(self, question: GraphQuestion) -> float:
@@ -112,7 +115,10 @@ class Prices:
             distinct = len(np.unique(points[~np.isnan(points)]))
             if mapping.descriptor.verbatim:
                 precision = min(precision, math.log(max(distinct - 1, 1)))  # a bound lies between two of them
-            self._choices[key] = Choices(precision, distinct, np.array([_spread(values) for values in points]))
+            spreads = np.array([_spread(values) for values in points])
+            # Colours come in a few names, so a centre need not be given as closely as the graphs could fix it.
+            centring = COLOUR_CHANNEL if mapping.attribute.is_colour and mapping.descriptor.verbatim else precision
+            self._choices[key] = Choices(precision, centring, distinct, spreads)
         return self._choices[key]
 
     def _points(self, mapping: Mapping) -> np.ndarray:

@@ -29,18 +29,20 @@ class Scenes:
 
     @cached_property
     def arrays(self) -> SceneArrays:
-        return SceneArrays(self.values, self.links, self.samples, np.empty(0))
+        return SceneArrays(self.values, self.links, self.samples, np.empty((0, 0)))
 
     @cached_property
-    def _spaced_arrays(self) -> dict[Attribute, SceneArrays]:
+    def _spaced_arrays(self) -> dict[frozenset[Attribute], SceneArrays]:
         return {}
 
-    def arrays_with_spacings(self, position: Attribute) -> SceneArrays:
-        if position not in self._spaced_arrays:
-            spacings = np.empty(len(self.values))
-            find_spacings(self.values, self.starts, position.column, position.width, spacings)
-            self._spaced_arrays[position] = self.arrays._replace(spacings=spacings)
-        return self._spaced_arrays[position]
+    def arrays_with_spacings(self, positions: frozenset[Attribute]) -> SceneArrays:
+        """Each position's are in the row of its first column."""
+        if positions not in self._spaced_arrays:
+            spacings = np.empty((max(each.column for each in positions) + 1, len(self.values)))
+            for each in positions:
+                find_spacings(self.values, self.starts, each.column, each.width, spacings[each.column])
+            self._spaced_arrays[positions] = self.arrays._replace(spacings=spacings)
+        return self._spaced_arrays[positions]
 
     @cached_property
     def owners(self) -> np.ndarray:

@@ -24,12 +24,13 @@ class Choices(NamedTuple):
     """What a region's parameters were chosen among."""
 
     precision: float  # the nats that name one number closely enough
+    centring: float  # the least that name one coordinate of a region's centre
     categories: int
     spreads: np.ndarray  # of the points, in each dimension
 
     def of_places(self, extents: np.ndarray) -> float:
         """The nats that name the centre of a region of these half widths. A narrow one needs it more closely."""
-        return float(np.maximum(np.log(np.maximum(self.spreads / extents, 1)), self.precision).sum())
+        return float(np.maximum(np.log(np.maximum(self.spreads / extents, 1)), self.centring).sum())
 
 
 @dataclass(frozen=True)  # so that a shape equals its unpickled copy

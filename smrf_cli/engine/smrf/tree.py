@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf.kernels.walking import ANSWERS, NO
+from smrf_cli.engine.smrf.kernels.walking import ANSWERS, NO, YES
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.shapes import Shape
 
@@ -46,6 +46,10 @@ class Step(NamedTuple):
     def open_ended(self) -> bool:
         """Whether it passes what lies to one side of some bounds, rather than around a centre."""
         return self.question.shape.open_ended or self.answer == NO
+
+    def opposite(self) -> "Step":
+        """No for Yes, and Yes for the other answers."""
+        return self._replace(answer=NO if self.answer == YES else YES)
 
 
 Path = tuple[Step, ...]

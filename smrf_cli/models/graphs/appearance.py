@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.models.description import DrawnObject
+from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject
 from smrf_cli.models.graphs.colours import SWATCHES, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
-from smrf_cli.models.graphs.schema import SAMPLES, AttributeSchema, GraphSchema
-from smrf_cli.models.graphs.words import SHAPE_WORDS
+from smrf_cli.models.graphs.layout import lay_out
+from smrf_cli.models.graphs.schema import DEGREE, LINKS, ON_LINKS, SAMPLES, AttributeSchema, GraphSchema
 
 SIZE_WORDS = ("size", "radius", "diameter", "area")
 MOST_NOTED_OBJECTS = 30  # in a graph; more notes would hide each other
@@ -29,15 +29,19 @@ class Appearance:
         self.plane = self._take(places or [each for each in planar if each.width > 1])
         categories = [each for each in self._free if each.kind == "category"]
         numbers = [each for each in self._free if each.kind == "vector" and each.width == 1]
-        self._fill = self._take(each for each in self._free if each.is_colour or _holds_words(each, SWATCHES))
-        self._marker = self._take(each for each in categories if _holds_words(each, SHAPE_WORDS))
+        self._fill = self._take(each for each in self._free if each in schema.colours)
+        self._marker = self._take(each for each in categories if each in schema.shapes)
         self._fill = self._fill or self._take(categories)
         self._marker = self._marker or self._take(each for each in categories if each.name in used)
         self.size = self._take(each for each in numbers if each.name.lower() in SIZE_WORDS)
         self._heading = self._take(each for each in self._free if each.kind == "angle")
         # A size can be compared with its neighbours', but not read, so it gets a note too.
-        noted = [each for each in (*self._free, self.size) if each and each.name in used]
-        self._noted = [each for each in noted if each.kind != "track" and len(each.columns) <= MOST_NOTED_COLUMNS]
+        noted = [*self._free, self.size, self.plane if self.plane and self.plane.width > 2 else None]
+        legible = [each for each in noted if each and each.kind != "track" and len(each.columns) <= MOST_NOTED_COLUMNS]
+        self._noted = [each for each in legible if each.name in used and each.view != DEGREE]  # links are drawn
+        self._on_links = [
+            each for each in schema.attributes if each.kind in ON_LINKS and each.columns and each.name in used
+        ]
 
     def _take(self, candidates: Iterable[AttributeSchema]) -> AttributeSchema | None:
         """The first that nothing shows yet."""
@@ -62,7 +66,7 @@ class Appearance:
                 each.fill_name = f"{self._fill.name}: {level}"
         if self._marker:
             for each, level in zip(drawn, self._levels(self._marker, rows), strict=True):
-                each.shape = level.lower() if level.lower() in SHAPE_WORDS else ""
+                each.shape = level.lower() if level.lower() in SHAPE_MARKERS else ""
                 each.marker_name = f"{self._marker.name}: {level}"
         if self.size:
             for each, share in zip(drawn, _shares(self._cells(self.size)[:, 0])[rows].tolist(), strict=True):
@@ -76,20 +80,34 @@ class Appearance:
         return drawn
 
     def value_words(self, attribute: AttributeSchema, row: int) -> str:
-        cells = self._cells(attribute)[row]
-        values = ["missing"] if np.isnan(cells).any() else decode(attribute, cells)
-        return f"{attribute.name} {', '.join(each if isinstance(each, str) else f'{each:.3g}' for each in values)}"
+        return f"{attribute.name} {_words(attribute, self._cells(attribute)[row])}"
+
+    def link_notes(self, graph: int) -> list[str]:
+        """In the order of the objects' runs of links."""
+        rows = self._scenes.objects_of(np.array([graph]))
+        if not self._on_links or len(rows) > 2 * MOST_NOTED_OBJECTS:
+            return []
+        layout = self._schema.layout
+        return [
+            ", ".join(_words(each, link[layout[each.name].columns]) for each in self._on_links)
+            for run in self._links(rows)
+            for link in run
+        ]
+
+    def _links(self, rows: np.ndarray) -> list[np.ndarray]:
+        return [self._scenes.links[start:end] for start, end in self._scenes.values[rows, LINKS].astype(int)]
 
     def _levels(self, attribute: AttributeSchema, rows: np.ndarray) -> list[str]:
         return [
-            "missing" if np.isnan(code) else attribute.categories[int(code)] for code in self._cells(attribute)[rows, 0]
+            "missing" if np.isnan(code) else decode(attribute, code[None])[0]
+            for code in self._cells(attribute)[rows, 0]
         ]
 
     def _paths(self, rows: np.ndarray) -> list[np.ndarray]:
-        """(times, 2) for each object. Without a plane, they stand in a circle."""
+        """(times, 2) for each object. Without a plane, the links lay them out."""
         if self.plane is None:
-            turns = 2 * np.pi * np.arange(len(rows)) / max(len(rows), 1)
-            return list(np.column_stack([np.sin(turns), np.cos(turns)])[:, None])
+            targets = [run[:, 0].astype(int) - rows[0] for run in self._links(rows)]
+            return list(lay_out(targets)[:, None])
         if self.plane.kind == "track":
             runs = self._scenes.values[rows, SAMPLES].astype(int)
             paths = [self.in_plane(self._scenes.samples[start:end]) for start, end in runs]
@@ -104,11 +122,9 @@ class Appearance:
         return np.pad(cells, ((0, 0), (0, 2 - cells.shape[1])))
 
 
-def _holds_words(attribute: AttributeSchema, words: Collection[str]) -> bool:
-    """Whether most of its categories are among them."""
-    return attribute.kind == "category" and 2 * sum(each.lower() in words for each in attribute.categories) > len(
-        attribute.categories
-    )
+def _words(attribute: AttributeSchema, cells: np.ndarray) -> str:
+    values = ["missing"] if np.isnan(cells).any() else decode(attribute, cells)
+    return ", ".join(each if isinstance(each, str) else f"{each:.3g}" for each in values)
 
 
 def _shares(values: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ HUES = {
     340: "magenta", 360: "red",
 }  # fmt: skip
 LEAST_CHROMA = 0.2  # the range of a colour's channels, below which it is a grey
+DARK_BELOW = 0.58  # of the strongest channel
+LIGHT_ABOVE = 0.5  # of the weakest
 BLACK_BELOW = 0.25
 WHITE_ABOVE = 0.8
 WIDEST_NAMED = 0.6  # a region that reaches further along a channel holds colours of several names
@@ -34,7 +36,10 @@ def colour_name(rgb: np.ndarray) -> str:
     """Of channels from 0 to 1."""
     hue, lightness, _ = colorsys.rgb_to_hls(*rgb.clip(0, 1))
     if np.ptp(rgb) >= LEAST_CHROMA:
-        return next(name for end, name in HUES.items() if 360 * hue <= end)
+        name = next(name for end, name in HUES.items() if 360 * hue <= end)
+        if rgb.max() < DARK_BELOW:
+            return f"dark {name}"
+        return f"light {name}" if rgb.min() > LIGHT_ABOVE else name
     if lightness < BLACK_BELOW:
         return "black"
     return "white" if lightness > WHITE_ABOVE else "grey"

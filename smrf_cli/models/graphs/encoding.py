@@ -1,5 +1,6 @@
 """From graphs with named columns to the engine's arrays, and back."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,18 +8,21 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.graphs import SOURCE, TARGET, Graphs
+from smrf_cli.data.containers.table import Table
 from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.names import find_name
 from smrf_cli.data.options import FileOptions
-from smrf_cli.data.typing.categories import category_name
+from smrf_cli.data.typing.categories import Matcher, UnseenCategoryWarning, category_name
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.data.typing.dates import moment_text
 from smrf_cli.engine.smrf.attributes import ORIENTATION_WIDTH
 from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.errors import InputError, suggest
+from smrf_cli.errors import InputError, abridge, suggest
 from smrf_cli.models.graphs.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, SAMPLES, AttributeSchema, GraphSchema
 from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
+
+UNSEEN = "(not in training)"
 
 
 def encode(
@@ -46,15 +50,23 @@ def encode(
             values[:, columns] = np.diff(values[:, LINKS])
         elif attribute.kind in ON_LINKS:
             if graphs.edges and len(links):
-                links[:, columns] = _read(graphs.edges.objects, attribute, reading)[edge_rows]
+                links[:, columns] = _read(graphs.edges.objects, attribute, reading, schema.tells_unseen)[edge_rows]
         elif attribute.kind == "track":
-            samples[:, columns] = _read(graphs.objects, attribute, reading)[tracks.order]
+            samples[:, columns] = _read(graphs.objects, attribute, reading, schema.tells_unseen)[tracks.order]
         else:
-            cells = _read(graphs.objects, attribute, reading)
+            cells = _read(graphs.objects, attribute, reading, schema.tells_unseen)
             values[:, columns] = (
                 VIEWS[attribute.view or "start"].compute(Course(tracks, cells)) if schema.timed else cells
             )
+        if attribute.of_scene:
+            values[:, columns] = _filled_within_graphs(values[:, columns], tracks.owners)
     return Scenes(values, tracks.graph_starts.astype(np.int64), tuple(schema.layout.values()), links, samples), tracks
+
+
+def _filled_within_graphs(cells: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """An object that lacks a value of its scene has that of another."""
+    by_graph = pd.DataFrame(cells).groupby(owners).transform("first").to_numpy()
+    return np.where(np.isnan(cells), by_graph, cells)
 
 
 def _blank_columns(first: np.ndarray, schema: GraphSchema, kinds: Sequence[str]) -> np.ndarray:
@@ -73,14 +85,19 @@ def column_type(attribute: AttributeSchema) -> ColumnType:
     return ColumnType(attribute.temporal or "numeric")
 
 
-def _read(rows: pd.DataFrame, attribute: AttributeSchema, reading: FileOptions | None) -> np.ndarray:
+def _read(
+    rows: pd.DataFrame, attribute: AttributeSchema, reading: FileOptions | None, tells_unseen: bool
+) -> np.ndarray:
     found = [name if name in rows.columns else find_name(name, rows.columns) for name in attribute.columns]
     if None in found:
         name = attribute.columns[found.index(None)]
         raise InputError(f"The graphs have no column '{name}'. {suggest(name, rows.columns)}")
     sheet = frame_sheet(rows[found], "The graphs", reading)
     table = sheet.table(dict.fromkeys(sheet.names, column_type(attribute)))
-    cells = table.recoded(dict.fromkeys(table.levels, attribute.categories)).dense()
+    levels = dict.fromkeys(table.levels, attribute.categories)
+    if tells_unseen:
+        levels = {name: _with_unseen(name, attribute.categories, table) for name in levels}
+    cells = table.recoded(levels).dense()
     if attribute.kind == "angle":
         radians = np.radians(cells) if attribute.unit == "degrees" else cells
         return np.hstack([np.cos(radians), np.sin(radians)])
@@ -94,6 +111,21 @@ def _read(rows: pd.DataFrame, attribute: AttributeSchema, reading: FileOptions |
             matrices[known] = rotations.as_matrix().reshape(-1, ORIENTATION_WIDTH)
         return matrices
     return cells
+
+
+def _with_unseen(column: str, categories: list[str], table: Table) -> list[str]:
+    """The categories of training, and then the column's others: a star is no circle, though training had no star."""
+    given = table.levels[column]
+    places = Matcher(categories).places(given)
+    present = np.isin(np.arange(len(given)), table.column(column))
+    unseen = [level for level, place, found in zip(given, places, present, strict=True) if found and not place >= 0]
+    if unseen:
+        warnings.warn(
+            f"'{column}' holds categories that were not in training: {abridge(unseen)}.",
+            UnseenCategoryWarning,
+            stacklevel=2,
+        )
+    return categories + unseen
 
 
 def _links(graphs: Graphs, tracks: Tracks, directed: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -119,8 +151,9 @@ def _links(graphs: Graphs, tracks: Tracks, directed: bool) -> tuple[np.ndarray, 
 
 def decode(attribute: AttributeSchema, cells: np.ndarray) -> list[Any]:
     """One object's stored values, as the data's columns."""
-    if attribute.kind == "category":
-        return [attribute.categories[int(cells[0])]]
+    if attribute.kind in ("category", "link_category"):
+        code = int(cells[0])
+        return [attribute.categories[code] if code < len(attribute.categories) else UNSEEN]
     if attribute.kind == "angle":
         cosine, sine = cells
         radians = np.arctan2(sine, cosine) % (2 * np.pi)

@@ -40,8 +40,10 @@ def explain(
         if gap:
             yield view.of_gap(graph, f"{title}, where {VARIABLES[gap.variable]} belongs{known}", gap)
             continue
-        told = accounts(view.scenes, concepts[model.explaining_class(own[None]).item()], graph) if concepts else []
-        yield view.of_accounts(graph, f"{title}, {_state(told)}{known}", told)
+        concept = concepts[model.explaining_class(own[None]).item()] if concepts else None
+        told = accounts(view.scenes, concept, graph) if concept else []
+        state = _state(told, inverted=bool(concept and concept.inverted))
+        yield view.of_accounts(graph, f"{title}, {state}{known}", told)
 
 
 def examples(model: GraphModel, graphs: Graphs, classes: np.ndarray) -> list[Explanation]:
@@ -57,8 +59,11 @@ def examples(model: GraphModel, graphs: Graphs, classes: np.ndarray) -> list[Exp
     return list(explain(model, graphs.take(chosen), np.array(model.classes)[classes[chosen]]))
 
 
-def _state(told: list[Account]) -> str:
-    if told and all(each.holds for each in told):
+def _state(told: list[Account], inverted: bool) -> str:
+    holds = bool(told) and all(each.holds for each in told)
+    if inverted:
+        return "an exception" if holds else "no exception"
+    if holds:
         return "match"
     return "nearest miss" if any(each.failed for each in told) else "no match"
 
@@ -87,17 +92,20 @@ class _View:
         for account in told:
             letters = letters_from(bound)
             scene.conditions += self._lines(account, letters, graph)
-            of_scene = all(step.question.mapping.attribute.of_scene for step in account.question.steps)
-            if account.match and not of_scene:
+            if account.match and not account.question.is_of_scene:
                 self._mark(scene, graph, account.match, letters)
                 barred = not all(each.present for each in account.question.pattern.neighbours)
                 shows_absent = barred and account.match.path != account.question.pattern.witness
-                scene.regions += self._regions(scene, account.match, letters, shows_absent=shows_absent)
+                demand = "where one is needed" if account.question.negated else "where none may be"
+                scene.regions += self._regions(
+                    scene, account.match, letters, of_neighbour=demand if shows_absent else ""
+                )
+                bound += max(len(account.match.objects) - account.question.witnesses, 0)
             for mark, objects in (("counted", account.counted), ("rival", account.rivals)):
                 for each in objects:
                     drawn = scene.objects[each - self.scenes.starts[graph]]
                     drawn.mark = drawn.mark or f"{mark} ({self.tracks.names[each]})"
-            bound += max(account.question.witnesses, len(account.match.objects) if account.match else 0)
+            bound += account.question.witnesses
         return scene
 
     def of_gap(self, graph: int, title: str, gap: Gap) -> Explanation:
@@ -126,6 +134,7 @@ class _View:
                 for source, (start, end) in enumerate(runs)
                 for target in scenes.links[start:end, 0]
             ],
+            link_notes=self.appearance.link_notes(graph),
         )
 
     def _mark(self, scene: Explanation, graph: int, match: Match, letters: str) -> None:
@@ -154,7 +163,7 @@ class _View:
             yield f"  object {letters[0]} breaks it"
 
     def _regions(
-        self, scene: Explanation, match: Match, letters: str, gap: Gap | None = None, shows_absent: bool = False
+        self, scene: Explanation, match: Match, letters: str, gap: Gap | None = None, of_neighbour: str = ""
     ) -> list[Region]:
         plane = self.appearance.plane
         points = [point for each in scene.objects for point in each.path] + ([scene.star] if scene.star else [])
@@ -163,7 +172,7 @@ class _View:
         found = region_outlines(self.scenes, match, self.schema.layout[plane.name], np.array(points), gap)
         return [
             Region(
-                caption="where none may be" if shows_absent and variable else f"region of {letters[variable]}",
+                caption=of_neighbour if of_neighbour and variable else f"region of {letters[variable]}",
                 outlines=outlines,
             )
             for variable, outlines in found

@@ -158,7 +158,7 @@ class GraphModel(Model):
                 (found != NO_OBJECT) & (self.explaining_class(probabilities) == index)[:, None]
             )
             named[rows, variables] = [tracks.names[each] for each in found[rows, variables]]
-        return frame.assign(**{f"object_{VARIABLES[variable]}": column for variable, column in enumerate(named.T)})
+        return frame.assign(**{f"object_{letter}": column for letter, column in zip(VARIABLES, named.T, strict=False)})
 
     def locate(self, graphs: Graphs) -> pd.DataFrame:
         """For graphs that lack one object of the concept: which variable it is, and the values that it should have.
@@ -187,7 +187,7 @@ class GraphModel(Model):
             raise InputError("An object can be located only in scenes without tracks or edges. Train without them.")
         if not concepts[0].chains:
             raise InputError(
-                "The model's concept counts or denies, so no one object would complete it. "
+                "The model's concept counts, denies or asks for the nearest, so no one object would complete it. "
                 "`smrf explain` names the condition that a graph fails."
             )
         return [

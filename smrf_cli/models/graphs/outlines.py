@@ -38,6 +38,8 @@ def region_outlines(
         trials = np.tile(gap.values if gap else scenes.values[own], (GRID**2, 1))
         trials[:, place.column : place.column + 2] = np.stack(np.meshgrid(x, y), axis=2).reshape(-1, 2)
         ratios = matching.trial_ratios(scenes, match, variable, trials)[:, steps].max(axis=1)
+        if not np.ptp(np.minimum(ratios, MOST_RATIO)):  # the questions are about a third dimension
+            continue
         levels = np.minimum(ratios, MOST_RATIO).reshape(GRID, GRID)
         filled: Any = contour_generator(x, y, levels, fill_type="OuterOffset").filled(-1, 1)
         outlines = [
@@ -49,7 +51,9 @@ def region_outlines(
 
 def _is_drawn(mapping: Mapping, place: Attribute) -> bool:
     attribute = mapping.attribute
-    return attribute.column == place.column and attribute.kind in ("vector", "pose") and mapping.function != "nearest"
+    return (
+        attribute.column == place.column and attribute.kind in ("vector", "pose") and not mapping.descriptor.contextual
+    )
 
 
 def _drawn_for(mapping: Mapping) -> int:

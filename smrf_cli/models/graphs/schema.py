@@ -1,7 +1,7 @@
 """The attributes that questions may ask about: those in the data, and those derived from them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, Self
 
@@ -17,6 +17,8 @@ from smrf_cli.data.typing.dates import Temporal
 from smrf_cli.engine.smrf.attributes import ANGLE_WIDTH, ORIENTATION_WIDTH, TURNING, Attribute, AttributeKind
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError
+from smrf_cli.models.description import SHAPE_MARKERS
+from smrf_cli.models.graphs.colours import SWATCHES
 from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
 
 Unit = Literal["radians", "degrees"]
@@ -49,6 +51,12 @@ class AttributeSchema(BaseModel):
     def is_colour(self) -> bool:
         return self.kind == "vector" and "".join(column[-1] for column in self.columns).lower() == "rgb"
 
+    def holds_words(self, words: Collection[str]) -> bool:
+        """Whether it is a category of objects, most of whose levels are among them."""
+        return self.kind == "category" and 2 * sum(each.lower() in words for each in self.categories) > len(
+            self.categories
+        )
+
     @property
     def width(self) -> int:
         if self.kind in TURNING:
@@ -60,6 +68,7 @@ class GraphSchema(BaseModel):
     attributes: list[AttributeSchema] = Field(min_length=1)
     timed: bool = False
     directed: bool = False
+    tells_unseen: bool = False  # a category that training lacked is one of its own, and not missing
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -90,14 +99,25 @@ class GraphSchema(BaseModel):
 
     @cached_property
     def positions(self) -> set[str]:
-        """Those that are named as positions; if none is, any vector in two or three dimensions but a colour."""
+        """The vectors that are named as positions. If there are none, all in two or three dimensions but colours."""
         vectors = [
             each
             for each in self.attributes
             if each.kind in ("vector", "place", "track") and each.view in PLACE_VIEWS and not each.temporal
         ]
-        named = {each.name for each in vectors if each.width <= 3 and _POSITION.fullmatch(each.name)}
-        return named or {each.name for each in vectors if each.width in (2, 3) and not each.is_colour}
+        named = [each for each in vectors if each.width <= 3 and _POSITION.fullmatch(each.name)]
+        if all(each.width == 1 for each in named):  # a lone number displaces no vector
+            named += [each for each in vectors if each.width in (2, 3) and not each.is_colour]
+        return {each.name for each in named}
+
+    @cached_property
+    def colours(self) -> list[AttributeSchema]:
+        """In channels or in words."""
+        return [each for each in self.attributes if each.is_colour or each.holds_words(SWATCHES)]
+
+    @cached_property
+    def shapes(self) -> list[AttributeSchema]:
+        return [each for each in self.attributes if each.holds_words(SHAPE_MARKERS)]
 
     @cached_property
     def layout(self) -> dict[str, Attribute]:
@@ -156,23 +176,23 @@ def infer_schema(
         while attribute.name in seen:
             attribute.name += "*"
         seen.add(attribute.name)
-    return GraphSchema(attributes=attributes, timed=timed, directed=directed)
+    return GraphSchema(attributes=attributes, timed=timed, directed=directed, tells_unseen=True)
 
 
 def with_scene_attributes(schema: GraphSchema, scenes: Scenes) -> GraphSchema:
-    """With those marked that vary only between graphs. Where most graphs have one object, nothing shows that."""
-    if np.median(scenes.sizes) < 2:
-        return schema
-    firsts = scenes.starts[scenes.owners]
+    """With those marked that vary only between graphs. Most graphs must have two values to show that."""
 
     def is_constant(attribute: AttributeSchema) -> bool:
         if attribute.kind in (*ON_LINKS, "track", "pose") or attribute.view == DEGREE:
             return False
         cells = scenes.values[:, schema.layout[attribute.name].columns]
-        return np.array_equal(cells, cells[firsts], equal_nan=True)
+        known = ~np.isnan(cells).any(axis=1)
+        owners = scenes.owners[known]
+        differs = (np.diff(cells[known], axis=0) != 0).any(axis=1) & (np.diff(owners) == 0)
+        return bool(np.median(np.bincount(owners, minlength=len(scenes))) >= 2 and not differs.any())
 
     attributes = [each.model_copy(update={"of_scene": is_constant(each)}) for each in schema.attributes]
-    return GraphSchema(attributes=attributes, timed=schema.timed, directed=schema.directed)
+    return GraphSchema(attributes=attributes, **schema.model_dump(exclude={"attributes"}))
 
 
 def _link_attributes(edges: pd.DataFrame) -> Iterator[AttributeSchema]:

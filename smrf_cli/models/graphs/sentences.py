@@ -1,6 +1,6 @@
 """A concept's questions as English clauses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from string import ascii_uppercase as VARIABLES
 from typing import NamedTuple
@@ -10,10 +10,11 @@ import numpy as np
 from smrf_cli.engine.smrf.concepts.language import Alternative, Formula, GraphQuestion, Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels.walking import NO, YES
 from smrf_cli.engine.smrf.rings import ring_size
-from smrf_cli.engine.smrf.shapes import ELLIPSOID, SIGN
+from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, SIGN
 from smrf_cli.engine.smrf.tree import Path, Step, variable_count
-from smrf_cli.models.graphs.schema import GraphSchema
-from smrf_cli.models.graphs.words import SHAPE_WORDS, colours_of, state, subject_name
+from smrf_cli.models.description import SHAPE_MARKERS
+from smrf_cli.models.graphs.schema import AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.words import colours_of, describe_step, state, subject_name
 
 # For the variables' letters, which users' names may hold too. These are of a private-use area of Unicode.
 STAND_INS = "".join(map(chr, range(0xF0000, 0xF0000 + len(VARIABLES))))
@@ -24,10 +25,11 @@ DIRECTIONS = (("to the left of", "to the right of"), ("below", "above"))  # alon
 
 
 class _Noun(NamedTuple):
-    """Objects of a kind, as in "red", "square" and "whose size is at most 3"."""
+    """Objects of a kind, as in "red", "square", "of material wood" and "whose size is at most 3"."""
 
     colour: str
     shape: str
+    category: str
     qualifiers: list[str]
 
     def words(self, determiner: str, ending: str = "") -> str:
@@ -38,7 +40,7 @@ class _Noun(NamedTuple):
             for first, second in pairwise(self.qualifiers)
         ]
         qualifiers = " and ".join(self.qualifiers[:1] + later)
-        phrase = " ".join(filter(None, [self.colour, head, qualifiers]))
+        phrase = " ".join(filter(None, [self.colour, head, self.category, qualifiers]))
         if determiner == "a" and phrase[0].lower() in "aeiou":
             determiner = "an"
         return f"{determiner} {phrase}".strip()
@@ -93,14 +95,18 @@ def _clause(question: GraphQuestion, schema: GraphSchema) -> str:
         if question.negated:
             return _counted("at most", question.least - 1, pattern, schema)
         return _counted("at least", question.least, pattern, schema)
+    if question.is_of_scene:
+        (step,) = pattern.own
+        if question.negated and step.question.shape != ANYWHERE:
+            return f"{state(step.opposite(), schema)} or is missing"
+        return state(step.opposite() if question.negated else step, schema)
     of_scene = [step for step in pattern.own if step.question.mapping.attribute.of_scene]
-    if of_scene and len(pattern.steps) == 1:
-        return state(_opposite(of_scene[0]) if question.negated else of_scene[0], schema)
     if of_scene and not question.negated:
         rest = pattern._replace(own=tuple(step for step in pattern.own if step is not of_scene[0]))
         return f"{state(of_scene[0], schema)} and {_clause(GraphQuestion(rest), schema)}"
     if size := ring_size(pattern.steps):
-        return f"{'no ' * question.negated}{size} objects are linked in a ring"
+        ring = f"{size} objects are linked in a ring"
+        return f"no {ring}" if question.negated else ring
     return _denial(pattern, schema) if question.negated else _some(pattern, schema)
 
 
@@ -119,7 +125,7 @@ def _some(pattern: Pattern, schema: GraphSchema) -> str:
 def _denial(pattern: Pattern, schema: GraphSchema) -> str:
     """That no object fits, said with "every" where that spares a double negative."""
     if _needs_letters(pattern):
-        return f"it is not so that {_some(pattern, schema)}"
+        return f"it is not so that [{_some(pattern, schema)}]"
     if len(pattern.neighbours) == 1 and not pattern.neighbours[0].present:
         present = pattern.neighbours[0]._replace(present=True)
         return f"{_noun(pattern.own, schema).words('every', _ending(pattern))} has {_possessions([present], schema)}"
@@ -130,8 +136,9 @@ def _denial(pattern: Pattern, schema: GraphSchema) -> str:
     for place, step in enumerate(pattern.own):
         if step.answer == NO:
             subject = _noun(pattern.with_own(place).own, schema).words("every")
-            predicate = _noun((_opposite(step),), schema)
-            return f"{subject} is {predicate.colour or predicate.words('a').replace('an object', 'one', 1)}"
+            predicate = _noun((step.opposite(),), schema)
+            in_full = predicate.words("a").replace("an object", "one", 1)
+            return f"{subject} is {predicate.colour or predicate.category or in_full}"
     return f"there is {_noun(pattern.own, schema).words('no')}"
 
 
@@ -156,20 +163,37 @@ def _ending(pattern: Pattern, plural: bool = False) -> str:
 
 def _noun(steps: Path, schema: GraphSchema) -> _Noun:
     """Of steps on one variable."""
-    noun = _Noun("", "", [])
+    noun = _Noun("", "", "", [])
     for step in steps:
-        colours = colours_of(step.question, schema)
-        statement = state(step, schema, [THIS] * len(VARIABLES))
-        predicate = statement.rpartition(" is ")[2]
+        attribute = schema[step.question.mapping.attribute.name]
+        # A bare "red" or "square" must leave no doubt which attribute it is.
+        colours = colours_of(step.question, schema) if schema.colours == [attribute] else {}
+        is_shape = schema.shapes == [attribute]
+        statement = _in_full(step, schema, [THIS] * len(VARIABLES))
+        levels = _levels(step, attribute)
         if colours and step.answer == YES and not noun.colour:
             noun = noun._replace(colour=" or ".join(colours))
-        elif predicate in SHAPE_WORDS and not noun.shape:
-            noun = noun._replace(shape=predicate)
+        elif is_shape and levels in SHAPE_MARKERS and not levels.endswith("s") and not noun.shape:
+            noun = noun._replace(shape=levels)
+        elif levels and not noun.category:
+            noun = noun._replace(category=f"of {attribute.name} {levels}")
         elif statement.startswith(f"{THIS}'s "):
             noun.qualifiers.append(statement.replace(f"{THIS}'s", "whose"))
         else:
             noun.qualifiers.append("where " + statement.replace(f"{THIS}'s", "its"))
     return noun
+
+
+def _levels(step: Step, attribute: AttributeSchema) -> str:
+    """The categories that it asks an object to be among, if it does."""
+    if step.question.shape != CATEGORIES or step.answer != YES or attribute.of_scene:
+        return ""
+    _, *codes = step.question.parameters
+    return " or ".join(attribute.categories[int(code)] for code in codes)
+
+
+def _in_full(step: Step, schema: GraphSchema, letters: Sequence[str]) -> str:
+    return " ".join(filter(None, describe_step(step, schema, letters)))
 
 
 def _split(path: Path, variable: int) -> tuple[Path, Path]:
@@ -178,8 +202,18 @@ def _split(path: Path, variable: int) -> tuple[Path, Path]:
     return alone, tuple(step for step in path if step.question.mapping.variables != (variable,))
 
 
-def _possessions(neighbours: Iterable[Neighbour], schema: GraphSchema) -> str:
-    return " and ".join(_possession(neighbour, schema) for neighbour in neighbours)
+def _possessions(neighbours: Sequence[Neighbour], schema: GraphSchema) -> str:
+    """Each neighbour that needs letters gets its own."""
+    phrases = []
+    taken = 0
+    for neighbour in neighbours:
+        phrases.append(
+            _possession(neighbour, schema).translate(
+                str.maketrans(STAND_INS[1 : len(STAND_INS) - taken], STAND_INS[1 + taken :])
+            )
+        )
+        taken += variable_count(neighbour.path) - 1
+    return ", as well as ".join(phrases)
 
 
 def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
@@ -188,11 +222,15 @@ def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
         return _lettered(path, schema, first=1, determiner="a" if present else "no")
     kind, relations = _split(path, 1)
     if not present and len(path) == 1 and path[0].question.shape == SIGN and path[0].question.parameters[1]:
-        return f"the {'greatest' if path[0].question.parameters[1] > 0 else 'least'} {subject_name(path[0].question, schema)}"
+        extreme = "greatest" if path[0].question.parameters[1] > 0 else "least"
+        return f"the {extreme} {subject_name(path[0].question, schema)}"
     noun = _noun(kind, schema)
-    phrases = [_relation(step, schema) for step in relations]
+    phrases = [_relation(step, schema) for step in relations] or ["elsewhere in its graph"]
+    if noun.qualifiers:  # a "whose" follows, which needs a relative clause before it
+        first = phrases[0].removeprefix("as ")
+        phrases[0] = f"that has {first.removeprefix('with ')}" if first.startswith("with ") else f"that is {first}"
     noun = noun._replace(qualifiers=phrases + noun.qualifiers)
-    if (noun.colour or noun.shape) and relations:
+    if noun.colour or noun.shape or not relations:
         return noun.words("a" if present else "no")
     return noun.words("another" if present else "no other")
 
@@ -213,7 +251,9 @@ def _has_phrase(step: Step) -> bool:
         return False
     if mapping.function == "distance":
         return mapping.attribute.is_position and mapping.attribute.kind == "vector"
-    return mapping.function in ("same", "order", "nearest", "linked")
+    return mapping.function in ("same", "order", "nearest", "linked") or (
+        mapping.function == "link" and mapping.categorical
+    )
 
 
 def _relation(step: Step, schema: GraphSchema) -> str:
@@ -221,18 +261,21 @@ def _relation(step: Step, schema: GraphSchema) -> str:
     question = step.question
     mapping = question.mapping
     forwards = mapping.variables == (0, 1)
+    space = f" in {mapping.attribute.name}" if len(schema.positions) > 1 else ""
     if mapping.function == "distance":
         extent = state(step, schema, [THIS, THAT] if forwards else [THAT, THIS]).partition(f"{THAT} is ")[2]
-        return extent.replace("at most", "within") if extent.startswith("at most") else f"{extent} away"
+        return (extent.replace("at most", "within") if extent.startswith("at most") else f"{extent} away") + space
     if mapping.function == "order":
         sign = int(question.parameters[1]) * (1 if forwards else -1)
         return f"with {COMPARATIVES[sign]} {subject_name(question, schema)}"
+    direction = "from" if schema.directed and forwards else "to"
+    if mapping.function == "link":
+        return f"linked {direction} it ({mapping.attribute.name} {_levels(step, schema[mapping.attribute.name])})"
     holds = bool(question.parameters[1])
     if mapping.function == "same":
         return f"with {'the same' if holds else 'a different'} {mapping.attribute.name}"
     if mapping.function == "nearest":
-        return "as its nearest" if forwards else "to which it is the nearest"
-    direction = "from" if schema.directed and forwards else "to"
+        return ("as its nearest" if forwards else "nearer to it than to any other") + space
     return f"{'' if holds else 'not '}linked {direction} it"
 
 
@@ -248,7 +291,7 @@ def _lettered(path: Path, schema: GraphSchema, first: int, determiner: str = "a"
 
 def _placed(step: Step, schema: GraphSchema) -> str:
     """A relation. Where an offset in the plane has a plain direction, that is said first."""
-    statement = state(step, schema, STAND_INS)
+    statement = _in_full(step, schema, STAND_INS)
     question = step.question
     mapping = question.mapping
     in_plane = mapping.attribute.is_position and mapping.attribute.kind == "vector" and mapping.width == len(DIRECTIONS)
@@ -264,8 +307,3 @@ def _placed(step: Step, schema: GraphSchema) -> str:
 
 def _listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
-def _opposite(step: Step) -> Step:
-    """The only step that answers Error in a pattern asks whether a value is known."""
-    return step._replace(answer=NO if step.answer == YES else YES)

@@ -61,24 +61,29 @@ def _restore_concept(stored: dict[str, Any], schema: GraphSchema) -> Concept:
 
 
 def _restore_graph_question(stored: dict[str, Any], schema: GraphSchema) -> GraphQuestion:
-    require(0 < stored["least"] < 2**31, "a count is out of range")
+    require(isinstance(stored["least"], int) and 0 < stored["least"] < 2**31, "a count is out of range")
     return GraphQuestion(
         pattern=_restore_pattern(stored["pattern"], schema),
-        least=int(stored["least"]),
-        exact=bool(stored["exact"]),
+        least=stored["least"],
+        exact=_flag(stored["exact"]),
         rival=None if stored["rival"] is None else _restore_pattern(stored["rival"], schema),
-        negated=bool(stored["negated"]),
+        negated=_flag(stored["negated"]),
     )
 
 
 def _restore_pattern(stored: dict[str, Any], schema: GraphSchema) -> Pattern:
     own = restore_path(stored["own"], schema)
     neighbours = [
-        Neighbour(restore_path(each["steps"], schema), bool(each["present"])) for each in stored["neighbours"]
+        Neighbour(restore_path(each["steps"], schema), _flag(each["present"])) for each in stored["neighbours"]
     ]
     require(variable_count(own) <= 1, "a variable is out of range")
     require(all(variable_count(each.path) > 1 for each in neighbours), "a neighbour has no question")
     return Pattern(own, tuple(neighbours))
+
+
+def _flag(stored: Any) -> bool:
+    require(isinstance(stored, bool), "a flag is neither true nor false")
+    return stored
 
 
 def _restore_leaf(stored: dict[str, Any]) -> Leaf:

@@ -3,8 +3,8 @@
 import math
 from itertools import groupby, pairwise
 
+from smrf_cli.engine.smrf.concepts.judge import LEAST_ODDS
 from smrf_cli.engine.smrf.concepts.language import Alternative, Concept
-from smrf_cli.engine.smrf.concepts.learner import LEAST_ODDS
 from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.tree import Leaf, Path, Tree
 from smrf_cli.models.description import Node, Verdict
@@ -23,14 +23,23 @@ def verdict_of(concept: Concept, label: str, schema: GraphSchema) -> Verdict:
     shown = concept if concept.branches else concept.unproven
     if shown is None:
         return Verdict(sentence="No concept was found.", found=False, advice=_advice(concept.otherwise, schema))
-    joint = ", or " if shown.inverted else ", or when "
-    sentence = f"{label} {'unless' if shown.inverted else 'when'} {formula_words(shown.formula, schema, joint)}."
+    link = _link(shown)
+    joint = ", or when " if link.endswith("when") else ", or "
+    sentence = f"{label} {link} {formula_words(shown.formula, schema, joint)}."
     swatches = {name: code for step in shown.steps for name, code in colours_of(step.question, schema).items()}
     verdict = Verdict(sentence=sentence, coverage=_coverage(shown), evidence=_evidence(shown), swatches=swatches)
     if concept.branches:
         return verdict
     unproven = {"sentence": "No concept was found.", "found": False, "candidate": sentence}
     return verdict.model_copy(update=unproven | {"advice": _advice(concept.otherwise, schema)})
+
+
+def _link(concept: Concept) -> str:
+    """It says "when" or "unless" only if the predicted label does turn on the formula."""
+    is_likely = concept.otherwise.probability > 1 / 2
+    if all((branch.leaf.probability > 1 / 2) != is_likely for branch in concept.branches):
+        return "unless" if concept.inverted else "when"
+    return "is less likely when" if concept.inverted else "is more likely when"
 
 
 def _total(leaves: list[Leaf]) -> Leaf:
@@ -104,8 +113,7 @@ def _leaf_node(leaf: Leaf) -> Node:
 def _alternative_nodes(alternative: Alternative, schema: GraphSchema) -> list[Node]:
     nodes: list[Node] = []
     for question, letters in with_letters(alternative):
-        of_scene = all(step.question.mapping.attribute.of_scene for step in question.steps)
-        if question.is_chain and not question.negated and not of_scene and not ring_size(question.steps):
+        if question.is_chain and question.steps and question.witnesses and not ring_size(question.steps):
             own = _chain_nodes(question.steps, schema, letters)
         else:
             regions = [describe_step(step, schema) for step in question.steps if colours_of(step.question, schema)]

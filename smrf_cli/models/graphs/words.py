@@ -19,7 +19,6 @@ from smrf_cli.models.graphs.schema import DEGREE, AttributeSchema, GraphSchema
 
 MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time
 ANSWER_NAMES = {YES: "yes", NO: "no", ERROR: "missing"}
-SHAPE_WORDS = ("circle", "square", "triangle", "diamond", "star", "pentagon", "hexagon")
 SCENE = "the scene"
 OPPOSITES = {"at most": "more than", "at least": "less than", "known": "missing"}
 
@@ -97,7 +96,10 @@ def describe_question(question: Question, schema: GraphSchema, letters: Sequence
             terms = terms._replace(spell=lambda bound, _: str(whole(bound)))
     if mapping.circular and question.shape.gaussian:
         return _describe_turn(terms.subject, question, attribute)
-    return question.shape.describe(mapping, question.parameters, terms)
+    wording = question.shape.describe(mapping, question.parameters, terms)
+    if wording.extent and (colours := colours_of(question, schema)):
+        return wording._replace(extent=f"{wording.extent}: {next(iter(colours))}")
+    return wording
 
 
 def subject_name(question: Question, schema: GraphSchema) -> str:
@@ -123,7 +125,7 @@ def _terms(question: Question, schema: GraphSchema, letters: Sequence[str]) -> T
         subject += ", in days," if attribute.temporal == "date" else ", in hours,"
     denial = function.denial.format(name, *variables)
     owner = f"{variables[0]}'s" if mapping.function == "value" and attribute.kind == "vector" else ""
-    return Terms(subject, denial, function.axes or attribute.columns, attribute.categories, spell, owner)
+    return Terms(subject, denial, function.axes or attribute.columns or [name], attribute.categories, spell, owner)
 
 
 def _describe_turn(subject: str, question: Question, attribute: AttributeSchema) -> Wording:

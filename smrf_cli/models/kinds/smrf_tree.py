@@ -86,10 +86,9 @@ class SMRFTreeModel(GraphModel):
         return {self._title(index): describe_learned(tree, self.graph_schema) for index, tree in self.trees.items()}
 
     def verdicts(self) -> dict[str, Verdict]:
+        names = ["Positive" if index == self.positive else f"Label {each}" for index, each in enumerate(self.classes)]
         return {
-            self._title(index): verdict_of(
-                each, self._title(index).replace("l", "L", 1) or "Positive", self.graph_schema
-            )
+            self._title(index): verdict_of(each, names[index], self.graph_schema)
             for index, each in self.trees.items()
             if isinstance(each, Concept)
         }

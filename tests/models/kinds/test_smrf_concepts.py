@@ -136,6 +136,50 @@ def test_weights_decide_between_two_concepts_and_make_no_evidence():
         SMRFTreeClassifier(learner="paper").fit(graphs, labels, sample_weight=np.repeat([1, 2], 300))
 
 
+def test_weights_that_balance_a_rare_class_keep_the_concept():
+    graphs, labels = generated("largest_is_red", positives=20, negatives=700, graphs=None)
+    model = fit(graphs, labels, sample_weight=np.where(labels, 35, 1))
+    assert verdict(model).sentence == f"Positive when {SENTENCES['largest_is_red']}."
+
+
+def test_one_huge_graph_leaves_the_others_their_neighbours():
+    graphs, labels = generated("largest_is_red")
+    huge = pd.concat([graph for graph, label in zip(graphs, labels, strict=True) if not label][:90])
+    assert verdict(fit([*graphs, huge], [*labels, 0])).sentence == f"Positive when {SENTENCES['largest_is_red']}."
+
+
+def test_each_position_has_its_own_nearest():
+    random = np.random.default_rng(0)
+    graphs = [pd.DataFrame(random.random((6, 4)), columns=["x", "y", "goal_pos_x", "goal_pos_y"]) for _ in range(300)]
+
+    def nearest(points):
+        return (np.linalg.norm(points[:, None] - points, axis=2) + 9 * np.eye(6)).argmin(axis=1)
+
+    labels = np.array([(nearest(g.to_numpy()[:, :2]) == nearest(g.to_numpy()[:, 2:])).any() for g in graphs])
+    model = fit(graphs[:200], labels[:200])
+    assert model.score(graphs[200:], labels[200:]) == 1
+    assert "nearest in goal_pos" in verdict(model).sentence
+
+
+def test_an_unknown_size_is_not_the_greatest_and_a_new_shape_is_no_circle():
+    scene = pd.DataFrame({"color": ["red", "blue"], "shape": "circle", "size": [np.nan, 2], "x": 0.0, "y": 0.0})
+    assert fit(*generated("largest_is_red")).predict([scene, scene.fillna(3)]).tolist() == [0, 1]
+    with pytest.warns(UserWarning, match="not in training: blob"):
+        assert fit(*generated("all_reds_round")).predict([scene, scene.assign(shape="blob")]).tolist() == [1, 0]
+
+
+def test_a_rule_that_never_makes_the_label_likely_says_so():
+    graphs, labels = generated("exactly_two_red")
+    labels[np.flatnonzero(labels)[:95]] = 0
+    assert verdict(fit(graphs, labels)).sentence.startswith("Positive is more likely when there are exactly 2 red")
+
+
+def test_of_two_colours_the_sentence_names_the_attribute():
+    graphs, labels = generated("exactly_two_red")
+    model = fit([graph.assign(eye=np.resize(["red", "blue"], len(graph))) for graph in graphs], labels)
+    assert verdict(model).sentence == "Positive when there are exactly 2 objects whose color is red."
+
+
 def test_a_search_on_a_sample_is_judged_on_all_graphs():
     graphs, labels = generated("red_far_from_blues", graphs=2400)
     said = verdict(fit(graphs, labels))

@@ -5,5 +5,6 @@ a pattern; a chain of the paper's questions is the special case "at least one". 
 a conjunction of graph questions, and a *concept* is a formula with probabilities.
 
 `language` and `answers` define these. `judge` scores a formula, `beam` searches among formulas, and its questions come
-from `library`, `refinements`, `thresholds` and `proposals`. `learner` puts these together.
+from `library`, `refinements`, `thresholds` and `proposals`. `search` gives them their turns, and `learner` runs
+it from start to finish.
 """

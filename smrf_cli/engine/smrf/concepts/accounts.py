@@ -105,7 +105,7 @@ def _misses(scenes: Scenes, pattern: Pattern, graphs: np.ndarray) -> Iterator[tu
             found = bindings.best_from(scenes, path[:place] + path[place + 1 :], roots).objects
         yield Match(path, _padded(found[ratios.argmin()], path), float(ratios.min())), step
     for index, neighbour in enumerate(pattern.neighbours):
-        roots = answers.fitting_objects(scenes, pattern.with_neighbour(index, ()), graphs)
+        roots = answers.fitting_objects(scenes, pattern.but_for_neighbour(index), graphs)
         if not neighbour.present and len(roots):
             found, ratios = bindings.best_from(scenes, neighbour.path, roots)
             ratio = 1 / ratios.max() if ratios.max() else np.inf

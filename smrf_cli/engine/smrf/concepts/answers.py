@@ -32,8 +32,8 @@ def walks(formula: Formula, nearest: bool) -> Iterator[Walk]:
 def fitting_objects(scenes: Scenes, pattern: Pattern, graphs: np.ndarray) -> np.ndarray:
     """In the order of the graphs."""
     objects = scenes.objects_of(graphs)
-    if pattern.own:
-        objects = objects[bindings.reaches_from(scenes, pattern.own, objects)]
+    if required := pattern.required:
+        objects = objects[bindings.reaches_from(scenes, required, objects)]
     for path, present in pattern.neighbours:
         objects = objects[bindings.reaches_from(scenes, path, objects) == present]
     return objects
@@ -66,7 +66,7 @@ def any_holds(scenes: Scenes, formula: Formula, graphs: np.ndarray) -> np.ndarra
 
 
 def object_ratios(scenes: Scenes, pattern: Pattern, objects: np.ndarray) -> np.ndarray:
-    ratios = bindings.best_from(scenes, pattern.own, objects).ratios
+    ratios = bindings.best_from(scenes, pattern.required, objects).ratios
     for path, present in pattern.neighbours:
         possible = np.flatnonzero(ratios < np.inf)
         nearest = bindings.best_from(scenes, path, objects[possible]).ratios
@@ -98,6 +98,11 @@ def _denied(ratios: np.ndarray) -> np.ndarray:
         return np.where(ratios == 1, np.nextafter(1.0, 2.0), 1 / ratios)
 
 
+def _recentred(shares: np.ndarray, middle: float) -> np.ndarray:
+    """With their odds scaled so that a half becomes `middle`."""
+    return middle * shares / (middle * shares + (1 - middle) * (1 - shares))
+
+
 def probabilities(scenes: Scenes, concept: Concept, graded: bool, threads: Threads) -> np.ndarray:
     """Each graph's probability, from the first branch that takes it (Section III, "Graph Evaluation").
 
@@ -113,6 +118,8 @@ def probabilities(scenes: Scenes, concept: Concept, graded: bool, threads: Threa
             if graded:
                 ratios = np.max([graph_ratios(scenes, question, graphs) for question in alternative], axis=0)
                 shares = 1.0 / (1.0 + np.minimum(ratios, MOST_RATIO) ** GRADING_POWER)
+                if concept.decisive and (base - 1 / 2) * (leaf.probability - 1 / 2) < 0:
+                    shares = _recentred(shares, (1 / 2 - base) / (leaf.probability - base))
             else:
                 shares = all_hold(scenes, alternative, graphs)
             lifts = np.maximum(lifts, abs(leaf.probability - base) * shares)

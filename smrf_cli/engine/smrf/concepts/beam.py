@@ -52,7 +52,8 @@ class Beam:
     def offer(self, formula: Formula, wins_ties: bool = False) -> Judged:
         judged = self.judge.judged(formula)
         splits = judged.inside.any() and not judged.inside.all()
-        if not splits or condition_count(formula) > self._max_questions:
+        idle = any(not question.steps and not question.counts for question in questions_of(formula))
+        if not splits or (idle and len(questions_of(formula)) > 1) or condition_count(formula) > self._max_questions:
             return judged
         margin = -TIE if wins_ties else TIE
         rivals = self._formulas[len(questions_of(formula))]
@@ -104,19 +105,18 @@ class Beam:
 
     def _sharpen(self, member: Judged) -> Judged:
         """It takes the member's place in the beam, unless it is worse."""
-        formula = member.formula
-        for index, alternative in enumerate(member.formula):
-            for _ in alternative:  # a slot that is filled again moves to the end
-                slot = self.judge.slot_of(formula, index, 0)
-                key = slot.key, formula[index][0]
-                if key not in self._sharpened:
-                    self._sharpened[key] = sharpened(self.judge, slot, formula[index][0])
-                    self._sharpened[slot.key, self._sharpened[key]] = self._sharpened[key]
-                formula = slot.filled(self._sharpened[key])
+        formula = self.judge.revised(member.formula, self._sharpened_once)
         if formula == member.formula or self.judge.judged(formula).evidence < member.evidence - TIE:
             return member
         self._formulas[len(questions_of(formula))].pop(_parts(member), None)
         return self.offer(formula, wins_ties=True)
+
+    def _sharpened_once(self, slot: Slot, question: GraphQuestion) -> GraphQuestion:
+        if (slot.key, question) not in self._sharpened:
+            sharp = sharpened(self.judge, slot, question)
+            self._sharpened[slot.key, question] = sharp
+            self._sharpened[slot.key, sharp] = sharp
+        return self._sharpened[slot.key, question]
 
     def _expand(self, member: Judged, longest: int) -> None:
         sharp = self._sharpen(member)
@@ -127,10 +127,10 @@ class Beam:
             self.offer(slot.emptied())
             self._fill(slot, question)
         if len(questions_of(sharp.formula)) < longest:
-            for slot in self.open_slots(sharp.formula):
+            for slot in self._open_slots(sharp.formula):
                 self._fill(slot, None)
 
-    def open_slots(self, formula: Formula) -> Iterator[Slot]:
+    def _open_slots(self, formula: Formula) -> Iterator[Slot]:
         """For "and" and "or", and those of the complement that say something else."""
         yield self.judge.widening_slot(formula)
         yield from self.judge.narrowing_slots(formula)

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf.concepts.judge import JEFFREYS, Judge
-from smrf_cli.engine.smrf.concepts.language import Alternative, Branch, Concept, Formula, complement, questions_of
+from smrf_cli.engine.smrf.concepts.language import (
+    Alternative,
+    Branch,
+    Concept,
+    Formula,
+    GraphQuestion,
+    complement,
+    questions_of,
+)
 from smrf_cli.engine.smrf.tree import Leaf
 
 
@@ -26,7 +34,7 @@ def concept_of(judge: Judge, formula: Formula, labels: np.ndarray, weights: np.n
     def leaf(members: np.ndarray, sharing: np.ndarray) -> Leaf:
         return Leaf(rate(sharing, labels), int((members & labels).sum()), int((members & ~labels).sum()))
 
-    stated = _plainer_side(judge, formula, labels)
+    stated = judge.revised(_plainer_side(judge, formula, labels), lambda _, question: _affirmed(judge, question))
     favoured = judge.favoured(judge.inside(stated))
     remaining = list(stated)
     unclaimed = np.ones(len(labels), bool)
@@ -46,6 +54,15 @@ def concept_of(judge: Judge, formula: Formula, labels: np.ndarray, weights: np.n
     branches = [Branch(each, leaf(members, level.members)) for level in levels for each, members in level.claims]
     evidence = judge.judged(formula).evidence if formula else None
     return Concept(tuple(branches), leaf(unclaimed, unclaimed), evidence)
+
+
+def _affirmed(judge: Judge, question: GraphQuestion) -> GraphQuestion:
+    """A denial about the scene as the opposite statement, which a missing value does not meet, if training allows."""
+    if not question.is_of_scene or not question.negated:
+        return question
+    (step,) = question.steps
+    affirmed = GraphQuestion.of_chain((step.opposite(),))
+    return affirmed if np.array_equal(judge.answers(affirmed), judge.answers(question)) else question
 
 
 def _plainer_side(judge: Judge, formula: Formula, labels: np.ndarray) -> Formula:

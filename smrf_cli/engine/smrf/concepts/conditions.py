@@ -13,10 +13,12 @@ from smrf_cli.engine.smrf.shapes import ANYWHERE, HALF_SPACE, SIGN
 from smrf_cli.engine.smrf.tree import Question, Step
 
 # Round figures, not tuned.
-MOST_LOOKED_AT = 4000  # objects or pairs
+MOST_LOOKED_AT = 50_000  # objects or pairs
 MOST_CATEGORIES = 40  # the commonest of an attribute
 SHARES = (0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96)  # of the values, below each bound
 NEAR_SHARES = (0.015, 0.05, 0.12, 0.25, 0.45, 0.7)  # likewise of distances
+TAIL_STEP = 3  # in large graphs, each further bound cuts off so many times fewer
+CLUSTER_SLACK = 1.3  # a sphere reaches at most so many times as far as its last member
 BOUND_DEPTH = 0.25  # of the range between the quartiles; see `regions.half_space`
 MOST_CLUSTERS = 8
 CLUSTERED = 300  # objects among which clusters are looked for
@@ -48,7 +50,7 @@ def _relates(mapping: Mapping) -> bool:
     attribute = mapping.attribute
     if mapping.function == "order":  # its mirror image is the opposite sign
         return mapping.variables == (0, 1) and (attribute.width == 1 or attribute.is_position)
-    if mapping.function == "nearest":
+    if mapping.descriptor.contextual:
         return mapping.variables == (0, 1)
     if mapping.function == "distance":
         return attribute.width > 1 or attribute.is_position
@@ -62,7 +64,7 @@ def _conditions(scenes: Scenes, mapping: Mapping, rows: np.ndarray) -> Iterator[
                 yield Step(Question(mapping, SIGN, np.array([axis, sign], np.float64)), YES)
         return
     if mapping.descriptor.denial:
-        truths = [1] if mapping.function == "nearest" else [1, 0]
+        truths = [1] if mapping.descriptor.contextual else [1, 0]
         yield from (Step(regions.categories(mapping, np.array([truth])), YES) for truth in truths)
         return
     if ANYWHERE.suits(mapping) and mapping.attribute in scenes.incomplete:
@@ -77,7 +79,7 @@ def _conditions(scenes: Scenes, mapping: Mapping, rows: np.ndarray) -> Iterator[
         yield from _categories(mapping, images[0, known])
     elif mapping.width == 1 or mapping.attribute.is_position:
         for axis, values in enumerate(images[:, known]):
-            yield from _bounds(mapping, axis, values)
+            yield from _bounds(mapping, axis, values, np.mean(scenes.sizes.astype(float) ** len(mapping.variables)))
     else:
         yield from _clusters(scenes, mapping, rows[known])
 
@@ -88,10 +90,23 @@ def _categories(mapping: Mapping, values: np.ndarray) -> Iterator[Step]:
     yield from (Step(question, answer) for answer in (YES, NO) for question in questions)
 
 
-def _bounds(mapping: Mapping, axis: int, values: np.ndarray) -> Iterator[Step]:
-    """Each lies midway between two neighbouring values."""
+def _tail(share: float, per_graph: float) -> list[float]:
+    """Ever smaller shares, until most graphs have no binding among them: or "some object" would always hold."""
+    shares = []
+    while share * per_graph > 1:
+        share /= TAIL_STEP
+        shares.append(share)
+    return shares
+
+
+def _bounds(mapping: Mapping, axis: int, values: np.ndarray, per_graph: float) -> Iterator[Step]:
+    """Each lies midway between two neighbouring values. A graph has `per_graph` bindings on average."""
     distinct = np.unique(values)
-    shares = NEAR_SHARES if mapping.descriptor.from_zero else SHARES
+    if mapping.descriptor.from_zero:
+        shares = [*NEAR_SHARES, *_tail(NEAR_SHARES[0], per_graph)]
+    else:
+        tail = _tail(SHARES[0], per_graph)
+        shares = [*SHARES, *tail, *(1 - share for share in tail)]
     if len(distinct) <= len(SHARES) + 1:
         places = np.arange(len(distinct) - 1)
     else:
@@ -105,7 +120,9 @@ def _bounds(mapping: Mapping, axis: int, values: np.ndarray) -> Iterator[Step]:
         parameters = np.append(normal, bound * normal[axis])
         if np.isfinite(parameters).all():
             yield Step(Question(mapping, HALF_SPACE, parameters), YES)
-            yield Step(Question(mapping, HALF_SPACE, -parameters), YES)
+            # "Of unlike colours" is cheaper than "red and green", and would shadow it.
+            if mapping.function != "distance" or mapping.attribute.is_position:
+                yield Step(Question(mapping, HALF_SPACE, -parameters), YES)
 
 
 def _clusters(scenes: Scenes, mapping: Mapping, rows: np.ndarray) -> Iterator[Step]:
@@ -127,7 +144,7 @@ def _clusters(scenes: Scenes, mapping: Mapping, rows: np.ndarray) -> Iterator[St
         from_centre = np.linalg.norm(standard - centre, axis=1)
         ascending = np.sort(from_centre)[core - 1 : most + 1]
         gap = np.diff(ascending).argmax()
-        radius = ascending[gap : gap + 2].mean()
+        radius = min(ascending[gap : gap + 2].mean(), CLUSTER_SLACK * ascending[gap] or np.inf)
         core_radii[densest] = np.inf
         core_radii[from_centre <= radius] = np.inf
         if radius > 0:

@@ -13,7 +13,7 @@ where the price is minus the log of the formula's prior (`smrf.prices`). Swappin
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,9 @@ from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import log_likelihood
 
 JEFFREYS = 0.5  # imagined graphs of each class
+# The odds that a concept must have. If the labels are chance, Markov's inequality gives such odds a probability below
+# 1 in 20, even when they are summed over all formulas.
+LEAST_ODDS = 20
 
 
 class Judged(NamedTuple):
@@ -39,6 +42,10 @@ class Judged(NamedTuple):
     @property
     def evidence(self) -> float:
         return self.gain - self.price
+
+    @property
+    def is_proven(self) -> bool:
+        return self.evidence > math.log(LEAST_ODDS)
 
 
 class Slot(NamedTuple):
@@ -143,6 +150,14 @@ class Judge:
         for index, alternative in enumerate(formula):
             for place, question in enumerate(alternative):
                 yield self.slot_of(formula, index, place), question
+
+    def revised(self, formula: Formula, revise: Callable[[Slot, GraphQuestion], GraphQuestion]) -> Formula:
+        """Each question in turn, given the others as they then stand."""
+        for index, alternative in enumerate(formula):
+            for _ in alternative:  # a slot that is filled again moves to the end, so the order comes full circle
+                slot = self.slot_of(formula, index, 0)
+                formula = slot.filled(revise(slot, formula[index][0]))
+        return formula
 
     def narrowing_slots(self, formula: Formula) -> list[Slot]:
         return [self.slot(formula[:index], each, formula[index + 1 :]) for index, each in enumerate(formula)]

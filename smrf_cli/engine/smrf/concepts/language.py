@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf.tree import Leaf, Path, Step, Tree, variable_count
+from smrf_cli.engine.smrf.kernels.walking import YES
+from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.shapes import ANYWHERE
+from smrf_cli.engine.smrf.tree import Leaf, Path, Question, Step, Tree, variable_count
 
 MOST_NEIGHBOURS = 2  # in a pattern
 
@@ -16,6 +19,14 @@ class Neighbour(NamedTuple):
 
     path: Path
     present: bool = True  # otherwise there must be none
+
+    @property
+    def known(self) -> Path:
+        """That A has the values which it is related by. An object of unknown size does not have the greatest."""
+        mappings = [step.question.mapping for step in self.path]
+        related = [Mapping("value", each.attribute, (0,)) for each in mappings if 0 in each.variables]
+        own = dict.fromkeys(each for each in related if each.descriptor.suits(each.attribute))
+        return tuple(Step(Question(mapping, ANYWHERE, np.zeros(0)), YES) for mapping in own)
 
 
 class Pattern(NamedTuple):
@@ -31,6 +42,11 @@ class Pattern(NamedTuple):
     @property
     def steps(self) -> Path:
         return self.own + tuple(step for neighbour in self.neighbours for step in neighbour.path)
+
+    @property
+    def required(self) -> Path:
+        """All that is asked of A alone. A neighbour that is present needs A's values anyway."""
+        return self.own + tuple(step for each in self.neighbours if not each.present for step in each.known)
 
     @property
     def is_chain(self) -> bool:
@@ -52,6 +68,10 @@ class Pattern(NamedTuple):
         """With another path for one neighbour. An empty path removes it."""
         changed = (self.neighbours[index]._replace(path=path),) if path else ()
         return self._replace(neighbours=self.neighbours[:index] + changed + self.neighbours[index + 1 :])
+
+    def but_for_neighbour(self, index: int) -> "Pattern":
+        """The objects that fit or not by that neighbour alone."""
+        return self.with_neighbour(index, ()).joined(Pattern(self.neighbours[index].known))
 
     def loosened(self) -> Iterator["Pattern"]:
         """Without each of `steps` in turn."""
@@ -90,9 +110,18 @@ class GraphQuestion(NamedTuple):
         return self.pattern.steps + (self.rival.steps if self.rival else ())
 
     @property
+    def has_regions(self) -> bool:
+        return any(step.question.shape.numeric for step in self.steps)
+
+    @property
+    def is_of_scene(self) -> bool:
+        """Whether it asks one thing of the scene, and nothing of any object."""
+        return not self.counts and [step.question.mapping.attribute.of_scene for step in self.steps] == [True]
+
+    @property
     def witnesses(self) -> int:
         """How many objects are named to show that it holds."""
-        return 0 if self.negated else max(variable_count(self.pattern.witness), 1)
+        return 0 if self.negated or self.is_of_scene else max(variable_count(self.pattern.witness), 1)
 
     def opposite(self) -> "GraphQuestion":
         return self._replace(negated=not self.negated)
@@ -140,6 +169,7 @@ class Concept:
     otherwise: Leaf
     evidence: float | None = None  # the log odds of its formula against chance, where a learner weighed them
     unproven: "Concept | None" = None  # where it has no branches, the best candidate
+    decisive: bool = True  # graded, a probability passes 1/2 just where a branch begins to hold
 
     @classmethod
     def of(cls, learned: "Tree | Concept") -> "Concept":
@@ -150,7 +180,7 @@ class Concept:
             Branch((GraphQuestion.of_chain(learned.path(leaf)),), learned.leaves[leaf])
             for leaf in learned.raised_leaves()
         ]
-        return cls(tuple(branches), min(learned.leaves.values()))
+        return cls(tuple(branches), min(learned.leaves.values()), decisive=False)
 
     @property
     def formula(self) -> Formula:
@@ -162,9 +192,10 @@ class Concept:
 
     @property
     def chains(self) -> list[Path]:
-        """Those that the graphs with the label have."""
+        """Those that the graphs with the label have, and whose objects alone decide whether they hold."""
         questions = [] if self.inverted else questions_of(self.formula)
-        return [each.steps for each in questions if each.is_chain and not each.negated]
+        chains = [each.steps for each in questions if each.is_chain and each.steps and each.witnesses]
+        return [chain for chain in chains if not any(step.question.mapping.descriptor.contextual for step in chain)]
 
     @property
     def inverted(self) -> bool:

@@ -19,7 +19,10 @@ MOST_COUNTED = 1000  # patterns of two parts
 MOST_COMPARED = 40  # patterns of one condition
 FEW = 4  # objects, up to which patterns of two parts are counted
 MOST_LEVELS = 24  # of one pattern's count
-WEIGHT_DIGITS = 4  # binary; a scan rounds unequal weights to so many
+# A scan rounds unequal weights to whole units.
+UNITS_OF_LIGHT_GRAPH = 4
+LIGHT_SHARE = 0.1  # of the graphs, that may be lighter still
+MOST_UNITS = 30_000  # in all graphs together, since the scan's tables have an entry for each
 
 SOME = GraphQuestion(Pattern())
 
@@ -162,9 +165,12 @@ class Scanner:
     def __init__(self, judge: Judge, planes: Planes) -> None:
         self._judge = judge
         self._planes = planes
-        digits = WEIGHT_DIGITS if np.ptp(judge.weights) else 1
-        self._unit = judge.weights.max() / (2**digits - 1)
-        self._whole = np.rint(judge.weights / self._unit).astype(np.int64)
+        weights = judge.weights
+        self._unit = weights.max()
+        if np.ptp(weights):
+            self._unit = max(np.quantile(weights, LIGHT_SHARE) / UNITS_OF_LIGHT_GRAPH, weights.sum() / MOST_UNITS)
+        self._whole = np.maximum(np.rint(weights / self._unit), 1).astype(np.int64)
+        digits = int(self._whole.max()).bit_length()
         self._digits = planes.of_graphs((self._whole >> np.arange(digits)[:, None]) % 2 == 1)
 
     def _tally(self, members: np.ndarray) -> tuple[int, int]:

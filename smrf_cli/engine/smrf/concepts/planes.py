@@ -18,6 +18,7 @@ from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
 MOST_PAIRS = 4_000_000  # over all graphs; a relation takes about a tenth of a second on so many
 MOST_PAIR_WORDS = 250_000  # 2 MB a relation
+MOST_PAIRED_OBJECTS = 400  # in a graph; with no more, graphs within the first limit are within the second
 
 
 def pack(flags: np.ndarray) -> np.ndarray:
@@ -116,7 +117,7 @@ class Planes:
     def _of_neighbour(self, neighbour: Neighbour) -> np.ndarray:
         relation, kind = self.relation_and_kind(neighbour.path)
         (found,) = self.neighboured(relation[None], kind[None], np.zeros((1, 3), np.int64))
-        return found if neighbour.present else self.every_object & ~found
+        return found if neighbour.present else self.of_objects(neighbour.known) & ~found
 
     def neighboured(self, relations: np.ndarray, kinds: np.ndarray, choices: np.ndarray) -> np.ndarray:
         found = np.empty((len(choices), len(self.every_object)), np.uint64)

@@ -9,7 +9,7 @@ from smrf_cli.engine.smrf.boundaries import settled
 from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import ChainSearch
 from smrf_cli.engine.smrf.concepts.judge import Judge, Slot
-from smrf_cli.engine.smrf.concepts.language import GraphQuestion, condition_count
+from smrf_cli.engine.smrf.concepts.language import GraphQuestion, Pattern, condition_count
 from smrf_cli.engine.smrf.crowds import CROWD
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import YES
@@ -17,7 +17,7 @@ from smrf_cli.engine.smrf.prices import LEAST_PRICE
 from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.shapes import ELLIPSOID
 from smrf_cli.engine.smrf.task import Task
-from smrf_cli.engine.smrf.tree import Path, variable_count
+from smrf_cli.engine.smrf.tree import Path, Step, variable_count
 from smrf_cli.engine.threads import Threads
 
 MOST_SEARCHED = 500  # graphs of each class in one search; a round figure
@@ -40,7 +40,9 @@ class Proposer:
     def chain(self, slot: Slot, wanted: np.ndarray, thorough: bool = False) -> Path:
         """Empty where there is none, or where the same search was made before."""
         search = self._search(slot, wanted, thorough, purpose=thorough)
-        return search.best_chain().steps if search and search.task.perfect_gain > LEAST_PRICE else ()
+        if not search or search.task.perfect_gain <= LEAST_PRICE:
+            return ()
+        return self._as_polished(slot, wanted, search.best_chain().steps)
 
     def chain_in_crowd(self, slot: Slot, wanted: np.ndarray) -> Path:
         crowded = self.judge.scenes.sizes.mean() >= CROWD
@@ -71,11 +73,22 @@ class Proposer:
         if not question.is_chain or not question.steps or ring_size(question.steps):
             return ()
         search = self._search(slot, wanted, thorough=False, purpose=question.pattern)
-        return search.polished(question.steps).steps if search else ()
+        return self._as_polished(slot, wanted, search.polished(question.steps).steps) if search else ()
+
+    def refitted_step(self, slot: Slot, wanted: np.ndarray, chain: Path, step: Step) -> Path:
+        """The chain with a further step, whose region is fitted to it if that is an ellipsoid."""
+        if step.question.shape == ELLIPSOID:
+            pool = Pool(self._whole_task(slot, wanted), chain, variable_count(chain), self.random, decoys=False)
+            found = pool.candidates(step.question.mapping, step.question, every_shape=False)
+            step = next((each.step for each in found if each.step.question.shape == ELLIPSOID), step)
+        return *chain, step
+
+    def _whole_task(self, slot: Slot, wanted: np.ndarray) -> Task:
+        return Task(self.judge.scenes, wanted, np.flatnonzero(slot.undecided), self.judge.prices)
 
     def settled(self, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
         """With each ellipsoid's boundary moved by the negatives that press against it."""
-        task = Task(self.judge.scenes, wanted, np.flatnonzero(slot.undecided), self.judge.prices)
+        task = self._whole_task(slot, wanted)
         for depth in range(len(chain)):
             step = chain[depth]
             if step.question.shape == ELLIPSOID and step.answer == YES and task.positives:
@@ -85,8 +98,13 @@ class Proposer:
                 chain = (*head, step._replace(question=settled(pool, step.question)), *tail)
         return chain
 
+    def _as_polished(self, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
+        """Note that refitting it here would gain nothing."""
+        self._tried.add(_key(slot, wanted, Pattern.of_chain(chain)))
+        return chain
+
     def _search(self, slot: Slot, wanted: np.ndarray, thorough: bool, purpose: object) -> ChainSearch | None:
-        key = slot.undecided.tobytes(), wanted.tobytes(), purpose
+        key = _key(slot, wanted, purpose)
         room = self.max_questions - condition_count(slot.emptied())
         if key in self._tried or room <= 0:
             return None
@@ -103,6 +121,10 @@ class Proposer:
         return ChainSearch(
             task, self.functions, self.beam_width, self.max_objects, room, thorough, self.random, self.threads
         )
+
+
+def _key(slot: Slot, wanted: np.ndarray, purpose: object) -> object:
+    return slot.undecided.tobytes(), wanted.tobytes(), purpose
 
 
 def sample_classes(graphs: np.ndarray, labels: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:

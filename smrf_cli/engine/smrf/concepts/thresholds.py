@@ -12,6 +12,7 @@ import numpy as np
 
 from smrf_cli.engine.decimals import roundest_between
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.candidates import MOST_SLACK
 from smrf_cli.engine.smrf.concepts import answers
 from smrf_cli.engine.smrf.concepts.judge import Judge, Slot, log_bayes_factor
 from smrf_cli.engine.smrf.concepts.language import GraphQuestion
@@ -45,7 +46,7 @@ def sharpened(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestio
         for place, step in enumerate(neighbour.path):
             if step.question.shape.scalable:
                 path, present = question.pattern.neighbours[index]
-                objects = answers.fitting_objects(scenes, question.pattern.with_neighbour(index, ()), graphs)
+                objects = answers.fitting_objects(scenes, question.pattern.but_for_neighbour(index), graphs)
                 events = _Events(objects, bindings.best_from(scenes, path, objects, place).ratios, present)
                 moved = _moved(step, _best_gap(judge, slot, question, events))
                 changed = (*path[:place], moved, *path[place + 1 :])
@@ -101,6 +102,8 @@ def _moved(step: Step, gap: tuple[float, float] | None) -> Step:
         return step
     else:
         radius = (math.exp(low) + math.exp(high)) / 2
+        if low > math.log(np.finfo(float).tiny):  # otherwise its members are all at the centre
+            radius = min(radius, MOST_SLACK * math.exp(low))
         centre, whitening = np.split(question.parameters, [question.mapping.width])
         parameters = np.append(centre, whitening / radius)
     return step._replace(question=replace(question, parameters=parameters))

@@ -7,14 +7,17 @@ import numpy as np
 
 from smrf_cli.engine.smrf.concepts import conditions
 from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
-from smrf_cli.engine.smrf.concepts.planes import Planes
+from smrf_cli.engine.smrf.concepts.planes import MOST_PAIR_WORDS, MOST_PAIRS, Planes
 from smrf_cli.engine.smrf.kernels.walking import ERROR
-from smrf_cli.engine.smrf.prices import FURTHER_OBJECT, Prices
+from smrf_cli.engine.smrf.prices import FURTHER_OBJECT, UNRELATED_OBJECT, Prices
 from smrf_cli.engine.smrf.shapes import DENIAL
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
-# Bounds on time and memory. Parts beyond them are reached by refining the others.
-MOST_RELATIONS = 80
+# Bounds on time and memory.
+MOST_RELATIONS = 1000
+MOST_RELATED_PAIRS = 80 * MOST_PAIRS  # asked, over all relations
+MOST_RELATION_WORDS = 80 * MOST_PAIR_WORDS
+# Neighbours beyond these are reached by refining the others.
 MOST_NEIGHBOUR_KINDS = 3000
 MOST_NEIGHBOUR_WORDS = 1e8  # read in finding them
 MOST_WEIGHED_PAIRS = 2_000_000  # of parts, in looking for the cheapest
@@ -59,7 +62,10 @@ class Vocabulary:
             self.kinds = self._distinct(renamed(known, [0], first=1), planes.of_objects)
             between = conditions.on_pairs(planes.scenes, functions, planes.pairs)
             between.sort(key=prices.of_step)
-            self.relations = self._distinct(between[:MOST_RELATIONS], planes.of_pairs)
+            affordable = min(MOST_RELATED_PAIRS // len(planes.pairs), MOST_RELATION_WORDS // len(planes.every_pair))
+            self.relations = self._distinct(between[: min(MOST_RELATIONS, affordable)], planes.of_pairs)
+            # For each relation, the objects that have the values it needs.
+            self.relatable = np.array([planes.of_objects(Neighbour(path).known) for path in self.relations.paths])
             self.neighbours = self._neighbours()
 
     def _distinct(self, steps: Sequence[Step], plane_of: Callable[[Path], np.ndarray]) -> Conditions:
@@ -87,7 +93,9 @@ class Vocabulary:
         single = np.column_stack([relation, np.zeros_like(relation), kind])
         double = np.column_stack([first, second, np.zeros_like(first)])
         choices = np.concatenate([single, double])
-        prices = relations.prices[choices[:, :2]].sum(axis=1) + kinds.prices[choices[:, 2]] + FURTHER_OBJECT
+        first, second, kind = choices.T
+        prices = relations.prices[first] + relations.prices[second] + kinds.prices[kind] + FURTHER_OBJECT
+        prices[first == 0] += UNRELATED_OBJECT
         cheapest = np.argsort(prices, kind="stable")[:most]
         found = self.planes.neighboured(relations.planes, kinds.planes, choices[cheapest])
         possible = found.any(axis=1)
@@ -103,5 +111,7 @@ class Vocabulary:
             path = kinds.paths[of_kind] + relations.paths[one] + relations.paths[other]
             return Pattern((), (Neighbour(path, present=not absent),))
 
-        planes = np.concatenate([found, self.planes.every_object & ~found])
+        firsts, seconds, _ = choices.T
+        lacking = self.relatable[firsts] & self.relatable[seconds] & ~found
+        planes = np.concatenate([found, lacking])
         return Patterns(pattern, planes[order], prices[order])

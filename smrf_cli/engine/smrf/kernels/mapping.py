@@ -24,7 +24,7 @@ class SceneArrays(NamedTuple):
     values: np.ndarray  # float64 (objects, columns), C order; NaN is missing, categories are codes
     links: np.ndarray  # float64: the id of the object linked to, then attributes
     samples: np.ndarray  # float64: a time, then attributes
-    spacings: np.ndarray  # float64 (objects,): the squared distance to the nearest other; empty unless asked about
+    spacings: np.ndarray  # float64 (columns, objects): the squared distance to the nearest other, where asked about
 
 
 @inlined
@@ -82,7 +82,7 @@ def _map_further(arrays: SceneArrays, test: np.ndarray, a: int, b: int, c: int, 
             point[i] = np.sign(second[column + i] - first[column + i])
     elif function == codes.NEAREST:
         squares = _squared_distance(first, second, column, width)
-        point[0] = squares <= arrays.spacings[a] if squares == squares else math.nan
+        point[0] = squares <= arrays.spacings[column, a] if squares == squares else math.nan
     elif function == codes.FRAME or function == codes.SCALED_FRAME:
         _map_to_frame(arrays.values, column, width, a, b, c, function == codes.SCALED_FRAME, point)
     elif function == codes.ANGLE:

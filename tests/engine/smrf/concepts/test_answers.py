@@ -40,7 +40,7 @@ def random_case(seed, graphs=70, weighted=False):
     )
     values[random.random(values.shape) < 0.05] = np.nan
     scenes = Scenes(values, np.cumsum([0, *sizes]), (POSITION, SIZE, KIND))
-    weights = np.r_[15, random.integers(1, 16, graphs - 1)] / 8 if weighted else np.ones(graphs)
+    weights = np.r_[np.ones(10), random.integers(1, 40, graphs - 10)] / 8 if weighted else np.ones(graphs)
     prices = Prices(scenes, tuple(FUNCTIONS), graphs)
     judge = Judge(scenes, random.random(graphs) < 0.5, weights, None, prices)
     return random, judge, Vocabulary(Planes(scenes), prices, tuple(FUNCTIONS), 2)
@@ -79,9 +79,13 @@ def slow_count(rows, pattern):
     def has(a, path):
         return any(all(slow_passes(rows, step, (a, b)) for step in path) for b in range(len(rows)) if b != a)
 
+    def can_relate(a, path):
+        relations = [step.question.mapping for step in path if len(step.question.mapping.variables) == 2]
+        return not any(np.isnan(rows[a, each.attribute.columns]).any() for each in relations)
+
     return sum(
         all(slow_passes(rows, step, (a,)) for step in pattern.own)
-        and all(has(a, path) == present for path, present in pattern.neighbours)
+        and all(can_relate(a, path) and has(a, path) == present for path, present in pattern.neighbours)
         for a in range(len(rows))
     )
 

@@ -1,0 +1,107 @@
+"""The last touches to a formula, on all graphs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import rel_entr
+
+from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.chains import cheap_first
+from smrf_cli.engine.smrf.concepts import conditions
+from smrf_cli.engine.smrf.concepts.judge import Judge, Judged, Slot
+from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, condition_count
+from smrf_cli.engine.smrf.concepts.proposals import Proposer
+from smrf_cli.engine.smrf.concepts.thresholds import TIE, sharpened
+from smrf_cli.engine.smrf.kernels.walking import YES
+from smrf_cli.engine.smrf.rings import ring_size
+from smrf_cli.engine.smrf.shapes import ELLIPSOID, HALF_SPACE
+from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, variable_count
+
+COINCIDENCE_FACTOR = 3  # times a condition's price; a round figure that leaves luck no chance
+LEAST_AGREEMENT = 0.8  # of the matches, before its region is fitted to them
+
+
+def finished(proposer: Proposer, formula: Formula) -> Judged:
+    """With round bounds, and its chains completed, settled and ordered for few bindings."""
+    judge = proposer.judge
+    favoured = judge.favoured(judge.inside(formula))
+
+    def finish(slot: Slot, question: GraphQuestion) -> GraphQuestion:
+        question = sharpened(judge, slot, _opened(judge, slot, question))
+        if not question.is_chain or not question.has_regions or ring_size(question.steps):
+            return question
+        wanted = favoured != question.negated
+        chain = question.steps
+        if condition_count(slot.filled(question)) < proposer.max_questions:
+            chain = _completed(proposer, slot, wanted, chain)
+        chain = cheap_first(judge.scenes, proposer.settled(slot, wanted, chain), judge.graphs)
+        return GraphQuestion.of_chain(chain)._replace(negated=question.negated)
+
+    return judge.judged(judge.revised(formula, finish))
+
+
+def _opened(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
+    """With "at most b" for "between a and b" on a distance or an angle, where the labels have no use for a."""
+    for index, neighbour in enumerate(question.pattern.neighbours):
+        for place, (fitted, answer) in enumerate(neighbour.path):
+            if fitted.shape == ELLIPSOID and fitted.mapping.descriptor.from_zero and answer == YES:
+                centre, weight = fitted.parameters
+                radius = 1 / abs(weight)
+                bound = Step(Question(fitted.mapping, HALF_SPACE, np.array([1, centre + radius]) / radius), YES)
+                path = question.pattern.neighbours[index].path
+                pattern = question.pattern.with_neighbour(index, (*path[:place], bound, *path[place + 1 :]))
+                options = question._replace(pattern=pattern), question
+                question = max(options, key=lambda each: judge.judged(slot.filled(each)).evidence)
+    return question
+
+
+def _completed(proposer: Proposer, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
+    """With a condition on an object that has none, if the matches meet it by more than coincidence.
+
+    Where every match's B is green, "B is green" may put right too few labels to pay for itself. That all matches agree
+    is evidence too, though not of a kind that the labels alone can show. It must get no label wrong.
+    """
+    judge = proposer.judge
+
+    def gain(steps: Path) -> float:
+        return judge.judged(slot.filled(GraphQuestion.of_chain(steps))).gain
+
+    taken = slot.undecided & judge.answers(GraphQuestion.of_chain(chain))
+    for step in _coincidences(proposer, chain, np.flatnonzero(taken & wanted)):
+        longer = proposer.refitted_step(slot, wanted, chain, step)
+        if gain(longer) > gain(chain) - TIE:
+            return longer
+    return chain
+
+
+def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Iterator[Step]:
+    """The conditions that far more of the graphs pass than would if its object were any at all."""
+    judge = proposer.judge
+    scenes = judge.scenes
+    described = {step.question.mapping.variables for step in chain}
+    bare = [variable for variable in range(variable_count(chain)) if (variable,) not in described]
+    if not bare or not len(matched):
+        return
+    asked = {step.question.mapping.attribute for step in chain if len(step.question.mapping.variables) > 1}
+    matches = bindings.count(scenes, chain, matched)
+    for step in conditions.on_objects(scenes, proposer.functions):
+        if step.answer != YES or step.question.mapping.attribute in asked or step.question.mapping.attribute.of_scene:
+            continue
+        share = bindings.count(scenes, (step,), matched).sum() / scenes.sizes[matched].sum()
+        chances = 1 - (1 - share) ** matches
+        for variable in bare:
+            (moved,) = renamed((step,), [0], first=variable)
+            passed = bindings.reaches(scenes, (*chain, moved), matched)
+            if passed.mean() < LEAST_AGREEMENT:
+                continue
+            if _surprise(passed.mean(), chances.mean()) * len(matched) > COINCIDENCE_FACTOR * judge.prices.of_step(
+                step
+            ):
+                yield moved
+
+
+def _surprise(observed: float, expected: float) -> float:
+    """The Kullback-Leibler divergence of two shares, where the first is the greater."""
+    if observed <= expected:
+        return 0.0
+    return float(rel_entr(observed, expected) + rel_entr(1 - observed, 1 - expected))
