@@ -17,13 +17,12 @@ from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.rings import RING_SIZES, ring_size
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.shapes import BIT, DENIAL, Choices
-from smrf_cli.engine.smrf.tree import Path, Question, Step, used_variables, variable_count
+from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
 
 PLAIN = math.log(4 / 3)  # to say that something is not denied; a denial costs `DENIAL` more
 CONDITION = BIT + PLAIN  # the bit says that one more follows
 FURTHER_OBJECT = BIT + PLAIN
 SECOND_NEIGHBOUR = DENIAL
-UNRELATED_OBJECT = 2 * BIT  # "every object has another red one" is an odd way to say "at least two are red"
 QUESTION = math.log(3) + PLAIN  # whether "and", "or" or nothing follows
 COUNTING = DENIAL + math.log(3)  # in place of "some": "at least", "exactly" or "more than"
 COLOUR_CHANNEL = math.log(4)  # the levels of a channel that tell named colours apart
@@ -55,10 +54,8 @@ class Prices:
         """Its conditions, and the objects after A."""
         if ring_size(path):
             return self.of_step(path[0]) + FURTHER_OBJECT + math.log(len(RING_SIZES))
-        further = range(1, variable_count(path))
-        related = used_variables(tuple(step for step in path if len(step.question.mapping.variables) > 1))
-        unrelated = sum(variable not in related for variable in further)
-        return sum(map(self.of_step, path)) + len(further) * FURTHER_OBJECT + unrelated * UNRELATED_OBJECT
+        further = max(variable_count(path) - 1, 0)
+        return sum(map(self.of_step, path)) + further * FURTHER_OBJECT
 
     def of_neighbour(self, neighbour: Neighbour) -> float:
         return self.of_path(neighbour.path) + (0.0 if neighbour.present else DENIAL)
@@ -72,8 +69,8 @@ class Prices:
         if question.rival is not None:
             return QUESTION + COUNTING + self.of_pattern(question.rival)
         if question.counts:
-            # The r-th number that could be asked for has the prior 1 / (r (r + 1)), or else all are alike.
-            rank = question.least if question.exact else question.least - 1
+            # The r-th number, from exactly 0 or at least 2, has the prior 1 / (r (r + 1)), or else all are alike.
+            rank = question.least + 1 if question.exact else question.least - 1
             return QUESTION + COUNTING + math.log(min(rank * (rank + 1), 2 * self._scenes.largest))
         return QUESTION
 
@@ -88,6 +85,8 @@ class Prices:
             denials = min(denials, len(questions) - denials)
         chains = [each.steps for each in questions if each.is_chain and not ring_size(each.steps)]
         interchangeable = [len(formula), *map(len, formula), *map(variable_count, chains)]
+        for path in (path for question in questions for path in _parts(question.pattern) if not ring_size(path)):
+            interchangeable += Counter(step.question.last_variable for step in path).values()
         orders = sum(math.lgamma(count + 1) for count in interchangeable)
         return sum(map(self.of_question, questions)) + denials * DENIAL - orders
 
@@ -131,6 +130,10 @@ class Prices:
         rows = scenes.shuffled.starts[:-1, None] + np.arange(arity)
         on_first = mapping._replace(variables=tuple(range(arity)))
         return bindings.images_of(scenes.shuffled, on_first, rows.astype(np.int32))
+
+
+def _parts(pattern: Pattern) -> list[Path]:
+    return [pattern.own, *(neighbour.path for neighbour in pattern.neighbours)]
 
 
 def _spread(values: np.ndarray) -> float:

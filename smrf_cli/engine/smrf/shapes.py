@@ -24,7 +24,7 @@ class Choices(NamedTuple):
     """What a region's parameters were chosen among."""
 
     precision: float  # the nats that name one number closely enough
-    centring: float  # the least that name one coordinate of a region's centre
+    centring: float  # the least that name one coordinate of an ellipsoid's centre
     categories: int
     spreads: np.ndarray  # of the points, in each dimension
 
@@ -169,7 +169,9 @@ class Box(Shape):
         weights, offsets = parameters.reshape(-1, 2, 2).T
         closed = (weights != 0).all(axis=0)
         high, low = offsets[:, closed] / weights[:, closed]
-        places = choices._replace(spreads=choices.spreads[closed]).of_places(np.abs(high - low) / 2)
+        places = choices._replace(centring=choices.precision, spreads=choices.spreads[closed]).of_places(
+            np.abs(high - low) / 2
+        )
         return math.log(math.comb(2 * mapping.width, sides)) + (sides - len(high)) * choices.precision + places
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS
 from smrf_cli.engine.smrf.concepts.language import Alternative, Formula, GraphQuestion, Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels.walking import NO, YES
 from smrf_cli.engine.smrf.rings import ring_size
@@ -175,7 +176,7 @@ def _noun(steps: Path, schema: GraphSchema) -> _Noun:
             noun = noun._replace(colour=" or ".join(colours))
         elif is_shape and levels in SHAPE_MARKERS and not levels.endswith("s") and not noun.shape:
             noun = noun._replace(shape=levels)
-        elif levels and not noun.category:
+        elif levels and attribute.categories != BOOLEAN_LEVELS and not noun.category:
             noun = noun._replace(category=f"of {attribute.name} {levels}")
         elif statement.startswith(f"{THIS}'s "):
             noun.qualifiers.append(statement.replace(f"{THIS}'s", "whose"))

@@ -52,8 +52,7 @@ class Beam:
     def offer(self, formula: Formula, wins_ties: bool = False) -> Judged:
         judged = self.judge.judged(formula)
         splits = judged.inside.any() and not judged.inside.all()
-        idle = any(not question.steps and not question.counts for question in questions_of(formula))
-        if not splits or (idle and len(questions_of(formula)) > 1) or condition_count(formula) > self._max_questions:
+        if not splits or not _is_worth_saying(formula) or condition_count(formula) > self._max_questions:
             return judged
         margin = -TIE if wins_ties else TIE
         rivals = self._formulas[len(questions_of(formula))]
@@ -84,7 +83,7 @@ class Beam:
         for _ in range(MOST_ROUNDS):
             explained = self.is_explained
             length = len(questions_of(self.best.formula))
-            width = 1 if explained else self._width
+            width = 1 if explained and length == 1 else self._width
             lengths = range(1, length + 1 if explained else length + 2)
             members = [each for size in lengths for each in self._leaders(size, width)]
             fresh = [member for member in members if _identity(member) not in self._expanded]
@@ -162,6 +161,12 @@ class Beam:
         if affirmed not in self._refinements:
             self._refinements[affirmed] = refinements(affirmed, self._vocabulary)
         return self._refinements[affirmed]
+
+
+def _is_worth_saying(formula: Formula) -> bool:
+    questions = questions_of(formula)
+    idle = len(questions) > 1 and any(not question.steps and not question.counts for question in questions)
+    return not idle and not any(question.pattern.is_roundabout for question in questions)
 
 
 def _parts(judged: Judged) -> bytes:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.smrf import regions
 from smrf_cli.engine.smrf.concepts.judge import JEFFREYS, Judge
 from smrf_cli.engine.smrf.concepts.language import (
     Alternative,
@@ -15,7 +16,8 @@ from smrf_cli.engine.smrf.concepts.language import (
     complement,
     questions_of,
 )
-from smrf_cli.engine.smrf.tree import Leaf
+from smrf_cli.engine.smrf.kernels.walking import NO, YES
+from smrf_cli.engine.smrf.tree import Leaf, Step
 
 
 class _Level(NamedTuple):
@@ -61,7 +63,14 @@ def _affirmed(judge: Judge, question: GraphQuestion) -> GraphQuestion:
     if not question.is_of_scene or not question.negated:
         return question
     (step,) = question.steps
-    affirmed = GraphQuestion.of_chain((step.opposite(),))
+    mapping = step.question.mapping
+    opposite = step.opposite()
+    if mapping.categorical and opposite.answer == NO:
+        codes = judge.scenes.values[:, mapping.attribute.column]
+        others = np.setdiff1d(codes[~np.isnan(codes)], step.question.parameters[1:])
+        if len(others) == 1:
+            opposite = Step(regions.categories(mapping, others), YES)
+    affirmed = GraphQuestion.of_chain((opposite,))
     return affirmed if np.array_equal(judge.answers(affirmed), judge.answers(question)) else question
 
 

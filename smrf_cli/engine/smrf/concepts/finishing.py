@@ -13,7 +13,6 @@ from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, condi
 from smrf_cli.engine.smrf.concepts.proposals import Proposer
 from smrf_cli.engine.smrf.concepts.thresholds import TIE, sharpened
 from smrf_cli.engine.smrf.kernels.walking import YES
-from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.shapes import ELLIPSOID, HALF_SPACE
 from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, variable_count
 
@@ -28,12 +27,14 @@ def finished(proposer: Proposer, formula: Formula) -> Judged:
 
     def finish(slot: Slot, question: GraphQuestion) -> GraphQuestion:
         question = sharpened(judge, slot, _opened(judge, slot, question))
-        if not question.is_chain or not question.has_regions or ring_size(question.steps):
+        if not question.has_regions:
             return question
         wanted = favoured != question.negated
-        chain = question.steps
         if condition_count(slot.filled(question)) < proposer.max_questions:
-            chain = _completed(proposer, slot, wanted, chain)
+            question = _completed(proposer, slot, wanted, question)
+        if not question.is_chain:
+            return question
+        chain = question.steps
         chain = cheap_first(judge.scenes, proposer.settled(slot, wanted, chain), judge.graphs)
         return GraphQuestion.of_chain(chain)._replace(negated=question.negated)
 
@@ -55,23 +56,24 @@ def _opened(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
     return question
 
 
-def _completed(proposer: Proposer, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
+def _completed(proposer: Proposer, slot: Slot, wanted: np.ndarray, question: GraphQuestion) -> GraphQuestion:
     """With a condition on an object that has none, if the matches meet it by more than coincidence.
 
     Where every match's B is green, "B is green" may put right too few labels to pay for itself. That all matches agree
     is evidence too, though not of a kind that the labels alone can show. It must get no label wrong.
     """
+    if not question.pattern.is_chain or question.least > 1 or question.rival is not None:
+        return question
     judge = proposer.judge
-
-    def gain(steps: Path) -> float:
-        return judge.judged(slot.filled(GraphQuestion.of_chain(steps))).gain
-
+    chain = question.steps  # "exactly one" may be standing in for the condition
+    least_gain = judge.judged(slot.filled(question)).gain - TIE
     taken = slot.undecided & judge.answers(GraphQuestion.of_chain(chain))
     for step in _coincidences(proposer, chain, np.flatnonzero(taken & wanted)):
-        longer = proposer.refitted_step(slot, wanted, chain, step)
-        if gain(longer) > gain(chain) - TIE:
+        longer = GraphQuestion.of_chain(proposer.refitted_step(slot, wanted, chain, step))
+        longer = longer._replace(negated=question.negated)
+        if judge.judged(slot.filled(longer)).gain > least_gain:
             return longer
-    return chain
+    return question
 
 
 def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Iterator[Step]:

@@ -9,7 +9,7 @@ import numpy as np
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.shapes import ANYWHERE
-from smrf_cli.engine.smrf.tree import Leaf, Path, Question, Step, Tree, variable_count
+from smrf_cli.engine.smrf.tree import Leaf, Path, Question, Step, Tree, used_variables, variable_count
 
 MOST_NEIGHBOURS = 2  # in a pattern
 
@@ -51,6 +51,13 @@ class Pattern(NamedTuple):
     @property
     def is_chain(self) -> bool:
         return len(self.neighbours) <= 1 and all(neighbour.present for neighbour in self.neighbours)
+
+    @property
+    def is_roundabout(self) -> bool:
+        """Whether A takes no part, as in "every object has another red one" for "at least two are red"."""
+        return (
+            bool(self.neighbours) and not self.own and any(0 not in used_variables(path) for path, _ in self.neighbours)
+        )
 
     @property
     def witness(self) -> Path:

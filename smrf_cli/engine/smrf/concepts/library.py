@@ -125,7 +125,9 @@ def standard_library(vocabulary: Vocabulary) -> Library:
     compound = [Joins(own, own, twice[(twice[:, 0] > 0) & (twice[:, 0] < twice[:, 1])])]
     if vocabulary.has_neighbours and len(vocabulary.neighbours.prices):
         neighbours = vocabulary.neighbours
-        compound.append(Joins(own, neighbours, cheapest_pairs(own.prices, neighbours.prices, most)))
+        choices = cheapest_pairs(own.prices, neighbours.prices, most)
+        condition, neighbour = choices.T
+        compound.append(Joins(own, neighbours, choices[(condition > 0) | vocabulary.is_related[neighbour]]))
     largest = planes.scenes.largest
     levels = np.unique(np.rint(np.geomspace(1, max(largest, 1), MOST_LEVELS)).astype(int)).tolist()
     parts = [*asked(Joins.of_all(vocabulary.of_scenes, nothing), [SOME], vocabulary)]

@@ -17,7 +17,7 @@ from smrf_cli.engine.smrf.concepts.library import (
     single,
 )
 from smrf_cli.engine.smrf.concepts.vocabulary import Patterns, Vocabulary
-from smrf_cli.engine.smrf.prices import SECOND_NEIGHBOUR, UNRELATED_OBJECT
+from smrf_cli.engine.smrf.prices import SECOND_NEIGHBOUR
 from smrf_cli.engine.smrf.tree import variable_count
 
 MOST_ADDED_NEIGHBOURS = 600  # the cheapest; a bound on time
@@ -79,8 +79,6 @@ def _narrowed(neighbour: Neighbour, vocabulary: Vocabulary) -> Patterns:
         return Pattern((), (neighbour._replace(path=neighbour.path + additions[index]),))
 
     prices = vocabulary.prices.of_neighbour(neighbour) + np.concatenate([kinds.prices, relations.prices])
-    if all(len(step.question.mapping.variables) == 1 for step in neighbour.path):
-        prices[len(kinds.paths) + 1 :] -= UNRELATED_OBJECT
     if neighbour.present:
         return Patterns(pattern, found, prices)
     lacking = planes.of_objects(neighbour.known) & ~found

@@ -99,6 +99,10 @@ class _Search:
                 if question.has_regions:
                     wanted = favoured != question.negated
                     self._propose(self._proposer.refitted(slot, wanted, question), slot)
+            for index, alternative in enumerate(best.formula):
+                if len(alternative) > 1:  # one chain may say what took several questions
+                    slot = self._judge.slot(best.formula[:index], (), best.formula[index + 1 :])
+                    self._propose(self._proposer.chain(slot, favoured), slot)
             if beam.best.evidence <= best.evidence + TIE and not beam.is_explained and best.evidence > 0:
                 self._extend(best.formula, favoured)
             if beam.best.evidence <= best.evidence + TIE:

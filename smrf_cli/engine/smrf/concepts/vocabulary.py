@@ -9,7 +9,7 @@ from smrf_cli.engine.smrf.concepts import conditions
 from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
 from smrf_cli.engine.smrf.concepts.planes import MOST_PAIR_WORDS, MOST_PAIRS, Planes
 from smrf_cli.engine.smrf.kernels.walking import ERROR
-from smrf_cli.engine.smrf.prices import FURTHER_OBJECT, UNRELATED_OBJECT, Prices
+from smrf_cli.engine.smrf.prices import FURTHER_OBJECT, Prices
 from smrf_cli.engine.smrf.shapes import DENIAL
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
@@ -66,7 +66,7 @@ class Vocabulary:
             self.relations = self._distinct(between[: min(MOST_RELATIONS, affordable)], planes.of_pairs)
             # For each relation, the objects that have the values it needs.
             self.relatable = np.array([planes.of_objects(Neighbour(path).known) for path in self.relations.paths])
-            self.neighbours = self._neighbours()
+            self.neighbours, self.is_related = self._neighbours()
 
     def _distinct(self, steps: Sequence[Step], plane_of: Callable[[Path], np.ndarray]) -> Conditions:
         """Of steps that the same bindings pass, the cheapest. Those that none passes are left out."""
@@ -83,8 +83,11 @@ class Vocabulary:
     def unary(own: Conditions) -> Patterns:
         return Patterns(lambda index: Pattern(own.paths[index]), own.planes, own.prices)
 
-    def _neighbours(self) -> Patterns:
-        """Some or no neighbour, of one relation and one kind or of two relations. Cheapest first."""
+    def _neighbours(self) -> tuple[Patterns, np.ndarray]:
+        """Some or no neighbour, of one relation and one kind or of two relations, cheapest first.
+
+        Also says which of them have a relation at all.
+        """
         relations = self.relations
         kinds = self.kinds
         most = min(MOST_NEIGHBOUR_KINDS, int(MOST_NEIGHBOUR_WORDS / relations.planes.shape[1]))
@@ -95,7 +98,6 @@ class Vocabulary:
         choices = np.concatenate([single, double])
         first, second, kind = choices.T
         prices = relations.prices[first] + relations.prices[second] + kinds.prices[kind] + FURTHER_OBJECT
-        prices[first == 0] += UNRELATED_OBJECT
         cheapest = np.argsort(prices, kind="stable")[:most]
         found = self.planes.neighboured(relations.planes, kinds.planes, choices[cheapest])
         possible = found.any(axis=1)
@@ -114,4 +116,4 @@ class Vocabulary:
         firsts, seconds, _ = choices.T
         lacking = self.relatable[firsts] & self.relatable[seconds] & ~found
         planes = np.concatenate([found, lacking])
-        return Patterns(pattern, planes[order], prices[order])
+        return Patterns(pattern, planes[order], prices[order]), np.tile(firsts > 0, 2)[order]
