@@ -17,6 +17,7 @@ from smrf_cli.engine.smrf.shapes import ELLIPSOID, HALF_SPACE
 from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, variable_count
 
 COINCIDENCE_FACTOR = 3  # times a condition's price; a round figure that leaves luck no chance
+NEGLIGIBLE_SHARE = 0.05  # of an upper bound
 LEAST_AGREEMENT = 0.8  # of the matches, before its region is fitted to them
 
 
@@ -42,12 +43,17 @@ def finished(proposer: Proposer, formula: Formula) -> Judged:
 
 
 def _opened(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
-    """With "at most b" for "between a and b" on a distance or an angle, where the labels have no use for a."""
+    """With "at most b" for "between a and b" on a distance or an angle, where a is next to nothing.
+
+    A larger one stays: being nearer than any positive has been is no reason for confidence.
+    """
     for index, neighbour in enumerate(question.pattern.neighbours):
         for place, (fitted, answer) in enumerate(neighbour.path):
             if fitted.shape == ELLIPSOID and fitted.mapping.descriptor.from_zero and answer == YES:
                 centre, weight = fitted.parameters
                 radius = 1 / abs(weight)
+                if centre - radius > NEGLIGIBLE_SHARE * (centre + radius):
+                    continue
                 bound = Step(Question(fitted.mapping, HALF_SPACE, np.array([1, centre + radius]) / radius), YES)
                 path = question.pattern.neighbours[index].path
                 pattern = question.pattern.with_neighbour(index, (*path[:place], bound, *path[place + 1 :]))
