@@ -7,6 +7,9 @@ from benchmarks.data import split
 from benchmarks.graphs import TRAINING_SEED, scenes
 from benchmarks.measure import THREADS, Case
 from smrf_cli import PCT, AutoForest, Beam, SMRFForestClassifier, SMRFTreeClassifier
+from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.experiment.generation import generate_objects
+from smrf_cli.experiment.spec import SceneRecipe
 
 
 def tenfold(fit, data_of, size):
@@ -27,6 +30,20 @@ def on_graphs(kind, graphs):
     return tenfold(lambda data: model().fit(*data), lambda count: scenes(8, count // 2, TRAINING_SEED), graphs)
 
 
+def on_patterns(concept, graphs, objects, noise=0.0):
+    """On one thread, against 300 graphs of 8 objects."""
+
+    def fit(graphs, objects):
+        rows = generate_objects(
+            SceneRecipe(concept=concept, graphs=graphs, objects=objects, noise=noise), TRAINING_SEED
+        )
+        groups = rows.groupby("graph", sort=False)
+        scenes = Graphs.of([scene.drop(columns=["graph", "label"]) for _, scene in groups])
+        return partial(SMRFTreeClassifier(n_jobs=1, random_state=0).fit, scenes, groups["label"].first().to_numpy())
+
+    return Case(f"itself on {graphs:,} graphs of {objects}", fit(300, 8), fit(graphs, objects))
+
+
 CASES = {
     **{f"growth of forest, {name}": partial(forest, name, settings) for name, settings in forests.SHAPES.items()},
     "growth of forest, a tenth of tall": partial(forest, "tall", forests.FITS["tall"], times=0.1),
@@ -35,5 +52,17 @@ CASES = {
     "growth of beam, a tenth of narrow": partial(on_table, Beam, 0.1),
     "growth of auto_forest, a tenth of narrow": partial(on_table, AutoForest, 0.1),
     "growth of smrf_tree, 1,000 graphs": partial(on_graphs, SMRFTreeClassifier, 1000),
+    **{
+        f"growth of patterns, {concept}{', noisy' if noise else ''}, in {more}": partial(
+            on_patterns, concept, *size, noise
+        )
+        for concept, noise in [
+            ("largest_is_red", 0),
+            ("red_far_from_blues", 0),
+            ("twins", 0),
+            ("red_far_from_blues", 0.1),
+        ]
+        for more, size in [("graphs", (3000, 8)), ("objects", (300, 80))]
+    },
     "growth of smrf_forest, 200 graphs": partial(on_graphs, SMRFForestClassifier, 200),
 }

@@ -1,11 +1,14 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
+from smrf_cli.cli.main import main
 from tests.helpers import ROOT
 
 SHIPPED = ROOT / "configs/red_above_green_2d.yaml"
@@ -94,3 +97,31 @@ def test_explain_and_locate(smrf, objects):
     assert "belongs" in smrf("explain", model, "lone.csv", "--locate", "--out", "where.svg")
     smrf("locate", model, "lone.csv", "--out", "where.csv")
     assert pd.read_csv("where.csv")[["missing", "position_x", "color_r"]].notna().all(axis=None)
+
+
+def test_a_concept_is_said_in_cv_and_the_report_and_its_errors_are_explained(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recipe = "{concept: red_far_from_blues, graphs: 200, noise: 0.05}"
+    Path("far.yaml").write_text(
+        f"data: {{far: {{generate: {recipe}}}}}\nmodels: {{m: {{kind: smrf_tree}}}}\nevaluation: {{folds: 3}}"
+    )
+
+    def run(*arguments):
+        result = CliRunner().invoke(main, arguments)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    sentence = "Positive when a red object has no blue object within 0."
+    assert "The same concept came back in 3 of 3 folds" in run("cv", "far.yaml")
+    assert sentence in run("train", "far.yaml")
+    run("report", "results/far")
+    page = Path("results/far/report.html").read_text("utf-8")
+    assert page.count(sentence) == 2
+    assert "background: #D62728" in page
+    assert "some training graphs, explained" in page
+    run("generate", "far.yaml")
+    told = run("explain", "results/far/models/far/m.smrf", "datasets/far.csv", "--misclassified")
+    titles = re.findall(r"predicted label (.).*true label (.)", told)
+    assert len(titles) == 6
+    assert all(predicted != true for predicted, true in titles)
+    assert "the nearest miss, A, has a blue object within" in told

@@ -28,7 +28,6 @@ MOST_SEEDS = 256
 SEED_JITTER = 4  # the most by which a graph's size is multiplied at random, so that not only the smallest give seeds
 MOST_POOL_BINDINGS = 400_000  # beyond this or the next, each graph's bindings are sampled
 MOST_POOL_CELLS = 8_000_000
-CLOSING_CONFIDENCE = 0.5  # above it, a bound on nearness is closed at the other end too
 
 
 class ScoredStep(NamedTuple):
@@ -71,7 +70,6 @@ class Pool:
     ) -> None:
         self.scenes = task.scenes
         self.variables = variables
-        self._confidence = task.confidence
         most = min(most, MOST_POOL_CELLS // max(attribute.width for attribute in task.scenes.attributes))
         limit = max(most // len(task.graphs), task.scenes.largest)
         refuse_long_walks(task.scenes, [Walk(chain, nearest=False, least_variables=variables)], task.graphs)
@@ -168,14 +166,8 @@ class Pool:
             taken = keys[keys <= last]
             # Far from the origin, one unit would be no margin at all, and less than float32's rounding.
             bound = min((last + outcome.next_key) / 2, last + max(1.0, (MOST_SLACK - 1) * abs(last)))
-            if mapping.descriptor.nearness and normal[0] > 0 and self._confidence > CLOSING_CONFIDENCE:
-                # "Near" is no open range, and being nearer than any positive is no reason for confidence.
-                first = taken.min()
-                low = first - (bound - first) * (MOST_SLACK - 1) / 2
-                question = regions.ellipsoid(mapping, points, np.array([[(low + bound) / 2], [1]]), (bound - low) / 2)
-            else:
-                typical, _ = origin_and_unit(taken)
-                question = regions.half_space(mapping, points, normal, bound, depth=2 * (bound - typical))
+            typical, _ = origin_and_unit(taken)
+            question = regions.half_space(mapping, points, normal, bound, depth=2 * (bound - typical))
             yield ScoredStep(Step(question, YES), outcome.score, outcome.gain)
 
     def _categories(self, mapping: Mapping, points: Points) -> Iterator[ScoredStep]:

@@ -7,17 +7,15 @@ from scipy.special import rel_entr
 
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.chains import cheap_first
-from smrf_cli.engine.smrf.concepts import conditions
-from smrf_cli.engine.smrf.concepts.judge import Judge, Judged, Slot
+from smrf_cli.engine.smrf.concepts import conditions, lower_bounds
+from smrf_cli.engine.smrf.concepts.judge import Judged, Slot
 from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, condition_count
 from smrf_cli.engine.smrf.concepts.proposals import Proposer
 from smrf_cli.engine.smrf.concepts.thresholds import TIE, sharpened
 from smrf_cli.engine.smrf.kernels.walking import YES
-from smrf_cli.engine.smrf.shapes import ELLIPSOID, HALF_SPACE
-from smrf_cli.engine.smrf.tree import Path, Question, Step, renamed, variable_count
+from smrf_cli.engine.smrf.tree import Path, Step, renamed, variable_count
 
 COINCIDENCE_FACTOR = 3  # times a condition's price; a round figure that leaves luck no chance
-NEGLIGIBLE_SHARE = 0.05  # of an upper bound
 LEAST_AGREEMENT = 0.8  # of the matches, before its region is fitted to them
 
 
@@ -27,7 +25,7 @@ def finished(proposer: Proposer, formula: Formula) -> Judged:
     favoured = judge.favoured(judge.inside(formula))
 
     def finish(slot: Slot, question: GraphQuestion) -> GraphQuestion:
-        question = sharpened(judge, slot, _opened(judge, slot, question))
+        question = sharpened(judge, slot, lower_bounds.opened(judge, slot, question))
         if not question.has_regions:
             return question
         wanted = favoured != question.negated
@@ -35,31 +33,11 @@ def finished(proposer: Proposer, formula: Formula) -> Judged:
             question = _completed(proposer, slot, wanted, question)
         if not question.is_chain:
             return question
-        chain = question.steps
+        chain = lower_bounds.closed(judge, slot, wanted, question.steps)
         chain = cheap_first(judge.scenes, proposer.settled(slot, wanted, chain), judge.graphs)
         return GraphQuestion.of_chain(chain)._replace(negated=question.negated)
 
     return judge.judged(judge.revised(formula, finish))
-
-
-def _opened(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
-    """With "at most b" for "between a and b" on a distance or an angle, where a is next to nothing.
-
-    A larger one stays: being nearer than any positive has been is no reason for confidence.
-    """
-    for index, neighbour in enumerate(question.pattern.neighbours):
-        for place, (fitted, answer) in enumerate(neighbour.path):
-            if fitted.shape == ELLIPSOID and fitted.mapping.descriptor.from_zero and answer == YES:
-                centre, weight = fitted.parameters
-                radius = 1 / abs(weight)
-                if centre - radius > NEGLIGIBLE_SHARE * (centre + radius):
-                    continue
-                bound = Step(Question(fitted.mapping, HALF_SPACE, np.array([1, centre + radius]) / radius), YES)
-                path = question.pattern.neighbours[index].path
-                pattern = question.pattern.with_neighbour(index, (*path[:place], bound, *path[place + 1 :]))
-                options = question._replace(pattern=pattern), question
-                question = max(options, key=lambda each: judge.judged(slot.filled(each)).evidence)
-    return question
 
 
 def _completed(proposer: Proposer, slot: Slot, wanted: np.ndarray, question: GraphQuestion) -> GraphQuestion:
