@@ -177,7 +177,7 @@ def test_a_rule_that_never_makes_the_label_likely_says_so():
 def test_of_two_colours_the_sentence_names_the_attribute():
     graphs, labels = generated("exactly_two_red")
     model = fit([graph.assign(eye=np.resize(["red", "blue"], len(graph))) for graph in graphs], labels)
-    assert verdict(model).sentence == "Positive when there are exactly 2 objects whose color is red."
+    assert verdict(model).sentence == "Positive when there are exactly 2 objects of color red."
 
 
 def test_a_search_on_a_sample_is_judged_on_all_graphs():
