@@ -14,7 +14,7 @@ data:
   eisen_go: {public: eisen_go}
 models:
   baseline: {kind: baseline}
-  tree: {kind: pct, min_leaf: 5}
+  tree: {kind: pct, min_leaf: 5, f_test: [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]}
   bagging: {kind: bagging, trees: 50, min_leaf: 5}
   forest: &forest {kind: random_forest, trees: 50, min_leaf: 5}
   forest per class:

@@ -15,8 +15,8 @@ data:
   yeast: {public: yeast}
   synthetic_multiclass: {generate: {task: classification, rows: 1500, features: 20, targets: 6}}
 models:
-  tree: {kind: pct}
-  trees per target: {kind: pct, per_target: true}
+  tree: &tree {kind: pct, f_test: [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]}
+  trees per target: {<<: *tree, per_target: true}
   bagging: &bagging {kind: bagging, trees: &sizes [10, 25, 50, 75, 100]}
   bagging per target: {<<: *bagging, per_target: true, skip: {bibtex: it would take over 5 minutes}}
   forest: &forest {kind: random_forest, trees: *sizes, features: log}

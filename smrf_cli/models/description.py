@@ -18,6 +18,7 @@ class FindingKind(StrEnum):
     DIVERSITY = "diversity"
     SIMILARITIES = "similarities"
     TUNING = "tuning"
+    SIZES = "sizes"
 
     @property
     def in_words(self) -> str:

@@ -98,6 +98,7 @@ class Weighting(NamedTuple):
     w0: float = 1.0
     parents: str = "mean"
     entropy: bool = False
+    scaled: bool = True  # each numeric column by its own variance, and not all by their mean one
 
 
 class TableSettings(ModelSettings):
@@ -111,6 +112,9 @@ class TableSettings(ModelSettings):
 
 class WeightedSettings(TableSettings):
     target_weights: dict[str, NonNegativeFloat] | None = Field(None, description="Target or pattern to its weight.")
+    scale_targets: bool = Field(
+        True, description="Give numeric targets equal variance. `false` suits those in one unit, such as species."
+    )
     w0: float = Field(0.75, gt=0, le=1, description="Hierarchies: a class's weight as a share of its parents'.")
     parent_weights: Literal["mean", "sum", "min", "max"] = Field(
         "mean", description="Hierarchies: how several parents' weights combine."
@@ -118,7 +122,8 @@ class WeightedSettings(TableSettings):
 
     def weighting(self, clustered: bool = False) -> Weighting:
         targets = None if clustered else self.target_weights
-        return super().weighting(clustered)._replace(targets=targets, w0=self.w0, parents=self.parent_weights)
+        plain = super().weighting(clustered)
+        return plain._replace(targets=targets, w0=self.w0, parents=self.parent_weights, scaled=self.scale_targets)
 
 
 class LimitedSettings(WeightedSettings):

@@ -1,37 +1,53 @@
-"""One predictive clustering tree, stopped by an F-test."""
+"""One predictive clustering tree, of a size that cross-validation or an F-test chooses."""
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+import numpy as np
+import pandas as pd
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from smrf_cli.engine.pct.grower import Grower, Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
+from smrf_cli.engine.pct.subtrees import best_subtree
 from smrf_cli.evaluation.folds import inner_folds
+from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import GreedySettings
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
-from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.problem import UNLIMITED, Problem
+from smrf_cli.models.tables.sizes import Sizes, choose_size, shrinkages_to_try, size_findings, size_in_words
 from smrf_cli.sections import AsList
 
 Level = Annotated[float, Field(gt=0, le=1)]
-F_TEST_LEVELS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.125)  # those that Clus's users tune over
 
 
 class PCTSettings(GreedySettings):
-    """One predictive clustering tree."""
+    """One predictive clustering tree. Cross-validation chooses its size and shrinkage, unless `f_test` is given."""
 
     kind: Literal["pct"] = "pct"
-    f_test: Annotated[tuple[Level, ...], AsList, Field(min_length=1)] = Field(
-        F_TEST_LEVELS,
-        description="The F-test's level, or several for 3-fold cross-validation to choose from; 1 turns it off.",
+    max_leaves: PositiveInt | None = Field(
+        None, description="The most leaves. With `f_test: 1`, the tree is the best subtree of just this size."
+    )
+    shrinkage: NonNegativeFloat | None = Field(
+        None,
+        description="In rows: how far leaves are drawn towards their ancestors. 0 gives plain means, as `f_test` does.",
+    )
+    f_test: Annotated[tuple[Level, ...], AsList, Field(min_length=1)] | None = Field(
+        None,
+        description="Stop by an F-test at this level, or at the best of several in 3 folds. 1 grows the whole tree.",
     )
 
 
 class PrunedTree(Member):
     predictor: MeansOrMedoids
-    f_test: float  # the level chosen
+    f_test: float = 1.0  # the level chosen
+    shrinkage: float = 0.0
+    sizes: Sizes | None = None
 
     def titles(self) -> list[str]:
-        return [f"F-test at {self.f_test:g}" if self.f_test < 1 else ""]
+        parts = [f"F-test at {self.f_test:g}"] if self.f_test < 1 else []
+        parts += size_in_words(len(self.predictor.trees.sizes), self.sizes is not None, self.shrinkage)
+        return [", ".join(parts)]
 
 
 class PCTModel(TableModel):
@@ -41,6 +57,28 @@ class PCTModel(TableModel):
     @classmethod
     def learn_member(cls, settings: PCTSettings, problem: Problem) -> PrunedTree:
         training = problem.training
+        most_leaves = settings.max_leaves or UNLIMITED
+        limits = problem.limits(settings)
+        limits = limits._replace(max_depth=min(limits.max_depth, most_leaves - 1))
+
+        def grow(weights: np.ndarray) -> Grown:
+            return Grower(training.ranks, training.channels, limits).grow(weights)
+
+        if settings.f_test is None:
+            sized = choose_size(problem, grow, most_leaves, settings.shrinkage)
+            predictor = problem.single_tree(sized.tree, sized.shrinkage)
+            return PrunedTree.model_construct(predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized))
+        (shrinkage,) = shrinkages_to_try(problem, settings.shrinkage or 0.0)
         folds = inner_folds(training.weights, TUNING_FOLDS, problem.seed, training.groups)
-        tree, level = grow_pruned(training, problem.limits(settings), settings.f_test, folds, problem.threads)
-        return PrunedTree.model_construct(predictor=problem.single_tree(tree), f_test=level)
+        tree, level = grow_pruned(training, limits, settings.f_test, folds, problem.threads)
+        predictor = problem.single_tree(best_subtree(tree, most_leaves), shrinkage)
+        return PrunedTree.model_construct(predictor=predictor, f_test=level, shrinkage=shrinkage)
+
+    def findings(self) -> dict[FindingKind, pd.DataFrame]:
+        return super().findings() | size_findings(self)
+
+    def check(self) -> None:
+        super().check()
+        for member in self.members:
+            if member.sizes:
+                member.sizes.check()

@@ -43,7 +43,8 @@ def encode(targets: Targets, weighting: Weighting, rows: np.ndarray) -> tuple[Ch
     """The channels, the outputs, and what each output's squared error counts, for these row weights.
 
     A numeric target is divided by its training variance. So is the impurity of a nominal target or label
-    beside numeric ones; by themselves they add up as they are, as in the slides.
+    beside numeric ones; by themselves they add up as they are, as in the slides. Unscaled numeric targets are all
+    divided by their mean variance, which keeps their proportions.
     """
     schema = targets.schema
     first = schema.numeric_count
@@ -60,6 +61,8 @@ def encode(targets: Targets, weighting: Weighting, rows: np.ndarray) -> tuple[Ch
 
     def scaled(impurities: np.ndarray) -> np.ndarray:
         roots = np.bincount(owners, impurities) if first else np.ones(len(weights))
+        if first and not weighting.scaled:
+            roots[owners[:first]] = np.where(variances[:first] > 0, variances[:first].mean(), 0)
         return np.divide(weights, roots, out=np.zeros(len(weights)), where=roots > 0)[owners]
 
     # A label is one column, but its Gini index counts both outcomes; that matters only beside nominal targets.

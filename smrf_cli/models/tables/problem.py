@@ -11,6 +11,7 @@ from smrf_cli.engine.pct import medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
+from smrf_cli.engine.pct.shrinking import shrunken_leaves
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.models.settings import LimitedSettings, TableSettings
@@ -73,10 +74,12 @@ class Problem:
             least = math.ceil(least * np.count_nonzero(self.shared.weights))
         return Limits(features, float(least), depth, 0.0, random_tests)
 
-    def finish(self, tree: Grown) -> Forest:
+    def finish(self, tree: Grown, shrinkage: float = 0.0) -> Forest:
         """The tree with its leaves' prototypes."""
         if structures := self.shared.structures:
             return Forest.of(tree, medoids.leaf_medoids(tree, structures.distances), 1)
+        if shrinkage:
+            return Forest.of(tree, shrunken_leaves(self.training, tree, shrinkage), self.training.width)
         return Forest.of_means(self.training, tree)
 
     def predictor(self, forest: Forest) -> Means | Medoids:
@@ -85,8 +88,8 @@ class Problem:
             return Medoids.model_construct(trees=forest, structures=structures)
         return Means.model_construct(trees=forest)
 
-    def single_tree(self, tree: Grown) -> Means | Medoids:
-        predictor = self.predictor(self.finish(tree))
+    def single_tree(self, tree: Grown, shrinkage: float = 0.0) -> Means | Medoids:
+        predictor = self.predictor(self.finish(tree, shrinkage))
         if isinstance(predictor, Medoids):
             predictor.row_leaves = np.full(len(tree.weights), -1)
             for leaf, node in enumerate(tree.leaf_nodes()):

@@ -1,0 +1,83 @@
+"""What the kinds that choose a tree's size share: their folds, and the record of the choice."""
+
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.engine.pct import sizing
+from smrf_cli.engine.pct.forest import tree_seeds
+from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.errors import InputError
+from smrf_cli.evaluation.folds import inner_folds
+from smrf_cli.models.description import FindingKind
+from smrf_cli.models.storage import fields
+from smrf_cli.models.storage.fields import Stored, require
+from smrf_cli.models.tables.model import TableModel
+from smrf_cli.models.tables.problem import Problem
+
+
+class Sizes(Stored):
+    """The error of each size, from one leaf up, relative to one leaf's."""
+
+    training_error: fields.Floats
+    held_out_error: fields.Floats
+    standard_error: fields.Floats
+    chosen: int  # leaves
+
+    @classmethod
+    def of(cls, sized: sizing.Sized) -> Self | None:
+        return cls.model_construct(**sized.curve._asdict(), chosen=sized.tree.leaf_count) if sized.curve else None
+
+    def table(self) -> pd.DataFrame:
+        leaves = np.arange(1, len(self.training_error) + 1)
+        errors = {name: getattr(self, name) for name in sizing.SizeCurve._fields}
+        return pd.DataFrame({"leaves": leaves, **errors, "chosen": leaves == self.chosen})
+
+    def check(self) -> None:
+        require(len(self.training_error) == len(self.held_out_error) == len(self.standard_error), "sizes disagree")
+
+
+def size_findings(model: TableModel) -> dict[FindingKind, pd.DataFrame]:
+    """Of a model whose members have `sizes`. With `per_target`, a first column names the target."""
+    members = zip(model.targets.columns, model.members, strict=False)
+    tables = {name: member.sizes.table() for name, member in members if member.sizes}
+    if not tables:
+        return {}
+    table = pd.concat(tables, names=["target"]).reset_index(0, drop=not model.settings.per_target)
+    return {FindingKind.SIZES: table.reset_index(drop=True)}
+
+
+def shrinkages_to_try(problem: Problem, given: float | None) -> Sequence[float]:
+    if not problem.shared.structures:
+        return sizing.SHRINKAGES if given is None else [given]
+    if given:
+        raise InputError("A leaf of series predicts one of them, which cannot be shrunk. Leave `shrinkage` out.")
+    return [0.0]
+
+
+def choose_size(
+    problem: Problem, grow: Callable[[np.ndarray], Grown], most_leaves: int, shrinkage: float | None
+) -> sizing.Sized:
+    tried = shrinkages_to_try(problem, shrinkage)
+    return sizing.grow_sized(problem.training, grow, _held_out(problem), most_leaves, tried, problem.threads)
+
+
+def _held_out(problem: Problem) -> list[np.ndarray]:
+    """Each fold's rows, over all repeats. A single group cannot be left out, so then single rows are."""
+    training = problem.training
+    groups = training.groups if training.group_count > 1 else None
+    held_out = []
+    for seed in tree_seeds(problem.seed, sizing.REPEATS):
+        folds = inner_folds(training.weights, sizing.FOLDS, seed, groups)
+        held_out += [folds == fold for fold in np.unique(folds[folds >= 0])]
+    return held_out if np.count_nonzero(training.weights) > 1 else []
+
+
+def size_in_words(leaves: int, chosen: bool, shrinkage: float) -> list[str]:
+    """Parts of a tree's title."""
+    parts = [f"{leaves} {'leaves' if leaves > 1 else 'leaf'} by cross-validation"] if chosen else []
+    if shrinkage and leaves > 1:
+        parts.append(f"predicting means shrunk towards the root (shrinkage {shrinkage:g})")
+    return parts
