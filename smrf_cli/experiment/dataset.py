@@ -40,6 +40,7 @@ class Dataset(ABC):
     pools_folds: ClassVar[bool]  # headline figures pool all predictions, instead of averaging over folds
 
     training_size: int  # the examples after these are a fixed test set
+    validation_size: int = 0  # the last of the training examples, on which tuning chooses
     groups: np.ndarray | None = None
     given_folds: np.ndarray | None = None
 
@@ -97,7 +98,7 @@ class Dataset(ABC):
     @cached_property
     def digest(self) -> str:
         splitting = [None if each is None else each.tolist() for each in (self.groups, self.given_folds)]
-        return _digest((self._content(), self.training_size, splitting))
+        return _digest((self._content(), self.training_size, self.validation_size, splitting))
 
 
 def _digest(content: Any) -> str:

@@ -58,10 +58,9 @@ def _fit(dataset: Dataset, variant: Variant, split: Split, jobs: int) -> Model:
 
 def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Split, jobs: int) -> Variant:
     """Only the split's training rows take part."""
-    rows, metric = split.train, tuning.metric or dataset.main_metric
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    folds = assign_folds(dataset.strata()[rows], tuning.folds, np.random.default_rng(split.seed), groups)
-    inner = [replace(split, train=rows[folds != fold], test=rows[folds == fold]) for fold in np.unique(folds)]
+    metric = tuning.metric or dataset.main_metric
+    rows = split.train
+    inner = [replace(split, train=rows[~held], test=rows[held]) for held in _held_for_tuning(dataset, tuning, split)]
 
     def merit(variant: Variant) -> float:
         predicted = [
@@ -71,6 +70,17 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
         return float(np.nan_to_num(DIRECTIONS[metric] * dataset.assess(predicted).metrics[metric], nan=-np.inf))
 
     return max(variants, key=merit)
+
+
+def _held_for_tuning(dataset: Dataset, tuning: Tuning, split: Split) -> list[np.ndarray]:
+    """Masks of the split's training rows: the validation set, or else each inner fold."""
+    rows = split.train
+    validating = rows >= dataset.training_size - dataset.validation_size
+    if validating.any() and not validating.all():
+        return [validating]
+    groups = None if dataset.groups is None else dataset.groups[rows]
+    folds = assign_folds(dataset.strata()[rows], tuning.folds, np.random.default_rng(split.seed), groups)
+    return [folds == fold for fold in np.unique(folds)]
 
 
 def sizes_of(trial: Trial) -> list[int | None]:

@@ -14,6 +14,8 @@ from smrf_cli.experiment.spec_text import Keys
 from smrf_cli.models.registry import KINDS, settings_type
 from smrf_cli.models.settings import Tuning
 
+SHARE_PARTS = 100  # a `test_share` is met to one per cent
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -99,6 +101,9 @@ def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
     if dataset.training_size < len(dataset):
         yield Split("test", rows[: dataset.training_size], rows[dataset.training_size :], seed)
         return
+    if dataset.given_folds is None and file.spec.evaluation.test_share:
+        yield from _hold_out(file, name, dataset, file.spec.evaluation.test_share)
+        return
     if dataset.given_folds is None:
         assignments = _draw_folds(file, name, dataset)
     else:
@@ -110,6 +115,23 @@ def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
     ):
         title = f"{repeat}-{fold}" if len(assignments) > 1 else "fold all" if fold == "all" else str(fold)
         yield Split(title, rows[~held], rows[held], int(own_seed))
+
+
+def _hold_out(file: SpecFile, name: str, dataset: Dataset, share: float) -> Iterator[Split]:
+    """One split for each repeat. Its test set is some of many small folds, so it is balanced as they are."""
+    evaluation = file.spec.evaluation
+    random = np.random.default_rng(file.spec.seed)
+    rows = np.arange(len(dataset))
+    parts = min(SHARE_PARTS, len(dataset) if dataset.groups is None else len(set(dataset.groups)))
+    if parts < 2:
+        raise file.error(("evaluation", "test_share"), f"'{name}' cannot be split in two. Add examples or groups.")
+    tested = np.clip(round(share * parts), 1, parts - 1)
+    # Evenly spaced, since neighbouring folds are dealt the same rare class.
+    chosen = np.linspace(0, parts, tested, endpoint=False).astype(int)
+    strata = dataset.strata() if evaluation.stratify else np.zeros(len(dataset))
+    for repeat, seed in enumerate(np.random.SeedSequence(file.spec.seed).generate_state(evaluation.repeats)):
+        held = np.isin(assign_folds(strata, parts, random, dataset.groups), chosen)
+        yield Split(f"{repeat}-test" if evaluation.repeats > 1 else "test", rows[~held], rows[held], int(seed))
 
 
 def _check_folds(file: SpecFile, name: str, folds: np.ndarray, groups: np.ndarray | None) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats.arff.bags import holds_bags
+from smrf_cli.data.formats.fold_lists import read_folds
 from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.formats.sheet import Sheet
@@ -41,7 +42,9 @@ def _load(file: SpecFile, name: str) -> Dataset:
             fetch(each)
         train, test = list(map(fetch, entry.train)), test or list(map(fetch, entry.test))
         last_targets = entry.last_targets
-    _refuse_repeated_files(file, name, train, test)
+    validation = [file.locate(path) for path in source.validation]
+    if not source.allow_overlap:
+        _refuse_repeated_files(file, name, {"path": train, "validation": validation, "test": test})
     sheets: list[Sheet] = []
     if isinstance(source.generate, TableRecipe):
         rows, options = generate_rows(source.generate, file.spec.seed)
@@ -53,30 +56,44 @@ def _load(file: SpecFile, name: str) -> Dataset:
 
         return load_graphs(file, name, train, test)
     _refuse_stray_keys(file, name, "graphs", "the data is a table")
-    sheets += [open_sheet(path, source, source.sparse_index) for path in train + test]
+
+    def opened(paths: list[Path]) -> list[Sheet]:
+        return [open_sheet(path, source, source.sparse_index) for path in paths]
+
+    sheets += opened(train)
     if last_targets and not (source.targets or source.series):
         source = source.model_copy(update={"targets": sheets[0].names[-last_targets:]})
-    return _table_dataset(Parts(sheets, source, file.locate), source, len(sheets) - len(test))
+    unlabelled = opened([file.locate(path) for path in source.unlabelled])
+    places = range(len(sheets), len(sheets) + len(unlabelled))
+    parts = Parts([*sheets, *unlabelled, *opened(validation + test)], source, file.locate, unlabelled=places)
+    return _table_dataset(parts, source, len(parts.sheets) - len(test))
 
 
 def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDataset:
     table, trained = read_parts(parts, training_files), parts.sheets[:training_files]
     _refuse_countless_levels(table, parts.first)
 
-    def training_keys(role: str, column: str) -> np.ndarray:
-        having = [sheet for sheet in parts.sheets if sheet in trained or sheet.find(column)]
-        return overlap.training_keys([(each.path, each.keys(column)) for each in having], training_files, role, column)
+    def training_keys(role: str, column: str, training: list[Sheet]) -> np.ndarray:
+        having = training + [sheet for sheet in parts.sheets[training_files:] if sheet.find(column)]
+        return overlap.training_keys([(each.path, each.keys(column)) for each in having], len(training), role, column)
 
-    groups = training_keys("group", source.group) if source.group else None
-    if len(parts.sheets) > 1 and not source.public:  # a published split stands as it is
+    groups = training_keys("group", source.group, trained) if source.group else None
+    if len(parts.sheets) > 1 and not (source.public or source.allow_overlap):  # a published split stands as it is
         if parts.key:
-            training_keys("key", parts.key)
-        _refuse_shared_rows(table, parts.sheets)
+            training_keys("key", parts.key, [each for at, each in enumerate(trained) if at not in parts.unlabelled])
+        _refuse_shared_rows(table, parts)
+    training_size = sum(map(len, trained))
+    folds = None
+    if source.fold:
+        folds = one_spelling(np.concatenate([each.keys(source.fold) for each in trained]))
+    elif source.fold_file:
+        folds = read_folds(parts.locate(source.fold_file), training_size)
     return TableDataset(
         table=table,
-        training_size=sum(map(len, trained)),
+        training_size=training_size,
+        validation_size=sum(map(len, trained[training_files - len(source.validation) :])),
         groups=groups,
-        given_folds=one_spelling(np.concatenate([each.keys(source.fold) for each in trained])) if source.fold else None,
+        given_folds=folds,
         distance=source.distance,
         planted=select_names(source.planted, table.features.names, parts.first.path, "planted"),
     )
@@ -88,19 +105,23 @@ def _names_a_table(source: Source, paths: list[Path]) -> bool:
     return bool(paths) and format_suffix(paths[0]) == ".arff" and not holds_bags(paths[0], source.encoding)
 
 
-def _refuse_repeated_files(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> None:
-    resolved = [path.resolve() for path in train + test]
-    for place, path in enumerate(resolved):
-        if (first := resolved.index(path)) < place:
-            key = "path" if place < len(train) else "test"
-            fault = "is training data too" if first < len(train) <= place else "is listed twice"
-            raise file.error(("data", name, key), f"{path.name} {fault}. Name a file of other examples.")
+def _refuse_repeated_files(file: SpecFile, name: str, paths_by_key: dict[str, list[Path]]) -> None:
+    seen: dict[Path, str] = {}
+    for key, paths in paths_by_key.items():
+        for path in map(Path.resolve, paths):
+            if path in seen:
+                fault = "is listed twice" if seen[path] == key else "is training data too"
+                error = file.error(("data", name, key), f"{path.name} {fault}. Name a file of other examples.")
+                raise overlap.SharedExamples(str(error))
+            seen[path] = key
 
 
-def _refuse_shared_rows(table: LabelledTable, sheets: list[Sheet]) -> None:
+def _refuse_shared_rows(table: LabelledTable, parts: Parts) -> None:
+    """Rows without targets give nothing away, so they may be the test rows."""
+    sheets = parts.sheets
     prints = overlap.fingerprint(table.features.values, table.targets.numbers, table.targets.classes)
     by_file = np.split(prints, np.cumsum([len(sheet) for sheet in sheets])[:-1])
-    files = [overlap.Examples(sheet.origin, some) for sheet, some in zip(sheets, by_file, strict=True)]
+    files = [overlap.Examples(sheets[at].origin, some) for at, some in enumerate(by_file) if at not in parts.unlabelled]
     chance = overlap.chance_of_twins(table.features.values) * overlap.chance_of_twins(table.targets.numbers)
     overlap.refuse_shared_examples(files, chance)
 

@@ -92,6 +92,18 @@ class Source(ColumnOptions, GraphOptions):
     public: str | None = Field(None, description="A set that `smrf datasets` lists, in place of `path`.")
     generate: Recipe | None = Field(None, description="Synthetic data, in place of `path`.")
     test: Names = Field([], description="Files to score on, in place of cross-validation.")
+    validation: Names = Field(
+        [], description="Tables: training files on which `tune` chooses, in place of inner folds."
+    )
+    unlabelled: Names = Field(
+        [], description="Tables: files of more training rows, for `supervision`. Any targets in them are not read."
+    )
+    allow_overlap: bool = Field(
+        False, description="Tables: let files share rows and keys, though test scores are then too good."
+    )
+    fold_file: str | None = Field(
+        None, description="Tables: a text file with a line for each fold, which lists its rows' numbers, from 0."
+    )
     planted: Names = Field([], description="Tables: the features known to matter, to check a ranking against.")
     published: dict[str, Annotated[list[float], AsList, Field(min_length=1, max_length=2)]] = Field(
         {}, description="Figures to show beside ours: metric to value, or to `[mean, sd]`."
@@ -103,12 +115,15 @@ class Source(ColumnOptions, GraphOptions):
             raise ValueError("give exactly one of `path`, `public` and `generate`")
         if self.series and self.targets:
             raise ValueError("a series is the only target. Give `series` or `targets`, not both")
+        if self.fold and self.fold_file:
+            raise ValueError("give `fold` or `fold_file`, not both")
         return self
 
 
 # The keys that suit only one kind of data.
+_TABLE_SOURCE_KEYS = {"validation", "unlabelled", "allow_overlap", "fold_file", "planted"}
 KEYS_OF = {
-    "tables": ColumnOptions.model_fields.keys() - GraphOptions.model_fields.keys() | {"planted"},
+    "tables": ColumnOptions.model_fields.keys() - GraphOptions.model_fields.keys() | _TABLE_SOURCE_KEYS,
     "graphs": GraphOptions.model_fields.keys() - ColumnOptions.model_fields.keys(),
 }
 
@@ -117,6 +132,9 @@ class Evaluation(Section):
     """How `smrf cv` splits data that has no `test`."""
 
     folds: int = Field(10, ge=2, description="Folds of cross-validation, shared by all models.")
+    test_share: float | None = Field(
+        None, gt=0, lt=1, description="Test once on this share of the examples, in place of `folds`."
+    )
     repeats: int = Field(1, ge=1, le=1000, description="How often to cross-validate, with new folds each time.")
     stratify: bool = Field(True, description="Balance classes and labels over the folds.")
     metric: str | None = Field(

@@ -142,6 +142,19 @@ class Sheet:
             weights=None if self.weights is None else self.weights[rows],
         )
 
+    def emptied(self, names: Iterable[str]) -> Self:
+        """With nothing in these columns, which are added if the sheet lacks them."""
+        nothing = pa.chunked_array([pa.nulls(len(self), pa.string())])
+        own_names = [self.find(name) or name for name in names]
+        empty = {name: Cells(name, nothing, self.origin, self.notation) for name in own_names}
+        ready = self.ready
+        return replace(
+            self,
+            names=list(dict.fromkeys([*self.names, *empty])),
+            loose=self.loose | empty,
+            ready=None if ready is None else ready.select([name for name in ready.names if name not in empty]),
+        )
+
     @cached_property
     def is_empty(self) -> np.ndarray:
         """Whether each row has nothing in any cell."""

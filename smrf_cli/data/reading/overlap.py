@@ -24,6 +24,10 @@ VARIED_CHANCE = 0.1  # of two cells being equal, below which a column is varied
 MOST_ROWS_EQUAL_BY_CHANCE = 20  # longer files that agree row for row are copies, however coarse the data
 
 
+class SharedExamples(InputError):
+    """The same examples stand in two files."""
+
+
 class Examples(NamedTuple):
     """One file's."""
 
@@ -79,7 +83,7 @@ def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
         )
         if is_copy or bdtrc(distinct - 1, len(shared), expected) < FALSE_REFUSAL_CHANCE:
             harm = "A model would be tested on examples that it was trained on."
-            raise InputError(f"{finding} {harm} Keep each in one file.")
+            raise SharedExamples(f"{finding} {harm} Keep each in one file.")
         if not twins:
             warnings.warn(f"{finding} That may be chance; if it is a copy, keep it in one file.", stacklevel=2)
 

@@ -1,7 +1,7 @@
 """The files of one table, side by side with those joined to them, and the typing of columns across them."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +20,15 @@ from smrf_cli.errors import abridge
 class Parts:
     """The first file decides the columns and their types, and the others follow it."""
 
-    def __init__(self, sheets: Sequence[Sheet], options: ColumnOptions, locate: Callable[[str], Path]) -> None:
+    def __init__(
+        self,
+        sheets: Sequence[Sheet],
+        options: ColumnOptions,
+        locate: Callable[[str], Path],
+        unlabelled: Collection[int] = (),
+    ) -> None:
         self.sheets = list(sheets)
+        self.unlabelled = unlabelled  # the places of the sheets whose targets must not be read
         self.options = options
         self.locate = locate
         for sheet in sheets:
@@ -80,6 +87,10 @@ class Parts:
         named = self.options.model_dump(include={"weight", "group", "fold"}, exclude_none=True)
         roles = {self.first.require(name, f"`{key}:` names it.") for key, name in named.items()}
         return roles | {self.key} if self.key else roles
+
+    def hide_targets(self, names: Sequence[str]) -> None:
+        for place in self.unlabelled:
+            self.sheets[place] = self.sheets[place].emptied(names)
 
     def ignored(self) -> set[str]:
         """Of any of the files."""

@@ -51,6 +51,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     options = parts.options
     reader = TargetReader(parts)
     ignored = parts.ignored()
+    parts.hide_targets(reader.names or [str(reader.class_column)])
     targets = reader.read()
     classes = reader.classes
     reading = Reading(options.sparse_index, key=parts.key)

@@ -32,6 +32,7 @@ class ArffAttribute:
     items: list[str] = field(default_factory=list)  # a nominal attribute's levels, or a hierarchy's declaration
     members: list["ArffAttribute"] = field(default_factory=list)  # of a relational attribute
     date_format: str = ""  # Java's
+    is_key: bool = False  # of Clus's type `key`, which is text
 
 
 @dataclass
@@ -127,7 +128,7 @@ def _parse_attribute(text: str, line: int) -> ArffAttribute:
     if kind == "date":
         return ArffAttribute(name, kind, line, date_format=unquote(rest))
     items = split_at_commas(rest) or split_as_weka(rest) if _KINDS[kind] == "hierarchical" else []
-    return ArffAttribute(name, _KINDS[kind], line, list(map(unquote, filter(None, items))))
+    return ArffAttribute(name, _KINDS[kind], line, list(map(unquote, filter(None, items))), is_key=kind == "key")
 
 
 def _levels(listed: str) -> list[str]:
