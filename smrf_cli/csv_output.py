@@ -32,12 +32,14 @@ def write_csv(frame: "pd.DataFrame", file: IO[bytes]) -> None:
     file.write(header.encode())
 
     kinds = "".join(dtype.kind for dtype in frame.dtypes)
-    first_float = len(kinds.rstrip("f"))
-    if len(kinds) - first_float < _LEAST_FLOATS_FOR_JSON:
+    first_integer = len(kinds.rstrip("i"))  # such as the leaf after a tree's scores
+    first_float = len(kinds[:first_integer].rstrip("f"))
+    if first_integer - first_float < _LEAST_FLOATS_FOR_JSON:
         _with_text_escaped(frame).to_csv(file, index=False, header=False, lineterminator="\n")
     else:
         leading = _with_text_escaped(frame.iloc[:, :first_float])
-        _write_with_floats(leading, frame.iloc[:, first_float:].to_numpy(), file)
+        floats = frame.iloc[:, first_float:first_integer].to_numpy()
+        _write_with_floats(leading, floats, frame.iloc[:, first_integer:].to_numpy(), file)
 
 
 def _with_text_escaped(frame: "pd.DataFrame") -> "pd.DataFrame":
@@ -48,7 +50,7 @@ def _with_text_escaped(frame: "pd.DataFrame") -> "pd.DataFrame":
     return escaped
 
 
-def _write_with_floats(leading: "pd.DataFrame", floats: "np.ndarray", file: IO[bytes]) -> None:
+def _write_with_floats(leading: "pd.DataFrame", floats: "np.ndarray", integers: "np.ndarray", file: IO[bytes]) -> None:
     from pydantic_core import to_json
 
     if leading.columns.empty:
@@ -57,8 +59,8 @@ def _write_with_floats(leading: "pd.DataFrame", floats: "np.ndarray", file: IO[b
         # An empty last cell gives the comma before the floats.
         lines = _csv_lines([*row, ""] for row in leading.astype(object).fillna("").to_numpy())
         starts = [line.removesuffix("\n") for line in lines]
-    for start, row in zip(starts, floats, strict=True):
-        cells = to_json(row.tolist()).strip(b"[]").replace(b"NaN", b"")
+    for start, row, ending in zip(starts, floats, integers, strict=True):
+        cells = to_json(row.tolist() + ending.tolist()).strip(b"[]").replace(b"NaN", b"")
         file.write(start.encode() + cells + b"\n")
 
 

@@ -40,6 +40,7 @@ class Node(BaseModel):
     text: str
     detail: str = ""
     answer: str = ""  # that leads here from the parent
+    number: int | None = None  # of a table's leaf
     shade: float | None = None  # a leaf's probability, where it has one
     series: list[list[float | None]] = []  # a leaf's prototype, then some of its members
     children: list["Node"] = []
@@ -49,7 +50,8 @@ class Node(BaseModel):
 
     def _lines(self, branch: str, indent: str) -> Iterator[str]:
         answer = f"{self.answer}: " if self.answer else ""
-        yield f"{branch}{answer}{self.text}  {self.detail}".rstrip()
+        name = f"[leaf {self.number}] " if self.number else ""
+        yield f"{branch}{answer}{name}{self.text}  {self.detail}".rstrip()
         for child in self.children:
             if len(self.children) == 1:
                 yield from child._lines(indent, indent)

@@ -42,6 +42,7 @@ class BestTrees(Member):
 
 class BeamModel(TableModel):
     takes_series = False
+    has_clusters = True
 
     settings: BeamSettings
     members: list[BestTrees]

@@ -51,6 +51,8 @@ class PrunedTree(Member):
 
 
 class PCTModel(TableModel):
+    has_clusters = True
+
     settings: PCTSettings
     members: list[PrunedTree]
 

@@ -1,6 +1,7 @@
 """A fitted model of a table: one member for all targets, or one for each."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -22,7 +23,7 @@ from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.fields import Stored, require, stored_as
 from smrf_cli.models.tables import channels
 from smrf_cli.models.tables.data import TableData, feature_values
-from smrf_cli.models.tables.predictors import Predictor
+from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
 from smrf_cli.models.tables.tree_view import TreeView
@@ -55,6 +56,9 @@ class StoredFeatures(Stored):
 
 class TableModel(Model):
     takes_series: ClassVar[bool] = True
+    has_clusters: ClassVar[bool] = (
+        False  # its trees are meant to be read, and the leaves of a member's first are listed
+    )
 
     settings: TableSettings
     features: Annotated[Table, stored_as(StoredFeatures)]  # without rows
@@ -81,12 +85,12 @@ class TableModel(Model):
             problems = Problems(settings, data, weights, groups, ranks, structures, seed)
 
             def learn_one(name: str) -> Member:
-                return cls.learn_member(settings, problems.of(targets.only(name), Threads()))
+                return cls._member(settings, problems.of(targets.only(name), Threads()))
 
             if settings.per_target:
                 members = threads.map(learn_one, targets.schema.columns)
             else:
-                members = [cls.learn_member(settings, problems.of(targets, threads))]
+                members = [cls._member(settings, problems.of(targets, threads))]
         return cls.model_construct(
             settings=settings,
             seed=seed,
@@ -95,6 +99,13 @@ class TableModel(Model):
             reading=features.reading if isinstance(features, ReadTable) else Reading(),
             members=members,
         )
+
+    @classmethod
+    def _member(cls, settings: TableSettings, problem: Problem) -> Member:
+        member = cls.learn_member(settings, problem)
+        if cls.has_clusters and isinstance(member.predictor, Voting):
+            member.predictor.make_readable(problem.features, np.flatnonzero(problem.training.weights))
+        return member
 
     @classmethod
     def _structures(cls, settings: TableSettings, data: TableData, jobs: int) -> Structures | None:
@@ -134,7 +145,21 @@ class TableModel(Model):
         frame = self.targets.frame(self.scores(features, jobs=jobs))
         if keys is not None:
             frame.insert(0, unused_name(str(self.reading.key), frame.columns), keys)
+        if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
+            frame = pd.concat([frame, self.leaf_columns(features, frame.columns)], axis=1)
         return frame
+
+    def leaf_columns(self, examples: Table | Matrix, taken: Iterable[str]) -> pd.DataFrame:
+        """Each row's leaf in each member's first tree, under names that are not taken."""
+        values = feature_values(examples, self.features)
+        names = ["leaf"] if len(self.members) == 1 else [f"{name}_leaf" for name in self.targets.columns]
+        used = set(taken)
+        columns = {}
+        for name, member in zip(names, self.members, strict=True):
+            own_name = unused_name(name, used)
+            used.add(own_name)
+            columns[own_name] = member.predictor.views(self.features)[0].apply(values)
+        return pd.DataFrame(columns)
 
     def used_features(self) -> list[str]:
         """The others, such as any that were empty in training, may hold anything."""

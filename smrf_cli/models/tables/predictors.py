@@ -57,9 +57,19 @@ class Voting(Predictor):
     """Trees whose leaves vote."""
 
     trees: Trees
+    # Of trees that are meant to be read, by node: whether its test met a missing value in training.
+    met_missing: fields.Flags | None = None
+
+    def make_readable(self, features: Table, rows: np.ndarray) -> None:
+        """Shorten the thresholds and note the gaps, by the features' training rows."""
+        by_tree = [view.shorten_thresholds(features.values, rows) for view in self.views(features)]
+        self.met_missing = np.concatenate(by_tree)
 
     def _first(self, trees: int | None) -> range:
         return range(min(trees or len(self.trees), len(self.trees)))
+
+    def voter_count(self, trees: int | None) -> int:
+        return len(self._first(trees))
 
     def predict(
         self, values: Matrix, threads: Threads, trees: int | None = None, voters: np.ndarray | None = None
@@ -69,6 +79,7 @@ class Voting(Predictor):
 
     def check(self, features: int, schema: TargetSchema) -> None:
         require_features(self.trees, features)
+        require(self.met_missing is None or len(self.met_missing) == self.node_count(), "sizes disagree")
 
     def inputs(self, features: int) -> np.ndarray:
         return tested_features(self.trees)
@@ -90,10 +101,10 @@ class Means(Voting):
         require(self.trees.width == len(schema.owners) and not schema.series, "the leaves do not suit the targets")
 
     def views(self, features: Table) -> list[TreeView]:
-        return [TreeView(self.trees, tree, features) for tree in range(len(self.trees))]
+        return [TreeView(self.trees, tree, features, met_missing=self.met_missing) for tree in range(len(self.trees))]
 
     def describe(self, tree: int, features: Table, schema: TargetSchema) -> Node:
-        view = TreeView(self.trees, tree, features)
+        view = self.views(features)[tree]
         return describe_tree(view, lambda node: describe_prototype(view.value(node), schema))
 
 
@@ -126,14 +137,15 @@ class Medoids(Voting):
     def views(self, features: Table) -> list[TreeView]:
         items = self.structures.items if self.structures.are_series else None
         return [
-            TreeView(self.trees, tree, features, items, holds_rows=items is None) for tree in range(len(self.trees))
+            TreeView(self.trees, tree, features, items, items is None, self.met_missing)
+            for tree in range(len(self.trees))
         ]
 
     def describe(self, tree: int, features: Table, schema: TargetSchema) -> Node:
-        view = TreeView(self.trees, tree, features)
+        view = TreeView(self.trees, tree, features, met_missing=self.met_missing)
 
         def describe_leaf(node: int) -> Node:
-            members = np.flatnonzero(self.row_leaves == view.leaf_number(node))
+            members = np.flatnonzero(self.row_leaves == view.leaf_place(node))
             return self.structures.describe(int(view.value(node)[0]), members)
 
         return describe_tree(view, describe_leaf)

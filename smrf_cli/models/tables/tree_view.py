@@ -3,49 +3,57 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from smrf_cli.data.containers.table import Table
-from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF
-from smrf_cli.errors import abridge
+from smrf_cli.engine.pct.lineage import Lineage
+from smrf_cli.engine.pct.ranks import Matrix
+from smrf_cli.models.tables.conditions import Condition, Turn, conjunction, one_of
 from smrf_cli.models.tables.data import feature_values
-
-MOST_NAMED_LEVELS = 8
-
-
-class Condition(NamedTuple):
-    """A statement about a row. With neither a threshold nor levels, it says that the feature is known."""
-
-    feature: str
-    text: str
-    threshold: float | None  # it holds for values up to this
-    levels: list[str] | None  # or for these categories
-    holds_if_missing: bool
-
-
-class Turn(NamedTuple):
-    condition: Condition
-    holds: bool
+from smrf_cli.models.tables.thresholds import rough_text, shortest_threshold, threshold_text
 
 
 @dataclass(frozen=True, eq=False)
 class TreeView:
-    """Nodes count from the root, 0, and children follow their parents. Leaves have numbers of their own, from 0."""
+    """Nodes count from the root, 0, and children follow their parents. Leaves count from 1, as they are printed."""
 
     forest: Forest
     tree: int
     features: Table
     series: np.ndarray | None = None  # where a leaf holds the number of one of these
     holds_rows: bool = False  # a leaf holds the number of a training row, and nothing says what that stands for
+    met_missing: np.ndarray | None = None  # by node of the forest, from `shorten_thresholds`
 
     @cached_property
     def _nodes(self) -> np.ndarray:
         first_nodes, _, _ = self.forest.structure.starts.T
         return self.forest.structure.nodes[first_nodes[self.tree] : first_nodes[self.tree + 1]]
+
+    @cached_property
+    def _first_node(self) -> int:
+        first_node, _, _ = self.forest.structure.starts[self.tree]
+        return int(first_node)
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage(self._nodes)
+
+    @cached_property
+    def _holds_left(self) -> np.ndarray:
+        """By node. A test on categories names those that go the other way from a gap, or else the second of two."""
+        nodes = self._nodes
+        is_categorical = np.array([name in self.features.levels for name in self.features.names])
+        asks_for_second = is_categorical[nodes["feature"]] & np.isfinite(nodes["threshold"])
+        return np.where(nodes["nominal"], ~nodes["missing_left"], ~asks_for_second)
+
+    @cached_property
+    def first_numbers(self) -> np.ndarray:
+        """For each node, the number of its first leaf. Its other leaves have the next ones."""
+        return 1 + self.lineage.leaves_before(self._holds_left)
 
     @cached_property
     def _first_leaf(self) -> int:
@@ -61,6 +69,10 @@ class TreeView:
     def leaf_number(self, node: int) -> int:
         if not self.is_leaf(node):
             raise ValueError(f"Node {node} is no leaf.")
+        return int(self.first_numbers[node])
+
+    def leaf_place(self, node: int) -> int:
+        """Where the tree stores a leaf's value, from 0."""
         return int(self._nodes["child"][node])
 
     def children(self, node: int) -> tuple[int, ...]:
@@ -68,8 +80,7 @@ class TreeView:
         if self.is_leaf(node):
             return ()
         left = int(self._nodes["child"][node])
-        holds_left = self.condition(node).holds_if_missing == self._nodes["missing_left"][node]
-        return (left, left + 1) if holds_left else (left + 1, left)
+        return (left, left + 1) if self._holds_left[node] else (left + 1, left)
 
     def gain(self, node: int) -> float:
         """The fall in the weighted sum of squares at the node's test."""
@@ -103,6 +114,10 @@ class TreeView:
     def condition(self, node: int) -> Condition:
         if self.is_leaf(node):
             raise ValueError(f"Node {node} is a leaf, and has no condition.")
+        met_missing = self.met_missing is None or bool(self.met_missing[self._first_node + node])
+        return self._statement(node)._replace(met_missing=met_missing)
+
+    def _statement(self, node: int) -> Condition:
         test = self._nodes[node]
         name = self.features.names[test["feature"]]
         levels = self.features.levels.get(name)
@@ -112,8 +127,7 @@ class TreeView:
             listed = [level for code, level in enumerate(levels) if code in codes]
             if not listed:
                 return Condition(name, f"{name} is known", None, None, False)
-            named = listed[0] if len(listed) == 1 else f"one of {abridge(listed, MOST_NAMED_LEVELS)}"
-            return Condition(name, f"{name} is {named}", None, listed, False)
+            return Condition(name, one_of(name, listed), None, listed, False)
         if np.isinf(threshold):
             return Condition(name, f"{name} is known", None, None, missing_left)
         if levels:  # two of them, tested as 0 and 1
@@ -127,10 +141,8 @@ class TreeView:
         return set(cells[1 : 1 + cells[0]].tolist())
 
     def _spell(self, name: str, threshold: float) -> str:
-        if self.features.kind(name) in MICROSECONDS:
-            return moment_text(threshold, self.features.kind(name))
-        digits = 7 if abs(threshold) < 1e4 else 14  # coordinates differ only in their last digits
-        return f"{threshold:.{digits}g}"
+        spell = rough_text if self.met_missing is None else threshold_text
+        return spell(threshold, self.features.kind(name))
 
     def paths(self) -> Iterator[tuple[int, list[Turn]]]:
         """Each leaf's node, and the steps that lead to it."""
@@ -144,7 +156,27 @@ class TreeView:
             pending.append((failing, [*steps, Turn(condition, False)]))
             pending.append((holding, [*steps, Turn(condition, True)]))
 
+    def in_words(self, steps: list[Turn]) -> str:
+        """What the rows that take these steps have in common."""
+        return conjunction(steps, self.features)
+
     def apply(self, X: Any) -> np.ndarray:
         """The number of each row's leaf."""
-        values = feature_values(X, self.features)
+        return self.first_numbers[self.lineage.leaf_nodes][self.reach(feature_values(X, self.features))]
+
+    def reach(self, values: Matrix) -> np.ndarray:
+        """The place of each row's leaf."""
         return self.forest.reach(values, range(self.tree, self.tree + 1))[0] - self._first_leaf
+
+    def shorten_thresholds(self, values: Matrix, rows: np.ndarray) -> np.ndarray:
+        """Give each test, in place, the shortest threshold that parts these rows as before.
+
+        Returns for each node whether its test met a missing value among them.
+        """
+        nodes = self._nodes
+        margins = self.lineage.margins(values, rows, self.reach(values)[rows])
+        is_between = np.isfinite(margins.below) & np.isfinite(margins.above) & ~nodes["nominal"]
+        for node in np.flatnonzero(is_between):
+            kind = self.features.kind(self.features.names[nodes["feature"][node]])
+            nodes["threshold"][node] = shortest_threshold(margins.below[node], margins.above[node], kind)
+        return margins.met_missing

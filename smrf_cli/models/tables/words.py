@@ -21,15 +21,18 @@ def describe_tree(view: TreeView, describe_leaf: Callable[[int], Node]) -> Node:
 
     def describe(node: int, depth: int) -> Node:
         if view.is_leaf(node):
-            return describe_leaf(node).model_copy(update={"detail": f"({view.cover(node):,.6g} rows)"})
+            return describe_leaf(node).model_copy(
+                update={"detail": f"({view.cover(node):,.6g} rows)", "number": view.leaf_number(node)}
+            )
         if depth == last_depth:
             return Node(role="leaf", text="more tests follow")
         condition = view.condition(node)
         children = [describe(child, depth + 1) for child in view.children(node)]
         for child, answer in zip(children, ("yes", "no"), strict=True):
             child.answer = answer
-        asks_if_known = condition.threshold is None and condition.levels is None
-        detail = "" if asks_if_known else f"(missing: {'yes' if condition.holds_if_missing else 'no'})"
+        detail = ""
+        if condition.met_missing and not condition.asks_if_known:
+            detail = f"(missing: {'yes' if condition.holds_if_missing else 'no'})"
         return Node(role="question", text=condition.text, detail=detail, children=children)
 
     return describe(0, 0)
