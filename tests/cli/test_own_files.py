@@ -36,7 +36,7 @@ def test_one_prediction_for_each_row_with_its_key_first(smrf):
     Path("new.csv").write_text("a,site\n0.1,007\n,\n0.9,=x\n0.1,d\n,\n")
     smrf("predict", MODEL, "new.csv", "--out", "out.csv")
     lines = Path("out.csv").read_text().splitlines()
-    assert (lines[:2], len(lines), lines[3:]) == (["site,y", "007,'-ve"], 5, ["'=x,'+ve", "d,'-ve"])
+    assert (lines[:2], len(lines), lines[3:]) == (["site,y,leaf", "007,'-ve,1"], 5, ["'=x,'+ve,2", "d,'-ve,1"])
     assert read_table("out.csv", targets="y", types={"site": "nominal"})[1].schema.levels == {"y": ["+ve", "-ve"]}
 
 
@@ -56,7 +56,8 @@ def test_new_data_is_read_as_the_training_data_was(smrf):
         "t.csv", sep=";", index=False, encoding="cp1252"
     )
     printed = smrf("train", spec(path="t.csv", targets="y", encoding="cp1252", missing=[-200]))
-    assert "Tag <= 2021-01-31 12:00" in printed
+    assert "Tag <= 2021-01-31" in printed
+    assert "12:00" not in printed
     new = "Tag;Höhe\n02/01/2021;-200\n01/02/2021;1.000\n"
     for content in (new.encode("cp1252"), "Tag,Höhe\n2021-01-02,\n2021-02-01,1000\n".encode()):
         Path("new.csv").write_bytes(content)

@@ -56,9 +56,7 @@ class StoredFeatures(Stored):
 
 class TableModel(Model):
     takes_series: ClassVar[bool] = True
-    has_clusters: ClassVar[bool] = (
-        False  # its trees are meant to be read, and the leaves of a member's first are listed
-    )
+    has_clusters: ClassVar[bool] = False  # its trees are meant to be read, and rows are told their leaf
 
     settings: TableSettings
     features: Annotated[Table, stored_as(StoredFeatures)]  # without rows
