@@ -113,8 +113,11 @@ class SharedOptions(FileOptions):
 
 
 class ColumnOptions(SharedOptions):
-    targets: Names = Field([], description="Tables: the columns to predict.")
+    targets: Names = Field([], description="Tables: the columns to predict. With none, the rows are clustered.")
     features: Names = Field([], description="Tables: the columns to predict from; all others, if not given.")
+    clustering: Names = Field(
+        [], description="Tables: the columns that splits make alike, in place of the targets. They keep any other role."
+    )
     key: str | None = Field(
         None, description="Tables: the column that names rows. It is no feature, and stands first in predictions."
     )

@@ -22,6 +22,7 @@ METRICS = {
     "accuracy": Metric("Accuracy", 1, ".4f"),
     "planted_found": Metric("Planted found", 1, ".2f"),
     "diversity": Metric("Diversity", 0),
+    "supervision": Metric("Supervision", 0, ".2f"),
     "questions": Metric("Questions", 0, ".1f"),
     "trisc": Metric("TRISC", 0, ".2f"),
     "nodes": Metric("Nodes", 0, ",.0f"),

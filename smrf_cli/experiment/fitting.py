@@ -13,6 +13,7 @@ from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.results import Finding
 from smrf_cli.experiment.spec_file import Variant
+from smrf_cli.experiment.table_dataset import TableDataset
 from smrf_cli.models import registry
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import Tuning
@@ -36,6 +37,8 @@ class Fitted:
 
 
 def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
+    if (kept := trial.variants[0].settings.labelled_rows) and isinstance(dataset, TableDataset):
+        dataset = dataset.with_few_labels(split.train, kept, split.seed)  # before tuning, which must not see more
     started = _processor_seconds(jobs)
     variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
     model = _fit(dataset, variant, split, jobs)

@@ -8,7 +8,7 @@ from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats.arff.bags import holds_bags
 from smrf_cli.data.formats.fold_lists import read_folds
 from smrf_cli.data.formats.frames import frame_sheet
-from smrf_cli.data.formats.opening import open_sheet
+from smrf_cli.data.formats.opening import open_graph_sheets, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.names import find_name, select_names
@@ -50,7 +50,7 @@ def _load(file: SpecFile, name: str) -> Dataset:
         rows, options = generate_rows(source.generate, file.spec.seed)
         sheets.append(frame_sheet(rows, file.path))
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
-    elif not _names_a_table(source, train):
+    elif not (_names_a_table(source, train) or _is_plain_table(file, source, train)):
         _refuse_stray_keys(file, name, "tables", "without `targets:`, the data is read as graphs")
         from smrf_cli.experiment.graph_sources import load_graphs  # a table has no use for that engine
 
@@ -100,9 +100,19 @@ def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDa
 
 
 def _names_a_table(source: Source, paths: list[Path]) -> bool:
-    if source.targets or source.target_file or source.hierarchy or source.series:
+    if source.targets or source.target_file or source.hierarchy or source.series or source.clustering:
+        return True
+    if "targets" in source.model_fields_set:  # an empty list
         return True
     return bool(paths) and format_suffix(paths[0]) == ".arff" and not holds_bags(paths[0], source.encoding)
+
+
+def _is_plain_table(file: SpecFile, source: Source, paths: list[Path]) -> bool:
+    """Whether neither the spec nor the file has anything to do with graphs."""
+    families = {settings.reads for settings in file.spec.models.values()}
+    if not paths or families != {"tables"} or source.model_fields_set & KEYS_OF["graphs"]:
+        return False
+    return open_graph_sheets(paths[0], source).objects.find(source.graph) is None
 
 
 def _refuse_repeated_files(file: SpecFile, name: str, paths_by_key: dict[str, list[Path]]) -> None:

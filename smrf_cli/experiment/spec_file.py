@@ -60,6 +60,10 @@ class SpecFile:
         settings = self.spec.models[model]
         if settings.tune and not settings.grid:
             raise self.error(("models", model, "tune"), "there is nothing to choose from. Add a `grid:` of settings.")
+        if settings.tune and "labelled_rows" in settings.grid:
+            raise self.error(
+                ("models", model, "grid", "labelled_rows"), "this cannot be tuned. Give it one value, outside the grid."
+            )
         if math.prod(map(len, settings.grid.values())) > MOST_VARIANTS:
             raise self.error(
                 ("models", model, "grid"), f"this is past the limit of {MOST_VARIANTS} models. List fewer values."

@@ -1,5 +1,6 @@
 """A table with targets in an experiment."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
@@ -35,15 +37,10 @@ class TableDataset(Dataset):
     def summary(self) -> str:
         table, schema = self.table, self.table.targets.schema
         features = _by_kind({name: table.features.kind(name) for name in table.features.names})
-        if schema.hierarchy:
-            form = "tree" if schema.hierarchy.is_tree else "DAG"
-            targets = f"a {form} of {len(schema.names):,} classes {table.release}".strip()
-        elif schema.series:
-            targets = f"a series of up to {len(schema.names)} points, by {self.distance} distance"
-        else:
-            kinds = dict(zip(schema.names, schema.kinds, strict=True))
-            targets = _by_kind(kinds | {name: kind for name, kind in schema.types.items() if kind != "boolean"})
+        clustered = table.targets if schema.stand_ins else table.clustered
+        targets = "none" if schema.stand_ins else self._in_words(schema)
         notes = {
+            "clustered by": "" if clustered is None else self._in_words(clustered.schema),
             "not scored": abridge(table.unscored),
             "left out as ids or text (`types:` keeps one)": abridge(table.left_out),
             "rows without a target": np.count_nonzero(~table.targets.informative),
@@ -51,6 +48,15 @@ class TableDataset(Dataset):
         }
         parts = [self.size_in_words(), f"features: {features}", f"targets: {targets}"]
         return "; ".join(parts + [f"{name}: {value}" for name, value in notes.items() if value])
+
+    def _in_words(self, schema: TargetSchema) -> str:
+        if schema.hierarchy:
+            form = "tree" if schema.hierarchy.is_tree else "DAG"
+            return f"a {form} of {len(schema.names):,} classes {self.table.release}".strip()
+        if schema.series:
+            return f"a series of up to {len(schema.names)} points, by {self.distance} distance"
+        kinds = dict(zip(schema.names, schema.kinds, strict=True))
+        return _by_kind(kinds | {name: kind for name, kind in schema.types.items() if kind != "boolean"})
 
     @property
     def main_metric(self) -> str:
@@ -60,13 +66,23 @@ class TableDataset(Dataset):
         return "accuracy" if schema.levels else "pooled_ap"
 
     def strata(self) -> np.ndarray | sparse.csr_array:
-        classes = self.table.targets.classes
-        return classes if classes.shape[1] else np.zeros(len(self))
+        targets = self.table.targets
+        return targets.classes if targets.classes.shape[1] else ~targets.informative
+
+    def with_few_labels(self, rows: np.ndarray, kept: float, seed: int) -> "TableDataset":
+        """Of these rows, only so many, or this share, keep their targets. Fewer are among more, for one seed."""
+        targets = self.table.targets
+        labelled = np.random.default_rng(seed).permutation(rows[targets.informative[rows]])
+        count = math.ceil(kept * len(labelled) if kept < 1 else kept)
+        hidden = np.zeros(len(self), bool)
+        hidden[labelled[count:]] = True
+        return replace(self, table=replace(self.table, targets=targets.without(hidden)))
 
     def training_data(self, rows: np.ndarray) -> TableData:
         return TableData(
             features=self.inputs(rows),
             targets=self.table.targets.take(rows),
+            clustered=None if self.table.clustered is None else self.table.clustered.take(rows),
             weights=None if self.table.weights is None else self.table.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             distance=self.distance,
@@ -115,9 +131,8 @@ class TableDataset(Dataset):
         return frame
 
     def _content(self) -> Any:
-        features, targets = self.table.features, self.table.targets
-        matrices = [features.values, targets.classes, targets.unknown]
-        arrays = [each if isinstance(each, np.ndarray) else (each.data, each.indices, each.indptr) for each in matrices]
+        features = self.table.features
+        roles = [_target_content(each) for each in (self.table.targets, self.table.clustered) if each is not None]
         keys = None if self.table.keys is None else self.table.keys.tolist()
         # How the file is laid out changes no result.
         reading = replace(features.reading, file=features.reading.file.only("decimal", "date_order", "missing"))
@@ -127,14 +142,21 @@ class TableDataset(Dataset):
                 features.levels,
                 features.types,
                 reading,
-                targets.schema,
                 self.table.unscored,
                 self.distance,
                 self.planted,
                 keys,
             )
         )
-        return *arrays, targets.numbers, targets.unclassed, self.table.weights, self.table.rows, described
+        return _arrays(features.values), *roles, self.table.weights, self.table.rows, described
+
+
+def _target_content(targets: Targets) -> Any:
+    return targets.numbers, _arrays(targets.classes), _arrays(targets.unknown), targets.unclassed, repr(targets.schema)
+
+
+def _arrays(matrix: np.ndarray | sparse.csr_array) -> Any:
+    return matrix if isinstance(matrix, np.ndarray) else (matrix.data, matrix.indices, matrix.indptr)
 
 
 def _by_kind(kinds: dict[str, str]) -> str:

@@ -9,6 +9,8 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
+    ValidationInfo,
+    field_validator,
 )
 
 from smrf_cli.engine.smrf.mappings import FUNCTIONS
@@ -53,6 +55,17 @@ class ModelSettings(Section):
         None, description="`true`, a metric or `{metric, folds}`: keep one model, the grid's best on inner folds."
     )
     skip: dict[str, str] = Field({}, description="Data set to the reason for leaving this model out on it.")
+    labelled_rows: PositiveFloat | None = Field(
+        None,
+        description="Tables, for learning curves: so many training rows keep their targets, or below 1 this share.",
+    )
+
+    @field_validator("labelled_rows")
+    @classmethod
+    def _suits_tables(cls, given: float | None) -> float | None:
+        if given and cls.reads != "tables":
+            raise ValueError("this setting is for tables. Remove it")
+        return given
 
     @property
     def sizes(self) -> list[int | None]:
@@ -105,6 +118,11 @@ class TableSettings(ModelSettings):
     reads = "tables"
     per_target: bool = Field(False, description="One model for each target or class, in place of one for all.")
 
+    @property
+    def heeds_features(self) -> bool:
+        """Whether splits may make the features alike too, and so have a use for rows without targets."""
+        return False
+
     def weighting(self, clustered: bool = False) -> Weighting:
         """Of the targets; or of other columns that are `clustered`, which patterns of targets do not name."""
         return Weighting(self.per_target and not clustered)
@@ -138,3 +156,22 @@ class GreedySettings(LimitedSettings):
 
     def weighting(self, clustered: bool = False) -> Weighting:
         return super().weighting(clustered)._replace(entropy=self.criterion == "entropy")
+
+
+class SemiSupervisedSettings(GreedySettings):
+    supervision: Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], AsList, Field(min_length=1)] = Field(
+        (1.0,),
+        description="The weight of the targets against the features in splits. Below 1, rows without targets count. "
+        "A list, such as `[0.1, 0.5, 0.9, 1]`, is tuned on the labelled rows.",
+    )
+
+    @field_validator("supervision")
+    @classmethod
+    def _weighs_variances(cls, given: tuple[float, ...], others: ValidationInfo) -> tuple[float, ...]:
+        if min(given) < 1 and others.data.get("criterion") == "entropy":
+            raise ValueError("below 1 it weighs variances, which entropy is not. Leave `criterion` out")
+        return given
+
+    @property
+    def heeds_features(self) -> bool:
+        return min(self.supervision) < 1

@@ -32,6 +32,7 @@ class TargetSchema:
     hierarchy: Hierarchy | None = None  # over the labels, which are then all the targets
     series: bool = False  # the numeric targets are the points of one series
     types: dict[str, Refinement] = field(default_factory=dict)  # as in a `Table`
+    stand_ins: bool = False  # the data has no targets, and these are the columns by which its rows are clustered
 
     def of_kind(self, kind: Kind) -> list[str]:
         return [name for name, own in zip(self.names, self.kinds, strict=True) if own == kind]
@@ -143,6 +144,9 @@ class Targets:
         spans = _marks(np.repeat(np.arange(len(widths)), widths), np.arange(widths.sum()), (len(widths), widths.sum()))
         return cls(schema, numbers, classes, sparse.csr_array(gaps @ spans).sorted_indices(), unclassed)
 
+    def as_stand_ins(self) -> "Targets":
+        return replace(self, schema=replace(self.schema, stand_ins=True))
+
     def __len__(self) -> int:
         return len(self.numbers)
 
@@ -170,6 +174,14 @@ class Targets:
 
     def take(self, rows: np.ndarray | slice) -> "Targets":
         return Targets(self.schema, self.numbers[rows], self.classes[rows], self.unknown[rows], self.unclassed[rows])
+
+    def without(self, hidden: np.ndarray) -> "Targets":
+        """With no target in the rows that are marked."""
+        classes, unknown = (sparse.csr_array(each * ~hidden[:, None]) for each in (self.classes, self.unknown))
+        classes.eliminate_zeros()
+        unknown.eliminate_zeros()
+        numbers = np.where(hidden[:, None], np.nan, self.numbers)
+        return replace(self, numbers=numbers, classes=classes, unknown=unknown, unclassed=self.unclassed | hidden)
 
     def only(self, name: str) -> "Targets":
         span, first = self.schema.columns[name], self.schema.numeric_count

@@ -9,6 +9,7 @@ import numpy as np
 
 from smrf_cli.data.containers.hierarchy import Hierarchy
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.opening import open_for_model, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions, NewDataOptions
@@ -80,10 +81,12 @@ class ReadTable(Table):
     # From `read_table`, for a fit that is given none.
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
+    clustered: Targets | None = None
 
     def take(self, rows: np.ndarray | slice) -> "ReadTable":
         weights, groups = (None if each is None else each[rows] for each in (self.weights, self.groups))
-        return replace(self, values=self.values[rows], weights=weights, groups=groups)
+        clustered = None if self.clustered is None else self.clustered.take(rows)
+        return replace(self, values=self.values[rows], weights=weights, groups=groups, clustered=clustered)
 
 
 def typed_like(sheet: Sheet, known: Table, used: Callable[[], Collection[str]]) -> Table:

@@ -14,7 +14,7 @@ from smrf_cli.data.options import ColumnOptions, JoinedFile
 from smrf_cli.data.reading.joins import join_columns, refuse_measurements_as_keys, unique_keys
 from smrf_cli.data.reading.summary_rows import refuse_summary_row
 from smrf_cli.data.typing.identifiers import find_identifiers
-from smrf_cli.errors import abridge
+from smrf_cli.errors import InputError, abridge
 
 
 class Parts:
@@ -100,6 +100,16 @@ class Parts:
     def select_targets(self, pattern: str, key: str) -> list[str]:
         """Among the columns of the target file, where it has any such."""
         return match_names(pattern, self.target_columns) or self.first.select([pattern], key)
+
+    def unassigned(self, matches: list[str], pattern: str, key: str) -> list[str]:
+        """Of a pattern's matches, those that are not ignored and have no role in the experiment."""
+        excluded = self.ignored() | self.roles()
+        if names := [name for name in matches if name not in excluded]:
+            return names
+        raise InputError(
+            f"{self.first.path}: `{key}:` names '{pattern}', which is also ignored, or is the key, group, "
+            "fold or weight. Give it one role."
+        )
 
     def table(self, names: Sequence[str], kept: set[str] | None = None) -> Table:
         """The columns' rows from all files. Given the columns that must be `kept`, other ids are left out.

@@ -1,5 +1,6 @@
 """Dividing the columns of tabular files into features and targets."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import ColumnOptions
+from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.data.reading.parts import Parts
 from smrf_cli.data.reading.targets import TargetReader
@@ -25,6 +27,7 @@ from smrf_cli.errors import InputError, abridge
 class LabelledTable:
     features: ReadTable
     targets: Targets
+    clustered: Targets | None  # where that is not the targets
     weights: np.ndarray | None
     rows: np.ndarray  # each row's number below the header, from 1, counting on through the files
     keys: np.ndarray | None
@@ -40,7 +43,7 @@ def read_table(*paths: str | Path, **options: Any) -> tuple[Table, Targets]:
     table = read_parts(parts, len(paths))
     warn_of_left_out(table.left_out, "`types` keeps one, and `ignore` or `key` leaves it out in silence.")
     groups = one_spelling(parts.keys(settings.group)) if settings.group else None
-    return replace(table.features, weights=table.weights, groups=groups), table.targets
+    return replace(table.features, weights=table.weights, groups=groups, clustered=table.clustered), table.targets
 
 
 def open_parts(paths: Sequence[Path], options: ColumnOptions, locate: Callable[[str], Path]) -> Parts:
@@ -51,11 +54,12 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     options = parts.options
     reader = TargetReader(parts)
     ignored = parts.ignored()
-    parts.hide_targets(reader.names or [str(reader.class_column)])
+    parts.hide_targets(reader.predicted)
     targets = reader.read()
     classes = reader.classes
+    is_hierarchy = targets is not None and targets.schema.hierarchy is not None
     reading = Reading(options.sparse_index, key=parts.key)
-    if classes and not targets.schema.hierarchy and classes.column not in ignored:
+    if classes and not is_hierarchy and classes.column not in ignored:
         hierarchy, separator = classes.vocabulary.hierarchy, reader.nesting.separator
         reading = replace(reading, class_column=classes.column, hierarchy=hierarchy, separator=separator)
 
@@ -70,7 +74,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     offered = [name for name in chosen or parts.first.names if name not in taken and name not in unpicked]
     features = _features(parts, offered)
     left_out = [name for name in offered if name not in features.positions]
-    if not (targets.schema.hierarchy or targets.schema.series):
+    if targets is not None and not (is_hierarchy or targets.schema.series):
         left_out += [name for name in reader.names if name not in targets.schema.columns]
     joined = [name for name in parts.joined_columns if name in features.positions]
     if reading.hierarchy and (not chosen or reading.class_column in chosen):
@@ -79,11 +83,23 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         features = features.beside(marks.select(np.array(marks.names)[shallow].tolist()))
     if not features.names:
         raise InputError(f"{parts.first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
+    clustered = None
+    if targets is None:
+        targets = in_place_of_targets(reader, features)
+        if not (options.clustering or "targets" in options.model_fields_set):
+            warnings.warn(
+                f"{parts.first.path}: nothing says which columns to predict, so the rows are clustered. List them "
+                "under `targets:`, or write `targets: []` if there are none.",
+                stacklevel=2,
+            )
+    else:
+        clustered = read_clustered(reader, targets.schema)
 
     reading = replace(reading, file=options.only().model_copy(update=parts.habits()), joined=joined)
     return LabelledTable(
         features=ReadTable(features.values, features.names, features.levels, features.types, reading),
         targets=targets,
+        clustered=clustered,
         weights=_weights(parts),
         rows=_row_numbers(parts.sheets),
         keys=parts.keys(parts.key) if parts.key else None,

@@ -44,27 +44,25 @@ class TargetReader:
         self._nested_labels: list[tuple[str, str]] = []
         self.families = self._named_together()
         self.class_column = self._class_column()
-        if not self.families and not self.class_column:
-            self.families = [self._declared_targets()]
+        if not self.families and not self.class_column and (declared := self._declared_targets()):
+            self.families = [declared]
 
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for family in self.families for name in family))
 
+    @property
+    def predicted(self) -> list[str]:
+        """The file's columns that hold the targets."""
+        return self.names or ([self.class_column] if self.class_column else [])
+
     def _named_together(self) -> list[list[str]]:
         """The columns of each name, pattern or range. Those with another role, or ignored, escape a pattern."""
         key = "targets" if self.options.targets else "series"
-        excluded = self.parts.ignored() | self.parts.roles()
-        families = []
-        for pattern in self.options.targets or self.options.series:
-            matches = self.parts.select_targets(pattern, key)
-            families.append([name for name in matches if name not in excluded])
-            if not families[-1]:
-                raise InputError(
-                    f"{self.first.path}: `{key}:` names '{pattern}', which is also ignored, or is the key, group, "
-                    "fold or weight. Give it one role."
-                )
+        patterns = self.options.targets or self.options.series
+        families = [self.parts.unassigned(self.parts.select_targets(each, key), each, key) for each in patterns]
         if not families and self.parts.target_columns and not self.nesting.column:
+            excluded = self.parts.ignored() | self.parts.roles()
             families = [[name for name in self.parts.target_columns if name not in excluded]]
         return families
 
@@ -85,14 +83,15 @@ class TargetReader:
         if isinstance(self.first, Arff):
             labels = declared_labels(self.first, self.parts.locate(self.options.xml) if self.options.xml else None)
         self._nested_labels = labels.edges
-        if declared := labels.names or self.first.of_kind("timeseries")[-1:]:
-            return declared
-        raise InputError(f"{self.first.path}: nothing says which columns to predict. List them under `targets:`.")
+        return labels.names or self.first.of_kind("timeseries")[-1:]
 
-    def read(self) -> Targets:
+    def read(self) -> Targets | None:
+        """None where nothing says which columns to predict."""
+        if not (self.families or self.predicted):
+            return None
         names = [name for name in self.names if name != self.class_column]
         if self.classes and not names:
-            return self._hierarchical(self.classes)
+            return self.hierarchical(self.classes)
         if self.class_column in self.names:
             raise InputError(
                 f"{self.first.path}: the hierarchy '{self.class_column}' must be the only target. Drop the others."
@@ -128,7 +127,7 @@ class TargetReader:
             return hierarchies.from_declaration(first.path, attribute, nesting.form, nesting.separator)
         return hierarchies.from_paths(labels, nesting.form, nesting.separator)
 
-    def _hierarchical(self, classes: Classes) -> Targets:
+    def hierarchical(self, classes: Classes) -> Targets:
         try:
             resolved = [
                 hierarchies.resolve_labels(sheet, classes.column, labels, classes.vocabulary, self.nesting.separator)

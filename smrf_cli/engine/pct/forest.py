@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smrf_cli.engine.pct.grower import Grower, Grown
+from smrf_cli.engine.pct.grower import AnyGrower, Grown
 from smrf_cli.engine.pct.kernels import cutting, prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
@@ -180,11 +180,11 @@ def grow_forest(
     Thresholds differ from tree to tree, so averaging smooths deep numeric tests. Categories part the rows into the same
     cells in every tree, and the forest would repeat each cell's noise. So where they prevail, tests must beat chance.
     """
-    idle: list[Grower] = []
+    idle: list[AnyGrower] = []
     pruning = _mostly_categorical(training)
     outlying = _outlying_rows(training) if pruning else np.zeros(0, bool)
 
-    def grow_one(grower: Grower, seed: int) -> Forest:
+    def grow_one(grower: AnyGrower, seed: int) -> Forest:
         tree = grower.grow(training.bag(seed) if bootstrap else training.weights, seed, training.allowed)
         return finish(_beating_chance(tree, outlying) if pruning else tree)
 
@@ -192,7 +192,7 @@ def grow_forest(
         try:
             grower = idle.pop()
         except IndexError:
-            grower = Grower(training.ranks, training.channels, limits)
+            grower = training.grower(limits)
         parts = [grow_one(grower, seed) for seed in some]
         idle.append(grower)
         return parts

@@ -1,6 +1,6 @@
 """The one tree grower, with the scratch memory that it reuses from tree to tree."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -60,8 +60,8 @@ class Grown(NamedTuple):
 
     def cut_back(self, splits: np.ndarray) -> "Grown":
         """The tree with a leaf in place of each node whose split is not marked, and nothing below it."""
-        nodes = _copy_records(self.nodes)
-        extents = _copy_records(self.extents)
+        nodes = copy_records(self.nodes)
+        extents = copy_records(self.extents)
         count = cutting.cut_back(nodes, extents, splits)
         return self._replace(nodes=nodes[:count], extents=extents[:count])
 
@@ -77,9 +77,13 @@ class Grown(NamedTuple):
         return Outputs(dense, starts, leaves.columns[: starts[-1]].copy(), leaves.values[: starts[-1]].copy())
 
 
-def _copy_records(records: np.ndarray) -> np.ndarray:
+def copy_records(records: np.ndarray) -> np.ndarray:
     """numpy copies padded records field by field, which takes several times as long as copying bytes."""
     return records.view(np.uint8).copy().view(records.dtype)
+
+
+class AnyGrower(Protocol):
+    def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown: ...
 
 
 class Grower:
@@ -107,7 +111,7 @@ class Grower:
         """The tree's rows and extents last only until the next is grown."""
         tree = self._tree
         node_count, cells = self._run(tree, weights, seed, self._everything if allowed is None else allowed)
-        nodes = _copy_records(tree.nodes[:node_count])
+        nodes = copy_records(tree.nodes[:node_count])
         return Grown(nodes, self._subsets[:cells].copy(), tree.extents[:node_count], tree.rows, weights)
 
     def root_gains(self, weights: np.ndarray) -> np.ndarray:

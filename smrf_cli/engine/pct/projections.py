@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from smrf_cli.engine.pct.components import principal_scores
 from smrf_cli.engine.pct.forest import dense_rows
 from smrf_cli.engine.pct.groups import number_groups, pool_groups
 from smrf_cli.engine.pct.outliers import Fences
@@ -20,10 +21,8 @@ MOST_DIRECT_OUTPUTS = 100  # that are fitted as they are
 COMPONENTS = 64  # principal components that are fitted where there are more outputs
 KEPT_COMPONENTS = 24  # of their predictions
 KERNEL_CLIP = 4  # standard deviations, beyond which an input says no more to the kernel
-POWER_ITERATIONS = 2  # of the randomised SVD
 APPLIED_ROWS = 512  # at once; it bounds the memory of their distances
 
-OVERSAMPLING = 10  # spare directions in the randomised SVD: scikit-learn's default
 SLOPE_ROWS = 128  # at which the kernel's slopes are measured; a bound on the cost, not tuned
 
 
@@ -197,18 +196,8 @@ def _targets(training: Training, rows: np.ndarray, weights: np.ndarray) -> tuple
     direct = components = outputs[:, widest].toarray()
     if training.width > MOST_DIRECT_OUTPUTS:
         roots = np.sqrt(weights)[:, None]
-        components = _principal_scores((outputs * roots).tocsc()) / roots
+        components = principal_scores((outputs * roots).tocsc(), COMPONENTS) / roots
     return direct - weighted_means(direct, weights), components - weighted_means(components, weights)
-
-
-def _principal_scores(matrix: sparse.csc_array) -> np.ndarray:
-    """U S of the first `COMPONENTS` singular triples, by a randomised SVD (Halko, Martinsson and Tropp, 2011)."""
-    sketch = matrix @ np.random.default_rng(0).normal(size=(matrix.shape[1], COMPONENTS + OVERSAMPLING))
-    for _ in range(POWER_ITERATIONS):
-        sketch = matrix @ (matrix.T @ sketch)
-    basis = np.linalg.qr(sketch)[0]
-    left, sizes, _ = np.linalg.svd((matrix.T @ basis).T, full_matrices=False)
-    return basis @ (left * sizes)[:, :COMPONENTS]
 
 
 def _reduced_rank(ridge: Ridge, direct: int, weights: np.ndarray) -> Ridge:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from smrf_cli.engine.pct.forest import Forest
-from smrf_cli.engine.pct.grower import Grower, Grown
+from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels import prototypes
 from smrf_cli.engine.pct.kernels.layout import LEAF, Limits
 from smrf_cli.engine.pct.training import Training
@@ -31,7 +31,7 @@ def grow_pruned(
         limits = limits._replace(least_f=float(chdtri(1, levels[-1])))
 
     def grow(weights: np.ndarray) -> Grown:
-        return Grower(training.ranks, training.channels, limits).grow(weights)
+        return training.grower(limits).grow(weights)
 
     def errors(fold: int) -> np.ndarray:
         weights = training.weights * (folds != fold)

@@ -16,6 +16,7 @@ REPEATS = 3
 SHRINKAGES = (0.0, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 FIRST_LEAVES = 64  # the sizes that are scored, unless the best of them is in their upper half
 TOLERANCE = 0.005
+CLUSTER_COST = 0.03  # rpart asks 0.01 of a split; docs/unlabelled.md has what this value finds
 
 
 class SizeCurve(NamedTuple):
@@ -31,6 +32,10 @@ class Sized(NamedTuple):
     shrinkage: float
     curve: SizeCurve | None  # none where no rows could be held out
 
+    @property
+    def held_out_error(self) -> float:
+        return float(self.curve.held_out_error[self.tree.leaf_count - 1]) if self.curve else np.inf
+
 
 def grow_sized(
     training: Training,
@@ -39,8 +44,12 @@ def grow_sized(
     most_leaves: int,
     shrinkages: Sequence[float],
     threads: Threads,
+    at_elbow: bool = False,
 ) -> Sized:
-    """The smallest tree that is nearly best. `grow` takes row weights, and each of `held_out` marks a fold's rows."""
+    """The smallest tree that is nearly best. `grow` takes row weights, and each of `held_out` marks a fold's rows.
+
+    Where the outputs are the features themselves, each further leaf lowers the error, and `at_elbow` is the rule.
+    """
     samples = [training.weights, *(training.weights * ~held for held in held_out)]
     whole, *by_fold = threads.map(lambda weights: NestedTrees.of(grow(weights)), samples)
     most_leaves = min(most_leaves, whole.tree.leaf_count)
@@ -62,7 +71,9 @@ def grow_sized(
     while True:
         held_errors = fold_errors(leaves)
         size, best = _choose(held_errors.sum(axis=0))
-        if leaves == most_leaves or 2 * size <= leaves:
+        if at_elbow:
+            size = min(size, _elbow(held_errors[:, best].sum(axis=0)))
+        if at_elbow or leaves == most_leaves or 2 * size <= leaves:
             break
         leaves = min(4 * leaves, most_leaves)
     (fitted,) = errors(whole, training.weights, leaves, [0.0])
@@ -74,6 +85,12 @@ def _choose(errors: np.ndarray) -> tuple[int, int]:
     by_size = np.sqrt(errors.min(axis=0))
     place = int(np.argmax(by_size <= by_size.min() + TOLERANCE * by_size[0]))
     return place + 1, int(errors[:, place].argmin())
+
+
+def _elbow(errors: np.ndarray) -> int:
+    """The best number of leaves if each costs `CLUSTER_COST` of the most that any number explains."""
+    cost = CLUSTER_COST * (errors[0] - errors.min())
+    return int(np.argmin(errors + cost * np.arange(len(errors)))) + 1
 
 
 def _curve(fitted: np.ndarray, held_errors: np.ndarray) -> SizeCurve:

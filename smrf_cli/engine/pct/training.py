@@ -1,5 +1,6 @@
 """What the learners are given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from smrf_cli.engine.pct.groups import NO_GROUP, number_groups
-from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.engine.pct.grower import AnyGrower, Grower, Grown
 from smrf_cli.engine.pct.kernels import sampling
-from smrf_cli.engine.pct.kernels.layout import Channels, Outputs, Ranks
+from smrf_cli.engine.pct.kernels.layout import Channels, Limits, Outputs, Ranks
 from smrf_cli.engine.pct.ranks import Matrix
 
 # Up to this many groups have at most 126 different bootstrap samples, about as many as a forest has trees.
@@ -28,6 +29,10 @@ class Training:
     weights: np.ndarray  # of rows; 0 for those without any target
     allowed: np.ndarray | None = None  # the features that a forest may test
     groups: np.ndarray | None = None  # int64: each row's group, numbered from 0
+    other_grower: Callable[[Limits], AnyGrower] | None = None  # where splits heed more than the channels
+
+    def grower(self, limits: Limits) -> AnyGrower:
+        return self.other_grower(limits) if self.other_grower else Grower(self.ranks, self.channels, limits)
 
     @property
     def width(self) -> int:

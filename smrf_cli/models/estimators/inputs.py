@@ -107,3 +107,21 @@ def mixed_targets(y: Any) -> Targets:
     """Columns of numbers and dates are numeric targets, and all others nominal."""
     frame = pd.DataFrame(y)
     return Targets.of(frame_table(frame.set_axis(target_names(y, frame.shape[1]), axis=1), "y"), ())
+
+
+def clustered_columns(given: Any, rows: int) -> Targets | None:
+    if given is None:
+        return None
+    columns = given if isinstance(given, Targets) else mixed_targets(as_pandas(given))
+    if len(columns) != rows or not columns.schema.names:
+        raise InputError(f"clustering needs the columns' values, with a row for each of the {rows} of X.")
+    return columns
+
+
+def stand_ins(model: BaseEstimator, X: Any, fitted: TableModel) -> Targets:
+    """The columns of `X` by which a model without targets has clustered its rows."""
+    names = fitted.targets.names
+    if not (fitted.targets.stand_ins and set(names) <= set(fitted.features.names)):
+        raise InputError("The score needs the true values, as y.")
+    features = replace(fitted.features, values=new_features(model, X, fitted))
+    return Targets.of(features.select(names), fitted.targets.of_kind("label"))

@@ -16,6 +16,7 @@ from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.frames import as_pandas
 from smrf_cli.data.reading.new_data import ReadTable
 from smrf_cli.errors import InputError
+from smrf_cli.models import registry
 from smrf_cli.models.estimators import inputs
 from smrf_cli.models.estimators.base import Estimator
 from smrf_cli.models.estimators.inputs import target_names
@@ -39,26 +40,40 @@ class TableEstimator(Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.multi_output = True
+        tags.target_tags.required = self._needs_targets()
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows with equal `groups` stay together in every sample and every inner estimate."""
+    def _needs_targets(self) -> bool:
+        clusters = getattr(registry.model_type(self.kind), "takes_clustering", False)
+        return not clusters or isinstance(self, RegressorMixin | ClassifierMixin)
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, clustering: Any = None) -> Self:
+        """Rows with equal `groups` stay together in every sample and every inner estimate.
+
+        `clustering` holds the columns that splits make alike, in place of `y`. Without `y`, the rows are clustered.
+        """
         with self._fitting() as settings:
-            if y is None:
+            if y is None and (self._needs_targets() or self.distance is not None):
                 raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
             features = inputs.training_features(self, X)
             if isinstance(X, ReadTable):
                 sample_weight = X.weights if sample_weight is None else sample_weight
                 groups = X.groups if groups is None else groups
+                clustering = X.clustered if clustering is None else clustering
             self._flat = False  # y is one-dimensional
             self._classes: list[np.ndarray] = []  # of each target, where y gave them as other than text
-            targets = self._read_targets(as_pandas(y))
+            clustered = inputs.clustered_columns(clustering, len(features))
+            if y is None:
+                targets = (Targets.of(features, ()) if clustered is None else clustered).as_stand_ins()
+                clustered = None
+            else:
+                targets = self._read_targets(as_pandas(y))
             if len(targets) != len(features):
                 raise InputError(f"X and y have inconsistent numbers of samples: {len(features)} and {len(targets)}.")
             weights = inputs.sample_weights(sample_weight, len(features))
             structures = list(y) if callable(self.distance) else None
-            self._learn(settings, TableData(features, targets, None, weights, groups, self.distance, structures))
+            self._learn(settings, TableData(features, targets, clustered, weights, groups, self.distance, structures))
         return self
 
     def _read_targets(self, y: Any) -> Targets:
@@ -101,8 +116,13 @@ class TableEstimator(Estimator):
         """The number of each row's leaf in each of `trees_`: (rows, trees)."""
         return self.model_.apply(inputs.new_features(self, X, self.model_))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The mean over targets of R² for numeric ones and accuracy for the others. Gaps in `y` are left out."""
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The mean over targets of R² for numeric ones and accuracy for the others. Gaps in `y` are left out.
+
+        A model that was fitted without `y` is scored on the columns of `X`.
+        """
+        if y is None:
+            y = inputs.stand_ins(self, X, self.model_)
         return mean_score(self.model_.targets, self.scores(X), as_pandas(y), sample_weight)
 
     def saved(self) -> SavedEstimator:
@@ -240,7 +260,7 @@ class Classifier(ClassifierMixin, TableEstimator):
             chosen = [each.astype(object) for each in chosen]
         return chosen[0] if self._flat else np.column_stack(chosen)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of rows in which every known target is predicted."""
         return subset_accuracy(self.predict(X), as_pandas(y), sample_weight)
 

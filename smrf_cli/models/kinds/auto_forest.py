@@ -7,7 +7,6 @@ from pydantic import Field
 
 from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
 from smrf_cli.engine.threads import serial_algebra
-from smrf_cli.errors import InputError
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import (
@@ -41,8 +40,6 @@ class AutoForestModel(TableModel):
 
     @classmethod
     def learn(cls, settings: TableSettings, data: TableData, seed: int, jobs: int) -> Self:
-        if data.clustered is not None:
-            raise InputError("auto_forest chooses its trees by the targets, so it cannot cluster other columns.")
         with serial_algebra():
             return super().learn(settings, data, seed, jobs)
 

@@ -23,6 +23,8 @@ class Prototype(Member):
 
 
 class BaselineModel(TableModel):
+    takes_clustering = True
+
     settings: BaselineSettings
     members: list[Prototype]
 

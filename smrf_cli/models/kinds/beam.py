@@ -43,6 +43,7 @@ class BestTrees(Member):
 class BeamModel(TableModel):
     takes_series = False
     has_clusters = True
+    takes_clustering = True
 
     settings: BeamSettings
     members: list[BestTrees]

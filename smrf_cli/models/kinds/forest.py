@@ -12,6 +12,7 @@ from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.importance import Permutation
+from smrf_cli.engine.pct.supervision.tuning import choose_for_forest
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.description import FindingKind
@@ -29,6 +30,7 @@ from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.supervision import at_each_supervision, supervision_statistics
 
 # Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.
 MOST_MEAN_COPIES = 256
@@ -58,10 +60,13 @@ class StoredPermutation(Stored):
 class Ensemble(Member):
     predictor: MeansOrMedoids
     permutation: StoredPermutation | None = None
+    supervision: float = 1.0  # the value chosen
     out_of_bag: Any = Field(None, exclude=True)  # the training rows' scores
 
 
 class ForestModel(TableModel):
+    takes_clustering = True
+
     settings: EnsembleSettings
     members: list[Ensemble]
     out_of_bag_metrics: dict[str, int | float] | None = None
@@ -78,6 +83,16 @@ class ForestModel(TableModel):
 
     @classmethod
     def learn_member(cls, settings: EnsembleSettings, problem: Problem) -> Ensemble:
+        problems = at_each_supervision(problem, settings, sampled=True)
+        limits = problem.limits(settings, settings.subset_size(len(problem.features.names)), settings.random_tests)
+        candidates = [each.training for each in problems.values()]
+        supervision = list(problems)[choose_for_forest(candidates, limits, problem.seed, problem.threads)]
+        member = cls._learn_ensemble(settings, problems[supervision])
+        member.supervision = supervision
+        return member
+
+    @staticmethod
+    def _learn_ensemble(settings: EnsembleSettings, problem: Problem) -> Ensemble:
         allowed = np.ones(problem.training.values.shape[1], bool)
         if not settings.top_features:
             return _grow(settings, problem, allowed, bool(settings.ranking))
@@ -141,7 +156,7 @@ class ForestModel(TableModel):
         return pd.DataFrame(np.hstack(rises), pd.Index(self.features.names, name="feature"), names)[self.targets.names]
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
-        statistics = super().statistics(trees)
+        statistics = super().statistics(trees) | supervision_statistics(self)
         if self.out_of_bag_metrics and trees in (None, max(self.settings.trees)):
             statistics |= {f"oob_{name}": value for name, value in self.out_of_bag_metrics.items()}
         return statistics

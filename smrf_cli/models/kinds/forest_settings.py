@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from smrf_cli.errors import InputError
 from smrf_cli.models.settings import (
-    GreedySettings,
     ModelSettings,
+    SemiSupervisedSettings,
     TreeCount,
 )
 from smrf_cli.sections import AsList
@@ -33,7 +33,7 @@ def _read_features(given: Any) -> Any:
 Features = Annotated[Literal["log", "sqrt", "all"] | int | float, BeforeValidator(_read_features)]
 
 
-class EnsembleSettings(GreedySettings):
+class EnsembleSettings(SemiSupervisedSettings):
     positional = "n_estimators"
     random_tests: ClassVar[bool] = False
 
@@ -53,7 +53,8 @@ class EnsembleSettings(GreedySettings):
         return [*sorted(set(self.trees))]
 
     def for_training(self) -> Self:
-        oob = not self.top_features if self.oob is None else self.oob
+        is_flattered = self.top_features or len(set(self.supervision)) > 1  # the same rows have made a choice
+        oob = not is_flattered if self.oob is None else self.oob
         return self.model_copy(update={"oob": oob, "ranking": self.ranking is not False})
 
     @property

@@ -6,22 +6,24 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from smrf_cli.engine.pct.grower import Grower, Grown
+from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
+from smrf_cli.engine.pct.sizing import Sized
 from smrf_cli.engine.pct.subtrees import best_subtree
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
-from smrf_cli.models.settings import GreedySettings
+from smrf_cli.models.settings import SemiSupervisedSettings
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import UNLIMITED, Problem
 from smrf_cli.models.tables.sizes import Sizes, choose_size, shrinkages_to_try, size_findings, size_in_words
+from smrf_cli.models.tables.supervision import at_each_supervision, supervision_statistics
 from smrf_cli.sections import AsList
 
 Level = Annotated[float, Field(gt=0, le=1)]
 
 
-class PCTSettings(GreedySettings):
+class PCTSettings(SemiSupervisedSettings):
     """One predictive clustering tree. Cross-validation chooses its size and shrinkage, unless `f_test` is given."""
 
     kind: Literal["pct"] = "pct"
@@ -43,38 +45,57 @@ class PrunedTree(Member):
     f_test: float = 1.0  # the level chosen
     shrinkage: float = 0.0
     sizes: Sizes | None = None
+    supervision: float = 1.0  # the value chosen
 
     def titles(self) -> list[str]:
         parts = [f"F-test at {self.f_test:g}"] if self.f_test < 1 else []
         parts += size_in_words(len(self.predictor.trees.sizes), self.sizes is not None, self.shrinkage)
+        if self.supervision < 1:
+            parts.append(f"supervision {self.supervision:g}")
         return [", ".join(parts)]
 
 
 class PCTModel(TableModel):
     has_clusters = True
+    takes_clustering = True
 
     settings: PCTSettings
     members: list[PrunedTree]
 
     @classmethod
     def learn_member(cls, settings: PCTSettings, problem: Problem) -> PrunedTree:
-        training = problem.training
         most_leaves = settings.max_leaves or UNLIMITED
         limits = problem.limits(settings)
         limits = limits._replace(max_depth=min(limits.max_depth, most_leaves - 1))
+        problems = at_each_supervision(problem, settings, sampled=False)
+        supervision = max(problems)
 
-        def grow(weights: np.ndarray) -> Grown:
-            return Grower(training.ranks, training.channels, limits).grow(weights)
+        def size(candidate: Problem) -> Sized:
+            def grow(weights: np.ndarray) -> Grown:
+                return candidate.training.grower(limits).grow(weights)
 
+            return choose_size(candidate, grow, most_leaves, settings.shrinkage)
+
+        if settings.f_test is None or len(problems) > 1:
+            trees = {value: size(candidate) for value, candidate in problems.items()}
+            supervision = min(trees, key=lambda value: trees[value].held_out_error)
         if settings.f_test is None:
-            sized = choose_size(problem, grow, most_leaves, settings.shrinkage)
+            sized = trees[supervision]
             predictor = problem.single_tree(sized.tree, sized.shrinkage)
-            return PrunedTree.model_construct(predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized))
+            return PrunedTree.model_construct(
+                predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized), supervision=supervision
+            )
+        training = problems[supervision].training
         (shrinkage,) = shrinkages_to_try(problem, settings.shrinkage or 0.0)
         folds = inner_folds(training.weights, TUNING_FOLDS, problem.seed, training.groups)
         tree, level = grow_pruned(training, limits, settings.f_test, folds, problem.threads)
         predictor = problem.single_tree(best_subtree(tree, most_leaves), shrinkage)
-        return PrunedTree.model_construct(predictor=predictor, f_test=level, shrinkage=shrinkage)
+        return PrunedTree.model_construct(
+            predictor=predictor, f_test=level, shrinkage=shrinkage, supervision=supervision
+        )
+
+    def statistics(self, trees: int | None = None) -> dict[str, float]:
+        return super().statistics(trees) | supervision_statistics(self)
 
     def findings(self) -> dict[FindingKind, pd.DataFrame]:
         return super().findings() | size_findings(self)

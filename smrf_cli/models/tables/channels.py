@@ -50,7 +50,9 @@ def encode(targets: Targets, weighting: Weighting, rows: np.ndarray) -> tuple[Ch
     first = schema.numeric_count
     weights = target_weights(schema, weighting)
     owners, is_label = schema.owners, np.array(schema.kinds)[schema.owners] == "label"
-    outputs = make_outputs(targets.dense()) if targets.class_gaps else make_outputs(targets.numbers, targets.classes)
+    # Rows count by their targets, and so may have none of the columns that are clustered.
+    has_gaps = targets.class_gaps or (targets.classes.shape[1] and rows[targets.unclassed].any())
+    outputs = make_outputs(targets.dense()) if has_gaps else make_outputs(targets.numbers, targets.classes)
     width = outputs.dense.shape[1]
     means = np.concatenate(
         [weighted_means(outputs.dense, rows), rows @ targets.classes / rows.sum() if width == first else []]

@@ -33,11 +33,17 @@ class TableData:
 
     def row_weights(self) -> np.ndarray:
         """0 for rows without any target. The others are scaled to a mean of 1, since they count as rows do."""
-        weights = self.targets.informative * (1.0 if self.weights is None else self.weights)
-        if self.weights is None or not weights.any():
-            return weights
+        return self.targets.informative * self.all_weights()
+
+    def all_weights(self) -> np.ndarray:
+        """On the scale of `row_weights`, for rows without targets too."""
+        if self.weights is None:
+            return np.ones(len(self.targets))
+        counted = self.weights[self.targets.informative & (self.weights > 0)]
+        if not len(counted):
+            return self.weights
         # Single precision drops the last bits, in which two scales of the same weights differ, and which break ties.
-        return (weights / weights[weights > 0].mean()).astype(np.float32).astype(np.float64)
+        return (self.weights / counted.mean()).astype(np.float32).astype(np.float64)
 
 
 def feature_values(examples: Any, known: Table) -> Matrix:

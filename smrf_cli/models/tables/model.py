@@ -15,6 +15,7 @@ from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS
 from smrf_cli.engine.pct.ranks import Matrix, rank_features
+from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model, group_codes
@@ -57,6 +58,7 @@ class StoredFeatures(Stored):
 class TableModel(Model):
     takes_series: ClassVar[bool] = True
     has_clusters: ClassVar[bool] = False  # its trees are meant to be read, and rows are told their leaf
+    takes_clustering: ClassVar[bool] = False  # other columns than the targets, and tables without any
 
     settings: TableSettings
     features: Annotated[Table, stored_as(StoredFeatures)]  # without rows
@@ -73,6 +75,7 @@ class TableModel(Model):
         features, targets = data.features, data.targets
         if len(features) >= MOST_TRAINING_ROWS:
             raise InputError(f"{len(features):,} rows are past the limit of {MOST_TRAINING_ROWS - 1:,}. Take a sample.")
+        cls._check_roles(settings, data)
         weights = data.row_weights()
         channels.require_values(targets, weights)
         structures = cls._structures(settings, data, jobs)
@@ -80,7 +83,10 @@ class TableModel(Model):
         nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
         with Threads(jobs) as threads:
             ranks = rank_features(features.values, nominal, threads, weights)
-            problems = Problems(settings, data, weights, groups, ranks, structures, seed)
+            all_rows = None
+            if settings.heeds_features:
+                all_rows = AllRows.of(features.values, nominal, data.all_weights(), threads)
+            problems = Problems(settings, data, weights, groups, ranks, structures, seed, all_rows)
 
             def learn_one(name: str) -> Member:
                 return cls._member(settings, problems.of(targets.only(name), Threads()))
@@ -102,8 +108,21 @@ class TableModel(Model):
     def _member(cls, settings: TableSettings, problem: Problem) -> Member:
         member = cls.learn_member(settings, problem)
         if cls.has_clusters and isinstance(member.predictor, Voting):
-            member.predictor.make_readable(problem.features, np.flatnonzero(problem.training.weights))
+            # Rows without targets may have placed a threshold, and must then stay on their side of it.
+            seen = problem.shared.all_rows or problem.training
+            member.predictor.make_readable(problem.features, np.flatnonzero(seen.weights))
         return member
+
+    @classmethod
+    def _check_roles(cls, settings: TableSettings, data: TableData) -> None:
+        has_no_targets = data.targets.schema.stand_ins
+        if not cls.takes_clustering and (has_no_targets or data.clustered is not None):
+            raise InputError(
+                f"{settings.kind} learns from targets alone, so it cannot cluster other columns. Use pct or "
+                "random_forest, or give `targets` and no `clustering`."
+            )
+        if has_no_targets and settings.per_target:
+            raise InputError("The data has no targets, so `per_target` has nothing to part. Leave it out.")
 
     @classmethod
     def _structures(cls, settings: TableSettings, data: TableData, jobs: int) -> Structures | None:

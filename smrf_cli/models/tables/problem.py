@@ -12,6 +12,7 @@ from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
 from smrf_cli.engine.pct.shrinking import shrunken_leaves
+from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.models.settings import LimitedSettings, TableSettings
@@ -34,6 +35,7 @@ class Problems:
     ranks: Ranks
     structures: Structures | None
     seed: int
+    all_rows: AllRows | None = None  # where the settings have a use for those without targets
 
     def of(self, targets: Targets, threads: Threads) -> "Problem":
         weights = self.weights * targets.informative

@@ -15,7 +15,7 @@ from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
 from smrf_cli.models.tables.model import TableModel
-from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.problem import UNLIMITED, Problem
 
 
 class Sizes(Stored):
@@ -60,8 +60,10 @@ def shrinkages_to_try(problem: Problem, given: float | None) -> Sequence[float]:
 def choose_size(
     problem: Problem, grow: Callable[[np.ndarray], Grown], most_leaves: int, shrinkage: float | None
 ) -> sizing.Sized:
-    tried = shrinkages_to_try(problem, shrinkage)
-    return sizing.grow_sized(problem.training, grow, _held_out(problem), most_leaves, tried, problem.threads)
+    is_clustering = problem.targets.schema.stand_ins  # a cluster is known by its plain means
+    tried = shrinkages_to_try(problem, (shrinkage or 0.0) if is_clustering else shrinkage)
+    at_elbow = is_clustering and most_leaves == UNLIMITED
+    return sizing.grow_sized(problem.training, grow, _held_out(problem), most_leaves, tried, problem.threads, at_elbow)
 
 
 def _held_out(problem: Problem) -> list[np.ndarray]:
