@@ -12,6 +12,7 @@ from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.importance import Permutation
+from smrf_cli.engine.pct.supervision.growing import FOR_FOREST
 from smrf_cli.engine.pct.supervision.tuning import choose_for_forest
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
@@ -83,7 +84,7 @@ class ForestModel(TableModel):
 
     @classmethod
     def learn_member(cls, settings: EnsembleSettings, problem: Problem) -> Ensemble:
-        problems = at_each_supervision(problem, settings, sampled=True)
+        problems = at_each_supervision(problem, settings, FOR_FOREST)
         limits = problem.limits(settings, settings.subset_size(len(problem.features.names)), settings.random_tests)
         candidates = [each.training for each in problems.values()]
         supervision = list(problems)[choose_for_forest(candidates, limits, problem.seed, problem.threads)]

@@ -10,6 +10,7 @@ from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.engine.pct.sizing import Sized
 from smrf_cli.engine.pct.subtrees import best_subtree
+from smrf_cli.engine.pct.supervision.growing import FOR_SINGLE_TREE
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import SemiSupervisedSettings
@@ -67,7 +68,7 @@ class PCTModel(TableModel):
         most_leaves = settings.max_leaves or UNLIMITED
         limits = problem.limits(settings)
         limits = limits._replace(max_depth=min(limits.max_depth, most_leaves - 1))
-        problems = at_each_supervision(problem, settings, sampled=False)
+        problems = at_each_supervision(problem, settings, FOR_SINGLE_TREE)
         supervision = max(problems)
 
         def size(candidate: Problem) -> Sized:

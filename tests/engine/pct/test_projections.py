@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from smrf_cli.engine.pct import projections
+from smrf_cli.engine.pct.components import principal_scores
 from smrf_cli.engine.pct.outliers import Fences
 from tests.engine.pct.helpers import training_of
 
@@ -47,7 +48,7 @@ def test_credit_follows_the_slopes_that_differences_measure(exponent):
 @pytest.mark.parametrize("rows", [30, 400])
 def test_the_randomised_components_hold_nearly_all_that_the_exact_ones_do(rows):
     labels = (np.random.default_rng(0).random((rows, 300)) < 0.5 / np.arange(1, 301) ** 0.8).astype(float)
-    scores = projections._principal_scores(sparse.csc_array(labels))
+    scores = principal_scores(sparse.csc_array(labels), projections.COMPONENTS)
     left, sizes, _ = np.linalg.svd(labels, full_matrices=False)
     np.testing.assert_allclose(np.abs(scores[:, :5]), np.abs(left * sizes)[:, :5], atol=0.03)
     assert (scores**2).sum() == pytest.approx((sizes[: projections.COMPONENTS] ** 2).sum(), rel=0.02)

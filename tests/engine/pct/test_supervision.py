@@ -6,7 +6,7 @@ from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF, Limits
 from smrf_cli.engine.pct.ranks import rank_features
 from smrf_cli.engine.pct.supervision.columns import FEATURE_DIRECTIONS, feature_columns
-from smrf_cli.engine.pct.supervision.growing import AllRows, Mixture
+from smrf_cli.engine.pct.supervision.growing import FOR_FOREST, AllRows, Mixture
 from smrf_cli.engine.pct.training import Training, make_channels, make_outputs
 from smrf_cli.engine.threads import Threads
 
@@ -56,7 +56,7 @@ def test_the_root_has_the_least_mixed_impurity_of_all_thresholds(seed, supervisi
         of_targets = share_left(training.outputs.dense, training.weights, goes_left)
         return supervision * of_targets + (1 - supervision) * of_features
 
-    grower = mixed.at(supervision, sampled=False).grower(Limits(4, 0.1, 1, 0.0, False))
+    grower = mixed.at(supervision, FOR_FOREST).grower(Limits(4, 0.1, 1, 0.0, False))
     root = grower.grow(training.weights, allowed=~NOMINAL).nodes[0]
     best = min(impurity(column <= value) for column in values[:, :3].T for value in column)
     assert impurity(values[:, root["feature"]] <= root["threshold"]) == pytest.approx(best, rel=1e-5)
@@ -68,7 +68,7 @@ def test_the_tree_is_one_on_the_labelled_rows_with_their_gains(seed, gaps):
     mixed = mixture(seed, gaps)
     training = mixed.training
     weights = training.bag(seed)
-    tree = mixed.at(0.3, sampled=True).grower(Limits(2, 2.0, 99, 0.0, False)).grow(weights, seed)
+    tree = mixed.at(0.3, FOR_FOREST).grower(Limits(2, 2.0, 99, 0.0, False)).grow(weights, seed)
     reached = Forest.of_means(training, tree).reach(training.values, range(1))[0]
     assert tree.leaf_count > 3
     for leaf, node in enumerate(tree.leaf_nodes()):
@@ -87,7 +87,7 @@ def test_a_group_that_is_left_out_gives_no_unlabelled_rows_either():
     groups = np.arange(90) // 30
     mixed = mixture(0, groups=groups)
     training = mixed.training
-    grower = mixed.at(0.2, sampled=False).grower(Limits(4, 1.0, 99, 0.0, False))
+    grower = mixed.at(0.2, FOR_FOREST).grower(Limits(4, 1.0, 99, 0.0, False))
     tests = grower.grow(training.weights * (groups > 0)).nodes
     numeric = tests[(tests["feature"] != LEAF) & ~tests["nominal"]]
     assert len(numeric) > 3

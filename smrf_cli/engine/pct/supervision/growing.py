@@ -7,6 +7,7 @@ targets' gains, so whatever prunes, shrinks, averages or ranks need not know how
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +22,16 @@ from smrf_cli.engine.pct.supervision.kernels import splicing
 from smrf_cli.engine.pct.training import Training, make_channels, make_outputs
 from smrf_cli.engine.threads import Threads, serial_algebra
 
-# A forest's tree draws at most this many unlabelled rows for each labelled one, or else `LEAST_DRAWN`.
-DRAWN_PER_LABELLED = 2
-LEAST_DRAWN = 128
+
+class Sampling(NamedTuple):
+    """A tree draws so many unlabelled rows for each labelled one, but no fewer than `least`, if there are enough."""
+
+    per_labelled: int
+    least: int
+
+
+FOR_FOREST = Sampling(2, 128)  # each tree draws afresh, and twice as many did no better
+FOR_SINGLE_TREE = Sampling(10, 1000)  # a bound on the cost, not tuned
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +65,11 @@ class Mixture:
         with serial_algebra():
             self.targets = target_columns(training.channels, self.labelled, training.weights[self.labelled])
 
-    def at(self, supervision: float, sampled: bool) -> Training:
-        """`sampled` gives each tree its own sample of the unlabelled rows, as suits a forest."""
+    def at(self, supervision: float, sampling: Sampling) -> Training:
         if supervision == 1:
             return self.training
         unlabelled_weights = self.all_rows.weights[self.unlabelled]
-        drawn = len(self.unlabelled)
-        if sampled:
-            drawn = min(drawn, max(DRAWN_PER_LABELLED * len(self.labelled), LEAST_DRAWN))
+        drawn = min(len(self.unlabelled), max(sampling.per_labelled * len(self.labelled), sampling.least))
         labelled_weight = self.training.weights.sum()
         rows_per_label = 1 + (drawn * unlabelled_weights.mean() / labelled_weight if drawn else 0)
         channels = self._channels(supervision * rows_per_label, 1 - supervision)
