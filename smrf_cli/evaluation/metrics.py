@@ -25,6 +25,7 @@ METRICS = {
     "supervision": Metric("Supervision", 0, ".2f"),
     "questions": Metric("Questions", 0, ".1f"),
     "trisc": Metric("TRISC", 0, ".2f"),
+    "rules": Metric("Rules", 0, ".1f"),
     "nodes": Metric("Nodes", 0, ",.0f"),
     "fit_seconds": Metric("Fit (s)", 0, ".3f"),
 }

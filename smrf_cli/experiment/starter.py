@@ -26,6 +26,7 @@ MODELS = {
     "tables": """\
   baseline: {kind: baseline}  # what any model has to beat
   tree: {kind: pct}  # one readable tree
+  rules: {kind: rules}  # at most 20 lines that add up; often as accurate as a forest
   forest: {kind: random_forest}
   # auto: {kind: auto_forest}  # slower, and usually the most accurate""",
 }

@@ -7,6 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
+HOW_TO_READ_RULES = (
+    "To the base, add the effects of each rule that holds, and those of each linear term for every unit past its start."
+)
+
 
 class FindingKind(StrEnum):
     """A table that fitting produces. The values name files, and are stored with results."""
@@ -19,6 +23,8 @@ class FindingKind(StrEnum):
     SIMILARITIES = "similarities"
     TUNING = "tuning"
     SIZES = "sizes"
+    RULES = "rules"
+    RULES_IN_BRIEF = "rules_in_brief"
 
     @property
     def in_words(self) -> str:
@@ -27,7 +33,7 @@ class FindingKind(StrEnum):
     @property
     def is_shown(self) -> bool:
         """In the terminal and the report. The others are too wide, and only get a file."""
-        return self is not FindingKind.RANKING_BY_TARGET
+        return self not in (FindingKind.RANKING_BY_TARGET, FindingKind.RULES)
 
     @property
     def is_averaged(self) -> bool:

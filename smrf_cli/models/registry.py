@@ -20,6 +20,7 @@ KINDS = {
     "smrf_tree": Kind(f"{_HOME}.smrf_tree:SMRFTreeModel", "SMRFTreeClassifier"),
     "smrf_forest": Kind(f"{_HOME}.smrf_forest:SMRFForestModel", "SMRFForestClassifier"),
     "pct": Kind(f"{_HOME}.pct:PCTModel", "PCT"),
+    "rules": Kind(f"{_HOME}.rules:RulesModel", "Rule"),
     "random_forest": Kind(f"{_HOME}.forest:RandomForestModel", "PCTForest"),
     "bagging": Kind(f"{_HOME}.forest:BaggingModel", "PCTForest"),
     "extra_trees": Kind(f"{_HOME}.forest:ExtraTreesModel", "PCTForest"),

@@ -14,7 +14,7 @@ NAME_COLUMNS = ["dataset", "model"]
 PUBLISHED = "(published)"  # no model can have this name
 MOST_SUMMARY_ROWS = 60  # about a printed page
 TIE_DECIMALS = 10  # scores that differ only beyond these differ by rounding
-WITHOUT_SD = ("nodes", "fit_seconds")  # shown as means alone, to keep the table narrow
+WITHOUT_SD = ("rules", "nodes", "fit_seconds")  # shown as means alone, to keep the table narrow
 
 
 def disambiguate(runs: Sequence[Run]) -> list[Run]:

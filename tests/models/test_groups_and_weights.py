@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import r2_score
 
-from smrf_cli import AutoForestRegressor, BaselineRegressor, BeamRegressor, PCTForestRegressor, PCTRegressor
+from smrf_cli import (
+    AutoForestRegressor,
+    BaselineRegressor,
+    BeamRegressor,
+    PCTForestRegressor,
+    PCTRegressor,
+    RuleRegressor,
+)
 from smrf_cli.engine.pct import auto, projections, ridge
 
 MODELS = {
@@ -13,6 +20,7 @@ MODELS = {
     "forest": lambda: PCTForestRegressor(20, oob_score=True, ranking=True),
     "extra_trees": lambda: PCTForestRegressor(10, splitter="random", bootstrap=False),
     "beam": lambda: BeamRegressor(width=2, max_nodes=7),
+    "rules": RuleRegressor,
     "auto": lambda: AutoForestRegressor(n_estimators=16),
 }
 

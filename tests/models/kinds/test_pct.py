@@ -28,7 +28,13 @@ from smrf_cli.evaluation.tables import table_metrics
 from tests.helpers import public, table
 
 TASKS = ["regression", "classification", "multilabel", "mixed", "tree", "dag", "series"]
-SMALL = {"PCT": {}, "PCTForest": {"n_estimators": 10}, "Beam": {"width": 3}, "AutoForest": {"n_estimators": 12}}
+SMALL = {
+    "PCT": {},
+    "PCTForest": {"n_estimators": 10},
+    "Beam": {"width": 3},
+    "AutoForest": {"n_estimators": 12},
+    "Rule": {"max_rules": 10},
+}
 
 
 def expected_failures(estimator):
@@ -58,7 +64,7 @@ def test_estimator_checks(estimator, check):
 def test_every_model_learns_every_target_and_survives_saving(task, name, per_target, tmp_path):
     X, y = table(task, 500, targets=20 if task == "series" else 7)
     model = getattr(smrf_cli, name)(**SMALL[name], per_target=per_target, random_state=0)
-    if task == "series" and (per_target or name in ("Beam", "AutoForest")):
+    if task == "series" and (per_target or name in ("Beam", "AutoForest", "Rule")):
         with pytest.raises(InputError, match="Series suit"):
             model.fit(X, y)
         return

@@ -1,0 +1,111 @@
+"""A few rules and linear terms that add up to the prediction."""
+
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat, PositiveInt
+from tabulate import tabulate
+
+from smrf_cli.data.containers.table import Table
+from smrf_cli.engine.pct.ranks import Matrix
+from smrf_cli.engine.rules.effects import fit_effects
+from smrf_cli.engine.rules.search import Scope
+from smrf_cli.engine.rules.terms import Columns
+from smrf_cli.engine.rules.tuning import FOLDS, LEAST_FOLDS, choose_terms
+from smrf_cli.engine.threads import serial_algebra
+from smrf_cli.evaluation.folds import inner_folds
+from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind
+from smrf_cli.models.settings import LimitedSettings, TableSettings
+from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.model import MOST_DESCRIBED, Member, TableModel
+from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.rules.predictor import SumOfTerms, as_probabilities
+from smrf_cli.models.tables.rules.tidying import tidied
+from smrf_cli.models.tables.rules.words import TermTables
+
+MOST_RULES = 200  # far more than anyone reads; the search's cost grows with the square
+
+
+class RulesSettings(LimitedSettings):
+    """A few rules and linear terms, whose effects add up to the prediction of all targets."""
+
+    kind: Literal["rules"] = "rules"
+    max_rules: int = Field(
+        20, ge=1, le=MOST_RULES, description="The most rules and linear terms. Cross-validation may choose fewer."
+    )
+    linear_terms: bool = Field(True, description="`false` leaves only rules.")
+    min_leaf: PositiveFloat = Field(3, description="The fewest rows that a rule covers, or below 1 their share.")
+    max_depth: PositiveInt = Field(3, description="The most conditions in a rule.")
+
+
+class RuleSet(Member):
+    predictor: SumOfTerms
+
+
+class RulesModel(TableModel):
+    takes_series = False
+
+    settings: RulesSettings
+    members: list[RuleSet]
+
+    @classmethod
+    def learn(cls, settings: TableSettings, data: TableData, seed: int, jobs: int) -> Self:
+        with serial_algebra():
+            return super().learn(settings, data, seed, jobs)
+
+    @classmethod
+    def learn_member(cls, settings: RulesSettings, problem: Problem) -> RuleSet:
+        training = problem.training
+        groups = training.groups if training.group_count >= LEAST_FOLDS else None
+        folds = inner_folds(training.weights, FOLDS, problem.seed, groups)
+        scope = Scope(settings.max_rules, settings.linear_terms, problem.limits(settings))
+        chosen = choose_terms(training, scope, problem.targets.schema.owners, folds, problem.seed, problem.threads)
+        columns = Columns(training.values[np.flatnonzero(training.weights)])
+        terms = list(dict.fromkeys(tidied(term, columns, problem.features) for term in chosen.terms))
+        effects = fit_effects(training, terms, chosen.penalties)
+        scales = np.sqrt(training.error_weights)
+        importance = training.weights.sum() * ((effects.deviations[:, None] * effects.by_term * scales) ** 2).sum(
+            axis=1
+        )
+        order = np.argsort(-importance, kind="stable")
+        used = sorted({feature for term in terms for feature in term.features})
+        predictor = SumOfTerms.model_construct(
+            terms=[terms[place] for place in order],
+            base=effects.base,
+            effects=effects.by_term[order],
+            coverage=effects.coverage[order],
+            importance=importance[order],
+            output_scales=scales,
+            gappy_features=[feature for feature in used if np.isnan(columns[feature]).any()],
+        )
+        return RuleSet.model_construct(predictor=predictor)
+
+    def scores(self, examples: Table | Matrix, trees: int | None = None, jobs: int = 1) -> np.ndarray:
+        return as_probabilities(super().scores(examples, trees, jobs), self.targets)
+
+    def statistics(self, trees: int | None = None) -> dict[str, float]:
+        return {"rules": sum(len(member.predictor.terms) for member in self.members)}
+
+    def _tables(self) -> list[TermTables]:
+        pairs = zip(self.members, self.member_schemas(), strict=True)
+        return [TermTables(member.predictor, self.features, schema) for member, schema in pairs]
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """The base and each term, with its coverage, its share of the importance, and all its effects."""
+        if self.settings.per_target:
+            return pd.concat([tables.by_output() for tables in self._tables()], ignore_index=True)
+        return self._tables()[0].in_full()
+
+    def _in_brief(self) -> pd.DataFrame:
+        return pd.concat([tables.in_brief() for tables in self._tables()[:MOST_DESCRIBED]], ignore_index=True)
+
+    def findings(self) -> dict[FindingKind, pd.DataFrame]:
+        return {FindingKind.RULES_IN_BRIEF: self._in_brief(), FindingKind.RULES: self.rules}
+
+    def in_words(self, heading: str) -> str:
+        brief = self._in_brief().rename(columns=str.capitalize)
+        table = tabulate(brief, "keys", showindex=False, disable_numparse=True, colalign=["left", "right", "left"])
+        note = HOW_TO_READ_RULES if self.statistics()["rules"] else "No term beat the base in cross-validation."
+        return f"{table}\n{note}"

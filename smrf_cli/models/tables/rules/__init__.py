@@ -1,0 +1,1 @@
+"""A sum of rules and linear terms: its predictor, its round numbers and its words."""

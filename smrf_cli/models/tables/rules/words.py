@@ -1,0 +1,122 @@
+"""Terms and their effects as tables, in the data's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import TargetSchema
+from smrf_cli.data.names import unused_name
+from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
+from smrf_cli.engine.rules.terms import Clause, Linear, Term
+from smrf_cli.models.tables.conditions import Condition, Turn, conjunction
+from smrf_cli.models.tables.rules.predictor import SumOfTerms
+from smrf_cli.models.tables.thresholds import threshold_text
+
+BASE = "(base)"
+MOST_NAMED = 4  # effects in a line
+UNITS = {"date": "day", "time": "hour"}
+EXPONENT_FROM = 1e9
+WHOLE_FROM = 100  # three digits are enough, but 1,234 reads better than 1.23e+03
+
+
+@dataclass(frozen=True)
+class TermTables:
+    predictor: SumOfTerms
+    features: Table
+    schema: TargetSchema
+
+    def in_full(self) -> pd.DataFrame:
+        """With a column of effects for each output."""
+        table = self._outline()
+        taken = set(table.columns)
+        names = []
+        for name in self._output_names():
+            names.append(unused_name(name, taken))
+            taken.add(names[-1])
+        return pd.concat([table, pd.DataFrame(self._numbers(), columns=names)], axis=1)
+
+    def by_output(self) -> pd.DataFrame:
+        """With a row for each term and output."""
+        outline = self._outline()
+        by_name = zip(self._output_names(), self._numbers().T, strict=True)
+        tables = [outline.assign(target=name, effect=effects) for name, effects in by_name]
+        return pd.concat(tables)[["target", *outline.columns, "effect"]]
+
+    def in_brief(self) -> pd.DataFrame:
+        outline = self._outline()
+        effects = [self._effects_text(row, is_base=not place) for place, row in enumerate(self._numbers())]
+        return pd.DataFrame({"term": outline.term, "coverage": outline.coverage.map(_percent), "effects": effects})
+
+    def _outline(self) -> pd.DataFrame:
+        predictor = self.predictor
+        return pd.DataFrame(
+            {
+                "term": [BASE, *map(self.term_text, predictor.terms)],
+                "form": ["base", *("linear" if isinstance(term, Linear) else "rule" for term in predictor.terms)],
+                "coverage": [1.0, *predictor.coverage],
+                "importance": [np.nan, *predictor.importance / (predictor.importance.sum() or 1.0)],
+            }
+        )
+
+    def _numbers(self) -> np.ndarray:
+        return np.vstack([self.predictor.base, self.predictor.effects])
+
+    def _output_names(self) -> list[str]:
+        levels = self.schema.levels
+        return [
+            output
+            for name in self.schema.columns
+            for output in ([f"{name}={level}" for level in levels[name]] if name in levels else [name])
+        ]
+
+    def _effects_text(self, effects: np.ndarray, is_base: bool) -> str:
+        """All in their order if they are few, and otherwise the largest first."""
+        # The first of two levels only mirrors the second.
+        mirrors = [self.schema.columns[name].start for name, levels in self.schema.levels.items() if len(levels) == 2]
+        outputs = np.delete(np.arange(len(effects)), mirrors)
+        if len(outputs) > MOST_NAMED:
+            sizes = np.abs(effects * self.predictor.output_scales)[outputs]
+            outputs = outputs[np.argsort(-sizes, kind="stable")]
+        names = self._output_names()
+        parts = []
+        for output in outputs[:MOST_NAMED]:
+            kind = self.schema.types.get(names[output], "")
+            if is_base and kind in MICROSECONDS:
+                parts.append(f"{names[output]} {moment_text(effects[output], kind)}")
+            else:
+                parts.append(f"{names[output]} {_number(effects[output], '' if is_base else '+')}")
+        return ", ".join([*parts, "..."] if len(outputs) > MOST_NAMED else parts)
+
+    def term_text(self, term: Term) -> str:
+        if not isinstance(term, Linear):
+            return conjunction(map(self._turn, term.clauses), self.features)
+        name = self.features.names[term.feature]
+        kind = self.features.kind(name)
+        stretch = f"from {threshold_text(term.low, kind)} to {threshold_text(term.high, kind)}"
+        had_gaps = term.feature in self.predictor.gappy_features
+        gaps = f" (missing: {threshold_text(term.if_missing, kind)})" if had_gaps else ""
+        return f"{name}, per {UNITS.get(kind, 'unit')} {stretch}{gaps}"
+
+    def _turn(self, clause: Clause) -> Turn:
+        name = self.features.names[clause.feature]
+        plain = clause.opposite() if clause.negated else clause
+        threshold = plain.threshold
+        passing = None
+        if name in self.features.levels and (plain.levels is not None or threshold is not None):
+            levels = self.features.levels[name]
+            codes = np.arange(len(levels))
+            passing = [level for level, passes in zip(levels, plain.holds_for(codes), strict=True) if passes]
+            threshold = None
+        had_gaps = clause.feature in self.predictor.gappy_features
+        return Turn(Condition(name, "", threshold, passing, plain.holds_if_missing, had_gaps), not clause.negated)
+
+
+def _number(value: float, sign: str) -> str:
+    return f"{value:{sign}.0f}" if WHOLE_FROM <= abs(value) < EXPONENT_FROM else f"{value:{sign}.3g}"
+
+
+def _percent(share: float) -> str:
+    """Never 0% for a rule that covers some rows."""
+    return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
