@@ -31,7 +31,7 @@ MOST_LINEAR_FEATURES = 100  # that a round offers as linear terms
 class Scope(NamedTuple):
     """What a model may hold."""
 
-    count: int  # of terms, at most
+    most_terms: int
     linear: bool  # they may be linear
     limits: Limits  # of the trees, and so of the rules
 
@@ -55,13 +55,13 @@ class Search:
         fitted = np.zeros(responses.shape)
         for done, seeds in enumerate(np.reshape(np.array(tree_seeds(seed, ROUNDS * TREES), object), (ROUNDS, TREES))):
             self._pool.add(self._candidates((self._responses - fitted) / self._roots, seeds))
-            picked = self._pool.pick(self._responses, ROUND_PENALTY, _terms_after(done + 1, scope.count))
+            picked = self._pool.pick(self._responses, ROUND_PENALTY, _terms_after(done + 1, scope.most_terms))
             fitted = self._pool.fitted(picked, self._responses, ROUND_PENALTY)
             self._responses[gaps] = fitted[gaps]  # a step of EM: gaps come to leave no residual
 
     def terms(self, penalty: float, count: int) -> list[Term]:
         """The first of them are the best smaller sets."""
-        selected = self._pool.select(self._responses, penalty, self._scope.count)
+        selected = self._pool.select(self._responses, penalty, self._scope.most_terms)
         return [self._pool.terms[place] for place in selected[:count]]
 
     def _candidates(self, residuals: np.ndarray, seeds: Sequence[int]) -> list[Term]:

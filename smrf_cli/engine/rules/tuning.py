@@ -1,4 +1,4 @@
-"""Choosing the number of terms and the penalties. Each inner fold makes its own candidates, or it would flatter them."""
+"""Choosing the number of terms and the penalties. Each fold makes its own candidates, lest it flatter them."""
 
 from typing import NamedTuple
 
@@ -46,12 +46,12 @@ def choose_terms(
         seen = np.setdiff1d(rows, held)
         search = Search(training, seen, scope, seed)
         parts = Rows(training, seen), Rows(training, held)
-        return [Trial.of(search.terms(penalty, scope.count), *parts) for penalty in SEARCH_PENALTIES]
+        return [Trial.of(search.terms(penalty, scope.most_terms), *parts) for penalty in SEARCH_PENALTIES]
 
     by_penalty = list(zip(*threads.map(try_fold, held_out), strict=True))
     errors = np.array(
         [
-            [training.error_weights @ trial.errors(penalty, scope.count) for trial in trials]
+            [training.error_weights @ trial.errors(penalty, scope.most_terms) for trial in trials]
             for penalty, trials in zip(SEARCH_PENALTIES, by_penalty, strict=True)
         ]
     )

@@ -59,7 +59,7 @@ def _numbers_of(term: Rule | Linear) -> list[float]:
 
 
 def as_probabilities(sums: np.ndarray, schema: TargetSchema) -> np.ndarray:
-    """Sums for classes may leave the range 0 to 1. They are bent back into it and keep their order, as clipping would not."""
+    """Sums for classes may leave the range 0 to 1. Unlike clipping, bending them back into it keeps their order."""
     scores = sums.copy()
     classes = sums[:, schema.numeric_count :]
     clipped = classes.clip(MARGIN, 1 - MARGIN)
