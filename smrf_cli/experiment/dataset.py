@@ -88,6 +88,10 @@ class Dataset(ABC):
         """Metrics of a model against what is known of how the data was made."""
         return {}
 
+    def members(self, model: Model, rows: np.ndarray) -> pd.DataFrame | None:
+        """The leaf of each of these examples, if the model's leaves are clusters."""
+        return None
+
     @abstractmethod
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame: ...
 

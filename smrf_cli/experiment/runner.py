@@ -24,8 +24,10 @@ from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
 from smrf_cli.files import OutputFolder
+from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage.model_file import write_model
+from smrf_cli.models.tables.leaf_tables import in_brief
 from smrf_cli.notices import notify
 
 # Seconds between updates of the progress bar. In a log each one stays.
@@ -86,8 +88,21 @@ class Runner:
             write_model(fitted.model, file)
         self.out.remove([outdated_copy(name)])
         findings = {str(kind): Finding.of(table) for kind, table in fitted.model.findings().items()}
-        self._enter(trial, scoring.describe(trial, fitted.model.describe(), findings), "train")
+        record = scoring.describe(trial, fitted.model.describe(), findings)
+        of_leaves = self._write_leaves(trial, fitted.model)
+        self._enter(trial, record, "train")
+        record.findings |= of_leaves
         return name
+
+    def _write_leaves(self, trial: Trial, model: Model) -> dict[str, Finding]:
+        """Returns what the report shows of them."""
+        tables = model.leaf_tables
+        (split,) = trial.splits
+        if (members := self.datasets[trial.dataset].members(model, split.train)) is not None:
+            tables[FindingKind.MEMBERS] = members
+        for kind, table in tables.items():
+            self.out.write_csv(finding_file("train", trial.dataset, trial.model, kind), table)
+        return {str(kind): Finding.of(in_brief(table)) for kind, table in tables.items() if kind.is_shown}
 
     def cross_validate(self, scheduler: str | None = None) -> None:
         with announcing_compilation():

@@ -20,6 +20,7 @@ from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.model import TableModel
 
 
 @dataclass(kw_only=True)
@@ -122,10 +123,19 @@ class TableDataset(Dataset):
         }
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
-        table, frame = self.table, self.table.targets.schema.frame(predicted.scores)
-        leading = {"fold": folds, "row": table.rows[predicted.rows]}
+        return self._identified(self.table.targets.schema.frame(predicted.scores), predicted.rows, fold=folds)
+
+    def members(self, model: Model, rows: np.ndarray) -> pd.DataFrame | None:
+        if not isinstance(model, TableModel) or not model.has_clusters:
+            return None
+        return self._identified(model.leaf_columns(self.inputs(rows), ()), rows)
+
+    def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
+        """With the rows' keys, any other columns and the rows' numbers in front."""
+        table = self.table
+        leading = {**others, "row": table.rows[rows]}
         if table.keys is not None:
-            frame.insert(0, unused_name(str(table.features.reading.key), frame.columns), table.keys[predicted.rows])
+            frame.insert(0, unused_name(str(table.features.reading.key), frame.columns), table.keys[rows])
         for place, (name, values) in enumerate(leading.items(), int(table.keys is not None)):
             frame.insert(place, unused_name(name, frame.columns), values)
         return frame

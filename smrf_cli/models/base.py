@@ -43,6 +43,11 @@ class Model(Stored):
         """Tables that fitting produced, such as a ranking of features."""
         return {}
 
+    @property
+    def leaf_tables(self) -> dict[FindingKind, pd.DataFrame]:
+        """A readable tree's leaves in full. They are apart from `findings`, which every fold stores."""
+        return {}
+
     @abstractmethod
     def predict_file(self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1) -> pd.DataFrame:
         """What `smrf predict` writes for a data file."""

@@ -15,6 +15,12 @@ HOW_TO_READ_RULES = (
 class FindingKind(StrEnum):
     """A table that fitting produces. The values name files, and are stored with results."""
 
+    LEAVES = "leaves"
+    LEAF_PREDICTIONS = "leaf_predictions"
+    MEMBERS = "members"
+    INDICATORS = "indicators"
+    SPLITS = "splits"
+    EXPLAINED = "explained"
     RANKING = "ranking"
     RANKING_BY_TARGET = "ranking_by_target"
     OUT_OF_BAG_SCORES = "out_of_bag_scores"
@@ -32,13 +38,33 @@ class FindingKind(StrEnum):
 
     @property
     def is_shown(self) -> bool:
-        """In the terminal and the report. The others are too wide, and only get a file."""
-        return self not in (FindingKind.RANKING_BY_TARGET, FindingKind.RULES)
+        """In the terminal and the report. The others are too large, and only get a file."""
+        return self not in _ONLY_FILED
 
     @property
     def is_averaged(self) -> bool:
         """Over folds. The others describe one fit, so the first stands for all."""
         return self in (FindingKind.RANKING, FindingKind.RANKING_BY_TARGET)
+
+
+_ONLY_FILED = (
+    FindingKind.RANKING_BY_TARGET,
+    FindingKind.RULES,
+    FindingKind.LEAF_PREDICTIONS,
+    FindingKind.MEMBERS,
+    FindingKind.INDICATORS,
+    FindingKind.EXPLAINED,
+)
+
+
+class Bar(BaseModel):
+    """One of a leaf's values. Places on its track go from 0 to 1."""
+
+    name: str
+    value: str
+    start: float = 0.0
+    end: float
+    mark: float  # the value of all rows
 
 
 class Node(BaseModel):
@@ -49,15 +75,26 @@ class Node(BaseModel):
     number: int | None = None  # of a table's leaf
     shade: float | None = None  # a leaf's probability, where it has one
     series: list[list[float | None]] = []  # a leaf's prototype, then some of its members
+    bars: list[Bar] = []  # a leaf's text as a chart
+    remark: str = ""  # on a leaf, besides its text or chart
+    notes: list[str] = []  # on a root: how to read the tree
+    legend: str = ""  # on a root: how to read its leaves' charts
     children: list["Node"] = []
 
     def __str__(self) -> str:
-        return "\n".join(self._lines("", ""))
+        return "\n".join([*self._lines("", ""), *self.notes])
+
+    def descendants(self) -> Iterator["Node"]:
+        """Itself first, and all in the order in which they are printed."""
+        yield self
+        for child in self.children:
+            yield from child.descendants()
 
     def _lines(self, branch: str, indent: str) -> Iterator[str]:
         answer = f"{self.answer}: " if self.answer else ""
         name = f"[leaf {self.number}] " if self.number else ""
-        yield f"{branch}{answer}{name}{self.text}  {self.detail}".rstrip()
+        remark = f"; {self.remark}" if self.remark else ""
+        yield f"{branch}{answer}{name}{self.text}{remark}  {self.detail}".rstrip()
         for child in self.children:
             if len(self.children) == 1:
                 yield from child._lines(indent, indent)

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from smrf_cli.report.fonts import families_for
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -79,11 +81,15 @@ class Picture:
     points: pd.DataFrame | None = None  # what it shows, for CSV
 
     def render(self, *formats: str) -> list[bytes]:
-        from matplotlib import rc_context
+        from matplotlib import rc_context, rcParams
+        from matplotlib.text import Text
 
         with rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure = self.draw()
+            if fallbacks := families_for(text.get_text() for text in figure.findobj(Text)):
+                rcParams["font.family"] = [*rcParams["font.family"], *fallbacks]
+                figure = self.draw()  # since text takes other room in them
             dpi = min(DPI, MOST_PIXELS / max(figure.get_size_inches()))
             files = []
             for file_format in formats:

@@ -45,6 +45,8 @@ def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
                 title = f"{name}, {model}: {kind.replace('_', ' ')}"
                 if kind == FindingKind.RANKING:
                     yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED)), points=table)
+                elif kind == FindingKind.SIZES:
+                    continue  # it is drawn beside its tree
                 elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores
                     text_columns = sum(dtype.kind == "O" for dtype in table.dtypes)
                     yield ReportTable.of(stem, title, table, text_columns)

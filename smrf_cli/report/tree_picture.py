@@ -1,60 +1,35 @@
-"""Drawing a described tree."""
+"""Drawing a described tree, and beside it the errors that chose its size."""
 
 from __future__ import annotations
 
-import re
-import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from smrf_cli.experiment.results import Run
-from smrf_cli.models.description import Node
-from smrf_cli.report.figure import Picture, file_stem, new_figure
+from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.report import cards, tree_layout
+from smrf_cli.report.canvas import Canvas, Paragraph
+from smrf_cli.report.cards import Card, Range
+from smrf_cli.report.figure import Picture, file_stem
+from smrf_cli.report.size_picture import size_picture
+from smrf_cli.report.tree_layout import Box
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # In inches.
-CHARACTER_WIDTH = 0.072
-LINE_HEIGHT = 0.15
-LEVEL_GAP = 0.5
-BOX_PADDING = 0.13
 MARGIN = 0.1
-FORK_RISE = 0.07  # above the border between two levels
-# In characters.
-QUESTION_WIDTH = 34
-LEAF_WIDTH = 26
+PAGE_WIDTH = 7.5  # a tree that is wider from the top down is turned on its side
+LEAST_NOTE_WIDTH = 3.0
 
-MOST_DRAWN_LEAVES = 20
+MOST_LEAVES_DOWNWARDS = 20
+MOST_LEAVES_SIDEWAYS = 128
 TREES_SHOWN = {"baseline": 0, "smrf_tree": 12}  # of a model, where not just the first
-# The lighter half of the colour map, on which black text can be read.
-LIGHTEST_SHADE = 0.03
-SHADE_RANGE = 0.5
-FILLS = {"root": "#FFFFFF", "instantiation": "#FFF3D1", "question": "#EEEEEE", "leaf": "#DCEBF5"}
-
-
-@dataclass
-class Box:
-    node: Node
-    lines: list[str]
-    depth: int
-    children: list[Box]
-    x: float = 0.0
-
-    @property
-    def half_width(self) -> float:
-        return CHARACTER_WIDTH * max(map(len, self.lines)) / 2 + BOX_PADDING
-
-    def descendants(self) -> Iterator[Box]:
-        yield self
-        for child in self.children:
-            yield from child.descendants()
+SERIES_QUANTILES = [0.002, 0.998]  # bound the view, since one wild series would flatten all the others
 
 
 def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
@@ -67,85 +42,98 @@ def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
                 caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
                 stem = f"{model} {title}" if title.startswith("label") else model
                 yield Picture(file_stem(folder, name, stem), caption, partial(draw_tree, root))
+            if sizes := record.findings.get(FindingKind.SIZES):
+                yield size_picture(file_stem(folder, name, f"{model}.sizes"), f"{name}, {model}", sizes.frame())
 
 
 def draw_tree(root: Node) -> Figure:
-    top = _box(root, 0, _depth_that_fits(root))
-    _arrange(top)
+    shown = _range_of_series(root)
+    notes = [*root.notes, root.legend]
+    if any(node.series for node in root.descendants()):
+        notes.append(f"The charts reach from {shown.low:.3g} to {shown.high:.3g}.")
+    can_turn = all(len(node.children) in (0, 2) for node in root.descendants())
+    if not can_turn or _leaf_count(root) <= MOST_LEAVES_DOWNWARDS:
+        top = _box(_cut(root, MOST_LEAVES_DOWNWARDS), partial(_upright_card, shown=shown))
+        tree_layout.arrange_downwards(top)
+        if not can_turn or _width(top) <= PAGE_WIDTH:
+            return _draw(top, tree_layout.draw_branches_downwards, notes)
+    root = _cut(root, MOST_LEAVES_SIDEWAYS)
+    columns = cards.Columns.of([node for node in root.descendants() if not node.children])
+    top = _box(root, partial(_sideways_card, columns=columns, shown=shown))
+    tree_layout.arrange_sideways(top)
+    return _draw(top, tree_layout.draw_branches_sideways, notes)
+
+
+def _draw(top: Box, draw_branches: Callable[[Canvas, Box], None], notes: list[str]) -> Figure:
     boxes = list(top.descendants())
-    depths = range(max(box.depth for box in boxes) + 1)
-    heights = [LINE_HEIGHT * max(len(box.lines) for box in boxes if box.depth == depth) + LEVEL_GAP for depth in depths]
-    levels = [bottom - height / 2 for bottom, height in zip(accumulate(heights), heights, strict=True)]
-    left = min(box.x - box.half_width for box in boxes)
-    right = max(box.x + box.half_width for box in boxes)
-    figure = new_figure(right - left + 2 * MARGIN, sum(heights))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(left - MARGIN, right + MARGIN), ylim=(sum(heights), 0))
-    axes.set_axis_off()
-    branches = []
+    note = Paragraph.of(" ".join(filter(None, notes)), width=max(_width(top), LEAST_NOTE_WIDTH))
+    width = max(_width(top), note.width)
+    top.move(MARGIN + (width - _width(top)) / 2, MARGIN)
+    bottom = max(box.bottom for box in boxes) + MARGIN
+    canvas = Canvas(width + 2 * MARGIN, bottom + (note.height + MARGIN if note.lines else 0))
     for box in boxes:
-        y = levels[box.depth]
-        fork = y + heights[box.depth] / 2 - FORK_RISE
-        for child in box.children:
-            branches += [(box.x, y), (box.x, fork), (child.x, fork), (child.x, levels[child.depth]), (np.nan, np.nan)]
-            # Not italic: each font that a PDF embeds is slow to subset.
-            axes.text(child.x + 0.04, fork + 0.03, child.node.answer, size=7.5, va="top", color="0.3")
-        _draw_box(axes, box, y)
-    axes.plot(*np.reshape(branches, (-1, 2)).T, color="0.45", linewidth=0.8)
-    return figure
+        draw_branches(canvas, box)
+        box.card.draw(canvas, box.left, box.top)
+    canvas.write(note, MARGIN, bottom, color=cards.QUIET)
+    return canvas.finish()
 
 
-def _depth_that_fits(root: Node) -> int:
+def _width(top: Box) -> float:
+    return max(box.right for box in top.descendants())
+
+
+def _leaf_count(node: Node) -> int:
+    return sum(not each.children for each in node.descendants())
+
+
+def _range_of_series(root: Node) -> Range:
+    """All prototypes are inside it."""
+    by_leaf = [np.array(node.series, float) for node in root.descendants() if node.series]
+    if not by_leaf:
+        return Range(0, 1)
+    prototypes = [prototype for prototype, *_ in by_leaf]
+    low, high = np.nanquantile(np.concatenate(by_leaf), SERIES_QUANTILES)
+    shown = Range(min(low, np.nanmin(prototypes)), max(high, np.nanmax(prototypes)))
+    return shown if shown.low < shown.high else Range(low - 1, high + 1)
+
+
+def _cut(root: Node, most_leaves: int) -> Node:
+    """Down to the last level that leaves no more ends than these."""
     level = [root]
     leaves_above = 0
     depth = 0
     while level:
         leaves_above += sum(not node.children for node in level)
         level = [child for node in level for child in node.children]
-        if leaves_above + len(level) > MOST_DRAWN_LEAVES:
+        if leaves_above + len(level) > most_leaves:
             break
         depth += 1
-    return depth
+    return _down_to(root, depth)
 
 
-def _box(node: Node, depth: int, last_depth: int) -> Box:
-    listed = node.text.replace(" and ", ", and ").split(", ") if node.role == "leaf" else [node.text]  # a target a line
-    texts = [re.sub(r"(?<=\d,) (?=-?\d)", "\N{NO-BREAK SPACE}", text) for text in (*listed, node.detail)]
-    width = QUESTION_WIDTH if node.children else LEAF_WIDTH
-    lines = [line for text in texts for line in textwrap.wrap(text, width, max_lines=7, break_on_hyphens=False)] or [""]
-    if depth == last_depth and node.children:
-        return Box(node, [*lines, "(continues)"], depth, [])
-    return Box(node, lines, depth, [_box(child, depth + 1, last_depth) for child in node.children])
+def _down_to(node: Node, depth: int) -> Node:
+    if depth == 0 and node.children:
+        return node.model_copy(update={"children": [], "detail": "(continues)"})
+    return node.model_copy(update={"children": [_down_to(child, depth - 1) for child in node.children]})
 
 
-def _arrange(box: Box) -> None:
-    """Push sibling subtrees together until they touch at some depth, and centre the parent above them."""
-    right_edges: dict[int, float] = {}
-    for child in box.children:
-        _arrange(child)
-        subtree = list(child.descendants())
-        shift = max(
-            (right_edges[each.depth] - each.x + each.half_width for each in subtree if each.depth in right_edges),
-            default=0,
-        )
-        for each in subtree:
-            each.x += shift
-        for each in subtree:
-            right_edges[each.depth] = max(right_edges.get(each.depth, -np.inf), each.x + each.half_width)
-    if box.children:
-        box.x = (box.children[0].x + box.children[-1].x) / 2
+def _box(node: Node, card_of: Callable[[Node], Card], depth: int = 0) -> Box:
+    return Box(card_of(node), node.answer, depth, [_box(child, card_of, depth + 1) for child in node.children])
 
 
-def _draw_box(axes: Axes, box: Box, y: float) -> None:
-    from matplotlib import colormaps
+def _upright_card(node: Node, shown: Range) -> Card:
+    if node.bars:
+        return cards.StackedBars(node)
+    if node.series:
+        return cards.StackedSeries(node, shown)
+    if node.role != "leaf":
+        return cards.Words(node, [node.text, node.detail], cards.QUESTION_WIDTH)
+    name = f"Leaf {node.number}" if node.number else ""
+    listed = node.text.replace(" and ", ", and ").split(", ")  # a target a line
+    return cards.Words(node, [name, *listed, node.detail], cards.LEAF_WIDTH)
 
-    node = box.node
-    fill: str | tuple[float, ...] = FILLS.get(node.role, "white")
-    if node.shade is not None:
-        fill = colormaps["Blues"](LIGHTEST_SHADE + SHADE_RANGE * node.shade)
-    frame = {
-        "boxstyle": "square,pad=0.4" if node.role == "leaf" else "round,pad=0.4",
-        "fc": fill,
-        "ec": "0.3",
-        "lw": 0.7,
-    }
-    axes.text(box.x, y, "\n".join(box.lines), size=8, ha="center", va="center", bbox=frame)
+
+def _sideways_card(node: Node, columns: cards.Columns, shown: Range) -> Card:
+    if not node.children:
+        return cards.Strip(node, columns, shown)
+    return cards.Words(node, [f"{node.text} {node.detail}".strip()], cards.QUESTION_WIDTH)

@@ -19,11 +19,12 @@ from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model, group_codes
-from smrf_cli.models.description import Node
+from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.fields import Stored, require, stored_as
 from smrf_cli.models.tables import channels
 from smrf_cli.models.tables.data import TableData, feature_values
+from smrf_cli.models.tables.leaf_tables import ClusterTables, join_tables
 from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
@@ -107,10 +108,11 @@ class TableModel(Model):
     @classmethod
     def _member(cls, settings: TableSettings, problem: Problem) -> Member:
         member = cls.learn_member(settings, problem)
-        if cls.has_clusters and isinstance(member.predictor, Voting):
+        if member.titles() and isinstance(member.predictor, Voting):
             # Rows without targets may have placed a threshold, and must then stay on their side of it.
             seen = problem.shared.all_rows or problem.training
-            member.predictor.make_readable(problem.features, np.flatnonzero(seen.weights))
+            rows = np.flatnonzero(seen.weights)
+            member.predictor.make_readable(problem.features, rows, problem.training, problem.targets)
         return member
 
     @classmethod
@@ -218,6 +220,18 @@ class TableModel(Model):
                 name = ", ".join(filter(None, [target, title]))
                 described[name] = member.predictor.describe(tree, self.features, schema)
         return described
+
+    @property
+    def leaf_tables(self) -> dict[FindingKind, pd.DataFrame]:
+        """The leaves and splits of each member's first tree, in full."""
+        if not self.has_clusters:
+            return {}
+        trees = [
+            ClusterTables(member.predictor.views(self.features)[0], schema, clusters, self.settings.per_target)
+            for member, schema in zip(self.members, self.member_schemas(), strict=True)
+            if (clusters := member.predictor.clusters_of(0))
+        ]
+        return join_tables(trees)
 
     def check(self) -> None:
         features, targets = self.features, self.targets

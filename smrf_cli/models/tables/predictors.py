@@ -1,6 +1,7 @@
 """What turns a row's features into scores. Each predictor stores, checks and describes itself."""
 
 from abc import abstractmethod
+from itertools import takewhile
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,19 +9,25 @@ import pandas as pd
 from pydantic import Field
 
 from smrf_cli.data.containers.table import Table
-from smrf_cli.data.containers.targets import TargetSchema
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.importance import variance_reduction
 from smrf_cli.engine.pct.medoids import MedoidForest
 from smrf_cli.engine.pct.ranks import Matrix
+from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 from smrf_cli.models.description import Node
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
 from smrf_cli.models.storage.forests import Trees
+from smrf_cli.models.tables.profiles import Clusters
 from smrf_cli.models.tables.structures import StoredStructures
 from smrf_cli.models.tables.tree_view import TreeView
-from smrf_cli.models.tables.words import describe_prototype, describe_tree
+from smrf_cli.models.tables.words import describe_means, describe_tree
+
+# Past these, trees are described by their predictions alone, which keeps fits quick and model files small.
+MOST_LISTED_LEAVES = 2000
+MOST_LISTED_TREES = 10
 
 
 class Predictor(Stored):
@@ -59,11 +66,18 @@ class Voting(Predictor):
     trees: Trees
     # Of trees that are meant to be read, by node: whether its test met a missing value in training.
     met_missing: fields.Flags | None = None
+    clusters: list[Clusters] = Field(default_factory=list)  # of the first of those trees
 
-    def make_readable(self, features: Table, rows: np.ndarray) -> None:
-        """Shorten the thresholds and note the gaps, by the features' training rows."""
-        by_tree = [view.shorten_thresholds(features.values, rows) for view in self.views(features)]
-        self.met_missing = np.concatenate(by_tree)
+    def make_readable(self, features: Table, training: Training, targets: Targets) -> None:
+        """Shorten the thresholds, and note the gaps and what the leaves' rows are like."""
+        views = self.views(features)
+        rows = np.flatnonzero(training.weights)
+        self.met_missing = np.concatenate([view.shorten_thresholds(features.values, rows) for view in views])
+        listed = takewhile(lambda view: view.leaf_count <= MOST_LISTED_LEAVES, views[:MOST_LISTED_TREES])
+        self.clusters = [Clusters.of(view, training, targets) for view in listed]
+
+    def clusters_of(self, tree: int) -> Clusters | None:
+        return self.clusters[tree] if tree < len(self.clusters) else None
 
     def _first(self, trees: int | None) -> range:
         return range(min(trees or len(self.trees), len(self.trees)))
@@ -80,6 +94,10 @@ class Voting(Predictor):
     def check(self, features: int, schema: TargetSchema) -> None:
         require_features(self.trees, features)
         require(self.met_missing is None or len(self.met_missing) == self.node_count(), "sizes disagree")
+        require(len(self.clusters) <= len(self.trees), "sizes disagree")
+        for clusters, extent in zip(self.clusters, np.diff(self.trees.structure.starts, axis=0), strict=False):
+            node_count, _, leaf_count = extent
+            clusters.check(node_count, leaf_count, schema)
 
     def inputs(self, features: int) -> np.ndarray:
         return tested_features(self.trees)
@@ -104,8 +122,7 @@ class Means(Voting):
         return [TreeView(self.trees, tree, features, met_missing=self.met_missing) for tree in range(len(self.trees))]
 
     def describe(self, tree: int, features: Table, schema: TargetSchema) -> Node:
-        view = self.views(features)[tree]
-        return describe_tree(view, lambda node: describe_prototype(view.value(node), schema))
+        return describe_means(self.views(features)[tree], schema, self.clusters_of(tree))
 
 
 class Medoids(Voting):
@@ -148,7 +165,10 @@ class Medoids(Voting):
             members = np.flatnonzero(self.row_leaves == view.leaf_place(node))
             return self.structures.describe(int(view.value(node)[0]), members)
 
-        return describe_tree(view, describe_leaf)
+        root = describe_tree(view, describe_leaf, self.clusters_of(tree))
+        if self.structures.are_series:
+            root.legend = "Each leaf's most central series is drawn over some of its others, on one scale."
+        return root
 
 
 MeansOrMedoids = Annotated[Means | Medoids, Field(discriminator="form")]

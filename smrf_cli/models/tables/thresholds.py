@@ -8,7 +8,8 @@ import numpy as np
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 
 SECOND = 1e6  # microseconds
-CLOCK_STEPS = (86_400 * SECOND, 3_600 * SECOND, 60 * SECOND, *(SECOND / 10**places for places in range(7)))
+DAY = 86_400 * SECOND
+CLOCK_STEPS = (DAY, 3_600 * SECOND, 60 * SECOND, *(SECOND / 10**places for places in range(7)))
 
 
 def shortest_threshold(below: float, above: float, kind: str = "numeric") -> float:

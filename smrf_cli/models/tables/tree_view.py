@@ -63,6 +63,10 @@ class TreeView:
     def __len__(self) -> int:
         return len(self._nodes)
 
+    @property
+    def leaf_count(self) -> int:
+        return (len(self) + 1) // 2
+
     def is_leaf(self, node: int) -> bool:
         return bool(self._nodes["feature"][node] == LEAF)
 
@@ -70,6 +74,11 @@ class TreeView:
         if not self.is_leaf(node):
             raise ValueError(f"Node {node} is no leaf.")
         return int(self.first_numbers[node])
+
+    def leaves_in_words(self, node: int) -> str:
+        """The numbers of the leaves below a node."""
+        first = self.first_numbers[node]
+        return str(first) if self.is_leaf(node) else f"{first} to {first + self.lineage.leaf_counts[node] - 1}"
 
     def leaf_place(self, node: int) -> int:
         """Where the tree stores a leaf's value, from 0."""
@@ -95,11 +104,21 @@ class TreeView:
         if self.holds_rows and not self.is_leaf(node):
             raise ValueError("Under a distance function, only a leaf has a value: the number of its central row.")
         leaves = self._leaves_below(node)
+        values = self._values_of(leaves)
+        return values[0] if self.is_leaf(node) else np.average(values, axis=0, weights=self.forest.sizes[leaves])
+
+    def leaf_values(self) -> np.ndarray:
+        """By place."""
+        return self._values_of(self._first_leaf + np.arange(self.leaf_count))
+
+    def leaf_covers(self) -> np.ndarray:
+        """By place."""
+        return self.forest.sizes[self._first_leaf : self._first_leaf + self.leaf_count].astype(np.float64)
+
+    def _values_of(self, leaves: np.ndarray) -> np.ndarray:
         values = np.zeros((len(leaves), self.forest.width))
         self.forest.combine(leaves[None], values)
-        if self.series is not None:
-            values = self.series[values[:, 0].astype(int)]
-        return values[0] if self.is_leaf(node) else np.average(values, axis=0, weights=self.forest.sizes[leaves])
+        return values if self.series is None else self.series[values[:, 0].astype(int)]
 
     def _leaves_below(self, node: int) -> np.ndarray:
         """As places among the forest's."""

@@ -2,40 +2,42 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from smrf_cli.data.containers.targets import TargetSchema
-from smrf_cli.data.typing.dates import moment_text
-from smrf_cli.errors import abridge
 from smrf_cli.models.description import Node
+from smrf_cli.models.tables.profiles import Clusters, Profile
+from smrf_cli.models.tables.traits import Traits, share_text
 from smrf_cli.models.tables.tree_view import TreeView
 
-# Of one tree: about what a reader would scroll through.
-MOST_SHOWN_NODES = 401
-MOST_SHOWN_LEVELS = 25
-MOST_NAMED = 5  # targets or classes in a leaf
+MOST_SHOWN_NODES = 401  # of one tree: about what a reader would scroll through
+MOST_SHOWN_LEVELS = 64  # stored results nest twice as deep, and their parser stops at 200
 
 
-def describe_tree(view: TreeView, describe_leaf: Callable[[int], Node]) -> Node:
+def describe_tree(view: TreeView, describe_leaf: Callable[[int], Node], clusters: Clusters | None) -> Node:
     last_depth = _depth_that_fits(view)
 
     def describe(node: int, depth: int) -> Node:
         if view.is_leaf(node):
-            return describe_leaf(node).model_copy(
-                update={"detail": f"({view.cover(node):,.6g} rows)", "number": view.leaf_number(node)}
-            )
+            rows = clusters.profile.rows[view.leaf_place(node)] if clusters else view.cover(node)
+            leaf = describe_leaf(node)
+            leaf.detail = f"({rows:,.12g} {'row' if rows == 1 else 'rows'})" if clusters else f"({rows:,.6g} rows)"
+            leaf.number = view.leaf_number(node) if node else None
+            return leaf
         if depth == last_depth:
-            return Node(role="leaf", text="more tests follow")
+            return Node(role="leaf", text=f"more tests follow, to leaves {view.leaves_in_words(node)}")
         condition = view.condition(node)
         children = [describe(child, depth + 1) for child in view.children(node)]
         for child, answer in zip(children, ("yes", "no"), strict=True):
             child.answer = answer
-        detail = ""
+        details = [f"explains {share_text(clusters.explained[node])}"] if clusters else []
         if condition.met_missing and not condition.asks_if_known:
-            detail = f"(missing: {'yes' if condition.holds_if_missing else 'no'})"
+            details.append(f"missing: {'yes' if condition.holds_if_missing else 'no'}")
+        detail = f"({'; '.join(details)})" if details else ""
         return Node(role="question", text=condition.text, detail=detail, children=children)
 
-    return describe(0, 0)
+    root = describe(0, 0)
+    if clusters and root.children:
+        root.notes = [f"The splits explain {share_text(clusters.explained.sum())} of the training rows' variance."]
+    return root
 
 
 def _depth_that_fits(view: TreeView) -> int:
@@ -49,20 +51,19 @@ def _depth_that_fits(view: TreeView) -> int:
     return MOST_SHOWN_LEVELS
 
 
-def describe_prototype(scores: np.ndarray, schema: TargetSchema) -> Node:
-    parts = []
-    for name in schema.of_kind("numeric"):
-        mean = scores[schema.columns[name].start]
-        parts.append(f"{name} = {moment_text(mean, schema.types[name]) if name in schema.types else f'{mean:.4g}'}")
-    for name, levels in schema.levels.items():
-        shares = scores[schema.columns[name]]
-        parts.append(f"{name} = {levels[shares.argmax()]} ({shares.max():.0%})")
-    if labels := schema.of_kind("label"):
-        shares = scores[[schema.columns[name].start for name in labels]]
-        likely = set(np.flatnonzero(shares >= min(0.5, shares.max()) if shares.max() else []).tolist())
-        if schema.hierarchy:  # a class says all that its ancestors would
-            likely -= {parent for place in likely for parent in schema.hierarchy.parents[place]}
-        parts += [
-            f"{labels[place]} ({shares[place]:.0%})" for place in sorted(likely, key=lambda each: (-shares[each], each))
-        ]
-    return Node(role="leaf", text=abridge(parts, MOST_NAMED) or "no label")
+def describe_means(view: TreeView, schema: TargetSchema, clusters: Clusters | None) -> Node:
+    """A tree whose leaves hold a value for each column of scores."""
+    traits = Traits(clusters.profile if clusters else Profile.of_predictions(view), schema)
+    predictions = view.leaf_values()
+
+    def describe_leaf(node: int) -> Node:
+        place = view.leaf_place(node)
+        return traits.describe(place, predictions[place])
+
+    root = describe_tree(view, describe_leaf, clusters)
+    if selection := traits.selection_in_words():
+        root.notes.append(selection)
+    if not traits.profile.equals(predictions):
+        root.notes.append("Values are those of each leaf's own rows; its predictions are shrunk towards the root.")
+    root.legend = traits.bars_in_words("SD" if clusters else "SD of the leaves")
+    return root
