@@ -41,6 +41,6 @@ def _draw_sizes(table: pd.DataFrame) -> Figure:
         label = f"Chosen: {size} {'leaf' if size == 1 else 'leaves'}"
         panel.axvline(size, color="black", linewidth=0.8, linestyle=":", label=label)
     panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    panel.set(xlabel="Leaves", ylabel="Squared error, relative to one leaf's", ylim=(0, None))
+    panel.set(xlabel="Leaves", ylabel="Relative squared error", ylim=(0, None))
     figure.legend(loc="outside lower center", ncols=3, fontsize=8, columnspacing=1.2, handlelength=1.6)
     return figure

@@ -16,8 +16,8 @@ LEVEL_GAP = 0.32
 SIBLING_GAP = 0.1
 FORK_DROP = 0.1  # below a level's tallest card
 ANSWER_OFFSET = 0.035
-INDENT = 0.36  # of a level, with room for an answer
-STEM = 0.08  # from a question's left edge to the line that leads to its children
+INDENT = 0.37  # of a level, with room for an answer
+STEM = 0.06  # from a question's left edge to the line that leads to its children
 ROW_GAP = 0.035
 
 
@@ -108,12 +108,11 @@ def arrange_sideways(root: Box) -> None:
     for box in boxes:
         if box.children:
             box.top = max(below_branches, below_leaves - (box.card.height + ROW_GAP) / 2)
-            below_branches = box.bottom + ROW_GAP
+            below_branches = box.bottom + ROW_GAP / 4
         else:
-            answer_room = LINE_HEIGHT if box.answer == "yes" else 0.0
-            box.top = max(below_leaves, below_branches + answer_room - box.card.height / 2)
+            box.top = max(below_leaves, below_branches + (LINE_HEIGHT - box.card.height) / 2)
             below_leaves = box.bottom + ROW_GAP
-            below_branches = box.middle + ROW_GAP
+            below_branches = box.middle + LINE_HEIGHT / 2
     for leaf in leaves:
         leaf.left = leaf_left
 
@@ -131,5 +130,8 @@ def _in_order(box: Box) -> Iterator[Box]:
 def draw_branches_sideways(canvas: Canvas, box: Box) -> None:
     x = box.left + STEM
     for child in box.children:
-        canvas.branch((x, box.middle), (x, child.middle), (child.left, child.middle))
-        canvas.write(Paragraph.of(child.answer), x + ANSWER_OFFSET, child.middle - LINE_HEIGHT, color=QUIET)
+        answer = Paragraph.of(child.answer)
+        start = x + 2 * ANSWER_OFFSET  # the answer interrupts its branch
+        canvas.branch((x, box.middle), (x, child.middle), (x + ANSWER_OFFSET, child.middle))
+        canvas.write(answer, start, child.middle - LINE_HEIGHT / 2, color=QUIET)
+        canvas.branch((start + answer.width + ANSWER_OFFSET / 2, child.middle), (child.left, child.middle))

@@ -22,10 +22,7 @@ class Indication(NamedTuple):
 
     specificity: np.ndarray  # the leaf's mean over the sum of all leaves' means
     fidelity: np.ndarray  # the share of the leaf's rows in which it occurs
-
-    @property
-    def value(self) -> np.ndarray:
-        return self.specificity * self.fidelity
+    value: np.ndarray  # their product
 
 
 class Profile(Stored):
@@ -112,7 +109,10 @@ class Profile(Stored):
         """Of abundances, or of labels, which are presences."""
         means = np.nan_to_num(self.means)
         fidelity = means if set(schema.kinds) == {"label"} else self.frequencies
-        return None if fidelity is None else Indication(ratio(means, means.sum(axis=0)), fidelity)
+        if fidelity is None:
+            return None
+        specificity = ratio(means, means.sum(axis=0))
+        return Indication(specificity, fidelity, specificity * fidelity)
 
 
 class Clusters(Stored):

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.models.description import Bar, Node
-from smrf_cli.models.tables.profiles import ROUNDING, Profile
+from smrf_cli.models.tables.profiles import ROUNDING, Indication, Profile
 from smrf_cli.models.tables.thresholds import DAY
 
 # Chosen by eye, on trees of the public data sets.
 MOST_NAMED = 5  # in a leaf
+MOST_INDICATORS = 3  # of those
+LEAST_FIDELITY = 0.25  # of a named indicator, or a single find could pass for typical
+SKEWED = 8  # times the middling named abundance; where the greatest is more, most bars would be too short to see
 LEAST_RISE = 0.05  # of a class's share over that in all rows, for it to be named
 CHILD_SHARE = 0.75  # of a class's rise, with which one of its children says enough about it
 MOST_DEVIATIONS = 3.0  # that a bar shows
@@ -20,6 +24,15 @@ LEAST_DEVIATIONS = 0.1  # for a number to be called high or low
 LIKELY = 0.5
 LEAST_DAYS = 7  # of spread, from which a mean date has no time of day
 MIDDLE = 0.5  # of a bar's track
+
+
+class _Scale(NamedTuple):
+    greatest: float
+    by_roots: bool
+
+    def place(self, abundance: float) -> float:
+        share = abundance / self.greatest
+        return float(np.sqrt(share)) if self.by_roots else share
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +54,15 @@ class Traits:
         if self._has_few_targets or len(self.profile.means) == 1:
             return ""
         if self._ranks_abundances:
-            return "Each leaf names its best indicators, and its most abundant target."
+            return "Each leaf names up to three best indicators, and then what is most abundant in it."
         if self._has_only_labels:
             return "Each leaf names the labels that are most enriched in it, and then its likeliest."
         return "Each leaf names the targets in which it differs most from all rows."
 
     def bars_in_words(self, spread: str) -> str:
         if self._ranks_abundances:
-            return "Bars are means on one scale, and ticks the means of all rows."
+            scale = "square-root scale" if self._abundance_scale.by_roots else "scale"
+            return f"Bars are means on one {scale}, and ticks the means of all rows."
         parts = []
         if self.schema.numeric_count:
             parts.append(f"Bars of numbers start at the mean of all rows; tracks span ±{self._reach:g} {spread}.")
@@ -86,14 +100,15 @@ class Traits:
         return float(np.clip(np.ceil(furthest), 1, MOST_DEVIATIONS))
 
     @cached_property
-    def _greatest_mean(self) -> float:
-        return float(np.nanmax(self.profile.means)) or 1.0
+    def _abundance_scale(self) -> _Scale:
+        named = np.concatenate([means[self._typical_species(place)] for place, means in enumerate(self.profile.means)])
+        return _Scale(named.max(), named.max() > SKEWED * np.median(named)) if len(named) else _Scale(1.0, False)
 
     @cached_property
-    def _indicator_values(self) -> np.ndarray:
+    def _indication(self) -> Indication:
         indication = self.profile.indication(self.schema)
         assert indication
-        return indication.value
+        return indication
 
     def _named_columns(self, place: int) -> list[int]:
         if self._ranks_abundances:
@@ -118,10 +133,9 @@ class Traits:
     def _typical_species(self, place: int) -> list[int]:
         means = self.profile.means[place]
         abundant = _best_first(np.flatnonzero(means > 0), means)
-        indicators = _best_first(np.flatnonzero(self._rises[place] > 0), self._indicator_values[place])
-        # A poor leaf has few species above their mean, and is told by those that it has most of.
-        ranked = [*indicators[: MOST_NAMED - 1], *abundant[:1], *indicators, *abundant]
-        return list(dict.fromkeys(ranked))[:MOST_NAMED]
+        is_typical = (self._rises[place] > 0) & (self._indication.fidelity[place] >= LEAST_FIDELITY)
+        indicators = _best_first(np.flatnonzero(is_typical), self._indication.value[place])
+        return list(dict.fromkeys([*indicators[:MOST_INDICATORS], *abundant]))[:MOST_NAMED]
 
     def _typical_labels(self, place: int) -> list[int]:
         shares = np.nan_to_num(self.profile.means[place])
@@ -154,9 +168,8 @@ class Traits:
         if column >= self.schema.numeric_count:
             return Bar(name=name, value=share_text(mean), end=mean, mark=overall)
         if self._ranks_abundances:
-            return Bar(
-                name=name, value=_rounded(mean, 2), end=mean / self._greatest_mean, mark=overall / self._greatest_mean
-            )
+            scale = self._abundance_scale
+            return Bar(name=name, value=_rounded(mean, 2), end=scale.place(mean), mark=scale.place(overall))
         end = MIDDLE * (1 + np.clip(self._deviations[place, column] / self._reach, -1, 1))
         return Bar(name=name, value=self._number_text(column, mean), start=MIDDLE, end=end, mark=MIDDLE)
 

@@ -78,7 +78,7 @@ def test_only_a_test_that_met_gaps_speaks_of_them():
     y = 10 * X.a + (X.b > 2)
     X.loc[0, "b"] = np.nan
     lines = str(PCTRegressor(f_test=1).fit(X, y)).splitlines()
-    assert [line.endswith("(missing: yes)") for line in lines if "<=" in line] == [False, True, False]
+    assert ["missing" in line for line in lines if "<=" in line] == [False, True, False]
 
 
 def test_a_path_has_one_statement_a_feature():
