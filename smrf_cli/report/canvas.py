@@ -34,7 +34,7 @@ def _width_in(families: tuple[str, ...], text: str) -> float:
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    font = FontProperties(list(families), size=FONT_SIZE)
+    font = FontProperties(family=list(families), size=FONT_SIZE)
     width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
     return HINTING * width / POINTS
 

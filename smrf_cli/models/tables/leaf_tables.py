@@ -66,7 +66,7 @@ class ClusterTables:
         profile = self.clusters.profile
         leading = {
             "leaf": self._numbers,
-            "rows": profile.rows[self._places],
+            "rows": self.clusters.rows[self._places],
             "conditions": [self.view.in_words(steps) for _, steps in self.view.paths()],
         }
         if not self.schema.series:
@@ -112,7 +112,7 @@ class ClusterTables:
             "condition": [self.view.condition(node).text for node in self._splits],
             "leaves_if_yes": [yes for yes, _ in sides],
             "leaves_if_no": [no for _, no in sides],
-            "rows": self.view.lineage.totals(self.clusters.profile.rows)[self._splits],
+            "rows": self.view.lineage.totals(self.clusters.rows)[self._splits],
             "explained": self.clusters.explained[self._splits],
         }
         if len(self.schema.names) > 1 and not self.schema.series:

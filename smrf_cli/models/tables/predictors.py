@@ -68,13 +68,12 @@ class Voting(Predictor):
     met_missing: fields.Flags | None = None
     clusters: list[Clusters] = Field(default_factory=list)  # of the first of those trees
 
-    def make_readable(self, features: Table, training: Training, targets: Targets) -> None:
-        """Shorten the thresholds, and note the gaps and what the leaves' rows are like."""
+    def make_readable(self, features: Table, rows: np.ndarray, training: Training, targets: Targets) -> None:
+        """Shorten the thresholds, and note the gaps and what the leaves are like, by the rows that grew the trees."""
         views = self.views(features)
-        rows = np.flatnonzero(training.weights)
         self.met_missing = np.concatenate([view.shorten_thresholds(features.values, rows) for view in views])
         listed = takewhile(lambda view: view.leaf_count <= MOST_LISTED_LEAVES, views[:MOST_LISTED_TREES])
-        self.clusters = [Clusters.of(view, training, targets) for view in listed]
+        self.clusters = [Clusters.of(view, rows, training, targets) for view in listed]
 
     def clusters_of(self, tree: int) -> Clusters | None:
         return self.clusters[tree] if tree < len(self.clusters) else None
@@ -165,7 +164,7 @@ class Medoids(Voting):
             members = np.flatnonzero(self.row_leaves == view.leaf_place(node))
             return self.structures.describe(int(view.value(node)[0]), members)
 
-        root = describe_tree(view, describe_leaf, self.clusters_of(tree))
+        root = describe_tree(view, schema, describe_leaf, self.clusters_of(tree))
         if self.structures.are_series:
             root.legend = "Each leaf's most central series is drawn over some of its others, on one scale."
         return root

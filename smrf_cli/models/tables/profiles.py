@@ -28,7 +28,6 @@ class Indication(NamedTuple):
 class Profile(Stored):
     """Leaves are in the order in which the tree stores them, and columns in that of scores. Rows count by weight."""
 
-    rows: fields.Indices  # how many are in each leaf
     known: fields.FloatMatrix  # the weight of the rows that have a value; one column stands for all without gaps
     means: fields.FloatMatrix  # NaN where no row has a value
     variances: fields.Floats  # over all rows
@@ -50,7 +49,6 @@ class Profile(Stored):
             sums = np.hstack([sums, (membership @ targets.classes).toarray()])
         shares = ratio(sums.sum(axis=0), known.sum(axis=0))[targets.schema.numeric_count :]
         return cls.model_construct(
-            rows=np.bincount(places[used], minlength=leaves),
             known=known,
             means=ratio(sums, known, np.nan),
             variances=np.concatenate([weighted_variances(targets.numbers, weights), shares * (1 - shares)]),
@@ -63,11 +61,11 @@ class Profile(Stored):
         covers = view.leaf_covers()
         values = view.leaf_values()
         variances = weighted_variances(values, covers)
-        return cls.model_construct(rows=covers.round(), known=covers[:, None], means=values, variances=variances)
+        return cls.model_construct(known=covers[:, None], means=values, variances=variances)
 
     def check(self, leaves: int, schema: TargetSchema) -> None:
         shape = (leaves, len(schema.owners))
-        require(self.means.shape == shape == (len(self.rows), len(self.variances)), "sizes disagree")
+        require(self.means.shape == shape == (leaves, len(self.variances)), "sizes disagree")
         require(self.known.shape in (shape, (leaves, 1)), "sizes disagree")
         require(self.frequencies is None or self.frequencies.shape == shape, "sizes disagree")
 
@@ -118,12 +116,13 @@ class Profile(Stored):
 class Clusters(Stored):
     """What a tree that is meant to be read keeps of its training rows."""
 
+    rows: fields.Indices  # how many are in each leaf, in the profile's order
     profile: Profile
     column_weights: fields.Floats  # what each column's squared error counts; none for series, which have a distance
     explained: fields.Floats  # by node: its test's share of all variance
 
     @classmethod
-    def of(cls, view: TreeView, training: Training, targets: Targets) -> Self:
+    def of(cls, view: TreeView, rows: np.ndarray, training: Training, targets: Targets) -> Self:
         places = view.reach(training.values)
         profile = Profile.of(targets, training.weights, places, view.leaf_count)
         measured = profile
@@ -131,6 +130,7 @@ class Clusters(Stored):
             points = Targets.of_numbers(training.outputs.dense, [str(axis) for axis in range(training.width)])
             measured = Profile.of(points, training.weights, places, view.leaf_count)
         return cls.model_construct(
+            rows=np.bincount(places[rows], minlength=view.leaf_count),
             profile=profile,
             column_weights=np.zeros(0) if targets.schema.series else training.error_weights,
             explained=measured.explained_shares(view.lineage, training.error_weights),
@@ -139,7 +139,7 @@ class Clusters(Stored):
     def check(self, nodes: int, leaves: int, schema: TargetSchema) -> None:
         self.profile.check(leaves, schema)
         require(len(self.column_weights) == (0 if schema.series else len(schema.owners)), "sizes disagree")
-        require(len(self.explained) == nodes, "sizes disagree")
+        require(len(self.explained) == nodes and len(self.rows) == leaves, "sizes disagree")
 
 
 def _are_abundances(targets: Targets, rows: np.ndarray) -> bool:

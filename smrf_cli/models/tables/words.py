@@ -12,14 +12,16 @@ MOST_SHOWN_NODES = 401  # of one tree: about what a reader would scroll through
 MOST_SHOWN_LEVELS = 64  # stored results nest twice as deep, and their parser stops at 200
 
 
-def describe_tree(view: TreeView, describe_leaf: Callable[[int], Node], clusters: Clusters | None) -> Node:
+def describe_tree(
+    view: TreeView, schema: TargetSchema, describe_leaf: Callable[[int], Node], clusters: Clusters | None
+) -> Node:
     last_depth = _depth_that_fits(view)
 
     def describe(node: int, depth: int) -> Node:
         if view.is_leaf(node):
-            rows = clusters.profile.rows[view.leaf_place(node)] if clusters else view.cover(node)
+            rows = f"{clusters.rows[view.leaf_place(node)]:,}" if clusters else f"{view.cover(node):,.6g}"
             leaf = describe_leaf(node)
-            leaf.detail = f"({rows:,.12g} {'row' if rows == 1 else 'rows'})" if clusters else f"({rows:,.6g} rows)"
+            leaf.detail = "(1 row)" if rows == "1" else f"({rows} rows)"
             leaf.number = view.leaf_number(node) if node else None
             return leaf
         if depth == last_depth:
@@ -36,7 +38,10 @@ def describe_tree(view: TreeView, describe_leaf: Callable[[int], Node], clusters
 
     root = describe(0, 0)
     if clusters and root.children:
-        root.notes = [f"The splits explain {share_text(clusters.explained.sum())} of the training rows' variance."]
+        whose = "clustered columns'" if schema.stand_ins else "target's" if len(schema.names) == 1 else "targets'"
+        root.notes = [
+            f"In training, the splits explain {share_text(clusters.explained.sum())} of the {whose} variance."
+        ]
     return root
 
 
@@ -60,7 +65,7 @@ def describe_means(view: TreeView, schema: TargetSchema, clusters: Clusters | No
         place = view.leaf_place(node)
         return traits.describe(place, predictions[place])
 
-    root = describe_tree(view, describe_leaf, clusters)
+    root = describe_tree(view, schema, describe_leaf, clusters)
     if selection := traits.selection_in_words():
         root.notes.append(selection)
     if not traits.profile.equals(predictions):
