@@ -33,6 +33,7 @@ from smrf_cli.notices import notify
 # Seconds between updates of the progress bar. In a log each one stays.
 TERMINAL_INTERVAL = 0.2
 LOG_INTERVAL = 10
+MOST_REPORTED_LEAVES = 200  # longer tables only get their files
 
 
 @dataclass
@@ -102,7 +103,8 @@ class Runner:
             tables[FindingKind.MEMBERS] = members
         for kind, table in tables.items():
             self.out.write_csv(finding_file("train", trial.dataset, trial.model, kind), table)
-        return {str(kind): Finding.of(in_brief(table)) for kind, table in tables.items() if kind.is_shown}
+        shown = {kind: table for kind, table in tables.items() if kind.is_shown and len(table) <= MOST_REPORTED_LEAVES}
+        return {str(kind): Finding.of(in_brief(table)) for kind, table in shown.items()}
 
     def cross_validate(self, scheduler: str | None = None) -> None:
         with announcing_compilation():

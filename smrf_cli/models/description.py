@@ -76,6 +76,7 @@ class Node(BaseModel):
     shade: float | None = None  # a leaf's probability, where it has one
     series: list[list[float | None]] = []  # a leaf's prototype, then some of its members
     bars: list[Bar] = []  # a leaf's text as a chart
+    explained: str = ""  # a question's share of the variance
     remark: str = ""  # on a leaf, besides its text or chart
     notes: list[str] = []  # on a root: how to read the tree
     legend: str = ""  # on a root: how to read its leaves' charts
@@ -83,6 +84,12 @@ class Node(BaseModel):
 
     def __str__(self) -> str:
         return "\n".join([*self._lines("", ""), *self.notes])
+
+    def details(self, briefly: bool = False) -> str:
+        if not self.explained:
+            return self.detail
+        share = self.explained if briefly else f"explains {self.explained}"
+        return f"({share}; {self.detail.strip('()')})" if self.detail else f"({share})"
 
     def descendants(self) -> Iterator["Node"]:
         """Itself first, and all in the order in which they are printed."""
@@ -94,7 +101,7 @@ class Node(BaseModel):
         answer = f"{self.answer}: " if self.answer else ""
         name = f"[leaf {self.number}] " if self.number else ""
         remark = f"; {self.remark}" if self.remark else ""
-        yield f"{branch}{answer}{name}{self.text}{remark}  {self.detail}".rstrip()
+        yield f"{branch}{answer}{name}{self.text}{remark}  {self.details()}".rstrip()
         for child in self.children:
             if len(self.children) == 1:
                 yield from child._lines(indent, indent)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +16,10 @@ PADDING = 0.05
 GAP = 0.06
 ROUNDING = 0.05
 QUESTION_WIDTH = 2.3
+SIDEWAYS_QUESTION_WIDTH = 2.7
 LEAF_WIDTH = 1.9
 NAME_WIDTH = 1.3
+HANGING_INDENT = 0.07  # of a name's further lines
 TRACK_WIDTH = 0.45
 LEAST_CELL_WIDTH = 0.65
 CELL_GAP = 0.12
@@ -27,6 +29,8 @@ SERIES_WIDTH = 1.1
 SERIES_HEIGHT = 0.6
 STRIP_SERIES_WIDTH = 2.0
 STRIP_SERIES_HEIGHT = 0.42
+
+SERIES_QUANTILES = [0.002, 0.998]  # bound the view, since one wild series would flatten all the others
 
 # The lighter half of the colour map, on which black text can be read.
 LIGHTEST_SHADE = 0.03
@@ -72,6 +76,17 @@ class Range(NamedTuple):
     low: float
     high: float
 
+    @classmethod
+    def of(cls, nodes: Iterable[Node]) -> "Range":
+        """All prototypes are inside it, and it is never empty."""
+        by_leaf = [np.array(node.series, float) for node in nodes if node.series]
+        if not by_leaf:
+            return cls(0, 1)
+        prototypes = [prototype for prototype, *_ in by_leaf]
+        low, high = np.nanquantile(np.concatenate(by_leaf), SERIES_QUANTILES)
+        shown = cls(min(low, np.nanmin(prototypes)), max(high, np.nanmax(prototypes)))
+        return shown if shown.low < shown.high else cls(low - 1, high + 1)
+
 
 def heading_of(leaf: Node) -> list[str]:
     """Its number and its size."""
@@ -85,7 +100,7 @@ class StackedBars(Card):
         self._bars = leaf.bars
         self._heading = Paragraph.of(": ".join(heading_of(leaf)), leaf.remark, width=LEAF_WIDTH)
         self._names = [Paragraph.of(bar.name, width=NAME_WIDTH) for bar in leaf.bars]
-        self._name_width = max(name.width for name in self._names)
+        self._name_width = max(name.width + (HANGING_INDENT if name.lines[1:] else 0) for name in self._names)
         self._value_width = max(text_width(bar.value) for bar in leaf.bars)
         chart_width = self._name_width + TRACK_WIDTH + self._value_width + 2 * GAP
         self.width = max(chart_width, self._heading.width) + 2 * PADDING
@@ -96,7 +111,8 @@ class StackedBars(Card):
         right = left + self.width - PADDING
         track_left = left + PADDING + self._name_width + GAP
         for bar, name in zip(self._bars, self._names, strict=True):
-            canvas.write(name, left + PADDING, y)
+            canvas.write(Paragraph(name.lines[:1]), left + PADDING, y)
+            canvas.write(Paragraph(name.lines[1:]), left + PADDING + HANGING_INDENT, y + LINE_HEIGHT)
             _draw_bar(canvas, bar, track_left, TRACK_WIDTH, y + (LINE_HEIGHT - BAR_HEIGHT) / 2)
             canvas.write(Paragraph.of(bar.value), right, y, "right", QUIET)
             y += name.height

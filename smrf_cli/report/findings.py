@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -12,6 +13,7 @@ import pandas as pd
 
 from smrf_cli.experiment.results import ModelRecord, Run
 from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.report.cards import Range
 from smrf_cli.report.figure import COLORS, Picture, file_stem, panels
 from smrf_cli.report.table import ReportTable
 
@@ -23,11 +25,9 @@ MOST_RANKED = 20
 MOST_SERIES_PANELS = 24
 MOST_PATH_STEPS = 4
 LONGEST_NAME = 40
-LONGEST_QUESTION = 34
+TITLE_WIDTH = 42
 
-SERIES_QUANTILES = [0.002, 0.998]  # bound the view, since one wild series would flatten all the others
-SERIES_MARGIN = 0.1  # as a share of that range
-LEAST_SERIES_MARGIN = 1e-9  # matplotlib warns of equal limits, which flat series would give
+SERIES_MARGIN = 0.1  # as a share of their range
 
 
 class Leaf(NamedTuple):
@@ -48,8 +48,8 @@ def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
                 elif kind == FindingKind.SIZES:
                     continue  # it is drawn beside its tree
                 elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores
-                    text_columns = sum(dtype.kind == "O" for dtype in table.dtypes)
-                    yield ReportTable.of(stem, title, table, text_columns)
+                    text_columns = [place for place, dtype in enumerate(table.dtypes, 1) if dtype.kind == "O"]
+                    yield ReportTable.of(stem, title, table, max(text_columns, default=0))
             if leaves := _series_leaves(record):
                 title = f"{name}, {model}: each leaf's prototype among some of its series"
                 yield Picture(file_stem(folder, name, f"{model}.series"), title, partial(_draw_series, leaves))
@@ -81,7 +81,7 @@ def _leaves(node: Node, path: list[str]) -> Iterator[Leaf]:
     if not node.children:
         yield Leaf(path, node)
     for child in node.children:
-        yield from _leaves(child, [*path, f"{node.text[:LONGEST_QUESTION]}: {child.answer}"])
+        yield from _leaves(child, [*path, f"{node.text}: {child.answer}"])
 
 
 def _draw_series(leaves: list[Leaf]) -> Figure:
@@ -93,12 +93,13 @@ def _draw_series(leaves: list[Leaf]) -> Figure:
         steps = leaf.path
         if len(steps) > MOST_PATH_STEPS:
             steps = ["...", *steps[-MOST_PATH_STEPS:]]
-        panel.set_title("\n".join([*steps, leaf.node.detail]), size=7.5)
+        name = f"Leaf {leaf.node.number} " if leaf.node.number else ""
+        lines = [line for step in steps for line in textwrap.wrap(step, TITLE_WIDTH)]
+        panel.set_title("\n".join([*lines, name + leaf.node.detail]), size=7.5)
         panel.set_xlabel("Time step")
         if panel is not axes[0]:
             panel.sharey(axes[0])
-    points = np.concatenate([np.array(leaf.node.series, float).ravel() for leaf in leaves])
-    low, high = np.nanquantile(points, SERIES_QUANTILES)
-    margin = SERIES_MARGIN * (high - low) + LEAST_SERIES_MARGIN
+    low, high = Range.of(leaf.node for leaf in leaves)
+    margin = SERIES_MARGIN * (high - low)
     axes[0].set_ylim(low - margin, high + margin)
     return figure

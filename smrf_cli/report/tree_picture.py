@@ -7,8 +7,6 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from smrf_cli.experiment.results import Run
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.report import cards, tree_layout
@@ -29,7 +27,6 @@ LEAST_NOTE_WIDTH = 3.0
 MOST_LEAVES_DOWNWARDS = 20
 MOST_LEAVES_SIDEWAYS = 128
 TREES_SHOWN = {"baseline": 0, "smrf_tree": 12}  # of a model, where not just the first
-SERIES_QUANTILES = [0.002, 0.998]  # bound the view, since one wild series would flatten all the others
 
 
 def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
@@ -47,7 +44,7 @@ def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
 
 
 def draw_tree(root: Node) -> Figure:
-    shown = _range_of_series(root)
+    shown = Range.of(root.descendants())
     notes = [*root.notes, root.legend]
     if any(node.series for node in root.descendants()):
         notes.append(f"The charts reach from {shown.low:.3g} to {shown.high:.3g}.")
@@ -61,6 +58,8 @@ def draw_tree(root: Node) -> Figure:
     columns = cards.Columns.of([node for node in root.descendants() if not node.children])
     top = _box(root, partial(_sideways_card, columns=columns, shown=shown))
     tree_layout.arrange_sideways(top)
+    if root.explained:
+        notes.append("Each split's share of the variance is in brackets.")
     return _draw(top, tree_layout.draw_branches_sideways, notes)
 
 
@@ -86,17 +85,6 @@ def _leaf_count(node: Node) -> int:
     return sum(not each.children for each in node.descendants())
 
 
-def _range_of_series(root: Node) -> Range:
-    """All prototypes are inside it."""
-    by_leaf = [np.array(node.series, float) for node in root.descendants() if node.series]
-    if not by_leaf:
-        return Range(0, 1)
-    prototypes = [prototype for prototype, *_ in by_leaf]
-    low, high = np.nanquantile(np.concatenate(by_leaf), SERIES_QUANTILES)
-    shown = Range(min(low, np.nanmin(prototypes)), max(high, np.nanmax(prototypes)))
-    return shown if shown.low < shown.high else Range(low - 1, high + 1)
-
-
 def _cut(root: Node, most_leaves: int) -> Node:
     """Down to the last level that leaves no more ends than these."""
     level = [root]
@@ -113,7 +101,7 @@ def _cut(root: Node, most_leaves: int) -> Node:
 
 def _down_to(node: Node, depth: int) -> Node:
     if depth == 0 and node.children:
-        return node.model_copy(update={"children": [], "detail": "(continues)"})
+        return node.model_copy(update={"children": [], "detail": "(continues)", "explained": ""})
     return node.model_copy(update={"children": [_down_to(child, depth - 1) for child in node.children]})
 
 
@@ -127,7 +115,7 @@ def _upright_card(node: Node, shown: Range) -> Card:
     if node.series:
         return cards.StackedSeries(node, shown)
     if node.role != "leaf":
-        return cards.Words(node, [node.text, node.detail], cards.QUESTION_WIDTH)
+        return cards.Words(node, [node.text, node.details()], cards.QUESTION_WIDTH)
     name = f"Leaf {node.number}" if node.number else ""
     listed = node.text.replace(" and ", ", and ").split(", ")  # a target a line
     return cards.Words(node, [name, *listed, node.detail], cards.LEAF_WIDTH)
@@ -136,4 +124,5 @@ def _upright_card(node: Node, shown: Range) -> Card:
 def _sideways_card(node: Node, columns: cards.Columns, shown: Range) -> Card:
     if not node.children:
         return cards.Strip(node, columns, shown)
-    return cards.Words(node, [f"{node.text} {node.detail}".strip()], cards.QUESTION_WIDTH)
+    details = node.details(briefly=True).replace(" ", "\N{NO-BREAK SPACE}")
+    return cards.Words(node, [f"{node.text} {details}".strip()], cards.SIDEWAYS_QUESTION_WIDTH)

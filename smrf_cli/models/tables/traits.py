@@ -56,8 +56,8 @@ class Traits:
         if self._ranks_abundances:
             return "Each leaf names up to three best indicators, and then what is most abundant in it."
         if self._has_only_labels:
-            return "Each leaf names the labels that are most enriched in it, and then its likeliest."
-        return "Each leaf names the targets in which it differs most from all rows."
+            return "Each leaf names its most enriched labels, or else the most depleted, and its likeliest."
+        return "Each leaf names the columns in which it differs most from all rows."
 
     def bars_in_words(self, spread: str) -> str:
         if self._ranks_abundances:
@@ -77,6 +77,10 @@ class Traits:
     @cached_property
     def _has_only_labels(self) -> bool:
         return set(self.schema.kinds) == {"label"}
+
+    @property
+    def _ranks_labels(self) -> bool:
+        return self._has_only_labels and not self._has_few_targets
 
     @property
     def _ranks_abundances(self) -> bool:
@@ -113,7 +117,7 @@ class Traits:
     def _named_columns(self, place: int) -> list[int]:
         if self._ranks_abundances:
             return self._typical_species(place)
-        if self._has_only_labels and not self._has_few_targets:
+        if self._ranks_labels:
             return self._typical_labels(place)
         known = ~np.isnan(self.profile.means[place])
         spans = [span for span in self.schema.columns.values() if known[span.start]]
@@ -144,7 +148,9 @@ class Traits:
         likely = np.flatnonzero((shares >= min(LIKELY, shares.max())) & (shares > 0))
         implied = self._ancestors(enriched)
         common = [each for each in _best_first(self._most_specific(likely, shares), shares) if each not in implied]
-        return list(dict.fromkeys([*enriched, *common]))[:MOST_NAMED]
+        depleted = _best_first(self._most_specific(np.flatnonzero(rises <= -LEAST_RISE), -rises), -rises)
+        # A leaf that has more of nothing is set apart by what it lacks.
+        return list(dict.fromkeys([*enriched, *common] if enriched else [*common, *depleted]))[:MOST_NAMED]
 
     def _most_specific(self, labels: np.ndarray, merits: np.ndarray) -> np.ndarray:
         """Without those for which a descendant stands."""
@@ -190,7 +196,8 @@ class Traits:
 
     def _words(self, place: int, column: int, bar: Bar) -> str:
         if column >= self.schema.numeric_count:
-            return f"{bar.name} ({bar.value})"
+            is_low = self._ranks_labels and self._rises[place, column] <= -LEAST_RISE
+            return f"{bar.name} ({bar.value}; low)" if is_low else f"{bar.name} ({bar.value})"
         deviation = self._deviations[place, column]
         if self._has_few_targets or self._ranks_abundances or abs(deviation) < LEAST_DEVIATIONS:
             return f"{bar.name} = {bar.value}"

@@ -22,7 +22,7 @@ def describe_tree(
             rows = f"{clusters.rows[view.leaf_place(node)]:,}" if clusters else f"{view.cover(node):,.6g}"
             leaf = describe_leaf(node)
             leaf.detail = "(1 row)" if rows == "1" else f"({rows} rows)"
-            leaf.number = view.leaf_number(node) if node else None
+            leaf.number = view.leaf_number(node)
             return leaf
         if depth == last_depth:
             return Node(role="leaf", text=f"more tests follow, to leaves {view.leaves_in_words(node)}")
@@ -30,11 +30,12 @@ def describe_tree(
         children = [describe(child, depth + 1) for child in view.children(node)]
         for child, answer in zip(children, ("yes", "no"), strict=True):
             child.answer = answer
-        details = [f"explains {share_text(clusters.explained[node])}"] if clusters else []
+        question = Node(role="question", text=condition.text, children=children)
+        if clusters:
+            question.explained = share_text(clusters.explained[node])
         if condition.met_missing and not condition.asks_if_known:
-            details.append(f"missing: {'yes' if condition.holds_if_missing else 'no'}")
-        detail = f"({'; '.join(details)})" if details else ""
-        return Node(role="question", text=condition.text, detail=detail, children=children)
+            question.detail = f"(missing: {'yes' if condition.holds_if_missing else 'no'})"
+        return question
 
     root = describe(0, 0)
     if clusters and root.children:
