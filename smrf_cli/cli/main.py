@@ -119,6 +119,8 @@ def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, 
     for name, fitted in runner.train():
         chosen = f"Tuning chose {fitted.variant.label}\n" if fitted.tuned else ""
         click.echo(f"\n{runner.out.root / name}\n{chosen}{fitted.model}")
+        if leaves := runner.leaf_files.get(name):
+            click.echo(f"\nThe leaves in full are in {runner.out.root / leaves}, and their members beside it.")
     _conclude(runner, "train")
 
 

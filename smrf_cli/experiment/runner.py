@@ -43,6 +43,7 @@ class Runner:
     out: OutputFolder
     jobs: int
     failures: list[workers.Failure] = field(default_factory=list)
+    leaf_files: dict[str, str] = field(default_factory=dict)  # by model file
 
     def __post_init__(self) -> None:
         self.record = self._new_record()
@@ -90,21 +91,23 @@ class Runner:
         self.out.remove([outdated_copy(name)])
         findings = {str(kind): Finding.of(table) for kind, table in fitted.model.findings().items()}
         record = scoring.describe(trial, fitted.model.describe(), findings)
-        of_leaves = self._write_leaves(trial, fitted.model)
+        tables = self._write_leaves(trial, fitted.model)
         self._enter(trial, record, "train")
-        record.findings |= of_leaves
+        for kind, table in tables.items():
+            if kind.is_shown and len(table) <= MOST_REPORTED_LEAVES:
+                record.findings[str(kind)] = Finding.of(in_brief(table))
+        if FindingKind.LEAVES in tables:
+            self.leaf_files[name] = finding_file("train", trial.dataset, trial.model, FindingKind.LEAVES)
         return name
 
-    def _write_leaves(self, trial: Trial, model: Model) -> dict[str, Finding]:
-        """Returns what the report shows of them."""
+    def _write_leaves(self, trial: Trial, model: Model) -> dict[FindingKind, pd.DataFrame]:
         tables = model.leaf_tables
         (split,) = trial.splits
         if (members := self.datasets[trial.dataset].members(model, split.train)) is not None:
             tables[FindingKind.MEMBERS] = members
         for kind, table in tables.items():
             self.out.write_csv(finding_file("train", trial.dataset, trial.model, kind), table)
-        shown = {kind: table for kind, table in tables.items() if kind.is_shown and len(table) <= MOST_REPORTED_LEAVES}
-        return {str(kind): Finding.of(in_brief(table)) for kind, table in shown.items()}
+        return tables
 
     def cross_validate(self, scheduler: str | None = None) -> None:
         with announcing_compilation():

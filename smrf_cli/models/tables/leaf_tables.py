@@ -67,7 +67,7 @@ class ClusterTables:
         leading = {
             "leaf": self._numbers,
             "rows": self.clusters.rows[self._places],
-            "conditions": [self.view.in_words(steps) for _, steps in self.view.paths()],
+            "conditions": [self.view.in_words(steps) or "all rows" for _, steps in self.view.paths()],
         }
         if not self.schema.series:
             traits = Traits(profile, self.schema)
@@ -126,7 +126,7 @@ class ClusterTables:
         return ", ".join(f"{names[each]} ({share_text(falls[each] / falls.sum())})" for each in largest)
 
     def _explained(self) -> pd.DataFrame:
-        """De'ath's (2002) table. All but `r2` are shares of all targets' variance together."""
+        """All but `r2` are shares of all targets' variance together."""
         squares = self.clusters.profile.squares
         weights = self.clusters.column_weights
         whole = squares @ weights

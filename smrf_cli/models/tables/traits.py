@@ -230,7 +230,7 @@ def _rounded(value: float, digits: int) -> str:
 def _moment(value: float, kind: str, spread: float) -> str:
     """To the day, where the values spread over several."""
     days = MICROSECONDS[kind] / DAY
-    return moment_text(round(value * days) / days if spread * days > LEAST_DAYS else value, kind)
+    return moment_text(np.floor(value * days) / days if spread * days > LEAST_DAYS else value, kind)
 
 
 def share_text(share: float) -> str:
