@@ -146,7 +146,7 @@ def test_a_tree_for_each_target_has_its_rows_in_each_table():
     tables = PCTRegressor(f_test=1, max_leaves=2, per_target=True).fit(X, y[["trout", "eel"]]).leaf_tables_
     assert tables["leaves"].target.tolist() == ["trout", "trout", "eel", "eel"]
     assert tables["leaves"].value.tolist() == pytest.approx([y.trout[:30].mean(), 0, 0, y.eel[60:].mean()])
-    assert tables["splits"].condition.tolist() == ["km <= 14.7", "km <= 29.8"]
+    assert tables["splits"].condition.tolist() == ["km <= 14.8", "km <= 29.8"]
 
 
 def test_a_split_of_series_explains_a_share_of_their_distances():
