@@ -35,6 +35,11 @@ class Box:
         return self.left + self.card.width
 
     @property
+    def reach(self) -> float:
+        """To the right, where the answer above a narrow card may stand out."""
+        return max(self.right, self.centre + ANSWER_OFFSET + Paragraph.of(self.answer).width)
+
+    @property
     def bottom(self) -> float:
         return self.top + self.card.height
 
@@ -79,7 +84,9 @@ def _pack(box: Box) -> None:
             max((right_edges[each.depth] - each.left for each in subtree if each.depth in right_edges), default=0)
         )
         for each in subtree:
-            right_edges[each.depth] = max(right_edges.get(each.depth, -np.inf), each.right + SIBLING_GAP)
+            right_edges[each.depth] = max(
+                right_edges.get(each.depth, -np.inf), max(each.right + SIBLING_GAP, each.reach)
+            )
     if box.children:
         box.left = (box.children[0].centre + box.children[-1].centre - box.card.width) / 2
 

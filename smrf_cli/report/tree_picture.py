@@ -78,7 +78,7 @@ def _draw(top: Box, draw_branches: Callable[[Canvas, Box], None], notes: list[st
 
 
 def _width(top: Box) -> float:
-    return max(box.right for box in top.descendants())
+    return max(box.reach for box in top.descendants())
 
 
 def _leaf_count(node: Node) -> int:

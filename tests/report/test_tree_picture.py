@@ -71,7 +71,10 @@ def test_a_tree_too_wide_for_a_page_is_turned_on_its_side():
 
 
 def test_a_tree_of_three_answers_is_cut_at_the_last_level_of_at_most_twenty_boxes():
-    shown = texts(draw_tree(full_tree(4, answers=("yes", "no", "error"))).axes[0].texts)
+    figure = draw_tree(full_tree(4, answers=("yes", "no", "missing altogether")))
+    words, _ = extents(figure)
+    assert max(word.x1 for word in words) < figure.bbox.x1
+    shown = texts(figure.axes[0].texts)
     assert sum(text.startswith("node") for text in shown) == 1 + 3 + 9
     assert shown.count("(continues)") == 9
 
