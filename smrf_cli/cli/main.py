@@ -7,12 +7,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import smrf_cli
-from smrf_cli.cli import applying
+from smrf_cli.cli import applying, running
+from smrf_cli.cli.clus import clus
 from smrf_cli.cli.errors import Commands
 from smrf_cli.cli.options import (
     FILE,
@@ -21,18 +22,14 @@ from smrf_cli.cli.options import (
     run_options,
     set_option,
     spec_argument,
-    thread_count,
 )
 from smrf_cli.errors import InputError
 from smrf_cli.files import OutputFolder, atomic_write
 
-if TYPE_CHECKING:
-    from smrf_cli.experiment.runner import Runner
-
 
 @click.group(
     cls=Commands,
-    commands=[applying.predict, applying.explain, applying.locate],
+    commands=[applying.predict, applying.explain, applying.locate, clus],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(smrf_cli.__version__, prog_name="smrf")
@@ -115,13 +112,9 @@ def generate(spec: Path, out: Path, overrides: tuple[str, ...]) -> None:
 @run_options
 def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> None:
     """Fit each model on all training data, save it and print it."""
-    runner = _prepare(spec, out, jobs, overrides)
-    for name, fitted in runner.train():
-        chosen = f"Tuning chose {fitted.variant.label}\n" if fitted.tuned else ""
-        click.echo(f"\n{runner.out.root / name}\n{chosen}{fitted.model}")
-        if leaves := runner.leaf_files.get(name):
-            click.echo(f"\nThe leaves in full are in {runner.out.root / leaves}, and their members beside it.")
-    _conclude(runner, "train")
+    runner = running.prepare(spec, out, jobs, overrides)
+    running.train(runner)
+    running.conclude(runner, "train")
 
 
 @main.command()
@@ -129,9 +122,9 @@ def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, 
 @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on the Dask cluster with this scheduler.")
 def cv(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...], scheduler: str | None) -> None:
     """Cross-validate each model, or score it on `test:`. A rerun does only what is missing."""
-    runner = _prepare(spec, out, jobs, overrides)
+    runner = running.prepare(spec, out, jobs, overrides)
     runner.cross_validate(scheduler)
-    _conclude(runner, "cv")
+    running.conclude(runner, "cv")
 
 
 @main.command()
@@ -155,31 +148,3 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
 
     runs = [run for folder in dict.fromkeys(folders) for run in read_runs(folder)]
     click.echo(write_report(runs, OutputFolder(out or folders[0])))
-
-
-def _prepare(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> "Runner":
-    from smrf_cli.experiment.spec_file import load_spec
-
-    file = load_spec(spec, overrides)
-
-    from smrf_cli.experiment.runner import Runner
-    from smrf_cli.experiment.sources import load_datasets
-
-    runner = Runner(file, load_datasets(file), OutputFolder(out or Path("results", spec.stem)), thread_count(jobs))
-    for name, dataset in runner.record.datasets.items():
-        click.echo(f"{name}: {dataset.summary}")
-    return runner
-
-
-def _conclude(runner: "Runner", command: str) -> None:
-    from smrf_cli.experiment.results import Run
-    from smrf_cli.report.build import write_plots
-    from smrf_cli.report.summary import absences, summary_tables
-
-    run = Run(runner.out.root.name, command, runner.record)
-    for table in (*summary_tables([run]), *absences([run])):
-        click.echo(f"\n{table.text()}")
-    write_plots(run, runner.out)
-    if runner.failures:
-        raise SystemExit(2 if all(failure.bad_input for failure in runner.failures) else 1)
-    click.echo(f"\nThe results are in {runner.out.root}; `smrf report` makes a page of them.")

@@ -1,6 +1,7 @@
 """From a spec's `data:` to data sets."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,9 @@ from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows
-from smrf_cli.experiment.spec import KEYS_OF, Source, TableRecipe
+from smrf_cli.experiment.spec import KEYS_OF, Source, Spec, TableRecipe
 from smrf_cli.experiment.spec_file import SpecFile
+from smrf_cli.experiment.spec_text import Keys, SpecText
 from smrf_cli.experiment.table_dataset import TableDataset
 
 MOST_SCORES = 2 * 10**8  # rows times the levels of one nominal target: 1.6 GB
@@ -28,6 +30,17 @@ MOST_SCORES = 2 * 10**8  # rows times the levels of one nominal target: 1.6 GB
 
 def load_datasets(file: SpecFile) -> dict[str, Dataset]:
     return {name: _load(file, name) for name in file.spec.data}
+
+
+def load_unwritten(keys: dict[str, Any]) -> Dataset:
+    """The data set of a spec that is still being made. Its paths start from the current folder."""
+    spec = Spec.model_validate({"data": {"data": keys}})
+    return _load(SpecFile(spec, _Unwritten(Path("spec.yaml"))), "data")
+
+
+class _Unwritten(SpecText):
+    def place(self, keys: Keys) -> str:
+        return "this spec"
 
 
 def _load(file: SpecFile, name: str) -> Dataset:

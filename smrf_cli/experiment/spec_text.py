@@ -4,6 +4,7 @@ Scalars stay text until the spec's schema converts them: YAML's own rules would 
 and the class `01.10` as 1.1.
 """
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -119,3 +120,15 @@ class SpecText:
                     raise InputError(f"{at(key)}: `<<` merges only keys. Point it at a section.")
                 merged = inherited | merged
         return {key: value for key, value in (merged | own).items() if value is not None}
+
+
+def relative_path(path: Path, start: Path | None) -> str:
+    """With forward slashes, so that the spec works on any system. Windows has no way from one drive to another."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix() if start else str(path)
+    except ValueError:
+        return path.resolve().as_posix()
+
+
+def comment(text: str) -> str:
+    return f"# {''.join(each if each.isprintable() else ' ' for each in text)}"

@@ -1,7 +1,6 @@
 """A first spec for a data file, with the keys that settle each doubt about it."""
 
 import json
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,10 +13,9 @@ from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import Doubt, InputError, merge_keys
 from smrf_cli.experiment import guessing
 from smrf_cli.experiment.dataset import Dataset
-from smrf_cli.experiment.sources import load_datasets
-from smrf_cli.experiment.spec import Spec, can_name_file
-from smrf_cli.experiment.spec_file import SpecFile
-from smrf_cli.experiment.spec_text import SpecText
+from smrf_cli.experiment.sources import load_unwritten
+from smrf_cli.experiment.spec import can_name_file
+from smrf_cli.experiment.spec_text import comment, relative_path
 
 MODELS = {
     "graphs": """\
@@ -78,8 +76,8 @@ class Starter:
         count = MOST_FOLDS if not dataset else len(dataset) if dataset.groups is None else len(set(dataset.groups))
         return "\n".join(
             [
-                *map(_comment, summary),
-                *map(_comment, self.notes),
+                *map(comment, summary),
+                *map(comment, self.notes),
                 "seed: 0",
                 "data:",
                 f"  {_yaml(data_name(self.data))}:",
@@ -97,11 +95,11 @@ class Starter:
         return COMMENTS.get(key, "CHECK: a guess that settles a doubt above")
 
     def _files(self, start: Path | None) -> dict[str, Any]:
-        files: dict[str, Any] = {"path": _relative(self.data, start)}
+        files: dict[str, Any] = {"path": relative_path(self.data, start)}
         if self.joined:
-            files["join"] = [_relative(path, start) for path in self.joined]
+            files["join"] = [relative_path(path, start) for path in self.joined]
         if self.target_file:
-            files["target_file"] = _relative(self.target_file, start)
+            files["target_file"] = relative_path(self.target_file, start)
         return files
 
     def _settle(self) -> Dataset | None:
@@ -150,27 +148,9 @@ class Starter:
         return guessing.roles(sheet)
 
     def _load(self) -> Dataset:
-        spec = Spec.model_validate({"data": {"data": self._files(None) | self.keys}})
-        return load_datasets(SpecFile(spec, _Unwritten(Path("spec.yaml"))))["data"]
-
-
-class _Unwritten(SpecText):
-    def place(self, keys: tuple[str | int, ...]) -> str:
-        return "this spec"
-
-
-def _relative(path: Path, start: Path | None) -> str:
-    """With forward slashes, so that the spec works on any system. Windows has no way from one drive to another."""
-    try:
-        return Path(os.path.relpath(path, start)).as_posix() if start else str(path)
-    except ValueError:
-        return path.resolve().as_posix()
+        return load_unwritten(self._files(None) | self.keys)
 
 
 def _yaml(value: Any) -> str:
     """JSON is YAML, and quotes whatever a name may hold."""
     return json.dumps(value, ensure_ascii=False)
-
-
-def _comment(text: str) -> str:
-    return f"# {''.join(each if each.isprintable() else ' ' for each in text)}"

@@ -1,0 +1,1 @@
+"""From a Clus settings file and switches to the equivalent spec."""
