@@ -67,7 +67,8 @@ def recorded(command, folder=OUT):
 
 
 def filed(folder):
-    return {(path.parent.name, FOREST if FOREST in path.name else path.stem) for path in OUT.glob(f"{folder}/*/*")}
+    paths = OUT.glob(f"{folder}/*/*")
+    return {(path.parent.name, FOREST if FOREST in path.name else path.name.partition(".")[0]) for path in paths}
 
 
 def rows_of(name):
@@ -82,11 +83,13 @@ def assert_holds(command, expected):
         assert filed("predictions") == expected
         assert filed("plots/fold_trees") == expected - ranked
         assert rows_of("scores.csv") == rows_of("target_scores.csv") == expected
-        assert filed("fold_findings") == filed("plots/fold_findings") == ranked
+        assert filed("fold_findings") == expected
+        assert filed("plots/fold_findings") == ranked
     else:
         assert filed("models") == expected
         assert filed("plots/trees") == expected - ranked
-        assert filed("findings") == filed("plots/findings") == ranked
+        assert filed("findings") == expected
+        assert filed("plots/findings") == ranked
 
 
 def without(name):
