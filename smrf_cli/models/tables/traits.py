@@ -9,7 +9,7 @@ import numpy as np
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.models.description import Bar, Node
-from smrf_cli.models.tables.profiles import ROUNDING, Indication, Profile
+from smrf_cli.models.tables.profiles import ROUNDING, Indication, Profile, ratio
 from smrf_cli.models.tables.thresholds import DAY
 
 # Chosen by eye, on trees of the public data sets.
@@ -23,6 +23,7 @@ MOST_DEVIATIONS = 3.0  # that a bar shows
 LEAST_DEVIATIONS = 0.1  # for a number to be called high or low
 LIKELY = 0.5
 LEAST_DAYS = 7  # of spread, from which a mean date has no time of day
+LEAST_SPREAD = 1e-14  # relative to the mean; less is all that rounding leaves of a constant
 MIDDLE = 0.5  # of a bar's track
 
 
@@ -92,10 +93,14 @@ class Traits:
         return np.where(np.abs(rises) > np.abs(np.spacing(self.profile.overall)), rises, 0)
 
     @cached_property
+    def _spreads(self) -> np.ndarray:
+        spreads = np.sqrt(self.profile.variances)
+        return np.where(spreads > LEAST_SPREAD * np.abs(self.profile.overall), spreads, 0)
+
+    @cached_property
     def _deviations(self) -> np.ndarray:
         """The rises in standard deviations."""
-        spreads = np.sqrt(self.profile.variances)
-        return self._rises / np.where(spreads > 0, spreads, np.inf)
+        return ratio(self._rises, self._spreads)
 
     @cached_property
     def _reach(self) -> float:
@@ -126,7 +131,8 @@ class Traits:
             return [column for span in spans for column in self._telling_levels(place, span, most)]
         # Of a nominal target, the level that has risen most.
         columns = np.array([span.start + self._rises[place, span].argmax() for span in spans], int)
-        return _best_first(columns, np.abs(self._deviations[place]))[:MOST_NAMED]
+        varying = columns[self._spreads[columns] > 0]
+        return _best_first(varying if len(varying) else columns, np.abs(self._deviations[place]))[:MOST_NAMED]
 
     def _telling_levels(self, place: int, span: slice, most: int) -> list[int]:
         """The likeliest, and then those that are commoner here than elsewhere. Any other target has one column."""
@@ -188,7 +194,7 @@ class Traits:
     def _number_text(self, column: int, value: float) -> str:
         """With three digits, or as many more as tell leaves apart where the spread is small beside the values."""
         name = self._name(column)
-        spread = np.sqrt(self.profile.variances[column])
+        spread = self._spreads[column]
         if name in self.schema.types:
             return _moment(value, self.schema.types[name], spread)
         further = int(np.log10(abs(value) / spread)) if 0 < spread < abs(value) else 0

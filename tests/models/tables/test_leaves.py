@@ -123,6 +123,12 @@ def test_of_many_numbers_those_that_differ_most_are_named():
     assert second.bars[0].end > second.bars[0].start > second.bars[1].end
 
 
+def test_constant_targets_do_not_fill_a_leaf():
+    side = np.repeat([0.0, 1], 30)
+    model = PCTRegressor(f_test=1).fit(side[:, None], np.column_stack([np.full((60, 6), -0.1), side]))
+    assert [leaf.text for leaf in leaves_of(model)] == ["y6 = 0 (low)", "y6 = 1 (high)"]
+
+
 def test_a_hierarchy_is_told_by_its_most_specific_enriched_classes():
     side = np.repeat([0, 1], 20)
     y = pd.DataFrame({"animal": 1, "fish": side, "eel": side, "bird": 0})
