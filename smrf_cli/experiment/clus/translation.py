@@ -1,7 +1,9 @@
 """The spec that a settings file and switches stand for, with what could not be carried over."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from textwrap import TextWrapper
 from typing import Any, Self
@@ -59,7 +61,7 @@ class Translation:
             if by_reason:
                 lines.append(f"{fate}:")
             for reason, subjects in by_reason.items():
-                lines += _WRAPPER.wrap(f"{'; '.join(dict.fromkeys(subjects))}: {reason}.")
+                lines += _WRAPPER.wrap(f"{_in_a_row(subjects)}: {reason}.")
         return lines
 
     def spec_text(self, folder: Path) -> str:
@@ -87,6 +89,12 @@ class _Dumper(yaml.SafeDumper):
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+
+def _in_a_row(subjects: list[str]) -> str:
+    """Neighbours in one section name it once."""
+    runs = groupby(dict.fromkeys(subjects), lambda subject: "".join(re.findall(r"^\[[^\]]*\] ", subject)))
+    return "; ".join(section + ", ".join(each.removeprefix(section) for each in run) for section, run in runs)
 
 
 def _path_from(folder: Path, path: Path) -> str:
