@@ -99,6 +99,7 @@ class HierarchyOptions(Section):
         None, description="A table of key and class, or a GAF file; `column` then holds each row's key."
     )
     leave_out: Names = Field([], description="Classes that are predicted but not scored.")
+    score_top_terms: bool = Field(False, description="Score GO's three top terms too, as Clus does.")
     feature_depth: PositiveInt = Field(1, description="Where other columns are the targets: levels used as features.")
 
 

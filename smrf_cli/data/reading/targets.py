@@ -153,6 +153,8 @@ class TargetReader:
 
     def unscored(self, hierarchy: Hierarchy) -> list[str]:
         named = select_names(self.nesting.leave_out, hierarchy.names, self.first.path, "leave_out")
+        if self.nesting.score_top_terms:
+            return named
         return named + [name for name in hierarchy.names if name in hierarchies.GO_TOP_TERMS and name not in named]
 
     def _flat(self, names: list[str]) -> Targets:

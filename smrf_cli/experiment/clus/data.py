@@ -263,7 +263,8 @@ class DataSection:
             if others := without(hierarchy.names, scored):
                 self.keys.setdefault("hierarchy", {})["leave_out"] = others
         if top_terms := [name for name in dataset.table.unscored if name in scored]:
-            self.settings.approximate(setting, f"GO's top terms always hold, and are not scored: {abridge(top_terms)}")
+            self.keys.setdefault("hierarchy", {})["score_top_terms"] = True
+            self.settings.note(setting, f"as in Clus, terms that always hold count in the scores: {abridge(top_terms)}")
 
     def _remark_on_rows(self, dataset: TableDataset) -> None:
         targets = dataset.table.targets

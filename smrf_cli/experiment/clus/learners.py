@@ -19,6 +19,7 @@ SIZE_PENALTY = 0.1
 PERCENTAGE_LABELLED = 5
 SUPERVISIONS = [step / 10 for step in range(11)]
 F_TEST_LEVELS = [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]  # those that its users tune over
+SHRINKAGES = [0, 4, 16, 64]  # in rows; a coarse scale, since each costs three fits
 
 _ENSEMBLES = {"Bagging": "bagging", "RForest": "random_forest", "ExtraTrees": "extra_trees"}
 _VOTES = {"ProbabilityDistribution": "probability", "Majority": "majority"}
@@ -104,12 +105,21 @@ class ModelSection:
         if len(levels) > 1 or levels[0] < 1:
             self._stop_by_f_test(levels)
             if self._is_pruned(pruning) and not size.is_limit:
-                self.settings.approximate(pruning, "the F-test alone decides the size; no pruning follows it")
+                self._shrink_in_place_of(pruning, levels)
         elif tunes_size or (self._is_pruned(pruning) and not size.is_limit):
             self.settings.approximate(pruning, "cross-validation chooses the tree's size and shrinkage in its place")
             self._use_prune_set("path")
         else:
             self.keys["f_test"] = 1
+
+    def _shrink_in_place_of(self, pruning: Setting, levels: list[float]) -> None:
+        """A tuned level has done pruning's job. A fixed one may overfit. Series cannot be shrunk."""
+        if len(levels) > 1 or "timeseries" in self.data.target_kinds:
+            self.settings.approximate(pruning, "the F-test alone decides the size; no pruning follows it")
+            return
+        self.settings.approximate(pruning, "the F-test decides the size, and leaves are shrunk in place of pruning")
+        self.keys |= {"grid": {"shrinkage": SHRINKAGES}, "tune": True}
+        self._use_prune_set("validation")
 
     def _f_test_levels(self) -> list[float]:
         setting = self.settings.take("Tree", "FTest")

@@ -131,7 +131,12 @@ FOREST = {"trees": 100, "min_leaf": 2, "oob": False, "ranking": False}
     [
         ("", "", PCT | {"criterion": "entropy"}),
         ("[Tree]; FTest = 0.01; PruningMethod = None", "", PCT | {"criterion": "entropy", "f_test": 1}),
-        ("[Tree]; Heuristic = SSReduction; FTest = 0.01", "", PCT | {"f_test": 0.01}),
+        ("[Tree]; Heuristic = SSReduction; FTest = 0.01; PruningMethod = None", "", PCT | {"f_test": 0.01}),
+        (
+            NUMERIC + "[Tree]; FTest = 0.01",
+            "",
+            PCT | {"f_test": 0.01, "grid": {"shrinkage": [0, 4, 16, 64]}, "tune": True},
+        ),
         (NUMERIC + "[Ensemble]; Iterations = 5", "", PCT),
         ("[Attributes]; Target = 6-7", "", PCT | {"f_test": 1}),
         (NUMERIC + "[Model]; MinimalWeight = 0.5", "", PCT | {"min_leaf": 1}),
@@ -330,6 +335,13 @@ def test_weights_and_scoring_of_classes(translate, folder):
     )
     assert done.table.unscored == ["a"]
     assert done.model.items() >= {"w0": 0.5, "parent_weights": "min", "tune": {"metric": "average_auprc"}}.items()
+
+
+def test_top_terms_are_scored_as_in_clus(translate, folder):
+    folder("d.arff", classes_arff("root/GO0003674,GO0003674/GO1,GO0003674/GO2", ["GO1", "GO2"]))
+    assert translate("[Hierarchical]; Type = DAG").table.unscored == []
+    folder("scored.txt", "GO1\nGO2\n")
+    assert translate("[Hierarchical]; Type = DAG; EvalClasses = scored.txt").table.unscored == ["GO0003674"]
 
 
 def test_series(translate, folder):
