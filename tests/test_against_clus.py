@@ -1,4 +1,4 @@
-"""On complete data, an unpruned tree reaches the training error of Clus's."""
+"""On complete data, an unpruned tree reaches the training error of Clus's; and settings mean what they do there."""
 
 import os
 import subprocess
@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import clus
+from benchmarks import clus, clus_settings
 from smrf_cli import PCT, read_table
 from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.generators.tables import generate_table
+from tests.experiment.clus.helpers import arff
 from tests.helpers import outside_data
 
 # Not on Java too: whoever has asked for the comparison must not get a skip.
@@ -29,6 +30,23 @@ def test_generated_data(tmp_path):
     path = tmp_path / "made.arff"
     path.write_text(f"@RELATION made\n{attributes}@DATA\n{rows.to_csv(header=False, index=False)}")
     assert_same_training_error(tmp_path, path, targets=4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "switches"),
+    [
+        ("[Attributes]\nDisable = 5-7\nTarget = 6\nClustering = 5-6\n[Constraints]\nMaxSize = 7", []),
+        ("[Attributes]\nKey = 1\nDisable = 5\n[Ensemble]\nEnsembleMethod = RForest\nIterations = 20", ["-forest"]),
+    ],
+)
+def test_a_settings_file_gives_the_same_roles_and_error(tmp_path, settings, switches):
+    path = tmp_path / "given/made.s"
+    path.parent.mkdir()
+    path.write_text(settings)
+    path.with_suffix(".arff").write_text(arff(200))
+    outcome = clus_settings.compare(path, switches, 0, tmp_path)
+    assert outcome.same_roles
+    assert outcome.ours == pytest.approx(outcome.theirs, abs=0.03)
 
 
 def assert_same_training_error(tmp_path, path, targets):

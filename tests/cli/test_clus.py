@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.experiment.clus.test_translation import arff
+from tests.experiment.clus.helpers import arff
 from tests.helpers import headline
 
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +94,11 @@ def _assigned_part(path: str, separator: str) -> str:
     return separator.join(steps)
 
 
+def _without_padding(path: str, separator: str) -> str:
+    """In Clus's files, a level 0 ends a path."""
+    return separator.join(takewhile(lambda step: step != "0", path.split(separator)))
+
+
 def from_edge_list(path: Path, options: FileOptions) -> Vocabulary:
     sheet = open_sheet(path, options)
     remedy = "An edge list needs a header with the columns parent and child."
@@ -131,6 +136,8 @@ def resolve_labels(
         rows.append([])
         for written in given:
             label = written if written in hierarchy.places else _assigned_part(written, separator)
+            if label not in hierarchy.places and (unpadded := _without_padding(label, separator)) in hierarchy.places:
+                label = unpadded
             if label in hierarchy.places:
                 rows[-1].append(hierarchy.places[label])
             elif label in vocabulary.aliases:

@@ -188,6 +188,9 @@ class DataSection:
         if not features:
             raise setting.error("no column is left to test. Name some that are no targets.")
         self.keys["features"] = self._patterns(features)
+        if hierarchy := next((name for name in features if self.attributes[name].kind == "hierarchical"), None):
+            self._add_hierarchy(self.attributes[hierarchy])
+            self.settings.approximate(setting, f"of the hierarchy '{hierarchy}', the top classes are tested")
 
     def _add_key(self) -> None:
         roles = self.roles
@@ -254,14 +257,17 @@ class DataSection:
         if not hierarchy:
             return
         setting = self.settings.take("Hierarchical", "EvalClasses")
-        scored = hierarchy.names
+        separator = self.keys.get("hierarchy", {}).get("separator", "/")
+        padded = [name for name in hierarchy.names if "0" in name.split(separator)[1:]]
+        if padded:
+            self.settings.approximate(f"Classes such as {padded[0]}", "Clus drops them; here they are only not scored")
+        scored = without(hierarchy.names, padded)
         if setting:
-            separator = self.keys.get("hierarchy", {}).get("separator", "/")
-            scored = _classes_listed(self._finder.find(setting), hierarchy.names, separator)
+            scored = _classes_listed(self._finder.find(setting), scored, separator)
             if not scored:
                 raise setting.error("the file lists no class of the hierarchy. Give one on each line.")
-            if others := without(hierarchy.names, scored):
-                self.keys.setdefault("hierarchy", {})["leave_out"] = others
+        if others := without(hierarchy.names, scored):
+            self.keys.setdefault("hierarchy", {})["leave_out"] = others
         if top_terms := [name for name in dataset.table.unscored if name in scored]:
             self.keys.setdefault("hierarchy", {})["score_top_terms"] = True
             self.settings.note(setting, f"as in Clus, terms that always hold count in the scores: {abridge(top_terms)}")

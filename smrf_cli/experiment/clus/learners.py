@@ -24,9 +24,9 @@ SHRINKAGES = [0, 4, 16, 64]  # in rows; a coarse scale, since each costs three f
 _ENSEMBLES = {"Bagging": "bagging", "RForest": "random_forest", "ExtraTrees": "extra_trees"}
 _VOTES = {"ProbabilityDistribution": "probability", "Majority": "majority"}
 _RANKINGS = {
-    "genie3": "it is the ranking's variance_reduction, which is on scaled targets and sums to 1",
-    "rforest": "it is the ranking's permutation, the rise in squared error",
-    "symbolic": "Symbolic is not computed; the ranking has permutation and variance_reduction",
+    "genie3": "Genie3 is the ranking's variance_reduction, which is on scaled targets and sums to 1",
+    "rforest": "RForest is the ranking's permutation, the rise in squared error",
+    "symbolic": "Symbolic is not computed",
 }
 _HIERARCHY_METRICS = {
     "PooledAUPRC": "pooled_auprc",
@@ -225,9 +225,6 @@ class ModelSection:
         setting = self.settings.take("Ensemble", "FeatureRanking")
         methods = [word for word in setting.words() if word not in ("none", "no")]
         self.keys["ranking"] = bool(methods)
-        for method in methods:
-            reason = _RANKINGS.get(method, "the ranking has permutation and variance_reduction")
-            self.settings.approximate(setting, reason)
         if not methods:
             return
         per_target = self.settings.take("Ensemble", "FeatureRankingPerTarget")
@@ -235,7 +232,10 @@ class ModelSection:
             self.settings.approximate(setting, "without EnsembleBootstrapping, there is only variance_reduction")
             if per_target.is_yes:
                 self.settings.pass_over(per_target, "it needs EnsembleBootstrapping")
-        elif per_target.is_yes:
+            return
+        reasons = [_RANKINGS.get(method, f"{method} is not computed") for method in methods]
+        self.settings.approximate(setting, "; ".join(reasons))
+        if per_target.is_yes:
             self.settings.approximate(per_target, "each target's ranking is by permutation")
 
     def _rules(self) -> None:

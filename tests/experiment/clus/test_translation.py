@@ -9,18 +9,7 @@ import yaml
 
 from smrf_cli.experiment.sources import load_datasets
 from smrf_cli.experiment.spec_file import load_spec
-
-COLUMNS = {"id": "key", "a": "numeric", "b": "numeric", "c": "{x,y}", "u": "numeric", "v": "numeric", "k": "{p,q}"}
-
-
-def arff(rows=40, seed=0, first_id=0):
-    random = np.random.default_rng(seed)
-    lines = [f"@attribute {name} {kind}" for name, kind in COLUMNS.items()]
-    cells = [
-        f"r{first_id + row},{a:.4f},{b:.4f},{'xy'[row % 2]},{10 * (a > 0.5) + b:.4f},{a + b:.4f},{'pq'[int(a > 0.5)]}"
-        for row, (a, b) in enumerate(random.random((rows, 2)))
-    ]
-    return "\n".join(["@relation made", *lines, "@data", *cells, ""])
+from tests.experiment.clus.helpers import arff
 
 
 def classes_arff(declared, cells):
@@ -314,6 +303,7 @@ def test_a_file_of_folds(translate, folder):
         ("Type = Tree", "a.b,a.c", "a.b", {"a", "a.b"}),
         ("Type = Tree", "a/b,a/c", "a/b", {"a/b"}),
         ("Type = DAG; HSeparator = /", "root/a,root/b,a/c,b/c", "c", {"a", "b", "c"}),
+        ("Type = Tree; HSeparator = /", "a/b,a/c", "a/b/0/0", {"a", "a/b"}),
         ("", "root/a,a/c", "c", {"a", "c"}),
         ("Type = Tree; HSeparator = /; EmptySetIndicator = void", "a/b,a/c", "void", set()),
     ],
@@ -342,6 +332,16 @@ def test_top_terms_are_scored_as_in_clus(translate, folder):
     assert translate("[Hierarchical]; Type = DAG").table.unscored == []
     folder("scored.txt", "GO1\nGO2\n")
     assert translate("[Hierarchical]; Type = DAG; EvalClasses = scored.txt").table.unscored == ["GO0003674"]
+
+
+def test_classes_that_clus_drops_are_not_scored(translate, folder):
+    folder("d.arff", classes_arff("1/0,1/1,1/10", ["1/0", "1/1"]))
+    assert translate("[Hierarchical]; Type = Tree; HSeparator = /").table.unscored == ["1/0"]
+
+
+def test_a_hierarchy_among_the_features(translate, folder):
+    folder("d.arff", classes_arff("a.b,d.c", ["a.b", "d.c"]))
+    assert translate("[Attributes]; Target = 1").table.features.names == ["class a", "class d"]
 
 
 def test_series(translate, folder):
