@@ -76,7 +76,7 @@ def test_the_tree_is_one_on_the_labelled_rows_with_their_gains(seed, gaps):
     for index, (node, extent) in enumerate(zip(tree.nodes, tree.extents, strict=True)):
         rows = tree.rows_of(index)
         assert extent["weight"] == pytest.approx(weights[rows].sum())
-        assert extent["weight"] >= 2 - 1e-5
+        assert extent["weight"] >= (1 if node["feature"] == LEAF else 4) - 1e-5
         assert extent["squares"] == pytest.approx(squares(training.outputs.dense[rows], weights[rows]), abs=1e-9)
         if node["feature"] != LEAF:
             below = tree.extents["squares"][node["child"] : node["child"] + 2].sum()

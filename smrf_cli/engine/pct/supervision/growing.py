@@ -23,15 +23,18 @@ from smrf_cli.engine.pct.training import Training, make_channels, make_outputs
 from smrf_cli.engine.threads import Threads, serial_algebra
 
 
-class Sampling(NamedTuple):
-    """A tree draws so many unlabelled rows for each labelled one, but no fewer than `least`, if there are enough."""
+class Use(NamedTuple):
+    """How a tree uses unlabelled rows."""
 
-    per_labelled: int
-    least: int
+    drawn_per_labelled: int
+    least_drawn: int  # if there are so many
+    labelled_share: float  # of `min_leaf`, that must be labelled rows
 
 
-FOR_FOREST = Sampling(2, 128)  # each tree draws afresh, and twice as many did no better
-FOR_SINGLE_TREE = Sampling(10, 1000)  # a bound on the cost, not tuned
+# Each tree draws afresh, and twice as many rows did no better. The search cannot count labelled rows, so asking all of
+# `min_leaf` of them would drop most of the last tests, and leave larger leaves than a supervised forest has.
+FOR_FOREST = Use(drawn_per_labelled=2, least_drawn=128, labelled_share=0.5)
+FOR_SINGLE_TREE = Use(drawn_per_labelled=10, least_drawn=1000, labelled_share=1.0)  # bounds on the cost, not tuned
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +68,15 @@ class Mixture:
         with serial_algebra():
             self.targets = target_columns(training.channels, self.labelled, training.weights[self.labelled])
 
-    def at(self, supervision: float, sampling: Sampling) -> Training:
+    def at(self, supervision: float, use: Use) -> Training:
         if supervision == 1:
             return self.training
         unlabelled_weights = self.all_rows.weights[self.unlabelled]
-        drawn = min(len(self.unlabelled), max(sampling.per_labelled * len(self.labelled), sampling.least))
+        drawn = min(len(self.unlabelled), max(use.drawn_per_labelled * len(self.labelled), use.least_drawn))
         labelled_weight = self.training.weights.sum()
         rows_per_label = 1 + (drawn * unlabelled_weights.mean() / labelled_weight if drawn else 0)
         channels = self._channels(supervision * rows_per_label, 1 - supervision)
-        return replace(self.training, other_grower=partial(MixedGrower, self, channels, drawn))
+        return replace(self.training, other_grower=partial(MixedGrower, self, channels, drawn, use.labelled_share))
 
     def _channels(self, of_targets: float, of_features: float) -> Channels:
         targets = self.targets
@@ -90,10 +93,12 @@ class Mixture:
 class MixedGrower:
     """For one thread. It takes and returns what a `Grower` of the labelled rows would."""
 
-    def __init__(self, mixture: Mixture, channels: Channels, drawn: int, limits: Limits) -> None:
+    def __init__(self, mixture: Mixture, channels: Channels, drawn: int, labelled_share: float, limits: Limits) -> None:
         self._mixture = mixture
         self._drawn = drawn
-        self._min_leaf = limits.min_leaf * (1 - LEAF_SLACK)
+        min_leaf = limits.min_leaf * (1 - LEAF_SLACK)
+        self._min_node = 2 * min_leaf
+        self._min_side = labelled_share * min_leaf
         # The F-test is on the targets' gains, so it must wait.
         self._grower = Grower(mixture.all_rows.ranks, channels, limits._replace(least_f=0.0))
 
@@ -101,7 +106,7 @@ class MixedGrower:
         allowed = self._mixture.testable if allowed is None else self._mixture.testable & allowed
         whole = self._grower.grow(weights + self._unlabelled_weights(weights, seed), seed, allowed)
         nodes = copy_records(whole.nodes)
-        count = splicing.splice(whole.nodes, whole.node_sums(weights), self._min_leaf, nodes)
+        count = splicing.splice(whole.nodes, whole.node_sums(weights), self._min_node, self._min_side, nodes)
         tree = self._on_labelled_rows(whole._replace(nodes=nodes[:count]), weights)
         return tree.cut_back(tree.extents["squares"] > PURE * tree.extents["weight"])
 

@@ -13,10 +13,10 @@ from smrf_cli.engine.pct.kernels.layout import LEAF
 
 
 @allocating_kernel
-def splice(nodes: np.ndarray, labelled: np.ndarray, min_leaf: float, spliced: np.ndarray) -> int:
-    """Write the tree without the tests that leave a side under `min_leaf` of the `labelled` weight, given by node.
+def splice(nodes: np.ndarray, labelled: np.ndarray, min_node: float, min_side: float, spliced: np.ndarray) -> int:
+    """Write the tree without the tests that leave a side under `min_side` of the `labelled` weight, given by node.
 
-    The other side's subtree takes such a test's place. Returns the number of nodes.
+    The other side's subtree takes such a test's place. A node under `min_node` is a leaf. Returns the number of nodes.
     """
     sources = np.zeros(len(nodes), np.int64)
     count = 1
@@ -26,7 +26,7 @@ def splice(nodes: np.ndarray, labelled: np.ndarray, min_leaf: float, spliced: np
         source = sources[index]
         while nodes[source]["feature"] != LEAF:
             left = nodes[source]["child"]
-            if min(labelled[left], labelled[left + 1]) >= min_leaf:
+            if labelled[source] >= min_node and min(labelled[left], labelled[left + 1]) >= min_side:
                 break
             source = left if labelled[left] >= labelled[left + 1] else left + 1
         spliced[index] = nodes[source]
