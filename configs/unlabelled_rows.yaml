@@ -13,9 +13,9 @@ data:
   eisen_fun: {public: eisen_fun}
 models:
   forest: {kind: random_forest, grid: &labels {labelled_rows: [25, 50, 100, 200, 500]}}
-  tuned forest: {kind: random_forest, supervision: &tuned [0.1, 0.5, 0.9, 1], grid: *labels}
+  tuned forest: {kind: random_forest, supervision: [0.1, 0.5, 0.9, 1], grid: *labels}
   forest at 0.5: {kind: random_forest, supervision: 0.5, grid: *labels}
   small leaves: {kind: random_forest, min_leaf: 1, grid: *labels}
   tree: {kind: pct, grid: *labels}
-  tuned tree: {kind: pct, supervision: *tuned, grid: *labels}
+  tuned tree: {kind: pct, supervision: [0.5, 1], grid: *labels}
 evaluation: {folds: 3}

@@ -1,5 +1,6 @@
 """From a spec's `data:` to data sets."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -140,13 +141,23 @@ def _refuse_repeated_files(file: SpecFile, name: str, paths_by_key: dict[str, li
 
 
 def _refuse_shared_rows(table: LabelledTable, parts: Parts) -> None:
-    """Rows without targets give nothing away, so they may be the test rows."""
-    sheets = parts.sheets
-    prints = overlap.fingerprint(table.features.values, table.targets.numbers, table.targets.classes)
-    by_file = np.split(prints, np.cumsum([len(sheet) for sheet in sheets])[:-1])
-    files = [overlap.Examples(sheets[at].origin, some) for at, some in enumerate(by_file) if at not in parts.unlabelled]
-    chance = overlap.chance_of_twins(table.features.values) * overlap.chance_of_twins(table.targets.numbers)
-    overlap.refuse_shared_examples(files, chance)
+    """An unlabelled file is compared by its features alone, since its rows shape a semi-supervised tree."""
+    starts = np.cumsum([len(sheet) for sheet in parts.sheets])[:-1]
+
+    def by_file(prints: np.ndarray) -> list[overlap.Examples]:
+        pieces = np.split(prints, starts)
+        return [overlap.Examples(sheet.origin, some) for sheet, some in zip(parts.sheets, pieces, strict=True)]
+
+    values = table.features.values
+    chance = overlap.chance_of_twins(values)
+    labelled = [place for place in range(len(parts.sheets)) if place not in parts.unlabelled]
+    files = by_file(overlap.fingerprint(values, table.targets.numbers, table.targets.classes))
+    whole_chance = chance * overlap.chance_of_twins(table.targets.numbers)
+    overlap.refuse_shared_examples([files[place] for place in labelled], whole_chance)
+    if parts.unlabelled:
+        files = by_file(overlap.fingerprint(values))
+        for pair in product(labelled, parts.unlabelled):
+            overlap.refuse_shared_examples([files[place] for place in pair], chance)
 
 
 def _refuse_countless_levels(table: LabelledTable, sheet: Sheet) -> None:

@@ -41,10 +41,17 @@ def test_the_targets_of_unlabelled_files_are_not_read(folder, tmp_path, target, 
     assert dataset.table.features.column("x")[100:] == pytest.approx(more.x)
 
 
-def test_the_test_rows_may_be_the_unlabelled_ones(smrf, folder):
+def test_the_test_rows_are_the_unlabelled_ones_only_if_allowed(smrf, folder):
     rows(30, 1, slope=50).to_csv("more.csv", index=False)
-    smrf("cv", spec(folder, "targets: y, unlabelled: more.csv, test: more.csv"))
+    keys = "targets: y, unlabelled: more.csv, test: more.csv"
+    assert "the files share 30" in smrf("cv", spec(folder, keys), status=2)
+    smrf("cv", spec(folder, f"{keys}, allow_overlap: true"))
     assert pd.read_csv("results/s/predictions/d/m.csv").y.to_numpy() == pytest.approx(rows(100, 0).y.mean())
+
+
+def test_unlabelled_copies_of_the_rows_that_folds_test_on_are_refused(smrf, folder):
+    pd.concat([rows(100, 0), rows(30, 1)])[["x", "z"]].to_csv("more.csv", index=False)
+    assert "the files share 100" in smrf("cv", spec(folder, "targets: y, unlabelled: more.csv"), status=2)
 
 
 def test_files_overlap_only_if_allowed(smrf, folder):
