@@ -19,6 +19,7 @@ QUESTION_WIDTH = 2.3
 SIDEWAYS_QUESTION_WIDTH = 2.7
 LEAF_WIDTH = 1.9
 NAME_WIDTH = 1.3
+SIDEWAYS_NAME_WIDTH = 2.8
 HANGING_INDENT = 0.07  # of a name's further lines
 TRACK_WIDTH = 0.45
 LEAST_CELL_WIDTH = 0.65
@@ -93,16 +94,30 @@ def heading_of(leaf: Node) -> list[str]:
     return [*([f"Leaf {leaf.number}"] if leaf.number else []), leaf.detail.strip("()")]
 
 
+class Stack(NamedTuple):
+    """The widths of the names and values of stacked bars."""
+
+    wrap_at: float
+    names: float
+    values: float
+
+    @classmethod
+    def of(cls, leaves: Sequence[Node], wrap_at: float = NAME_WIDTH) -> "Stack":
+        bars = [bar for leaf in leaves for bar in leaf.bars]
+        names = [Paragraph.of(bar.name, width=wrap_at) for bar in bars]
+        name_width = max(name.width + (HANGING_INDENT if name.lines[1:] else 0) for name in names)
+        return cls(wrap_at, name_width, max(text_width(bar.value) for bar in bars))
+
+
 class StackedBars(Card):
     """A heading, and under it a line for each bar."""
 
-    def __init__(self, leaf: Node) -> None:
+    def __init__(self, leaf: Node, stack: Stack) -> None:
         self._bars = leaf.bars
         self._heading = Paragraph.of(": ".join(heading_of(leaf)), leaf.remark, width=LEAF_WIDTH)
-        self._names = [Paragraph.of(bar.name, width=NAME_WIDTH) for bar in leaf.bars]
-        self._name_width = max(name.width + (HANGING_INDENT if name.lines[1:] else 0) for name in self._names)
-        self._value_width = max(text_width(bar.value) for bar in leaf.bars)
-        chart_width = self._name_width + TRACK_WIDTH + self._value_width + 2 * GAP
+        self._names = [Paragraph.of(bar.name, width=stack.wrap_at) for bar in leaf.bars]
+        self._name_width = stack.names
+        chart_width = stack.names + TRACK_WIDTH + stack.values + 2 * GAP
         self.width = max(chart_width, self._heading.width) + 2 * PADDING
         self.height = self._heading.height + sum(name.height for name in self._names) + 2 * PADDING
 

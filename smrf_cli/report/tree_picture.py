@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 # In inches.
 MARGIN = 0.1
 PAGE_WIDTH = 7.5  # a tree that is wider from the top down is turned on its side
+PAGE_HEIGHT = 10.0
 LEAST_NOTE_WIDTH = 3.0
 
+LEGIBLE_SCALE = 0.8  # at which letters have 6 points
 MOST_LEAVES_DOWNWARDS = 20
 MOST_LEAVES_SIDEWAYS = 128
 TREES_SHOWN = {"baseline": 0, "smrf_tree": 12}  # of a model, where not just the first
@@ -55,12 +57,26 @@ def draw_tree(root: Node) -> Figure:
         if not can_turn or _width(top) <= PAGE_WIDTH:
             return _draw(top, tree_layout.draw_branches_downwards, notes)
     root = _cut(root, MOST_LEAVES_SIDEWAYS)
-    columns = cards.Columns.of([node for node in root.descendants() if not node.children])
-    top = _box(root, partial(_sideways_card, columns=columns, shown=shown))
-    tree_layout.arrange_sideways(top)
+    top = max(_sideways_layouts(root, shown), key=_scale_on_a_page)
     if root.explained:
         notes.append("Each split's share of the variance is in brackets.")
     return _draw(top, tree_layout.draw_branches_sideways, notes)
+
+
+def _sideways_layouts(root: Node, shown: Range) -> Iterator[Box]:
+    """With each leaf's bars side by side, and then stacked, which suits long names."""
+    leaves = [node for node in root.descendants() if not node.children]
+    leaf_cards: list[Callable[[Node], Card]] = [partial(cards.Strip, columns=cards.Columns.of(leaves), shown=shown)]
+    if all(leaf.bars for leaf in leaves):
+        leaf_cards.append(partial(cards.StackedBars, stack=cards.Stack.of(leaves, cards.SIDEWAYS_NAME_WIDTH)))
+    for leaf_card in leaf_cards:
+        top = _box(root, partial(_sideways_card, leaf_card=leaf_card))
+        tree_layout.arrange_sideways(top)
+        yield top
+
+
+def _scale_on_a_page(top: Box) -> float:
+    return min(PAGE_WIDTH / _width(top), PAGE_HEIGHT / max(box.bottom for box in top.descendants()), LEGIBLE_SCALE)
 
 
 def _draw(top: Box, draw_branches: Callable[[Canvas, Box], None], notes: list[str]) -> Figure:
@@ -111,7 +127,7 @@ def _box(node: Node, card_of: Callable[[Node], Card], depth: int = 0) -> Box:
 
 def _upright_card(node: Node, shown: Range) -> Card:
     if node.bars:
-        return cards.StackedBars(node)
+        return cards.StackedBars(node, cards.Stack.of([node]))
     if node.series:
         return cards.StackedSeries(node, shown)
     if node.role != "leaf":
@@ -121,8 +137,8 @@ def _upright_card(node: Node, shown: Range) -> Card:
     return cards.Words(node, [name, *listed, node.detail], cards.LEAF_WIDTH)
 
 
-def _sideways_card(node: Node, columns: cards.Columns, shown: Range) -> Card:
+def _sideways_card(node: Node, leaf_card: Callable[[Node], Card]) -> Card:
     if not node.children:
-        return cards.Strip(node, columns, shown)
+        return leaf_card(node)
     details = node.details(briefly=True).replace(" ", "\N{NO-BREAK SPACE}")
     return cards.Words(node, [f"{node.text} {details}".strip()], cards.SIDEWAYS_QUESTION_WIDTH)

@@ -6,7 +6,7 @@ from matplotlib.patches import FancyBboxPatch
 
 from smrf_cli.experiment.results import Finding
 from smrf_cli.models.description import Bar, Node
-from smrf_cli.report.tree_picture import PAGE_WIDTH, draw_tree, tree_pictures
+from smrf_cli.report.tree_picture import LEGIBLE_SCALE, PAGE_WIDTH, draw_tree, tree_pictures
 from tests.report.helpers import dataset, lines, model, run, texts
 
 LONG_NAMES = ["Sphagnum magellanicum subsp. magellanicum Warnst.", "Ель европейская обыкновенная", "W" * 50]
@@ -68,6 +68,11 @@ def test_nothing_is_cut_off_or_overlaps(leaves, names, share_first):
 def test_a_tree_too_wide_for_a_page_is_turned_on_its_side():
     width, height = draw_tree(charted_tree(range(1, 33), list("abc"), 0.5)).get_size_inches()
     assert width < PAGE_WIDTH < height
+
+
+def test_long_names_are_stacked_to_fit_a_page():
+    width, _ = draw_tree(charted_tree(range(1, 7), LONG_NAMES[:2] * 2 + ["a"], 0.5)).get_size_inches()
+    assert width < PAGE_WIDTH / LEGIBLE_SCALE
 
 
 def test_a_tree_of_three_answers_is_cut_at_the_last_level_of_at_most_twenty_boxes():
