@@ -11,6 +11,7 @@ from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.engine.pct.sizing import Sized
 from smrf_cli.engine.pct.subtrees import best_subtree
 from smrf_cli.engine.pct.supervision.growing import FOR_SINGLE_TREE
+from smrf_cli.engine.pct.ties import break_ties
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import SemiSupervisedSettings
@@ -82,7 +83,9 @@ class PCTModel(TableModel):
             supervision = min(trees, key=lambda value: trees[value].held_out_error)
         if settings.f_test is None:
             sized = trees[supervision]
-            predictor = problem.single_tree(sized.tree, sized.shrinkage)
+            # Under supervision, rows without targets have had their say in the tests.
+            tree = sized.tree if supervision < 1 else break_ties(problem.training, sized.tree, limits)
+            predictor = problem.single_tree(tree, sized.shrinkage)
             return PrunedTree.model_construct(
                 predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized), supervision=supervision
             )
