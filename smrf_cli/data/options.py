@@ -25,6 +25,7 @@ def _check_encoding(given: str) -> str:
     return given
 
 
+Transform = Literal["hellinger", "log1p"]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | Path) else value)]
 
 
@@ -118,6 +119,9 @@ class ColumnOptions(SharedOptions):
     features: Names = Field([], description="Tables: the columns to predict from; all others, if not given.")
     clustering: Names = Field(
         [], description="Tables: the columns that splits make alike, in place of the targets. They keep any other role."
+    )
+    transform: Transform | None = Field(
+        None, description="Tables: of numeric targets, as they are read. Scores and predictions are on that scale."
     )
     key: str | None = Field(
         None, description="Tables: the column that names rows. It is no feature, and stands first in predictions."

@@ -7,12 +7,14 @@ class Metric(NamedTuple):
     title: str
     direction: int  # 1 if higher is better, -1 if lower, 0 if neither
     style: str = ".3f"
+    on_request: bool = False  # summary tables show it only where models are compared by it
 
 
 # The metrics of summary tables, in the order of their columns. `scores.csv` may hold more.
 METRICS = {
     "auc": Metric("AUC", 1),
     "distance": Metric("Distance", -1, ".4g"),
+    "relative_error": Metric("Relative error", -1, on_request=True),
     "rrmse": Metric("RRMSE", -1),
     "rmse": Metric("RMSE", -1, ".4g"),
     "correlation": Metric("Correlation", 1),

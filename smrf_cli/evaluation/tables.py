@@ -31,6 +31,7 @@ def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", uns
         if schema.numeric_count:
             numeric = _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
             overall |= {name: _mean(numeric[name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
+            overall["relative_error"] = _relative_error(truth.numbers, numeric)
             tables.append(numeric)
         if schema.levels:
             tables.append(_nominal(truth, scores))
@@ -54,14 +55,9 @@ def _numeric(truth: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
     """RRMSE is relative to the evaluated rows' own mean, as in Clus."""
     known = ~np.isnan(truth + predicted)
     count = known.sum(axis=0)
-
-    def centred(values: np.ndarray) -> np.ndarray:
-        values = np.where(known, values - np.fmax.reduce(values, axis=0, initial=-np.inf), 0)  # a constant is exactly 0
-        return known * (values - values.sum(axis=0) / count)
-
     errors = np.where(known, predicted - truth, 0)
-    truth = centred(truth)
-    predicted = centred(predicted)
+    truth = _centred(truth, known)
+    predicted = _centred(predicted, known)
     squares = (errors**2).sum(axis=0)
     spread = (truth**2).sum(axis=0)
     relative = np.where(spread > 0, squares / spread, np.nan)
@@ -70,6 +66,17 @@ def _numeric(truth: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(
         {"n": count, "rrmse": np.sqrt(relative), **sizes, "correlation": correlation, "r2": 1 - relative}
     )
+
+
+def _relative_error(truth: np.ndarray, by_target: pd.DataFrame) -> float:
+    """The squared error over the sum of squares, each summed over all targets in their own units (De'ath, 2002)."""
+    spread = np.nansum(_centred(truth, ~np.isnan(truth)) ** 2)
+    return float((by_target["n"] * by_target["rmse"] ** 2).sum() / spread) if spread > 0 else np.nan
+
+
+def _centred(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    values = np.where(known, values - np.fmax.reduce(values, axis=0, initial=-np.inf), 0)  # a constant is exactly 0
+    return known * (values - values.sum(axis=0) / known.sum(axis=0))
 
 
 def _nominal(truth: Targets, scores: np.ndarray) -> pd.DataFrame:

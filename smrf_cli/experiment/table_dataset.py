@@ -42,6 +42,7 @@ class TableDataset(Dataset):
         targets = "none" if schema.stand_ins else self._in_words(schema)
         notes = {
             "clustered by": "" if clustered is None else self._in_words(clustered.schema),
+            "transform": schema.transform,
             "not scored": abridge(table.unscored),
             "left out as ids or text (`types:` keeps one)": abridge(table.left_out),
             "rows without a target": np.count_nonzero(~table.targets.informative),
@@ -62,6 +63,8 @@ class TableDataset(Dataset):
     @property
     def main_metric(self) -> str:
         schema = self.table.targets.schema
+        if schema.transform == "hellinger" and not schema.series:
+            return "relative_error"  # in the RRMSE, a species seen once counts as much as the commonest
         if schema.numeric_count:
             return "distance" if schema.series else "rrmse"
         return "accuracy" if schema.levels else "pooled_ap"

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from smrf_cli.data.containers.hierarchy import Hierarchy
 from smrf_cli.data.containers.table import Refinement, Table, row_index
+from smrf_cli.data.options import Transform
 from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS, truth_of
 from smrf_cli.data.typing.categories import recode
 from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
@@ -33,9 +34,15 @@ class TargetSchema:
     series: bool = False  # the numeric targets are the points of one series
     types: dict[str, Refinement] = field(default_factory=dict)  # as in a `Table`
     stand_ins: bool = False  # the data has no targets, and these are the columns by which its rows are clustered
+    transform: Transform | None = None  # that `amounts` have been through
 
     def of_kind(self, kind: Kind) -> list[str]:
         return [name for name, own in zip(self.names, self.kinds, strict=True) if own == kind]
+
+    @property
+    def amounts(self) -> list[str]:
+        """The numeric targets that are no dates or times."""
+        return [name for name in self.of_kind("numeric") if self.types.get(name) not in MICROSECONDS]
 
     @cached_property
     def columns(self) -> dict[str, slice]:

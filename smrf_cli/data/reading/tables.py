@@ -17,6 +17,7 @@ from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.data.reading.parts import Parts
 from smrf_cli.data.reading.targets import TargetReader
+from smrf_cli.data.reading.transforms import in_step_with, transformed
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.data.typing.identifiers import warn_of_left_out
 from smrf_cli.data.typing.keys import one_spelling
@@ -85,7 +86,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         raise InputError(f"{parts.first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
     clustered = None
     if targets is None:
-        targets = in_place_of_targets(reader, features)
+        targets = transformed(in_place_of_targets(reader, features), parts)
         if not (options.clustering or "targets" in options.model_fields_set):
             warnings.warn(
                 f"{parts.first.path}: nothing says which columns to predict, so the rows are clustered. List them "
@@ -93,7 +94,9 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
                 stacklevel=2,
             )
     else:
-        clustered = read_clustered(reader, targets.schema)
+        targets = transformed(targets, parts)
+        if (clustered := read_clustered(reader, targets.schema)) is not None:
+            clustered = in_step_with(clustered, targets)
 
     reading = replace(reading, file=options.only().model_copy(update=parts.habits()), joined=joined)
     return LabelledTable(

@@ -182,7 +182,7 @@ class TargetReader:
     def _beside_amounts(self, numbers: Table, zero_one: set[str]) -> set[str]:
         """Columns named together are of one kind: a rare species is an abundance, though it never passes 1."""
         amounts = set(numbers.names) - zero_one
-        if len(amounts) >= MANY_TARGETS:
+        if len(amounts) >= MANY_TARGETS or self.options.transform:
             return zero_one
         return {name for family in self.families if amounts.intersection(family) for name in family}
 

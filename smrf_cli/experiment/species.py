@@ -1,0 +1,66 @@
+"""How `smrf init` knows a table of species: many columns of amounts, with zeros where a species was not found."""
+
+from typing import Any
+
+import numpy as np
+
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.reading.tables import LabelledTable
+
+# Judgements, not tuned. The Doubs fish, the mites and the Vltava plants have over half of their cells at zero.
+LEAST_SPECIES = 5
+LEAST_ABSENT = 0.2  # as a share of all cells
+LEAST_PATCHY = 0.5  # the share of the species that are absent somewhere
+LEAST_GUESSED_SPECIES = 10  # where the user has not said which columns are the targets
+
+
+def are_species(targets: Targets) -> bool:
+    """Presences alone are labels, and need nothing special."""
+    schema = targets.schema
+    return not schema.series and schema.amounts == schema.names and _are_abundances(targets.numbers)
+
+
+def _are_abundances(amounts: np.ndarray) -> bool:
+    if amounts.shape[1] < LEAST_SPECIES or (amounts < 0).any():
+        return False
+    absent = amounts == 0
+    is_patchy = absent.any(axis=0).mean() >= LEAST_PATCHY
+    return bool(is_patchy and absent.sum() >= LEAST_ABSENT * np.count_nonzero(~np.isnan(amounts)))
+
+
+def guess_species(table: LabelledTable, sheet: Sheet) -> dict[str, Any]:
+    """The key that names the species, in place of one guessed target; none where no columns look like species.
+
+    They may fill a joined file, or the first one, or else stand side by side at its end.
+    """
+    schema = table.targets.schema
+    if len(schema.names) != 1 or not schema.amounts:
+        return {}
+    columns = table.features.beside(Table(table.targets.numbers, schema.names, {}))
+    own = [name for name in sheet.names if name in columns.positions]
+    joined = table.features.reading.joined
+    choices = [joined, own] if joined else []
+    for names in [*choices, _last_amounts(columns, own)]:
+        is_numeric = all(columns.kind(name) == "numeric" for name in names)
+        if is_numeric and LEAST_GUESSED_SPECIES <= len(names) < len(columns.names):
+            amounts = columns.select(names).dense()
+            if _are_abundances(amounts) and (amounts % 1 > 0).any() | (amounts > 1).any():
+                return {"targets": [f"{names[0]}:{names[-1]}"]}
+    return {}
+
+
+def _last_amounts(columns: Table, names: list[str]) -> list[str]:
+    """The run that ends the file, from its first column with many zeros. A species found everywhere has counts."""
+    run: list[str] = []
+    length = 0
+    for name in reversed(names):
+        values = columns.column(name)
+        absent = np.mean(values == 0)
+        if columns.kind(name) != "numeric" or (values < 0).any() or (not absent and (values % 1 > 0).any()):
+            break
+        run.append(name)
+        if absent >= LEAST_ABSENT:
+            length = len(run)
+    return run[:length][::-1]
