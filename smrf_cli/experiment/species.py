@@ -46,7 +46,8 @@ def guess_species(table: LabelledTable, sheet: Sheet) -> dict[str, Any]:
         is_numeric = all(columns.kind(name) == "numeric" for name in names)
         if is_numeric and LEAST_GUESSED_SPECIES <= len(names) < len(columns.names):
             amounts = columns.select(names).dense()
-            if _are_abundances(amounts) and (amounts % 1 > 0).any() | (amounts > 1).any():
+            are_presences = np.isin(amounts[~np.isnan(amounts)], (0, 1)).all()
+            if _are_abundances(amounts) and not are_presences:
                 return {"targets": [f"{names[0]}:{names[-1]}"]}
     return {}
 

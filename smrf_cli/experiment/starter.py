@@ -11,11 +11,13 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix, require_file
 from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import Doubt, InputError, merge_keys
-from smrf_cli.experiment import guessing
+from smrf_cli.experiment import guessing, species
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
 from smrf_cli.experiment.spec_text import comment, relative_path
+from smrf_cli.experiment.table_dataset import TableDataset
+from smrf_cli.models import registry
 
 MODELS = {
     "graphs": """\
@@ -38,6 +40,7 @@ COMMENTS = {
     "labels": "MAKE THIS: a CSV with each image's id or file name, and a column `label`",
     "key": "names the rows, and stands first in predictions",
     "group": "equal values stay in one fold",
+    "transform": "CHECK: the targets look like species; this compares sites by their shares of each",
     "missing": "CHECK: these values count as missing",
 }
 OFFERS = {
@@ -46,6 +49,8 @@ OFFERS = {
     "group": "site  # a column whose equal values must stay in one fold",
     "test": "later.csv  # score on this file, in place of cross-validation",
 }
+SPECIES_OFFERS = {"ignore": "[richness]  # leave out any column that was worked out from the species"}
+UNSCALED = "  # With `scale_targets: true`, a species seen once would have as much say as the commonest."
 MOST_FOLDS = 10
 
 
@@ -73,6 +78,11 @@ class Starter:
         keys = self._files(spec.parent) | self.keys
         is_table = dataset.holds == "tables" if dataset else bool({"targets", "target_file"} & keys.keys())
         summary = dataset.summary().split("; ") if dataset else []
+        models = MODELS["tables" if is_table else "graphs"]
+        offers = OFFERS
+        if "transform" in keys:
+            models = "\n".join([UNSCALED, re.sub(r"(?<=\{kind: )\w+", _unscaled, models)])
+            offers = OFFERS | SPECIES_OFFERS
         count = MOST_FOLDS if not dataset else len(dataset) if dataset.groups is None else len(set(dataset.groups))
         return "\n".join(
             [
@@ -82,9 +92,9 @@ class Starter:
                 "data:",
                 f"  {_yaml(data_name(self.data))}:",
                 *(f"    {key}: {_yaml(value)}  # {self._explain(key)}" for key, value in keys.items()),
-                *(f"    # {key}: {offer}" for key, offer in OFFERS.items() if key not in keys),
+                *(f"    # {key}: {offer}" for key, offer in offers.items() if key not in keys),
                 "models:",
-                MODELS["tables" if is_table else "graphs"],
+                models,
                 f"evaluation: {{folds: {max(min(MOST_FOLDS, count), 2)}}}\n",
             ]
         )
@@ -115,6 +125,8 @@ class Starter:
                 dataset = self._load()
                 if self._adopt(guessing.further_keys(dataset, self._sheet)):
                     continue
+                if isinstance(dataset, TableDataset) and self._know_species(dataset, "targets" in roles):
+                    continue
                 return dataset
             except InputError as error:
                 settled = isinstance(error, Doubt) and self._adopt(error.keys)
@@ -123,6 +135,16 @@ class Starter:
                 self.notes += [f"{'CHECK' if settled else 'TO MEND'}: {line}" for line in str(error).splitlines()]
                 if not settled:
                     return None
+
+    def _know_species(self, dataset: TableDataset, targets_are_guessed: bool) -> bool:
+        """Whether that changed any key."""
+        if species.are_species(dataset.table.targets):
+            return self._adopt({"transform": "hellinger"})
+        if not (targets_are_guessed and self._sheet):
+            return False
+        before = self.keys
+        self.keys = before | species.guess_species(dataset.table, self._sheet)
+        return self.keys != before
 
     def _adopt(self, keys: dict[str, Any]) -> bool:
         """Whether any was new. A key that is set stays, so that two doubts cannot undo each other."""
@@ -149,6 +171,11 @@ class Starter:
 
     def _load(self) -> Dataset:
         return load_unwritten(self._files(None) | self.keys)
+
+
+def _unscaled(kind: re.Match[str]) -> str:
+    can_scale = "scale_targets" in registry.settings_type(kind[0]).model_fields
+    return f"{kind[0]}, scale_targets: false" if can_scale else kind[0]
 
 
 def _yaml(value: Any) -> str:
