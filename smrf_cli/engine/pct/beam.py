@@ -14,6 +14,7 @@ from smrf_cli.engine.pct.training import Training, label_matrix, make_channels, 
 # Features tried in each leaf under a similarity constraint; without one, the beam's width is enough.
 # How the value was found is not recorded.
 LEAST_TESTS = 16
+POWER = 2
 
 
 @dataclass(eq=False)
@@ -21,11 +22,17 @@ class Cluster:
     """The rows that some tests lead to. Trees share clusters, and with them the search for their tests."""
 
     rows: np.ndarray
+    weight: float
     depth: int
     prototype: np.ndarray  # in channel space, so over probability distributions for classes
     explained: float  # weight times the prototype's squared length
     splits: dict[bytes, "ClusterSplit"] = field(default_factory=dict)  # by test
     best: list["ClusterSplit"] | None = None  # each feature's, while the channels stay as they are
+
+    @cached_property
+    def identity(self) -> bytes:
+        """Other tests may lead to the same rows. Trees that differ only so would fill the beam with one idea."""
+        return self.rows.tobytes()
 
 
 class ClusterSplit(NamedTuple):
@@ -87,6 +94,7 @@ class BeamSearcher:
     max_nodes: int
     similarity: str  # take_one or take_two
     beta: float
+    shrinkage: float = 0.0  # of the leaves, which a tree's score allows for
 
     def __post_init__(self) -> None:
         channels = self.training.channels
@@ -114,7 +122,7 @@ class BeamSearcher:
             proposals = []
             before = set(beam)
             for tree in (each for parent in fresh for each in self._refinements(parent)):
-                if (key := frozenset(split.left for split in tree.splits.values())) not in seen:
+                if (key := frozenset(leaf.identity for leaf in tree.leaves)) not in seen:
                     seen.add(key)
                     proposals.append(tree)
             for tree in sorted(proposals, key=lambda each: each.heuristic):
@@ -142,7 +150,7 @@ class BeamSearcher:
         prototype = np.divide(
             sums, known, out=parent.prototype.copy() if parent else np.zeros(len(sums)), where=known > 0
         )
-        return Cluster(rows, parent.depth + 1 if parent else 0, prototype, float(sums @ prototype))
+        return Cluster(rows, float(weights.sum()), parent.depth + 1 if parent else 0, prototype, float(sums @ prototype))
 
     def _refinements(self, tree: BeamTree) -> Iterator[BeamTree]:
         node_count = 2 * len(tree.splits) + 1
@@ -154,8 +162,14 @@ class BeamSearcher:
             others = [each for each in tree.leaves if each is not leaf]
             for split in self._best_splits(leaf):
                 gain = (split.left.explained + split.right.explained - leaf.explained) / self._squares
+                gain *= 1 - self._doubt(split) ** POWER
                 heuristic = tree.heuristic - gain + 2 * self.alpha
                 yield BeamTree({**tree.splits, leaf: split}, [*others, split.left, split.right], heuristic)
+
+    def _doubt(self, split: ClusterSplit) -> float:
+        """The share of the split's step that shrinkage takes back. It forgoes the square of that of the gain."""
+        precision = split.left.weight * split.right.weight / (split.left.weight + split.right.weight)
+        return self.shrinkage / (precision + self.shrinkage)
 
     def _best_splits(self, cluster: Cluster) -> list[ClusterSplit]:
         """The best test on each of the most promising features."""
@@ -163,6 +177,8 @@ class BeamSearcher:
             weights = np.zeros(len(self.training.weights))
             weights[cluster.rows] = self.training.weights[cluster.rows]
             gains = self._grower.root_gains(weights)
+            if self.training.allowed is not None:
+                gains *= self.training.allowed
             cluster.best = []
             wanted = max(self.width, LEAST_TESTS) if self.beta else self.width
             count = min(np.count_nonzero(gains), wanted)
@@ -238,7 +254,7 @@ class BeamSearcher:
         queue = [(self._root, 0)]
         leaf_count = 0
         for index, (cluster, start) in enumerate(queue):
-            extents[index] = start, start + len(cluster.rows), self.training.weights[cluster.rows].sum(), 0
+            extents[index] = start, start + len(cluster.rows), cluster.weight, 0
             if split := tree.splits.get(cluster):
                 nodes[index] = split.test
                 nodes["child"][index] = len(queue)

@@ -38,8 +38,8 @@ class RoutedTree:
 
     def values(self, shrinkage: float) -> np.ndarray:
         """What each node predicts, counted as the totals are."""
-        values = np.empty(self._seen.sums.shape)
-        shrinking.shrink(self._nodes, *self._seen, float(shrinkage), values)
+        values, own_shares = np.empty((2, *self._seen.sums.shape))
+        shrinking.shrink(self._nodes, *self._seen, float(shrinkage), values, own_shares)
         return values
 
     def errors(self, weights: np.ndarray, shrinkages: Sequence[float]) -> np.ndarray:

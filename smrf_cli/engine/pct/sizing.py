@@ -1,21 +1,28 @@
 """Choosing a tree's size and shrinkage by cross-validation. One growth a fold serves every size and shrinkage."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.shrinking import RoutedTree, row_squares
 from smrf_cli.engine.pct.subtrees import NestedTrees
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads
 
 FOLDS = 5
-REPEATS = 3
-SHRINKAGES = (0.0, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
+MOST_REPEATS = 3
+ENOUGH_HELD_OUT = 3000  # rows over all repeats, beyond which another costs time and changes little
+SHRINKAGES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 24.0)
 FIRST_LEAVES = 64  # the sizes that are scored, unless the best of them is in their upper half
-TOLERANCE = 0.005
+# These were settled on the public regression sets, as docs/pct-method.md says.
+TOLERANCE = 0.0015  # of one leaf's root error: a smaller tree that is no further from the best is preferred
+LEAST_EVIDENCE = 1.0  # standard errors by which the best size must beat one leaf
+STABLE_SHARE = 0.25  # of the folds' trees, which must test a feature for it to count as stable
+LEAST_STABLE_GAIN = 0.95  # of the free tree's gain, for the tree on stable features to take its place
 CLUSTER_COST = 0.03  # rpart asks 0.01 of a split; docs/unlabelled.md has what this value finds
 
 
@@ -31,6 +38,7 @@ class Sized(NamedTuple):
     tree: Grown
     shrinkage: float
     curve: SizeCurve | None  # none where no rows could be held out
+    stable: np.ndarray | None = None  # marks the features that the folds' trees agree on, if those are enough
 
     @property
     def held_out_error(self) -> float:
@@ -39,19 +47,19 @@ class Sized(NamedTuple):
 
 def grow_sized(
     training: Training,
-    grow: Callable[[np.ndarray], Grown],
+    limits: Limits,
     held_out: Sequence[np.ndarray],
     most_leaves: int,
     shrinkages: Sequence[float],
     threads: Threads,
     at_elbow: bool = False,
 ) -> Sized:
-    """The smallest tree that is nearly best. `grow` takes row weights, and each of `held_out` marks a fold's rows.
+    """The smallest tree that is nearly best. Each of `held_out` marks a fold's rows.
 
     Where the outputs are the features themselves, each further leaf lowers the error, and `at_elbow` is the rule.
     """
     samples = [training.weights, *(training.weights * ~held for held in held_out)]
-    whole, *by_fold = threads.map(lambda weights: NestedTrees.of(grow(weights)), samples)
+    whole, *by_fold = threads.map(lambda weights: NestedTrees.of(training.grower(limits).grow(weights)), samples)
     most_leaves = min(most_leaves, whole.tree.leaf_count)
     squares = row_squares(training)
 
@@ -70,21 +78,64 @@ def grow_sized(
         return Sized(whole.up_to(leaves).tree, shrinkages[0], None)
     while True:
         held_errors = fold_errors(leaves)
-        size, best = _choose(held_errors.sum(axis=0))
+        size, best = _choose(held_errors)
         if at_elbow:
             size = min(size, _elbow(held_errors[:, best].sum(axis=0)))
         if at_elbow or leaves == most_leaves or 2 * size <= leaves:
             break
         leaves = min(4 * leaves, most_leaves)
+    stable = _stable_features(by_fold, size, len(training.ranks.nominal))
+    restricted = _restricted(training, limits, whole, size, stable)
+    whole = restricted or whole
     (fitted,) = errors(whole, training.weights, leaves, [0.0])
-    return Sized(whole.up_to(size).tree, shrinkages[best], _curve(fitted, held_errors[:, best]))
+    curve = _curve(fitted, held_errors[:, best])
+    return Sized(whole.up_to(size).tree, shrinkages[best], curve, stable if restricted else None)
 
 
-def _choose(errors: np.ndarray) -> tuple[int, int]:
-    """From (shrinkages, sizes): the number of leaves, and the shrinkage's place."""
+def repeats_for(rows: int) -> int:
+    return min(math.ceil(ENOUGH_HELD_OUT / rows), MOST_REPEATS)
+
+
+def _stable_features(by_fold: Sequence[NestedTrees], leaves: int, features: int) -> np.ndarray:
+    """A feature that few of the folds' trees test has mostly won by luck, over one that would hold on new rows."""
+    uses = np.zeros(features)
+    for each in by_fold:
+        uses[np.unique(each.tests(leaves)["feature"])] += 1
+    return uses >= STABLE_SHARE * len(by_fold)
+
+
+def _restricted(
+    training: Training, limits: Limits, whole: NestedTrees, leaves: int, stable: np.ndarray
+) -> NestedTrees | None:
+    """The tree on the stable features alone, unless it fits clearly worse.
+
+    It does where many copies of one signal have shared out their wins, so that none of them looks stable.
+    """
+    tests = whole.tests(leaves)
+    if not stable.any():
+        return None
+    if stable[tests["feature"]].all():
+        return whole
+    restricted = NestedTrees.of(training.grower(limits).grow(training.weights, allowed=stable))
+    fits = restricted.tests(leaves)["gain"].sum() >= LEAST_STABLE_GAIN * tests["gain"].sum()
+    return restricted if fits and restricted.tree.leaf_count >= leaves else None
+
+
+def _choose(by_fold: np.ndarray) -> tuple[int, int]:
+    """From errors by (folds, shrinkages, sizes): the number of leaves, and the shrinkage's place."""
+    errors = by_fold.sum(axis=0)
     by_size = np.sqrt(errors.min(axis=0))
     place = int(np.argmax(by_size <= by_size.min() + TOLERANCE * by_size[0]))
-    return place + 1, int(errors[:, place].argmin())
+    best = int(errors[:, place].argmin())
+    gains = by_fold[:, best, 0] - by_fold[:, best, place]
+    if gains.mean() <= LEAST_EVIDENCE * _standard_error(gains):
+        return 1, best
+    return place + 1, best
+
+
+def _standard_error(by_fold: np.ndarray) -> np.ndarray:
+    """Of the mean over folds. Repeats reuse the rows, and do not lower it."""
+    return np.asarray(by_fold.std(axis=0, ddof=1) / np.sqrt(min(FOLDS, len(by_fold))))
 
 
 def _elbow(errors: np.ndarray) -> int:
@@ -94,10 +145,12 @@ def _elbow(errors: np.ndarray) -> int:
 
 
 def _curve(fitted: np.ndarray, held_errors: np.ndarray) -> SizeCurve:
-    """The standard error is that of a ratio of two means over folds. Repeats reuse the rows, and do not lower it."""
+    """The standard error is that of a ratio of two means over folds."""
     of_stumps = held_errors[:, :1]
     if not (fitted[0] > 0 and of_stumps.any()):
         return SizeCurve(np.ones(len(fitted)), np.ones(len(fitted)), np.zeros(len(fitted)))
-    relative = held_errors.sum(axis=0) / of_stumps.sum()
-    spread = (held_errors - relative * of_stumps).std(axis=0, ddof=1) / of_stumps.mean()
-    return SizeCurve(fitted / fitted[0], relative, spread / np.sqrt(min(FOLDS, len(held_errors))))
+    totals = held_errors.sum(axis=0)
+    relative = totals / totals[0]
+    return SizeCurve(
+        fitted / fitted[0], relative, _standard_error(held_errors - relative * of_stumps) / of_stumps.mean()
+    )

@@ -18,6 +18,10 @@ class NestedTrees(NamedTuple):
     def of(tree: Grown) -> "NestedTrees":
         return NestedTrees(tree, subtrees.order_splits(tree.nodes))
 
+    def tests(self, leaves: int) -> np.ndarray:
+        """The inner nodes of the tree of so many leaves."""
+        return self.tree.nodes[self.order[: leaves - 1]]
+
     def up_to(self, leaves: int) -> "NestedTrees":
         if leaves >= self.tree.leaf_count:
             return self

@@ -2,13 +2,10 @@
 
 from typing import Annotated, Literal
 
-import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
-from smrf_cli.engine.pct.sizing import Sized
 from smrf_cli.engine.pct.subtrees import best_subtree
 from smrf_cli.engine.pct.supervision.growing import FOR_SINGLE_TREE
 from smrf_cli.engine.pct.ties import break_ties
@@ -71,15 +68,10 @@ class PCTModel(TableModel):
         limits = limits._replace(max_depth=min(limits.max_depth, most_leaves - 1))
         problems = at_each_supervision(problem, settings, FOR_SINGLE_TREE)
         supervision = max(problems)
-
-        def size(candidate: Problem) -> Sized:
-            def grow(weights: np.ndarray) -> Grown:
-                return candidate.training.grower(limits).grow(weights)
-
-            return choose_size(candidate, grow, most_leaves, settings.shrinkage)
-
         if settings.f_test is None or len(problems) > 1:
-            trees = {value: size(candidate) for value, candidate in problems.items()}
+            trees = {
+                value: choose_size(each, limits, most_leaves, settings.shrinkage) for value, each in problems.items()
+            }
             supervision = min(trees, key=lambda value: trees[value].held_out_error)
         if settings.f_test is None:
             sized = trees[supervision]

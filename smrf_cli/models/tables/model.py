@@ -163,7 +163,9 @@ class TableModel(Model):
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
         features, keys = self.reading.read(path, given, self.features, self.used_features)
         if transform := self.targets.transform:
-            warnings.warn(f"The predictions are on the scale of `transform: {transform}`, as training was.", stacklevel=2)
+            warnings.warn(
+                f"The predictions are on the scale of `transform: {transform}`, as training was.", stacklevel=2
+            )
         frame = self.targets.frame(self.scores(features, jobs=jobs))
         if keys is not None:
             frame.insert(0, unused_name(str(self.reading.key), frame.columns), keys)

@@ -1,6 +1,6 @@
 """What the kinds that choose a tree's size share: their folds, and the record of the choice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from smrf_cli.engine.pct import sizing
 from smrf_cli.engine.pct.forest import tree_seeds
-from smrf_cli.engine.pct.grower import Grown
+from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
@@ -57,13 +57,13 @@ def shrinkages_to_try(problem: Problem, given: float | None) -> Sequence[float]:
     return [0.0]
 
 
-def choose_size(
-    problem: Problem, grow: Callable[[np.ndarray], Grown], most_leaves: int, shrinkage: float | None
-) -> sizing.Sized:
+def choose_size(problem: Problem, limits: Limits, most_leaves: int, shrinkage: float | None) -> sizing.Sized:
     is_clustering = problem.targets.schema.stand_ins  # a cluster is known by its plain means
     tried = shrinkages_to_try(problem, (shrinkage or 0.0) if is_clustering else shrinkage)
     at_elbow = is_clustering and most_leaves == UNLIMITED
-    return sizing.grow_sized(problem.training, grow, _held_out(problem), most_leaves, tried, problem.threads, at_elbow)
+    return sizing.grow_sized(
+        problem.training, limits, _held_out(problem), most_leaves, tried, problem.threads, at_elbow
+    )
 
 
 def _held_out(problem: Problem) -> list[np.ndarray]:
@@ -71,7 +71,7 @@ def _held_out(problem: Problem) -> list[np.ndarray]:
     training = problem.training
     groups = training.groups if training.group_count > 1 else None
     held_out = []
-    for seed in tree_seeds(problem.seed, sizing.REPEATS):
+    for seed in tree_seeds(problem.seed, sizing.repeats_for(np.count_nonzero(training.weights))):
         folds = inner_folds(training.weights, sizing.FOLDS, seed, groups)
         held_out += [folds == fold for fold in np.unique(folds[folds >= 0])]
     return held_out if np.count_nonzero(training.weights) > 1 else []

@@ -1,10 +1,13 @@
-"""Hierarchical shrinkage (Agarwal et al., 2022), and its error.
+"""Shrinking each step from a parent's mean to its child's, and the error of the result.
 
-With means m, and w the parent's weight of known values, a child predicts
+Children with the weights l and r of known values measure the difference of their means as precisely as
+h = l r / (l + r) rows measure one mean. So a share a = h / (h + shrinkage) of it is believed, and each child borrows
+the rest from its sibling. With means m, and c the share of a node's prediction v that is still its own mean,
 
-    v[child] = v[parent] + (m[child] - m[parent]) / (1 + shrinkage / w).
+    v[left] = v[parent] + c[parent] a (m[left] - m[parent]),    c[left] = c[parent] (1 - (1 - a) r / (l + r)).
 
-That is a weighted mean of the means on its path, so shares stay shares, and a class stays within its parents.
+Hierarchical shrinkage (Agarwal et al., 2022) has the parent's weight for h, and so believes two rows that part from
+a thousand. Here as there, v is a weighted mean of means, so shares stay shares, and a class stays within its parents.
 On rows whose values have the weight W and the sum S, the squared error of v is v (W v - 2 S), plus a constant.
 """
 
@@ -52,16 +55,26 @@ def add_totals(
 
 
 @kernel
-def shrink(nodes: np.ndarray, sums: np.ndarray, known: np.ndarray, shrinkage: float, values: np.ndarray) -> None:
-    """Write what each node predicts. One without any value of a column predicts as its parent."""
+def shrink(
+    nodes: np.ndarray, sums: np.ndarray, known: np.ndarray, shrinkage: float, values: np.ndarray, own_shares: np.ndarray
+) -> None:
+    """Write each node's v and c. Where a child has no value of a column, both children predict as their parent."""
     for column in range(sums.shape[1]):
         values[0, column] = sums[0, column] / known[0, column] if known[0, column] > 0.0 else 0.0
+        own_shares[0, column] = 1.0
     for index in range(len(nodes)):
         if nodes[index]["feature"] == LEAF:
             continue
-        for child in range(nodes[index]["child"], nodes[index]["child"] + 2):
+        left = nodes[index]["child"]
+        for side in range(2):
+            child = left + side
+            sibling = left + 1 - side
             for column in range(unsigned(sums.shape[1])):
-                weight = known[index, column]
-                own = known[child, column]
-                step = (sums[child, column] * weight - sums[index, column] * own) / (own * (weight + shrinkage))
-                values[child, column] = values[index, column] + (step if own > 0.0 else 0.0)
+                weight = known[child, column]
+                other = known[sibling, column]
+                is_measured = weight * other > 0.0
+                scale = own_shares[index, column] / (weight * other + shrinkage * (weight + other))
+                contrast = (sums[child, column] * other - sums[sibling, column] * weight) * other / (weight + other)
+                values[child, column] = values[index, column] + (scale * contrast if is_measured else 0.0)
+                borrowed = scale * shrinkage * other if is_measured else 0.0
+                own_shares[child, column] = own_shares[index, column] - borrowed
