@@ -1,12 +1,14 @@
 """Single trees, beam search and series. Beam search has no working peer, and is set against a stated baseline."""
 
+from functools import partial
+
 from dtaidistance import dtw
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from benchmarks.data import split
 from benchmarks.measure import THREADS, Case
-from smrf_cli import BeamRegressor, PCTRegressor
+from smrf_cli import PCT, BeamRegressor, PCTRegressor
 from smrf_cli.data.generators.tables import generate_table
 
 
@@ -18,6 +20,17 @@ def tree():
         "scikit-learn",
         lambda: PCTRegressor(f_test=1).fit(X, Y),
         lambda: DecisionTreeRegressor(min_samples_leaf=2).fit(X, Y),
+    )
+
+
+def sized_tree(name):
+    data = split(name)
+    levels = [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]
+    return Case(
+        "ours, with a tuned F-test",
+        lambda: PCT(random_state=0, n_jobs=THREADS).fit(data.X, data.y),
+        lambda: PCT(f_test=levels, random_state=0, n_jobs=THREADS).fit(data.X, data.y),
+        lambda model: f"{model.statistics()['nodes']:,} nodes",
     )
 
 
@@ -33,7 +46,9 @@ def beam():
                 DecisionTreeRegressor(max_depth=1).fit(X[leaf % 4 :: 4, [feature]], Y[leaf % 4 :: 4])
 
     return Case(
-        "a scikit-learn stump for each test", lambda: BeamRegressor(max_nodes=15).fit(X, Y), one_fit_for_each_test
+        "a scikit-learn stump for each test",
+        lambda: BeamRegressor(max_nodes=15, alpha=0.002).fit(X, Y),
+        one_fit_for_each_test,
     )
 
 
@@ -54,3 +69,7 @@ def series(count=2000, length=50):
 
 
 CASES = {"fit tree, narrow": tree, "fit beam of 10 to 15 nodes, wq": beam, "fit DTW tree, 2,000 series of 50": series}
+CASES |= {
+    f"choose a tree's size, {name}": partial(sized_tree, name)
+    for name in ("wq", "oes10", "narrow", "wide", "tall", "bibtex", "cellcycle_go")
+}

@@ -20,6 +20,7 @@ models:
   F-test: {kind: pct, f_test: [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]}
   tree: {kind: pct}
   beam: {kind: beam}
+  greedy: {kind: beam, width: 1}  # the best-first tree of the same size
   rules: {kind: rules}
   forest: {kind: random_forest}
 evaluation: {folds: 3, metric: rrmse}

@@ -14,7 +14,6 @@ from smrf_cli.engine.pct.training import Training, label_matrix, make_channels, 
 # Features tried in each leaf under a similarity constraint; without one, the beam's width is enough.
 # How the value was found is not recorded.
 LEAST_TESTS = 16
-POWER = 2
 
 
 @dataclass(eq=False)
@@ -150,7 +149,9 @@ class BeamSearcher:
         prototype = np.divide(
             sums, known, out=parent.prototype.copy() if parent else np.zeros(len(sums)), where=known > 0
         )
-        return Cluster(rows, float(weights.sum()), parent.depth + 1 if parent else 0, prototype, float(sums @ prototype))
+        return Cluster(
+            rows, float(weights.sum()), parent.depth + 1 if parent else 0, prototype, float(sums @ prototype)
+        )
 
     def _refinements(self, tree: BeamTree) -> Iterator[BeamTree]:
         node_count = 2 * len(tree.splits) + 1
@@ -162,14 +163,14 @@ class BeamSearcher:
             others = [each for each in tree.leaves if each is not leaf]
             for split in self._best_splits(leaf):
                 gain = (split.left.explained + split.right.explained - leaf.explained) / self._squares
-                gain *= 1 - self._doubt(split) ** POWER
+                gain *= self._believed(split)
                 heuristic = tree.heuristic - gain + 2 * self.alpha
                 yield BeamTree({**tree.splits, leaf: split}, [*others, split.left, split.right], heuristic)
 
-    def _doubt(self, split: ClusterSplit) -> float:
-        """The share of the split's step that shrinkage takes back. It forgoes the square of that of the gain."""
+    def _believed(self, split: ClusterSplit) -> float:
+        """The a of `kernels/shrinking.py`. So much of a gain is left after the ridge penalty that shrinks as it does."""
         precision = split.left.weight * split.right.weight / (split.left.weight + split.right.weight)
-        return self.shrinkage / (precision + self.shrinkage)
+        return precision / (precision + self.shrinkage)
 
     def _best_splits(self, cluster: Cluster) -> list[ClusterSplit]:
         """The best test on each of the most promising features."""

@@ -18,12 +18,15 @@ def break_ties(training: Training, tree: Grown, limits: Limits) -> Grown:
     """The tree with the same leaves, in which a threshold on a better feature replaces any test that it can."""
     nodes = copy_records(tree.nodes)
     tree = tree._replace(nodes=nodes, extents=copy_records(tree.extents))
+    sizes = tree.extents["end"] - tree.extents["start"]
+    small = np.flatnonzero((nodes["feature"] != LEAF) & (sizes <= MOST_TIED_ROWS))
+    if not len(small):
+        return tree
     root_gains = Grower(training.ranks, training.channels, limits._replace(max_depth=1)).root_gains(tree.weights)
     ranked = np.argsort(-root_gains, kind="stable")
     ranked = ranked[~training.ranks.nominal[ranked]]
-    sizes = tree.extents["end"] - tree.extents["start"]
     # Children go first, since they change places where their parent's new feature runs the other way.
-    for index in np.flatnonzero((nodes["feature"] != LEAF) & (sizes <= MOST_TIED_ROWS))[::-1]:
+    for index in small[::-1]:
         rivals = ranked[root_gains[ranked] > root_gains[nodes["feature"][index]]]
         if len(rivals):
             _take_first_alike(training, tree, index, rivals)

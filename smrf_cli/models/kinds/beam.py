@@ -1,5 +1,6 @@
 """The best few trees of a beam search."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from smrf_cli.engine.pct.beam import BeamSearcher
 from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.ties import break_ties
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import LimitedSettings
 from smrf_cli.models.storage import fields
@@ -15,14 +17,20 @@ from smrf_cli.models.storage.fields import require
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import Means
 from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.sizes import Sizes, choose_size, size_findings, size_in_words
 
 
 class BeamSettings(LimitedSettings):
-    """The best few trees that a beam search finds."""
+    """The best few trees that a beam search finds. Cross-validation chooses their size, unless `alpha` is given."""
 
     kind: Literal["beam"] = "beam"
     width: int = Field(10, ge=1, le=10_000, description="k, the trees kept.")
-    alpha: NonNegativeFloat = Field(0.002, description="The cost of a node, as a share of the targets' variance.")
+    alpha: NonNegativeFloat | None = Field(
+        None, description="The cost of a node, as a share of the targets' variance, such as 0.002."
+    )
+    shrinkage: NonNegativeFloat | None = Field(
+        None, description="As for `pct`. By default it is chosen with the size, and with `alpha` it is 0."
+    )
     max_nodes: PositiveInt = Field(31, description="The most nodes in a tree, leaves included.")
     similarity: Literal["take_one", "take_two"] = Field(
         "take_one", description="Where similarity counts: in the trees' scores, or in choosing tests too."
@@ -35,9 +43,14 @@ class BestTrees(Member):
     predictor: Means  # best first
     heuristics: list[float]
     distances: fields.FloatMatrix  # between each two trees' predictions, in standard deviations of the targets
+    shrinkage: float = 0.0
+    sizes: Sizes | None = None  # of the greedy trees that chose the size
 
     def titles(self) -> list[str]:
-        return [f"tree {rank} (h = {heuristic:.4f})" for rank, heuristic in enumerate(self.heuristics, 1)]
+        titles = [f"tree {rank} (h = {heuristic:.4f})" for rank, heuristic in enumerate(self.heuristics, 1)]
+        leaves = (self.predictor.node_count(1) + 1) // 2
+        titles[0] = ", ".join([titles[0], *size_in_words(leaves, self.sizes is not None, self.shrinkage)])
+        return titles
 
 
 class BeamModel(TableModel):
@@ -50,10 +63,28 @@ class BeamModel(TableModel):
 
     @classmethod
     def learn_member(cls, settings: BeamSettings, problem: Problem) -> BestTrees:
+        training = problem.training
+        limits = problem.limits(settings)
         search = settings.model_dump(include={"width", "alpha", "max_nodes", "similarity", "beta"})
-        found = BeamSearcher(problem.training, problem.limits(settings), **search).search()
-        predictor = problem.predictor(Forest.join(map(problem.finish, found.trees), len(found.trees)))
-        return BestTrees.model_construct(predictor=predictor, heuristics=found.heuristics, distances=found.distances)
+        shrinkage = settings.shrinkage or 0.0
+        sizes = None
+        if settings.alpha is None:
+            # Greedy trees stand in for the beam in the folds, since a search in each would take 16 times as long.
+            sized = choose_size(problem, limits, (settings.max_nodes + 1) // 2, settings.shrinkage)
+            search |= {"alpha": 0.0, "max_nodes": len(sized.tree.nodes)}
+            shrinkage = sized.shrinkage
+            sizes = Sizes.of(sized)
+            if not settings.beta:  # trees that are to differ need the other features
+                training = replace(training, allowed=sized.stable)
+        found = BeamSearcher(training, limits, **search, shrinkage=shrinkage).search()
+        trees = (problem.finish(break_ties(training, tree, limits), shrinkage) for tree in found.trees)
+        return BestTrees.model_construct(
+            predictor=problem.predictor(Forest.join(trees, len(found.trees))),
+            heuristics=found.heuristics,
+            distances=found.distances,
+            shrinkage=shrinkage,
+            sizes=sizes,
+        )
 
     def voters(self, trees: int | None) -> int | None:
         return trees if self.settings.predict_with == "vote" else 1
@@ -77,10 +108,12 @@ class BeamModel(TableModel):
         if not self.settings.per_target:
             ranks = pd.Index([str(rank + 1) for rank in range(len(self.similarities))], name="tree")
             tables[FindingKind.SIMILARITIES] = pd.DataFrame(self.similarities, ranks, list(ranks)).reset_index()
-        return tables
+        return tables | size_findings(self)
 
     def check(self) -> None:
         super().check()
         for member in self.members:
             count = len(member.predictor.trees)
             require(len(member.heuristics) == count and member.distances.shape == (count, count), "sizes disagree")
+            if member.sizes:
+                member.sizes.check()

@@ -31,7 +31,7 @@ class PCTSettings(SemiSupervisedSettings):
     )
     shrinkage: NonNegativeFloat | None = Field(
         None,
-        description="In rows: how far leaves are drawn towards their ancestors. 0 gives plain means, as `f_test` does.",
+        description="In rows: how far leaves are drawn towards each other. 0 gives plain means, as `f_test` does.",
     )
     f_test: Annotated[tuple[Level, ...], AsList, Field(min_length=1)] | None = Field(
         None,
