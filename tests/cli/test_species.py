@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from click.testing import CliRunner
 
 from smrf_cli import InputError, PCTRegressor, read_table
+from smrf_cli.cli.main import main
 from tests.helpers import headline, outside_data
 
 SPECIES = [f"sp{number}" for number in range(12)]
@@ -83,8 +85,8 @@ def test_species_are_scored_by_relative_error_on_the_transformed_scale(smrf, sur
     assert headline("results/s", "relative_error") == pytest.approx(expected, rel=1e-4)
     assert expected < 0.5
     smrf("train", "s.yaml")
-    printed = smrf("predict", "results/s/models/slope/tree.smrf", "sites.csv", "--out", "out.csv")
-    assert "on the scale of `transform: hellinger`" in printed
+    arguments = ["predict", "results/s/models/slope/tree.smrf", "sites.csv", "--out", "out.csv"]
+    assert "on the scale of `transform: hellinger`" in CliRunner().invoke(main, arguments).stderr
 
 
 @pytest.mark.parametrize(

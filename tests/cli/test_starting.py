@@ -34,7 +34,7 @@ def test_init_for_a_table_whose_names_stay_text(smrf):
     assert "<script>" not in page
     assert pd.read_csv("results/river/findings/river/forest.ranking.csv").feature[0] == f"'{HOSTILE}"
     smrf("predict", "results/river/models/river/tree.smrf", "river.csv", "--out", "out.csv")
-    assert Path("out.csv").read_text().startswith("'@sum\n")
+    assert Path("out.csv").read_text().startswith("'@sum,leaf\n")
 
 
 def test_shipped_specs_by_name_and_their_completion(smrf):

@@ -168,7 +168,7 @@ class BeamSearcher:
                 yield BeamTree({**tree.splits, leaf: split}, [*others, split.left, split.right], heuristic)
 
     def _believed(self, split: ClusterSplit) -> float:
-        """The a of `kernels/shrinking.py`. So much of a gain is left after the ridge penalty that shrinks as it does."""
+        """The a of `kernels/shrinking.py`: the share of a gain that is left after the matching ridge penalty."""
         precision = split.left.weight * split.right.weight / (split.left.weight + split.right.weight)
         return precision / (precision + self.shrinkage)
 

@@ -88,9 +88,16 @@ def test_take_two_chooses_tests_by_the_slides_formula(task, monkeypatch):
     assert searcher._grower.root_gains(np.ones(60)) == pytest.approx(gains, rel=1e-4)
 
 
+def test_no_two_trees_have_the_same_leaves():
+    X, y = table()
+    X = np.column_stack([X, -X])
+    by_tree = Beam(width=6, max_nodes=7).fit(X, y).apply(X).T
+    assert len({tuple(pd.factorize(leaves)[0]) for leaves in by_tree}) == 6
+
+
 def test_the_vote_is_the_mean_of_the_trees():
     X, y = table()
-    model = Beam(width=3, max_nodes=5, predict_with="vote").fit(X, y)
+    model = Beam(width=3, max_nodes=5, shrinkage=0, predict_with="vote").fit(X, y)
     by_tree = [pd.DataFrame(y.numbers).groupby(leaves).transform("mean") for leaves in model.apply(X).T]
     assert len(by_tree) == 3
     np.testing.assert_allclose(model.scores(X), np.mean(by_tree, axis=0), atol=1e-6)

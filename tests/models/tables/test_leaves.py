@@ -88,7 +88,7 @@ def test_means_and_explained_variance_with_gaps_and_weights(model, seed):
 def test_shrunken_predictions_are_told_from_means():
     X = np.arange(20.0)[:, None]
     y = 10.0 * (X[:, 0] >= 10)
-    shrunk = PCTRegressor(f_test=1, shrinkage=20).fit(X, y)
+    shrunk = PCTRegressor(f_test=1, shrinkage=5).fit(X, y)
     assert [(leaf.text, leaf.remark) for leaf in leaves_of(shrunk)] == [
         ("y = 0", "predicts 2.5"),
         ("y = 10", "predicts 7.5"),
