@@ -71,7 +71,7 @@ def _held_out(problem: Problem) -> list[np.ndarray]:
     training = problem.training
     groups = training.groups if training.group_count > 1 else None
     held_out = []
-    for seed in tree_seeds(problem.seed, sizing.repeats_for(np.count_nonzero(training.weights))):
+    for seed in tree_seeds(problem.seed, sizing.repeats_for(int(np.count_nonzero(training.weights)))):
         folds = inner_folds(training.weights, sizing.FOLDS, seed, groups)
         held_out += [folds == fold for fold in np.unique(folds[folds >= 0])]
     return held_out if np.count_nonzero(training.weights) > 1 else []
