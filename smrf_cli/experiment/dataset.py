@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.models.base import Model
+from smrf_cli.models.description import FindingKind
 
 BLOCK_ROWS = 2**14  # hashed at a time, so that a table in columns is never copied whole
 
@@ -88,9 +89,9 @@ class Dataset(ABC):
         """Metrics of a model against what is known of how the data was made."""
         return {}
 
-    def members(self, model: Model, rows: np.ndarray) -> pd.DataFrame | None:
-        """The leaf of each of these examples, if the model's leaves are clusters."""
-        return None
+    def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
+        """What only the data can tell of the leaves of a model that was fitted on these examples."""
+        return {}
 
     @abstractmethod
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame: ...

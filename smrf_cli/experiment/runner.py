@@ -101,10 +101,8 @@ class Runner:
         return name
 
     def _write_leaves(self, trial: Trial, model: Model) -> dict[FindingKind, pd.DataFrame]:
-        tables = model.leaf_tables
         (split,) = trial.splits
-        if (members := self.datasets[trial.dataset].members(model, split.train)) is not None:
-            tables[FindingKind.MEMBERS] = members
+        tables = model.leaf_tables | self.datasets[trial.dataset].leaf_tables(model, split.train)
         for kind, table in tables.items():
             self.out.write_csv(finding_file("train", trial.dataset, trial.model, kind), table)
         return tables

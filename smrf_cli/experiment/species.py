@@ -4,30 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from smrf_cli.data.abundances import LEAST_ABSENT, are_abundances
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.reading.tables import LabelledTable
 
-# Judgements, not tuned. The Doubs fish, the mites and the Vltava plants have over half of their cells at zero.
-LEAST_SPECIES = 5
-LEAST_ABSENT = 0.2  # as a share of all cells
-LEAST_PATCHY = 0.5  # the share of the species that are absent somewhere
 LEAST_GUESSED_SPECIES = 10  # where the user has not said which columns are the targets
 
 
 def are_species(targets: Targets) -> bool:
     """Presences alone are labels, and need nothing special."""
     schema = targets.schema
-    return not schema.series and schema.amounts == schema.names and _are_abundances(targets.numbers)
-
-
-def _are_abundances(amounts: np.ndarray) -> bool:
-    if amounts.shape[1] < LEAST_SPECIES or (amounts < 0).any():
-        return False
-    absent = amounts == 0
-    is_patchy = absent.any(axis=0).mean() >= LEAST_PATCHY
-    return bool(is_patchy and absent.sum() >= LEAST_ABSENT * np.count_nonzero(~np.isnan(amounts)))
+    return not schema.series and schema.amounts == schema.names and are_abundances(targets.numbers)
 
 
 def guess_species(table: LabelledTable, sheet: Sheet) -> dict[str, Any]:
@@ -47,7 +36,7 @@ def guess_species(table: LabelledTable, sheet: Sheet) -> dict[str, Any]:
         if is_numeric and LEAST_GUESSED_SPECIES <= len(names) < len(columns.names):
             amounts = columns.select(names).dense()
             are_presences = np.isin(amounts[~np.isnan(amounts)], (0, 1)).all()
-            if _are_abundances(amounts) and not are_presences:
+            if are_abundances(amounts) and not are_presences:
                 return {"targets": [f"{names[0]}:{names[-1]}"]}
     return {}
 

@@ -20,6 +20,7 @@ from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.leaf_tables import untransformed_means
 from smrf_cli.models.tables.model import TableModel
 
 
@@ -128,10 +129,16 @@ class TableDataset(Dataset):
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
         return self._identified(self.table.targets.schema.frame(predicted.scores), predicted.rows, fold=folds)
 
-    def members(self, model: Model, rows: np.ndarray) -> pd.DataFrame | None:
+    def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
         if not isinstance(model, TableModel) or not model.has_clusters:
-            return None
-        return self._identified(model.leaf_columns(self.inputs(rows), ()), rows)
+            return {}
+        leaves = model.leaf_columns(self.inputs(rows), ())
+        tables = {FindingKind.MEMBERS: self._identified(leaves.copy(), rows)}
+        if (as_read := self.table.untransformed) is not None and "leaf" in leaves:
+            weights = None if self.table.weights is None else self.table.weights[rows]
+            means = untransformed_means(as_read.take(rows), weights, leaves["leaf"].to_numpy())
+            tables[FindingKind.UNTRANSFORMED_MEANS] = means
+        return tables
 
     def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
         """With the rows' keys, any other columns and the rows' numbers in front."""

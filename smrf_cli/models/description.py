@@ -17,6 +17,7 @@ class FindingKind(StrEnum):
 
     LEAVES = "leaves"
     LEAF_PREDICTIONS = "leaf_predictions"
+    UNTRANSFORMED_MEANS = "untransformed_means"
     MEMBERS = "members"
     INDICATORS = "indicators"
     SPLITS = "splits"
@@ -51,6 +52,7 @@ _ONLY_FILED = (
     FindingKind.RANKING_BY_TARGET,
     FindingKind.RULES,
     FindingKind.LEAF_PREDICTIONS,
+    FindingKind.UNTRANSFORMED_MEANS,
     FindingKind.MEMBERS,
     FindingKind.INDICATORS,
     FindingKind.EXPLAINED,

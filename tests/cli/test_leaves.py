@@ -2,18 +2,24 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pytest
 import yaml
 
-from tests.models.tables.test_leaves import river
+from smrf_cli import load_model, read_table
+from smrf_cli.report.tree_picture import draw_tree
+from tests.helpers import outside_data
+from tests.models.tables.test_leaves import leaves_of, names, river
+from tests.report.helpers import texts
 
 FINDINGS = "results/s/findings/d/m"
 
 
-def train(smrf, **settings):
+def train(smrf, transform=None, **settings):
     X, y = river()
     pd.concat([X, y], axis=1).assign(site=[f"s{row}" for row in X.index]).to_csv("t.csv", index=False)
-    data = {"path": "t.csv", "targets": list(y), "key": "site"}
+    data = {"path": "t.csv", "targets": list(y), "key": "site", "transform": transform}
     Path("s.yaml").write_text(yaml.safe_dump({"data": {"d": data}, "models": {"m": {"kind": "pct", **settings}}}))
     return smrf("train", "s.yaml")
 
@@ -38,3 +44,44 @@ def test_members_are_the_rows_that_predict_puts_in_each_leaf(smrf):
 
     train(smrf, f_test=1, max_leaves=1)
     assert sorted(path.name for path in Path(FINDINGS).parent.iterdir()) == ["m.leaves.csv", "m.members.csv"]
+
+
+def test_transformed_means_say_so_and_have_those_of_the_file_beside_them(smrf):
+    assert "log(1 + x)" in train(smrf, "log1p", f_test=1, max_leaves=3)
+    _, y = river()
+    members = pd.read_csv(f"{FINDINGS}.members.csv")
+    leaves = pd.read_csv(f"{FINDINGS}.leaves.csv", index_col="leaf")
+    assert set(leaves["transform"]) == {"log1p"}
+    np.testing.assert_allclose(leaves[y.columns], np.log1p(y).groupby(members.leaf).mean())
+    as_read = pd.read_csv(f"{FINDINGS}.untransformed_means.csv", index_col="leaf")
+    np.testing.assert_allclose(as_read[y.columns], y.groupby(members.leaf).mean())
+
+
+@pytest.mark.parametrize(
+    "files",
+    [("DoubsEnv.csv", "DoubsSpe.csv"), ("mite_env.txt", "mite.txt"), ("vltava-env.csv", "vltava-spe.csv")],
+    ids=str,
+)
+def test_the_picture_names_the_typical_species_of_field_data(smrf, files):
+    sites, species = (outside_data(f"../field/ecology/{name}").resolve() for name in files)
+    smrf("init", sites, "--target-file", species, "--out", "s.yaml")
+    smrf("train", "s.yaml", "--set", "models.forest=", "--set", "models.rules=")
+    (path,) = Path("results/s/models").glob("*/tree.smrf")
+    (members,) = map(pd.read_csv, Path("results/s/findings").glob("*/tree.members.csv"))
+    _, targets = read_table(sites, target_file=str(species), transform="hellinger")
+    amounts = pd.DataFrame(targets.numbers, columns=targets.schema.names)
+    means = amounts.groupby(members.leaf).mean()
+    fidelity = (amounts > 0).groupby(members.leaf).mean()
+    indicator_values = (means / means.sum() * fidelity).where((means > amounts.mean()) & (fidelity >= 0.25))
+
+    model = load_model(path)
+    (root,) = model.describe().values()
+    written = texts(draw_tree(root).axes[0].texts)
+    leaves = leaves_of(model)
+    assert len(leaves) > 1
+    for leaf in leaves:
+        assert set(names(leaf)) <= set(written)
+        assert indicator_values.loc[leaf.number, names(leaf)[0]] == pytest.approx(
+            indicator_values.loc[leaf.number].max()
+        )
+        assert means.loc[leaf.number, names(leaf)].max() == means.loc[leaf.number].max()

@@ -35,6 +35,7 @@ class LabelledTable:
     left_out: list[str]  # as ids
     unscored: list[str]
     release: str  # of an ontology
+    untransformed: Targets | None = None  # the targets as they were read, if they have a transform
 
 
 def read_table(*paths: str | Path, **options: Any) -> tuple[Table, Targets]:
@@ -86,7 +87,8 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         raise InputError(f"{parts.first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
     clustered = None
     if targets is None:
-        targets = transformed(in_place_of_targets(reader, features), parts)
+        as_read = in_place_of_targets(reader, features)
+        targets = transformed(as_read, parts)
         if not (options.clustering or "targets" in options.model_fields_set):
             warnings.warn(
                 f"{parts.first.path}: nothing says which columns to predict, so the rows are clustered. List them "
@@ -94,7 +96,8 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
                 stacklevel=2,
             )
     else:
-        targets = transformed(targets, parts)
+        as_read = targets
+        targets = transformed(as_read, parts)
         if (clustered := read_clustered(reader, targets.schema)) is not None:
             clustered = in_step_with(clustered, targets)
 
@@ -109,6 +112,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         left_out=left_out,
         unscored=reader.unscored(targets.schema.hierarchy) if targets.schema.hierarchy else [],
         release=classes.vocabulary.release if classes and targets.schema.hierarchy else "",
+        untransformed=as_read if targets.schema.transform else None,
     )
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.containers.targets import TargetSchema
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
 from smrf_cli.models.description import FindingKind
-from smrf_cli.models.tables.profiles import Clusters, ratio
+from smrf_cli.models.tables.profiles import Clusters, Profile, ratio
 from smrf_cli.models.tables.traits import MOST_NAMED, Traits, share_text
 from smrf_cli.models.tables.tree_view import TreeView
 
@@ -84,6 +84,8 @@ class ClusterTables:
                     values[name] = to_typed(values[name].to_numpy(), kind, "s")
         if self.per_target and not self.schema.levels and not self.schema.types:
             values.columns = pd.Index(["value"])  # or the stack would be a diagonal of thousands of columns
+        if self.schema.transform:
+            leading = leading | {"transform": self.schema.transform}
         own = pd.DataFrame({unused_name(name, values.columns): cells for name, cells in (self._tree | leading).items()})
         table = pd.concat([own, values], axis=1)
         table.attrs[_BRIEF_WIDTH] = own.shape[1]
@@ -162,6 +164,16 @@ def join_tables(trees: Sequence[ClusterTables]) -> dict[FindingKind, pd.DataFram
         for kind, table in tree.tables().items():
             parts.setdefault(kind, []).append(table)
     return {kind: pd.concat(tables, ignore_index=True) for kind, tables in parts.items()}
+
+
+def untransformed_means(targets: Targets, weights: np.ndarray | None, leaves: np.ndarray) -> pd.DataFrame:
+    """Of the amounts as they were read. `leaves` has each row's number."""
+    weights = np.ones(len(targets)) if weights is None else weights
+    means = Profile.of(targets, weights, leaves - 1, leaves.max()).means
+    amounts = targets.schema.amounts
+    table = pd.DataFrame(means[:, [targets.schema.columns[name].start for name in amounts]], columns=amounts)
+    table.insert(0, unused_name("leaf", amounts), np.arange(1, len(table) + 1))
+    return table
 
 
 def in_brief(table: pd.DataFrame) -> pd.DataFrame:

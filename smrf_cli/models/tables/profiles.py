@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from smrf_cli.data.abundances import are_abundances
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.engine.pct.lineage import Lineage
 from smrf_cli.engine.pct.training import Training, weighted_variances
@@ -14,7 +15,6 @@ from smrf_cli.models.storage.fields import Stored, require
 from smrf_cli.models.tables.tree_view import TreeView
 
 ROUNDING = 1e-6  # leaves predict in single precision
-LEAST_ABSENCES = 0.2  # the share of zeros from which numbers that are never negative pass for abundances
 
 
 class Indication(NamedTuple):
@@ -144,10 +144,9 @@ class Clusters(Stored):
 
 def _are_abundances(targets: Targets, rows: np.ndarray) -> bool:
     schema = targets.schema
-    if set(schema.kinds) != {"numeric"} or len(schema.names) < 2 or schema.series or schema.types:
+    if schema.series or schema.amounts != schema.names:
         return False
-    cells = targets.numbers[rows]
-    return bool(not (cells < 0).any() and np.mean(cells == 0) >= LEAST_ABSENCES)
+    return schema.transform == "hellinger" or are_abundances(targets.numbers[rows], least_species=2)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray, undefined: float = 0.0) -> np.ndarray:

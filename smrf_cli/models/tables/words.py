@@ -10,6 +10,10 @@ from smrf_cli.models.tables.tree_view import TreeView
 
 MOST_SHOWN_NODES = 401  # of one tree: about what a reader would scroll through
 MOST_SHOWN_LEVELS = 64  # stored results nest twice as deep, and their parser stops at 200
+UNITS = {
+    "hellinger": "Amounts are Hellinger-transformed: each is the square root of its share of the row's total.",
+    "log1p": "Amounts are transformed, to log(1 + x).",
+}
 
 
 def describe_tree(
@@ -43,6 +47,8 @@ def describe_tree(
         root.notes = [
             f"In training, the splits explain {share_text(clusters.explained.sum())} of the {whose} variance."
         ]
+    if schema.transform:
+        root.notes.append(UNITS[schema.transform])
     return root
 
 
