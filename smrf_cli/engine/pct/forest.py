@@ -67,16 +67,7 @@ class Forest:
 
     def reach(self, values: Matrix, trees: range) -> np.ndarray:
         """Each row's leaf in each tree: (trees, rows)."""
-        reached = np.empty((len(trees), values.shape[0]), np.int64)
-        if isinstance(values, np.ndarray):
-            block = dense_rows(values, slice(None))
-            plain = not (len(self.structure.subsets) or math.isnan(block.min(initial=0)))
-            at, walking = np.empty((2, len(block)), np.uint32)
-            routing.route(self.structure, trees.start, block, plain, at, walking, reached)
-        else:
-            cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
-            routing.route_sparse(self.structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
-        return reached
+        return reach_leaves(self.structure, values, trees)
 
     def combine(self, reached: np.ndarray, out: np.ndarray) -> None:
         """Write to zeroed rows the vote of the leaves reached, where -1 abstains. NaN where all do."""
@@ -97,6 +88,19 @@ class Forest:
 
         threads.map(predict_block, _row_blocks(values, threads.count))
         return out
+
+
+def reach_leaves(structure: Structure, values: Matrix, trees: range) -> np.ndarray:
+    reached = np.empty((len(trees), values.shape[0]), np.int64)
+    if isinstance(values, np.ndarray):
+        block = dense_rows(values, slice(None))
+        plain = not (len(structure.subsets) or math.isnan(block.min(initial=0)))
+        at, walking = np.empty((2, len(block)), np.uint32)
+        routing.route(structure, trees.start, block, plain, at, walking, reached)
+    else:
+        cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
+        routing.route_sparse(structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
+    return reached
 
 
 class _Concatenation:

@@ -58,6 +58,10 @@ class Grown(NamedTuple):
         bounds = np.column_stack([self.extents["start"], self.extents["end"]])
         return np.add.reduceat(ordered, bounds.ravel())[::2]
 
+    def kept(self) -> "Grown":
+        """A copy that outlasts its grower's next tree."""
+        return self._replace(rows=self.rows.copy(), extents=copy_records(self.extents))
+
     def cut_back(self, splits: np.ndarray) -> "Grown":
         """The tree with a leaf in place of each node whose split is not marked, and nothing below it."""
         nodes = copy_records(self.nodes)

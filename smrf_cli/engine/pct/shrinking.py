@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.forest import reach_leaves
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels import shrinking
 from smrf_cli.engine.pct.kernels.layout import Outputs
@@ -26,8 +26,7 @@ class RoutedTree:
     def __init__(self, training: Training, tree: Grown) -> None:
         self._training = training
         self._nodes = tree.nodes
-        tests = Forest.of(tree, make_outputs(np.zeros((tree.leaf_count, 0))), 0)
-        self._reached = tree.leaf_nodes()[tests.reach(training.values, range(1))[0]]
+        self._reached = tree.leaf_nodes()[reach_leaves(tree.structure, training.values, range(1))[0]]
         self._seen = self._totals(tree.weights)
 
     def _totals(self, weights: np.ndarray) -> Totals:

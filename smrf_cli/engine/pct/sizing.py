@@ -1,7 +1,8 @@
 """Choosing a tree's size and shrinkage by cross-validation. One growth a fold serves every size and shrinkage."""
 
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from smrf_cli.engine.threads import Threads
 
 FOLDS = 5
 MOST_REPEATS = 3
-ENOUGH_HELD_OUT = 3000  # rows over all repeats, beyond which another costs time and changes little
+ENOUGH_HELD_OUT = 1500  # rows over all repeats, beyond which another costs time and changes little
 SHRINKAGES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 24.0)
 FIRST_LEAVES = 64  # the sizes that are scored, unless the best of them is in their upper half
 # These were settled on the public regression sets, as docs/pct-method.md says.
@@ -58,8 +59,15 @@ def grow_sized(
 
     Where the outputs are the features themselves, each further leaf lowers the error, and `at_elbow` is the rule.
     """
+    idle = threading.local()  # a grower takes about as long to set up as a small tree to grow
+
+    def grow(weights: np.ndarray, allowed: np.ndarray | None = None) -> NestedTrees:
+        if not hasattr(idle, "grower"):
+            idle.grower = training.grower(limits)
+        return NestedTrees.of(idle.grower.grow(weights, allowed=allowed).kept())
+
     samples = [training.weights, *(training.weights * ~held for held in held_out)]
-    whole, *by_fold = threads.map(lambda weights: NestedTrees.of(training.grower(limits).grow(weights)), samples)
+    whole, *by_fold = threads.map(grow, samples)
     most_leaves = min(most_leaves, whole.tree.leaf_count)
     squares = row_squares(training)
 
@@ -85,7 +93,7 @@ def grow_sized(
             break
         leaves = min(4 * leaves, most_leaves)
     stable = _stable_features(by_fold, size, len(training.ranks.nominal))
-    restricted = _restricted(training, limits, whole, size, stable)
+    restricted = _restricted(grow, whole, size, stable)
     whole = restricted or whole
     (fitted,) = errors(whole, training.weights, leaves, [0.0])
     curve = _curve(fitted, held_errors[:, best])
@@ -105,7 +113,7 @@ def _stable_features(by_fold: Sequence[NestedTrees], leaves: int, features: int)
 
 
 def _restricted(
-    training: Training, limits: Limits, whole: NestedTrees, leaves: int, stable: np.ndarray
+    grow: Callable[[np.ndarray, np.ndarray], NestedTrees], whole: NestedTrees, leaves: int, stable: np.ndarray
 ) -> NestedTrees | None:
     """The tree on the stable features alone, unless it fits clearly worse.
 
@@ -116,7 +124,7 @@ def _restricted(
         return None
     if stable[tests["feature"]].all():
         return whole
-    restricted = NestedTrees.of(training.grower(limits).grow(training.weights, allowed=stable))
+    restricted = grow(whole.tree.weights, stable)
     fits = restricted.tests(leaves)["gain"].sum() >= LEAST_STABLE_GAIN * tests["gain"].sum()
     return restricted if fits and restricted.tree.leaf_count >= leaves else None
 
@@ -151,6 +159,5 @@ def _curve(fitted: np.ndarray, held_errors: np.ndarray) -> SizeCurve:
         return SizeCurve(np.ones(len(fitted)), np.ones(len(fitted)), np.zeros(len(fitted)))
     totals = held_errors.sum(axis=0)
     relative = totals / totals[0]
-    return SizeCurve(
-        fitted / fitted[0], relative, _standard_error(held_errors - relative * of_stumps) / of_stumps.mean()
-    )
+    spread = _standard_error(held_errors - relative * of_stumps) / of_stumps.mean()
+    return SizeCurve(fitted / fitted[0], relative, spread)

@@ -37,7 +37,9 @@ def _take_first_alike(training: Training, tree: Grown, index: int, rivals: np.nd
     """A gap among the node's rows makes its feature's extremes NaN, which rules it out."""
     test = tree.nodes[index]
     children = test["child"] + np.arange(2)
-    left, right = (dense_rows(training.values, tree.rows_of(child))[:, rivals] for child in children)
+    left_rows, right_rows = map(tree.rows_of, children)
+    values = dense_rows(training.values, np.concatenate([left_rows, right_rows]))[:, rivals]
+    left, right = np.split(values, [len(left_rows)])
     last_below = np.minimum(left.max(axis=0), right.max(axis=0))
     first_above = np.maximum(left.min(axis=0), right.min(axis=0))
     alike = np.flatnonzero(last_below < first_above)
