@@ -22,7 +22,7 @@ from smrf_cli.experiment.table_dataset import TableDataset
 
 FOLDS = 10  # Clus's default
 FILE_KEYS = ("path", "validation", "unlabelled", "test", "fold_file")
-OVERLAP = "The files share rows, so a test may be on rows that were trained on, as it is in Clus."
+OVERLAP = "The files share rows, so training may have seen the tested ones, as it does in Clus."
 _DISTANCES = {"DTW": "dtw", "QDM": "qdm", "TSC": "correlation"}
 _UNTESTABLE = ("string", "timeseries", "relational")
 

@@ -260,7 +260,10 @@ class ModelSection:
         self.keys["kind"] = "beam"
         self._add_limits()
         self.keys["width"] = self.settings.take("Beam", "BeamWidth").count(BEAM_WIDTH, least=1)
-        self.keys["alpha"] = self.settings.take("Beam", "SizePenalty").number(SIZE_PENALTY)
+        penalty = self.settings.take("Beam", "SizePenalty")
+        self.keys["alpha"] = penalty.number(SIZE_PENALTY)
+        if not penalty:
+            self.settings.note(penalty, "by Clus's default, a split must explain a fifth of all the variance")
         sizes = [self.settings.take(section, "MaxSize") for section in ("Beam", "Constraints")]
         if size := next((each for each in sizes if each.is_limit), None):
             self._vary("max_nodes", size.counts(least=1))

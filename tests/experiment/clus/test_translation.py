@@ -287,7 +287,7 @@ def test_sets_of_rows(translate, settings, switches, training, validating, teste
     dataset = done.dataset
     assert (dataset.training_size, dataset.validation_size, len(dataset)) == (training, validating, training + tested)
     assert done.spec.get("evaluation") == evaluation
-    assert ("note" in done.spec) == ("TestSet = d.arff" in settings)
+    assert ("note" in done.spec) == ("TestSet = d.arff" in settings or switches == "-ssl")
     assert "labelled_rows" not in done.model
 
 
