@@ -7,7 +7,14 @@ from pydantic_core import PydanticCustomError
 
 from smrf_cli.errors import suggest
 
-AsList = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+
+def _as_list(value: Any) -> Any:
+    if getattr(value, "ndim", 0):  # an array, from Python
+        return value.tolist()
+    return value if isinstance(value, list | tuple) else [value]
+
+
+AsList = BeforeValidator(_as_list)
 Names = Annotated[list[str], AsList]
 
 

@@ -30,6 +30,7 @@ class FindingKind(StrEnum):
     SIMILARITIES = "similarities"
     TUNING = "tuning"
     SIZES = "sizes"
+    SUPERVISION = "supervision"
     RULES = "rules"
     RULES_IN_BRIEF = "rules_in_brief"
 

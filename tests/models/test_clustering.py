@@ -11,7 +11,7 @@ from tests.helpers import headline
 
 
 def blobs(count, seed=0, rows=240):
-    """Clusters at the corners of a cube in a, b and c, beside a column of noise."""
+    """Clusters at the corners of a cube in a, b and c."""
     random = np.random.default_rng(seed)
     members = np.arange(rows) % count
     corners = (members[:, None] >> np.arange(3)) % 2
@@ -38,6 +38,7 @@ def write_spec(frame, keys, model="{kind: pct}"):
 @pytest.mark.parametrize("seed", range(3))
 def test_without_targets_a_tree_finds_the_clusters_and_their_number(count, seed):
     X, members = blobs(count, seed)
+    X["empty"] = np.nan
     tree = PCT(random_state=seed).fit(X)
     assert adjusted_rand_score(members, tree.apply(X)[:, 0]) == 1
     assert tree.score(X) > 0.9
@@ -86,6 +87,24 @@ def test_splits_make_the_clustered_columns_alike_and_leaves_predict_the_targets(
     smrf("predict", "results/s/models/d/m.smrf", "new.csv", "--out", "out.csv")
     means = frame.y.groupby(frame.side).transform("mean")
     assert np.allclose(pd.read_csv("out.csv").y, means, atol=0.3)
+
+
+@pytest.mark.parametrize("is_feature", [True, False])
+def test_the_clustered_columns_decide_the_size_though_the_target_is_noise(is_feature):
+    X, members = blobs(4)
+    y = np.random.default_rng(1).normal(size=len(X))
+    tree = PCTRegressor(random_state=0).fit(X, y, clustering=X if is_feature else members.astype(str))
+    assert adjusted_rand_score(members, tree.apply(X)[:, 0]) == 1
+    assert np.allclose(tree.predict(X), pd.Series(y).groupby(members).transform("mean"))
+
+
+def test_leaves_are_listed_without_targets(smrf):
+    X, members = blobs(4)
+    write_spec(X, "targets: []")
+    smrf("train", "s.yaml")
+    leaves = pd.read_csv("results/s/findings/d/m.members.csv").leaf
+    assert adjusted_rand_score(members, leaves) == 1
+    assert np.allclose(pd.read_csv("results/s/findings/d/m.leaves.csv").a, X.a.groupby(leaves).mean())
 
 
 def test_a_change_of_clustering_is_not_answered_from_the_cache(smrf):

@@ -5,12 +5,21 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from smrf_cli import PCT, PCTClassifier, PCTForest, PCTForestClassifier, PCTForestRegressor, PCTRegressor
+from smrf_cli import (
+    PCT,
+    PCTClassifier,
+    PCTForest,
+    PCTForestClassifier,
+    PCTForestRegressor,
+    PCTRegressor,
+    load_model,
+    save_model,
+)
 from smrf_cli.errors import InputError
 from smrf_cli.models import registry
 from tests.helpers import headline, table
 
-TUNED = [0.1, 0.5, 1]
+TUNED = np.array([0.1, 0.5, 1])
 
 
 def clusters(rows, seed):
@@ -43,7 +52,20 @@ def test_tuning_keeps_to_the_targets_where_the_features_mislead(estimator):
     y = first_only(np.sign(X[:, -1]), 100)
     tuned = estimator(supervision=[0, 1], random_state=0).fit(X, y)
     assert tuned.statistics()["supervision"] == 1
+    tried = tuned.findings()["supervision"].set_index("supervision")
+    assert tried.chosen.to_dict() == {1: True, 0: False}
+    assert tried.held_out_error[0] > 2 * tried.held_out_error[1]
     assert np.allclose(tuned.predict(X[:100]), estimator(random_state=0).fit(X, y).predict(X[:100]))
+
+
+def test_tuning_takes_up_the_features_where_they_help_and_the_model_file_keeps_the_choice(tmp_path):
+    X, y = clusters(400, 1)
+    forest = PCTForestClassifier(supervision=TUNED, random_state=0).fit(X, first_only(y, 24))
+    save_model(forest, tmp_path / "m.smrf")
+    loaded = load_model(tmp_path / "m.smrf")
+    assert loaded.statistics()["supervision"] < 1
+    assert loaded.findings()["supervision"].equals(forest.findings()["supervision"])
+    assert np.array_equal(loaded.predict_proba(X), forest.predict_proba(X))
 
 
 def test_a_forest_at_full_supervision_is_that_of_the_labelled_rows():

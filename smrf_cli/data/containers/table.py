@@ -77,6 +77,9 @@ class Table:
         gaps = (self.values != self.values).sum(axis=0)  # NaN, in a dense or a sparse array
         return {name: kind for name, kind in self.column_types().items() if gaps[self.positions[name]] < len(self)}
 
+    def without_empty_columns(self) -> "Table":
+        return self.select(list(self.shown_types()))
+
     def dense(self) -> np.ndarray:
         return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
 

@@ -21,7 +21,7 @@ def read_clustered(reader: TargetReader, targets: TargetSchema) -> Targets | Non
 def in_place_of_targets(reader: TargetReader, features: Table) -> Targets:
     """For a table without targets: what its clusters are to be alike in, which is by default every feature."""
     names = _clustered_names(reader.parts)
-    columns = _flat_columns(reader, names) if names else features.select(list(features.shown_types()))
+    columns = _flat_columns(reader, names) if names else features.without_empty_columns()
     if not columns.names:
         raise InputError(f"{reader.first.path}: no column has a value to cluster by. Check the file and `ignore:`.")
     return _as_targets(columns, reader.parts, []).as_stand_ins()

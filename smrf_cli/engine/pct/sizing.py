@@ -24,7 +24,8 @@ TOLERANCE = 0.0015  # of one leaf's root error: a smaller tree that is no furthe
 LEAST_EVIDENCE = 1.0  # standard errors by which the best size must beat one leaf
 STABLE_SHARE = 0.25  # of the folds' trees, which must test a feature for it to count as stable
 LEAST_STABLE_GAIN = 0.95  # of the free tree's gain, for the tree on stable features to take its place
-CLUSTER_COST = 0.03  # rpart asks 0.01 of a split; docs/unlabelled.md has what this value finds
+
+CLUSTER_COST = 0.03  # a judgement, not tuned; it allows some thirty clusters of equal standing
 
 
 class SizeCurve(NamedTuple):
@@ -57,7 +58,7 @@ def grow_sized(
 ) -> Sized:
     """The smallest tree that is nearly best. Each of `held_out` marks a fold's rows.
 
-    Where the outputs are the features themselves, each further leaf lowers the error, and `at_elbow` is the rule.
+    Where the outputs are among the features, each further leaf lowers the error, and `at_elbow` is the rule.
     """
     idle = threading.local()  # a grower takes about as long to set up as a small tree to grow
 

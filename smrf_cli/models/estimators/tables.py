@@ -65,7 +65,8 @@ class TableEstimator(Estimator):
             self._classes: list[np.ndarray] = []  # of each target, where y gave them as other than text
             clustered = inputs.clustered_columns(clustering, len(features))
             if y is None:
-                targets = (Targets.of(features, ()) if clustered is None else clustered).as_stand_ins()
+                columns = Targets.of(features.without_empty_columns(), ()) if clustered is None else clustered
+                targets = columns.as_stand_ins()
                 clustered = None
             else:
                 targets = self._read_targets(as_pandas(y))

@@ -28,10 +28,15 @@ from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored
 from smrf_cli.models.tables.channels import as_votes
 from smrf_cli.models.tables.data import TableData
-from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import Problem
-from smrf_cli.models.tables.supervision import at_each_supervision, supervision_statistics
+from smrf_cli.models.tables.supervision import (
+    SemiSupervised,
+    at_each_supervision,
+    supervision_findings,
+    supervision_statistics,
+)
 
 # Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.
 MOST_MEAN_COPIES = 256
@@ -58,10 +63,9 @@ class StoredPermutation(Stored):
         )
 
 
-class Ensemble(Member):
+class Ensemble(SemiSupervised):
     predictor: MeansOrMedoids
     permutation: StoredPermutation | None = None
-    supervision: float = 1.0  # the value chosen
     out_of_bag: Any = Field(None, exclude=True)  # the training rows' scores
 
 
@@ -87,9 +91,10 @@ class ForestModel(TableModel):
         problems = at_each_supervision(problem, settings, FOR_FOREST)
         limits = problem.limits(settings, settings.subset_size(len(problem.features.names)), settings.random_tests)
         candidates = [each.training for each in problems.values()]
-        supervision = list(problems)[choose_for_forest(candidates, limits, problem.seed, problem.threads)]
+        comparison = choose_for_forest(candidates, limits, problem.seed, problem.threads)
+        supervision = list(problems)[comparison.best]
         member = cls._learn_ensemble(settings, problems[supervision])
-        member.supervision = supervision
+        member.record_choice(supervision, problems, comparison.errors)
         return member
 
     @staticmethod
@@ -168,7 +173,7 @@ class ForestModel(TableModel):
             tables[FindingKind.RANKING_BY_TARGET] = self.ranking_by_target.reset_index(allow_duplicates=True)
         if self.out_of_bag_metrics:
             tables[FindingKind.OUT_OF_BAG_SCORES] = pd.DataFrame([self.out_of_bag_metrics])
-        return tables
+        return tables | supervision_findings(self)
 
 
 class BaggingModel(ForestModel):

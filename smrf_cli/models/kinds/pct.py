@@ -1,10 +1,12 @@
 """One predictive clustering tree, of a size that cross-validation or an F-test chooses."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.engine.pct.subtrees import best_subtree
 from smrf_cli.engine.pct.supervision.growing import FOR_SINGLE_TREE
@@ -12,11 +14,16 @@ from smrf_cli.engine.pct.ties import break_ties
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import SemiSupervisedSettings
-from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import UNLIMITED, Problem
 from smrf_cli.models.tables.sizes import Sizes, choose_size, shrinkages_to_try, size_findings, size_in_words
-from smrf_cli.models.tables.supervision import at_each_supervision, supervision_statistics
+from smrf_cli.models.tables.supervision import (
+    SemiSupervised,
+    at_each_supervision,
+    supervision_findings,
+    supervision_statistics,
+)
 from smrf_cli.sections import AsList
 
 Level = Annotated[float, Field(gt=0, le=1)]
@@ -39,12 +46,11 @@ class PCTSettings(SemiSupervisedSettings):
     )
 
 
-class PrunedTree(Member):
+class PrunedTree(SemiSupervised):
     predictor: MeansOrMedoids
     f_test: float = 1.0  # the level chosen
     shrinkage: float = 0.0
     sizes: Sizes | None = None
-    supervision: float = 1.0  # the value chosen
 
     def titles(self) -> list[str]:
         parts = [f"F-test at {self.f_test:g}"] if self.f_test < 1 else []
@@ -68,6 +74,7 @@ class PCTModel(TableModel):
         limits = limits._replace(max_depth=min(limits.max_depth, most_leaves - 1))
         problems = at_each_supervision(problem, settings, FOR_SINGLE_TREE)
         supervision = max(problems)
+        trees = {}
         if settings.f_test is None or len(problems) > 1:
             trees = {
                 value: choose_size(each, limits, most_leaves, settings.shrinkage) for value, each in problems.items()
@@ -78,26 +85,29 @@ class PCTModel(TableModel):
             # Under supervision, rows without targets have had their say in the tests.
             tree = sized.tree if supervision < 1 else break_ties(problem.training, sized.tree, limits)
             predictor = problem.single_tree(tree, sized.shrinkage)
-            return PrunedTree.model_construct(
-                predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized), supervision=supervision
-            )
-        training = problems[supervision].training
-        (shrinkage,) = shrinkages_to_try(problem, settings.shrinkage or 0.0)
-        folds = inner_folds(training.weights, TUNING_FOLDS, problem.seed, training.groups)
-        tree, level = grow_pruned(training, limits, settings.f_test, folds, problem.threads)
-        predictor = problem.single_tree(best_subtree(tree, most_leaves), shrinkage)
-        return PrunedTree.model_construct(
-            predictor=predictor, f_test=level, shrinkage=shrinkage, supervision=supervision
-        )
+            member = PrunedTree.model_construct(predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized))
+        else:
+            member = _stopped_by_f_test(settings, settings.f_test, problems[supervision], limits)
+        member.record_choice(supervision, trees, [each.held_out_error for each in trees.values()])
+        return member
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
         return super().statistics(trees) | supervision_statistics(self)
 
     def findings(self) -> dict[FindingKind, pd.DataFrame]:
-        return super().findings() | size_findings(self)
+        return super().findings() | size_findings(self) | supervision_findings(self)
 
     def check(self) -> None:
         super().check()
         for member in self.members:
             if member.sizes:
                 member.sizes.check()
+
+
+def _stopped_by_f_test(settings: PCTSettings, levels: Sequence[float], problem: Problem, limits: Limits) -> PrunedTree:
+    training = problem.training
+    (shrinkage,) = shrinkages_to_try(problem, settings.shrinkage or 0.0)
+    folds = inner_folds(training.weights, TUNING_FOLDS, problem.seed, training.groups)
+    tree, level = grow_pruned(training, limits, levels, folds, problem.threads)
+    predictor = problem.single_tree(best_subtree(tree, settings.max_leaves or UNLIMITED), shrinkage)
+    return PrunedTree.model_construct(predictor=predictor, f_test=level, shrinkage=shrinkage)

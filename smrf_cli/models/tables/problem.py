@@ -1,7 +1,7 @@
 """From a table's data to the engine's arrays, for all targets or for one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,6 +68,19 @@ class Problem:
     @property
     def features(self) -> Table:
         return self.shared.data.features
+
+    @property
+    def clustered(self) -> Targets | None:
+        """What splits make alike, unless that is what the data asks to predict."""
+        return self.targets if self.targets.schema.stand_ins else self.shared.data.clustered
+
+    def predicting_the_clustered(self) -> Training:
+        """With the clustered columns as the outputs, on which errors are measured."""
+        if (clustered := self.shared.data.clustered) is None:
+            return self.training
+        weighting = self.shared.settings.weighting(clustered=True)
+        _, outputs, error_weights = channels.encode(clustered, weighting, self.training.weights)
+        return replace(self.training, outputs=outputs, error_weights=error_weights)
 
     def limits(self, settings: LimitedSettings, features: int = UNLIMITED, random_tests: bool = False) -> Limits:
         depth = UNLIMITED if settings.max_depth is None else min(settings.max_depth, UNLIMITED)

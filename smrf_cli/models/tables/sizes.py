@@ -58,12 +58,14 @@ def shrinkages_to_try(problem: Problem, given: float | None) -> Sequence[float]:
 
 
 def choose_size(problem: Problem, limits: Limits, most_leaves: int, shrinkage: float | None) -> sizing.Sized:
-    is_clustering = problem.targets.schema.stand_ins  # a cluster is known by its plain means
-    tried = shrinkages_to_try(problem, (shrinkage or 0.0) if is_clustering else shrinkage)
-    at_elbow = is_clustering and most_leaves == UNLIMITED
-    return sizing.grow_sized(
-        problem.training, limits, _held_out(problem), most_leaves, tried, problem.threads, at_elbow
-    )
+    """Clusters are counted by the error in the clustered columns, and are known by their plain means."""
+    at_elbow = False
+    if (clustered := problem.clustered) is not None:
+        shrinkage = shrinkage or 0.0
+        at_elbow = most_leaves == UNLIMITED and not set(clustered.schema.names).isdisjoint(problem.features.names)
+    tried = shrinkages_to_try(problem, shrinkage)
+    training = problem.predicting_the_clustered()
+    return sizing.grow_sized(training, limits, _held_out(problem), most_leaves, tried, problem.threads, at_elbow)
 
 
 def _held_out(problem: Problem) -> list[np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +12,24 @@ from smrf_cli.engine.pct.training import Training, sparse_part
 from smrf_cli.engine.threads import Threads
 
 TUNING_TREES = 100  # whatever the forest's size, so that a forest still starts with every smaller one
-MARGIN = 1.5  # standard errors, by which a lower supervision must beat the highest
+# Standard errors, by which a lower supervision must beat the highest. With few labels, the least error is mostly luck.
+# docs/unlabelled.md names the sets on which the value was chosen.
+MARGIN = 1.5
 
 
-def choose_for_forest(candidates: Sequence[Training], limits: Limits, seed: int, threads: Threads) -> int:
-    """The place of the best. They differ only in their growers, and the first is preferred.
+class Comparison(NamedTuple):
+    best: int  # its place
+    errors: list[float]  # none where there was nothing to compare
+
+
+def choose_for_forest(candidates: Sequence[Training], limits: Limits, seed: int, threads: Threads) -> Comparison:
+    """The candidates differ only in their growers, and the first is preferred.
 
     All get the same samples, so their errors are compared group by group.
     """
     training = candidates[0]
     if len(candidates) == 1 or training.group_count < 2:
-        return 0
+        return Comparison(0, [])
     seeds = tree_seeds(seed, TUNING_TREES)
     rows = np.flatnonzero(training.weights)
     voters = np.array([training.out_of_bag(each)[rows] for each in seeds])
@@ -36,4 +44,5 @@ def choose_for_forest(candidates: Sequence[Training], limits: Limits, seed: int,
     errors = np.array([group_errors(candidate) for candidate in candidates])
     rises = errors - errors[0]
     standard_errors = rises.std(axis=1, ddof=1) / np.sqrt(training.group_count)
-    return int(np.argmin(rises.mean(axis=1) + MARGIN * standard_errors))
+    best = np.argmin(rises.mean(axis=1) + MARGIN * standard_errors)
+    return Comparison(int(best), errors.sum(axis=1).tolist())
