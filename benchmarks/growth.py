@@ -2,11 +2,13 @@
 
 from functools import partial
 
+import numpy as np
+
 from benchmarks import forests
 from benchmarks.data import split
 from benchmarks.graphs import TRAINING_SEED, scenes
 from benchmarks.measure import THREADS, Case
-from smrf_cli import PCT, AutoForest, Beam, SMRFForestClassifier, SMRFTreeClassifier
+from smrf_cli import PCT, AutoForest, Beam, PCTForestRegressor, SMRFForestClassifier, SMRFTreeClassifier
 
 
 def tenfold(fit, data_of, size):
@@ -27,6 +29,17 @@ def on_graphs(kind, graphs):
     return tenfold(lambda data: model().fit(*data), lambda count: scenes(8, count // 2, TRAINING_SEED), graphs)
 
 
+def with_unlabelled_rows(features):
+    """Here it is the features that grow, and each node tries them all."""
+
+    def data_of(count):
+        X = np.random.default_rng(0).normal(size=(1000, count))
+        return X, np.where(np.arange(len(X)) < 100, X[:, 0], np.nan)
+
+    model = partial(PCTForestRegressor, max_features="all", supervision=0.5, n_jobs=THREADS, random_state=0)
+    return tenfold(lambda data: model().fit(*data), data_of, features)
+
+
 CASES = {
     **{f"growth of forest, {name}": partial(forest, name, settings) for name, settings in forests.SHAPES.items()},
     "growth of forest, a tenth of tall": partial(forest, "tall", forests.FITS["tall"], times=0.1),
@@ -34,6 +47,7 @@ CASES = {
     "growth of pct, narrow": partial(on_table, PCT),
     "growth of beam, a tenth of narrow": partial(on_table, Beam, 0.1),
     "growth of auto_forest, a tenth of narrow": partial(on_table, AutoForest, 0.1),
+    "growth of bagging with supervision, 50 features": partial(with_unlabelled_rows, 50),
     "growth of smrf_tree, 1,000 graphs": partial(on_graphs, SMRFTreeClassifier, 1000),
     "growth of smrf_forest, 200 graphs": partial(on_graphs, SMRFForestClassifier, 200),
 }
