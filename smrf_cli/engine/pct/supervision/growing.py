@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.forest import reach_leaves
 from smrf_cli.engine.pct.grower import LEAF_SLACK, Grower, Grown, copy_records
 from smrf_cli.engine.pct.kernels import layout
 from smrf_cli.engine.pct.kernels.growing import PURE
@@ -127,8 +127,7 @@ class MixedGrower:
         mixture = self._mixture
         places = np.flatnonzero(weights[mixture.labelled])
         rows = mixture.labelled[places]
-        router = Forest(tests.structure, make_outputs(np.zeros((0, 0))), np.zeros(0, np.float32), 0)
-        reached = tests.leaf_nodes()[router.reach(mixture.labelled_values, range(1))[0, places]]
+        reached = tests.leaf_nodes()[reach_leaves(tests.structure, mixture.labelled_values, range(1))[0, places]]
         extents = np.zeros(len(tests.nodes), layout.EXTENT)
         order = np.empty(len(rows), np.int64)
         splicing.place_rows(tests.nodes, reached, weights[rows], extents, order)
