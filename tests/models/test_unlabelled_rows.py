@@ -68,6 +68,16 @@ def test_tuning_takes_up_the_features_where_they_help_and_the_model_file_keeps_t
     assert np.array_equal(loaded.predict_proba(X), forest.predict_proba(X))
 
 
+def test_a_leaf_says_how_few_of_its_rows_are_labelled():
+    X, y = clusters(200, 1)
+    tree = PCTClassifier(supervision=0.2, random_state=0).fit(X, first_only(y, 16))
+    reached = tree.apply(X)[:, 0] - 1
+    leaves = tree.leaf_tables_["leaves"]
+    assert leaves.rows.tolist() == np.bincount(reached).tolist()
+    assert leaves.labelled.tolist() == np.bincount(reached[:16]).tolist()
+    assert f"({leaves.labelled[0]} labelled of {leaves.rows[0]})" in str(tree)
+
+
 def test_a_forest_at_full_supervision_is_that_of_the_labelled_rows():
     X, y = clusters(200, 1)
     alone = PCTForestRegressor(10, random_state=0).fit(X[:40], y[:40]).predict(X)

@@ -67,6 +67,7 @@ class ClusterTables:
         leading = {
             "leaf": self._numbers,
             "rows": self.clusters.rows[self._places],
+            **({} if self.clusters.labelled is None else {"labelled": self.clusters.labelled[self._places]}),
             "conditions": [self.view.in_words(steps) or "all rows" for _, steps in self.view.paths()],
         }
         if not self.schema.series:

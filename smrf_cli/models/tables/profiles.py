@@ -117,6 +117,7 @@ class Clusters(Stored):
     """What a tree that is meant to be read keeps of its training rows."""
 
     rows: fields.Indices  # how many are in each leaf, in the profile's order
+    labelled: fields.Indices | None = None  # how many of those have a target, unless all do
     profile: Profile
     column_weights: fields.Floats  # what each column's squared error counts; none for series, which have a distance
     explained: fields.Floats  # by node: its test's share of all variance
@@ -125,12 +126,14 @@ class Clusters(Stored):
     def of(cls, view: TreeView, rows: np.ndarray, training: Training, targets: Targets) -> Self:
         places = view.reach(training.values)
         profile = Profile.of(targets, training.weights, places, view.leaf_count)
+        labelled = np.flatnonzero(training.weights)
         measured = profile
         if targets.schema.series:  # their variance is that of the points which stand for their distances
             points = Targets.of_numbers(training.outputs.dense, [str(axis) for axis in range(training.width)])
             measured = Profile.of(points, training.weights, places, view.leaf_count)
         return cls.model_construct(
             rows=np.bincount(places[rows], minlength=view.leaf_count),
+            labelled=np.bincount(places[labelled], minlength=view.leaf_count) if len(labelled) < len(rows) else None,
             profile=profile,
             column_weights=np.zeros(0) if targets.schema.series else training.error_weights,
             explained=measured.explained_shares(view.lineage, training.error_weights),
@@ -140,6 +143,7 @@ class Clusters(Stored):
         self.profile.check(leaves, schema)
         require(len(self.column_weights) == (0 if schema.series else len(schema.owners)), "sizes disagree")
         require(len(self.explained) == nodes and len(self.rows) == leaves, "sizes disagree")
+        require(self.labelled is None or len(self.labelled) == leaves, "sizes disagree")
 
 
 def _are_abundances(targets: Targets, rows: np.ndarray) -> bool:

@@ -26,6 +26,8 @@ def describe_tree(
             rows = f"{clusters.rows[view.leaf_place(node)]:,}" if clusters else f"{view.cover(node):,.6g}"
             leaf = describe_leaf(node)
             leaf.detail = "(1 row)" if rows == "1" else f"({rows} rows)"
+            if clusters and clusters.labelled is not None:
+                leaf.detail = f"({clusters.labelled[view.leaf_place(node)]:,} labelled of {rows})"
             leaf.number = view.leaf_number(node)
             return leaf
         if depth == last_depth:
