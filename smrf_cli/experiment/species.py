@@ -1,5 +1,6 @@
 """How `smrf init` knows a table of species: many columns of amounts, with zeros where a species was not found."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,34 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.reading.tables import LabelledTable
+from smrf_cli.models import registry
 
 LEAST_GUESSED_SPECIES = 10  # where the user has not said which columns are the targets
+
+# A leaf is to be read as a community: it has a tenth of the sites, within these bounds.
+LEAF_SHARE = 0.1
+LEAF_SITES = (2, 5)
+UNSCALED = "  # With `scale_targets: true`, a species seen once would have as much say as the commonest."
 
 
 def are_species(targets: Targets) -> bool:
     """Presences alone are labels, and need nothing special."""
     schema = targets.schema
     return not schema.series and schema.amounts == schema.names and are_abundances(targets.numbers)
+
+
+def suited_models(models: str, sites: int) -> str:
+    """The `models:` of a first spec, with the settings that species call for."""
+
+    def with_settings(kind: re.Match[str]) -> str:
+        parts = [kind[0]]
+        if "scale_targets" in registry.settings_type(kind[0]).model_fields:
+            parts.append("scale_targets: false")
+        if kind[0] == "pct":
+            parts.append(f"min_leaf: {np.clip(round(LEAF_SHARE * sites), *LEAF_SITES)}")
+        return ", ".join(parts)
+
+    return "\n".join([UNSCALED, re.sub(r"(?<=\{kind: )\w+", with_settings, models)])
 
 
 def guess_species(table: LabelledTable, sheet: Sheet) -> dict[str, Any]:

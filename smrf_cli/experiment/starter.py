@@ -17,7 +17,6 @@ from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
 from smrf_cli.experiment.spec_text import comment, relative_path
 from smrf_cli.experiment.table_dataset import TableDataset
-from smrf_cli.models import registry
 
 MODELS = {
     "graphs": """\
@@ -50,7 +49,6 @@ OFFERS = {
     "test": "later.csv  # score on this file, in place of cross-validation",
 }
 SPECIES_OFFERS = {"ignore": "[richness]  # leave out any column that was worked out from the species"}
-UNSCALED = "  # With `scale_targets: true`, a species seen once would have as much say as the commonest."
 MOST_FOLDS = 10
 
 
@@ -80,8 +78,8 @@ class Starter:
         summary = dataset.summary().split("; ") if dataset else []
         models = MODELS["tables" if is_table else "graphs"]
         offers = OFFERS
-        if "transform" in keys:
-            models = "\n".join([UNSCALED, re.sub(r"(?<=\{kind: )\w+", _unscaled, models)])
+        if dataset and "transform" in keys:
+            models = species.suited_models(models, len(dataset))
             offers = OFFERS | SPECIES_OFFERS
         count = MOST_FOLDS if not dataset else len(dataset) if dataset.groups is None else len(set(dataset.groups))
         return "\n".join(
@@ -171,11 +169,6 @@ class Starter:
 
     def _load(self) -> Dataset:
         return load_unwritten(self._files(None) | self.keys)
-
-
-def _unscaled(kind: re.Match[str]) -> str:
-    can_scale = "scale_targets" in registry.settings_type(kind[0]).model_fields
-    return f"{kind[0]}, scale_targets: false" if can_scale else kind[0]
 
 
 def _yaml(value: Any) -> str:

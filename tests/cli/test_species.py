@@ -63,7 +63,7 @@ def test_init_knows_species(smrf, survey, files):
     assert "targets: 12 numeric (sp0, " in smrf("init", *files.split(), "--out", "s.yaml")
     spec = yaml.safe_load(Path("s.yaml").read_text())
     assert [each["transform"] for each in spec["data"].values()] == ["hellinger"]
-    assert spec["models"]["tree"] == {"kind": "pct", "scale_targets": False}
+    assert spec["models"]["tree"] == {"kind": "pct", "scale_targets": False, "min_leaf": 5}
 
 
 @pytest.mark.parametrize("change", [lambda counts: counts + 1, lambda counts: counts - 1, np.sign])
@@ -93,9 +93,17 @@ def test_species_are_scored_by_relative_error_on_the_transformed_scale(smrf, sur
     ("sites", "species"),
     [("DoubsEnv.csv", "DoubsSpe.csv"), ("mite_env.txt", "mite.txt"), ("vltava-env.csv", "vltava-spe.csv")],
 )
-def test_real_surveys_never_give_an_empty_tree(sites, species):
+def test_real_surveys_give_a_tree_that_beats_the_baseline(smrf, sites, species):
     paths = [outside_data(f"../field/ecology/{name}") for name in (sites, species)]
+    smrf("init", paths[0], "--target-file", paths[1], "--out", "s.yaml")
+    smrf("cv", "s.yaml", "--set", "models.rules=", "--set", "models.forest=")
+    scores = pd.read_csv("results/s/scores.csv", dtype={"fold": str}).query("fold == 'all'")
+    by_model = scores.pivot(index="model", columns="metric", values="value")[["relative_error", "rrmse"]]
+    assert (by_model.loc["tree"] < by_model.loc["baseline"]).all()
+
+    least = yaml.safe_load(Path("s.yaml").read_text())["models"]["tree"]["min_leaf"]
     with warnings.catch_warnings(action="ignore"):  # of an id that is left out
         X, y = read_table(paths[0], target_file=paths[1], transform="hellinger")
     for seed in range(10):
-        assert PCTRegressor(scale_targets=False, random_state=seed).fit(X, y).statistics()["nodes"] > 1
+        model = PCTRegressor(scale_targets=False, min_samples_leaf=least, random_state=seed)
+        assert model.fit(X, y).statistics()["nodes"] > 1

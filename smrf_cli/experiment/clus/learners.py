@@ -19,7 +19,7 @@ SIZE_PENALTY = 0.1
 PERCENTAGE_LABELLED = 5
 SUPERVISIONS = [step / 10 for step in range(11)]
 F_TEST_LEVELS = [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]  # those that its users tune over
-SHRINKAGES = [0, 4, 16, 64]  # in rows; a coarse scale, since each costs three fits
+SHRINKAGES = [0, 1, 4, 16]  # in rows; a coarse scale, since each costs three fits
 
 _ENSEMBLES = {"Bagging": "bagging", "RForest": "random_forest", "ExtraTrees": "extra_trees"}
 _VOTES = {"ProbabilityDistribution": "probability", "Majority": "majority"}

@@ -124,7 +124,7 @@ FOREST = {"trees": 100, "min_leaf": 2, "oob": False, "ranking": False}
         (
             NUMERIC + "[Tree]; FTest = 0.01",
             "",
-            PCT | {"f_test": 0.01, "grid": {"shrinkage": [0, 4, 16, 64]}, "tune": True},
+            PCT | {"f_test": 0.01, "grid": {"shrinkage": [0, 1, 4, 16]}, "tune": True},
         ),
         (NUMERIC + "[Ensemble]; Iterations = 5", "", PCT),
         ("[Attributes]; Target = 6-7", "", PCT | {"f_test": 1}),
