@@ -8,8 +8,10 @@ from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.rules.terms import Clause, Linear, Rule, Term
 
-TAIL = 0.005  # of a feature's values, at each end, beyond which no linear term goes
-BENDS = (0.25, 0.5, 0.75)  # the quantiles at which a linear term may also start or end
+BENDS = (0.25, 0.5, 0.75)  # the quantiles at which a linear term may start or end
+TAIL_FROM = 0.9  # the quantile at which a feature's upper tail starts
+STRAY_SHARE = 0.005  # of a feature's values, at each end. Terms that leave them out are offered too,
+LEAST_ORDINARY_SPAN = 0.8  # if the other values span less than this share of the range
 
 
 def tree_rules(tree: Grown) -> Iterator[Rule]:
@@ -45,16 +47,29 @@ def feature_terms(feature: int, values: np.ndarray, least_rows: float) -> Iterat
     ordered = np.sort(values[~np.isnan(values)])
     if not len(ordered):
         return
-    places = np.round(np.array([TAIL, *BENDS, 1 - TAIL]) * (len(ordered) - 1)).astype(int)
-    knots = np.unique(ordered[places]).tolist()
-    lowest, highest = knots[0], knots[-1]
-    stretches = [(lowest, knot) for knot in knots[1:]] + [(knot, highest) for knot in knots[1:-1]]
-    for low, high in stretches:
+    for low, high in _stretches(ordered):
         up_to_low = np.searchsorted(ordered, low, "right")
-        below_high = np.searchsorted(ordered, high, "left")
+        below_high = np.searchsorted(ordered, min(high, ordered[-1]), "left")
         if min(len(ordered) - up_to_low, below_high) < least_rows:
             continue
         if up_to_low == below_high:  # no value lies within, so this is a step
             yield Rule((Clause(feature, low),))
         else:
             yield Linear(feature, low, high, float(ordered.clip(low, high).mean()))
+
+
+def _stretches(ordered: np.ndarray) -> list[tuple[float, float]]:
+    def quantile(share: float) -> float:
+        return float(ordered[round(share * (len(ordered) - 1))])
+
+    bends = [quantile(share) for share in BENDS]
+    # New values pass the greatest one, and the further the longer the tail is.
+    ends = [(quantile(0), 2 * quantile(1) - quantile(TAIL_FROM))]
+    ordinary = quantile(STRAY_SHARE), quantile(1 - STRAY_SHARE)
+    if ordinary[1] - ordinary[0] < LEAST_ORDINARY_SPAN * (quantile(1) - quantile(0)):
+        ends.append(ordinary)
+    stretches = set(ends)
+    for start, end in ends:
+        stretches.update((start, bend) for bend in bends)
+        stretches.update((bend, end) for bend in bends)
+    return sorted((low, high) for low, high in stretches if low < high)

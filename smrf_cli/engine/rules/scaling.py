@@ -24,7 +24,8 @@ class Scaling(NamedTuple):
         shares = weights / weights.sum()
         means = values @ shares
         linear = [place for place, term in enumerate(terms) if isinstance(term, Linear)]
-        ranges = np.array([term.high - term.low for term in terms if isinstance(term, Linear)])
+        ranges = np.ptp(values[linear], axis=1)
+        ranges[ranges == 0] = 1
         # As shares of the range, the squares neither overflow nor vanish.
         deviations = np.sqrt(((values[linear] - means[linear, None]) / ranges[:, None]) ** 2 @ shares)
         units = np.ones(len(terms))

@@ -13,6 +13,8 @@ from smrf_cli.engine.rules.terms import Columns, Rule, Term, term_values
 # A longer rule is the best of more tries, so more of its gain is luck, and it is harder to read. Of 1, 0.85 and 0.7,
 # this did best on the tables that docs/rules.md names.
 CLAUSE_DISCOUNT = 0.85  # of a rule's gain, for each feature that it tests
+BEND_DISCOUNT = 0.9  # of a linear term's, unless it spans
+WHOLE_RANGE = 0.95  # of the feature's values
 SURPLUS = 1.5  # times the terms that are wanted are picked, before the least useful are dropped
 
 
@@ -36,7 +38,7 @@ class Pool:
         scaled = Scaling.of(terms, values, self._weights).apply(values) * np.sqrt(self._weights)
         self.terms += terms
         self.values = np.vstack([self.values, scaled], dtype=np.float32)
-        self._discounts = np.append(self._discounts, [_discount(term) for term in terms])
+        self._discounts = np.append(self._discounts, [self._discount(term) for term in terms])
         self._products.clear()
 
     def _admit(self, term: Term) -> bool:
@@ -49,6 +51,12 @@ class Pool:
         is_new = coverage not in self._coverages
         self._coverages.add(coverage)
         return is_new
+
+    def _discount(self, term: Term) -> float:
+        if isinstance(term, Rule):
+            return CLAUSE_DISCOUNT ** len(term.features)
+        known = ~np.isnan(self._columns[term.feature])
+        return BEND_DISCOUNT if term.covers(self._columns)[known].mean() < WHOLE_RANGE else 1.0
 
     def select(self, responses: np.ndarray, penalty: float, count: int) -> list[int]:
         """At most so many candidates, in an order of which every start is a good set too."""
@@ -88,10 +96,6 @@ class Pool:
     def _equations(self, picked: list[int], responses: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
         values = self.values[picked].astype(float)
         return values @ values.T + penalty * np.eye(len(picked)), values @ responses
-
-
-def _discount(term: Term) -> float:
-    return CLAUSE_DISCOUNT ** len(term.features) if isinstance(term, Rule) else 1.0
 
 
 def _by_elimination(gram: np.ndarray, cross: np.ndarray, discounts: np.ndarray) -> list[int]:
