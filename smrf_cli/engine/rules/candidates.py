@@ -1,6 +1,7 @@
 """The terms that a search may choose from: the nodes of shallow trees, and stretches of single features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -28,6 +29,20 @@ def tree_rules(tree: Grown) -> Iterator[Rule]:
             pending.append((child, (*path, clause)))
             if path:
                 yield Rule((*path, clause))
+
+
+def variants(terms: Sequence[Term], most_clauses: int) -> Iterator[Rule]:
+    """Each rule with a clause less, and with one more from a rule that shares a feature. So two rules can become one."""
+    rules = [term for term in terms if isinstance(term, Rule)]
+    for rule in rules:
+        if len(rule.clauses) > 1:
+            yield from map(Rule, combinations(rule.clauses, len(rule.clauses) - 1))
+        if len(rule.clauses) == most_clauses:
+            continue
+        related = [other for other in rules if other is not rule and set(other.features) & set(rule.features)]
+        for clause in chain.from_iterable(other.clauses for other in related):
+            yield Rule((*rule.clauses, clause))
+            yield Rule((*rule.clauses, clause.opposite()))
 
 
 def _left_clause(node: np.void, subsets: np.ndarray) -> Clause:

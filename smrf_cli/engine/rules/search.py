@@ -13,7 +13,7 @@ from smrf_cli.engine.pct.grower import Grower
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.ranks import rank_features
 from smrf_cli.engine.pct.training import Training, make_channels, make_outputs, sparse_part, weighted_means
-from smrf_cli.engine.rules.candidates import feature_terms, tree_rules
+from smrf_cli.engine.rules.candidates import feature_terms, tree_rules, variants
 from smrf_cli.engine.rules.selection import Pool
 from smrf_cli.engine.rules.terms import Columns, Term
 from smrf_cli.engine.threads import Threads
@@ -46,7 +46,7 @@ class Search:
         self._values = whole.values[rows]
         self._ranks = rank_features(self._values, whole.ranks.nominal, Threads())
         self._columns = Columns(self._values)
-        self._pool = Pool(self._columns, self._weights)
+        self._pool = Pool(self._columns, self._weights, scope.limits.min_leaf)
         self._offered_features: set[int] = set()
         self._roots = np.sqrt(self._weights)[:, None]
         responses = _responses(whole, rows) * self._roots
@@ -58,11 +58,21 @@ class Search:
             picked = self._pool.pick(self._responses, ROUND_PENALTY, _terms_after(done + 1, scope.most_terms))
             fitted = self._pool.fitted(picked, self._responses, ROUND_PENALTY)
             self._responses[gaps] = fitted[gaps]  # a step of EM: gaps come to leave no residual
+            self._add_variants(picked)
 
-    def terms(self, penalty: float, count: int) -> list[Term]:
-        """The first of them are the best smaller sets."""
+    def ranked_terms(self, penalty: float) -> list[Term]:
+        """The first of them are good smaller sets."""
         selected = self._pool.select(self._responses, penalty, self._scope.most_terms)
-        return [self._pool.terms[place] for place in selected[:count]]
+        return [self._pool.terms[place] for place in selected]
+
+    def best_terms(self, penalty: float, count: int) -> list[Term]:
+        selected = self._pool.select(self._responses, penalty, self._scope.most_terms)[:count]
+        self._add_variants(selected)
+        return [self._pool.terms[place] for place in self._pool.exchange(selected, self._responses, penalty)]
+
+    def _add_variants(self, picked: list[int]) -> None:
+        terms = [self._pool.terms[place] for place in picked]
+        self._pool.add(list(variants(terms, self._scope.limits.max_depth)))
 
     def _candidates(self, residuals: np.ndarray, seeds: Sequence[int]) -> list[Term]:
         outputs = make_outputs(residuals)

@@ -3,10 +3,13 @@
 With centred terms Z and responses Y, a set of terms leaves the error min |Y - Z B|^2 + penalty |B|^2.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.pct.grower import LEAF_SLACK
 from smrf_cli.engine.rules.scaling import Scaling
 from smrf_cli.engine.rules.terms import Columns, Rule, Term, term_values
 
@@ -16,30 +19,48 @@ CLAUSE_DISCOUNT = 0.85  # of a rule's gain, for each feature that it tests
 BEND_DISCOUNT = 0.9  # of a linear term's, unless it spans
 WHOLE_RANGE = 0.95  # of the feature's values
 SURPLUS = 1.5  # times the terms that are wanted are picked, before the least useful are dropped
+MOST_CORRELATION = 0.9  # between two rules: a reader would take closer ones for the same
+NEGLIGIBLE = 1e-4  # of the responses' variance: no term is worth reading for less
+SLIGHT_PENALTY = 1e-3  # stands for none, and keeps dependent terms solvable
+BLOCK = 128  # terms that are scaled together; it bounds the memory
+
+
+class Dropped(NamedTuple):
+    term: int  # its place in the pool
+    cost: float
 
 
 class Pool:
     """Candidates that differ in some row. Their values are centred, scaled, and weighted by the root of the row's."""
 
-    def __init__(self, columns: Columns, weights: np.ndarray) -> None:
+    def __init__(self, columns: Columns, weights: np.ndarray, least_weight: float) -> None:
         self.terms: list[Term] = []
         self.values = np.zeros((0, columns.rows), np.float32)
         self._columns = columns
         self._weights = weights
+        self._least_weight = least_weight * (1 - LEAF_SLACK)  # of the rows that a rule covers, and of the others
         self._offered: set[Term] = set()
         self._coverages: set[bytes] = set()
         self._discounts = np.zeros(0)
+        self._squares = np.zeros(0)
+        self._is_rule = np.zeros(0, bool)
         self._products: dict[int, np.ndarray] = {}
 
     def add(self, offered: Sequence[Term]) -> None:
         """Of rules that cover the same rows, the first of the shortest stays."""
         terms = [term for term in sorted(offered, key=lambda term: len(term.features)) if self._admit(term)]
-        values = term_values(terms, self._columns)
-        scaled = Scaling.of(terms, values, self._weights).apply(values) * np.sqrt(self._weights)
+        blocks = [self._scaled(terms[first : first + BLOCK]) for first in range(0, len(terms), BLOCK)]
         self.terms += terms
-        self.values = np.vstack([self.values, scaled], dtype=np.float32)
+        self.values = np.vstack([self.values, *blocks])
         self._discounts = np.append(self._discounts, [self._discount(term) for term in terms])
+        self._squares = np.einsum("ij,ij->i", self.values, self.values).astype(float)
+        self._is_rule = np.array([isinstance(term, Rule) for term in self.terms], bool)
         self._products.clear()
+
+    def _scaled(self, terms: list[Term]) -> np.ndarray:
+        values = term_values(terms, self._columns)
+        scaled = Scaling.of(terms, values, self._weights).apply(values)
+        return (scaled * np.sqrt(self._weights)).astype(np.float32)
 
     def _admit(self, term: Term) -> bool:
         if term in self._offered:
@@ -47,10 +68,12 @@ class Pool:
         self._offered.add(term)
         if not isinstance(term, Rule):
             return True
-        coverage = np.packbits(term.covers(self._columns)).tobytes()
-        is_new = coverage not in self._coverages
+        covered = term.covers(self._columns)
+        coverage = np.packbits(covered).tobytes()
+        if coverage in self._coverages:
+            return False
         self._coverages.add(coverage)
-        return is_new
+        return bool(min(self._weights @ covered, self._weights @ ~covered) >= self._least_weight)
 
     def _discount(self, term: Term) -> float:
         if isinstance(term, Rule):
@@ -60,26 +83,59 @@ class Pool:
 
     def select(self, responses: np.ndarray, penalty: float, count: int) -> list[int]:
         """At most so many candidates, in an order of which every start is a good set too."""
-        picked = self.pick(responses, penalty, round(SURPLUS * count))
-        gram, cross = self._equations(picked, responses, penalty)
-        return [picked[place] for place in _by_elimination(gram, cross, self._discounts[picked])[:count]]
+        picked = self._without_echoes(self.pick(responses, penalty, round(SURPLUS * count)), responses)
+        dropped = [term for term, _ in self._eliminate(picked, responses, penalty)]
+        return dropped[::-1][:count]
 
-    def pick(self, responses: np.ndarray, penalty: float, count: int) -> list[int]:
-        """Forward selection. Each pick adds a row to a Cholesky factor, which updates all other candidates' gains."""
+    def exchange(self, picked: list[int], responses: np.ndarray, penalty: float) -> list[int]:
+        """Each in turn gives way to the candidate that adds most to the others, which is often a shorter form of it."""
+        kept = list(picked)
+        for term in reversed(picked):
+            others = [other for other in kept if other != term]
+            kept = self.pick(responses, penalty, len(kept), others)
+        return self._without_echoes(kept, responses)
+
+    def _without_echoes(self, picked: list[int], responses: np.ndarray) -> list[int]:
+        """A term that others all but repeat is picked only because sharing an effect lessens its penalty."""
+        least_cost = NEGLIGIBLE * (responses**2).sum()
+        steps = takewhile(lambda step: step.cost < least_cost, self._eliminate(picked, responses, SLIGHT_PENALTY))
+        echoes = {step.term for step in steps}
+        return [term for term in picked if term not in echoes]
+
+    def _eliminate(self, picked: list[int], responses: np.ndarray, penalty: float) -> Iterator[Dropped]:
+        """Backward elimination. With effects B and penalised Gram matrix G, dropping j costs |B_j|^2 / (G^-1)_jj."""
+        gram, cross = self._equations(picked, responses, penalty)
+        inverse = np.linalg.inv(gram)
+        discounts = self._discounts[picked]
+        kept = list(range(len(picked)))
+        while kept:
+            costs = discounts[kept] * ((inverse[kept] @ cross) ** 2).sum(axis=1) / inverse[kept, kept]
+            least = kept.pop(int(costs.argmin()))
+            yield Dropped(picked[least], float(costs.min()))
+            inverse -= np.outer(inverse[least], inverse[least] / inverse[least, least])
+
+    def pick(self, responses: np.ndarray, penalty: float, count: int, given: Sequence[int] = ()) -> list[int]:
+        """Forward selection, after those `given`. Each pick adds a row to a Cholesky factor, and updates all gains."""
         cross = (self.values @ responses.astype(np.float32)).astype(float)  # with the residuals
-        pivots = np.einsum("ij,ij->i", self.values, self.values).astype(float) + penalty
+        pivots = self._squares + penalty
         discounts = self._discounts.copy()
         factor = np.zeros((min(count, len(self.terms)), len(self.terms)))
         picked = []
         for step in range(len(factor)):
-            gains = discounts * np.einsum("ij,ij->i", cross, cross) / pivots
-            best = int(gains.argmax())
-            if not gains[best] > 0:
-                break
+            if step < len(given):
+                best = given[step]
+            else:
+                gains = discounts * np.einsum("ij,ij->i", cross, cross) / pivots
+                best = int(gains.argmax())
+                if not gains[best] > 0:
+                    break
             picked.append(best)
             discounts[best] = 0
+            products = self._products_with(best)
+            if self._is_rule[best]:
+                discounts[self._is_rule & (products**2 > MOST_CORRELATION**2 * self._squares * self._squares[best])] = 0
             root = np.sqrt(pivots[best])
-            factor[step] = (self._products_with(best) - factor[:step, best] @ factor[:step]) / root
+            factor[step] = (products - factor[:step, best] @ factor[:step]) / root
             cross -= np.outer(factor[step], cross[best] / root)
             pivots = np.maximum(pivots - factor[step] ** 2, penalty)  # only rounding takes one lower
         return picked
@@ -96,17 +152,3 @@ class Pool:
     def _equations(self, picked: list[int], responses: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
         values = self.values[picked].astype(float)
         return values @ values.T + penalty * np.eye(len(picked)), values @ responses
-
-
-def _by_elimination(gram: np.ndarray, cross: np.ndarray, discounts: np.ndarray) -> list[int]:
-    """Terms from the last to be dropped to the first. Dropping j costs |B_j|^2 / (gram^-1)_jj."""
-    inverse = np.linalg.inv(gram)
-    kept = list(range(len(gram)))
-    dropped = []
-    while kept:
-        effects = inverse[kept] @ cross
-        costs = discounts[kept] * (effects**2).sum(axis=1) / inverse[kept, kept]
-        least = kept.pop(int(costs.argmin()))
-        dropped.append(least)
-        inverse -= np.outer(inverse[least], inverse[least] / inverse[least, least])
-    return dropped[::-1]

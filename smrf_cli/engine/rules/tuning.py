@@ -7,6 +7,7 @@ import numpy as np
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.rules.effects import Rows, Trial
 from smrf_cli.engine.rules.search import Scope, Search
+from smrf_cli.engine.rules.selection import NEGLIGIBLE
 from smrf_cli.engine.rules.terms import Term
 from smrf_cli.engine.threads import Threads
 
@@ -17,7 +18,6 @@ EFFECT_PENALTIES = 4.0 ** np.arange(-3, 6)
 # Round figures. docs/rules.md names the tables that they were tried on.
 NEARLY_BEST = 0.005  # of the least error, which fewer terms may add,
 MOST_LOST_GAIN = 0.05  # unless that is more than this share of what the terms gain
-NEGLIGIBLE = 1e-4  # of the targets' variance: no term is worth reading for less
 PENALTY_SPREAD = np.log(4.0)  # the prior deviation of a target's log penalty from that of the search
 TEMPERING = 0.5  # of the held-out likelihood, since folds share their training rows
 # These bound the cost.
@@ -46,7 +46,7 @@ def choose_terms(
         seen = np.setdiff1d(rows, held)
         search = Search(training, seen, scope, seed)
         parts = Rows(training, seen), Rows(training, held)
-        return [Trial.of(search.terms(penalty, scope.most_terms), *parts) for penalty in SEARCH_PENALTIES]
+        return [Trial.of(search.ranked_terms(penalty), *parts) for penalty in SEARCH_PENALTIES]
 
     by_penalty = list(zip(*threads.map(try_fold, held_out), strict=True))
     errors = np.array(
@@ -60,7 +60,7 @@ def choose_terms(
     if not count:
         return nothing
     penalty = float(SEARCH_PENALTIES[best])
-    terms = Search(training, rows, scope, seed).terms(penalty, count)
+    terms = Search(training, rows, scope, seed).best_terms(penalty, count)
     return Chosen(terms, _output_penalties(by_penalty[best], count, penalty, owners))
 
 
@@ -93,7 +93,7 @@ def _output_penalties(trials: tuple[Trial, ...], count: int, penalty: float, own
     """The posterior mean of each target's log penalty. Held-out errors E of n rows have the likelihood E^(-n/2)."""
     by_output = [np.sum([trial.errors(each, count)[:, -1] for trial in trials], axis=0) for each in EFFECT_PENALTIES]
     errors = np.array([np.bincount(owners, each)[owners] for each in by_output])
-    known = np.sum([trial.held.gram[:, 0, 0] for trial in trials], axis=0)
+    known = sum(trial.held.gram[:, 0, 0] for trial in trials)
     likelihood = -known / 2 * np.log(np.maximum(errors, np.finfo(float).tiny))
     prior = -((np.log(EFFECT_PENALTIES / penalty) / PENALTY_SPREAD) ** 2) / 2
     posterior = TEMPERING * likelihood + prior[:, None]
