@@ -1,4 +1,4 @@
-"""Single trees, beam search and series. Beam search has no working peer, and is set against a stated baseline."""
+"""Single trees, beam search, rules and series. Those without a working peer are set against a stated baseline."""
 
 from functools import partial
 
@@ -6,9 +6,9 @@ from dtaidistance import dtw
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-from benchmarks.data import split
+from benchmarks.data import as_matrix, split
 from benchmarks.measure import THREADS, Case
-from smrf_cli import PCT, BeamRegressor, PCTRegressor
+from smrf_cli import PCT, BeamRegressor, PCTForestRegressor, PCTRegressor, RuleRegressor
 from smrf_cli.data.generators.tables import generate_table
 
 
@@ -52,6 +52,18 @@ def beam():
     )
 
 
+def rules():
+    data = split("wq")
+    X = data.matrix
+    Y = data.y.numbers
+    return Case(
+        "our random forest",
+        lambda: RuleRegressor(n_jobs=THREADS, random_state=0).fit(X, Y),
+        lambda: PCTForestRegressor(n_jobs=THREADS, random_state=0).fit(X, Y),
+        lambda model: data.quality(model.predict(as_matrix(data.test_X))),
+    )
+
+
 def series(count=2000, length=50):
     features = 10
     rows = generate_table("series", count, features, 1, length, 0.5, 0).rows
@@ -68,7 +80,12 @@ def series(count=2000, length=50):
     )
 
 
-CASES = {"fit tree, narrow": tree, "fit beam of 10 to 15 nodes, wq": beam, "fit DTW tree, 2,000 series of 50": series}
+CASES = {
+    "fit tree, narrow": tree,
+    "fit beam of 10 to 15 nodes, wq": beam,
+    "fit rules, wq": rules,
+    "fit DTW tree, 2,000 series of 50": series,
+}
 CASES |= {
     f"choose a tree's size, {name}": partial(sized_tree, name)
     for name in ("wq", "oes10", "narrow", "wide", "tall", "bibtex", "cellcycle_go")

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 HOW_TO_READ_RULES = (
-    "To the base, add the effects of each rule that holds, and those of each linear term for every unit past its start."
+    "To the base, add the effects of each rule that holds, and of each linear term for every unit past its start."
 )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.experiment.results import ModelRecord, Run
-from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Node
 from smrf_cli.report.cards import Range
 from smrf_cli.report.figure import COLORS, Picture, file_stem, panels
 from smrf_cli.report.table import ReportTable
@@ -45,6 +46,8 @@ def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
                 title = f"{name}, {model}: {kind.replace('_', ' ')}"
                 if kind == FindingKind.RANKING:
                     yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED)), points=table)
+                elif kind == FindingKind.RULES_IN_BRIEF:
+                    yield replace(ReportTable.of(stem, title, table, len(table.columns), HOW_TO_READ_RULES), wraps=True)
                 elif kind == FindingKind.SIZES:
                     continue  # it is drawn beside its tree
                 elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores

@@ -11,8 +11,8 @@ from smrf_cli.engine.rules.terms import Clause, Linear, Rule, Term
 
 BENDS = (0.25, 0.5, 0.75)  # the quantiles at which a linear term may start or end
 TAIL_FROM = 0.9  # the quantile at which a feature's upper tail starts
-STRAY_SHARE = 0.005  # of a feature's values, at each end. Terms that leave them out are offered too,
-LEAST_ORDINARY_SPAN = 0.8  # if the other values span less than this share of the range
+STRAY_SHARE = 0.005  # of a feature's values, at each end
+LEAST_ORDINARY_SPAN = 0.8  # of the range; where the other values span less, some terms leave the stray ones out
 
 
 def tree_rules(tree: Grown) -> Iterator[Rule]:
@@ -32,7 +32,7 @@ def tree_rules(tree: Grown) -> Iterator[Rule]:
 
 
 def variants(terms: Sequence[Term], most_clauses: int) -> Iterator[Rule]:
-    """Each rule with a clause less, and with one more from a rule that shares a feature. So two rules can become one."""
+    """Each rule with a clause less, and with one more from a rule that shares a feature. So two can become one."""
     rules = [term for term in terms if isinstance(term, Rule)]
     for rule in rules:
         if len(rule.clauses) > 1:

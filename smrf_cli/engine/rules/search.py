@@ -53,8 +53,10 @@ class Search:
         gaps = np.isnan(responses)
         self._responses = np.nan_to_num(responses)
         fitted = np.zeros(responses.shape)
-        for done, seeds in enumerate(np.reshape(np.array(tree_seeds(seed, ROUNDS * TREES), object), (ROUNDS, TREES))):
-            self._pool.add(self._candidates((self._responses - fitted) / self._roots, seeds))
+        seeds = tree_seeds(seed, ROUNDS * TREES)
+        for done in range(ROUNDS):
+            residuals = (self._responses - fitted) / self._roots
+            self._pool.add(self._candidates(residuals, seeds[done::ROUNDS]))
             picked = self._pool.pick(self._responses, ROUND_PENALTY, _terms_after(done + 1, scope.most_terms))
             fitted = self._pool.fitted(picked, self._responses, ROUND_PENALTY)
             self._responses[gaps] = fitted[gaps]  # a step of EM: gaps come to leave no residual

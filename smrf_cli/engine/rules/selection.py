@@ -13,13 +13,13 @@ from smrf_cli.engine.pct.grower import LEAF_SLACK
 from smrf_cli.engine.rules.scaling import Scaling
 from smrf_cli.engine.rules.terms import Columns, Rule, Term, term_values
 
-# A longer rule is the best of more tries, so more of its gain is luck, and it is harder to read. Of 1, 0.85 and 0.7,
-# this did best on the tables that docs/rules.md names.
+# A longer rule is the best of more tries, so more of its gain is luck, and it is harder to read. So with a bend.
+# docs/rules.md says which tables these values were tried on.
 CLAUSE_DISCOUNT = 0.85  # of a rule's gain, for each feature that it tests
-BEND_DISCOUNT = 0.9  # of a linear term's, unless it spans
-WHOLE_RANGE = 0.95  # of the feature's values
+BEND_DISCOUNT = 0.9  # of the gain of a linear term that has a bend
+WHOLE_RANGE = 0.95  # the share of a feature's values that a term without a bend spans
 SURPLUS = 1.5  # times the terms that are wanted are picked, before the least useful are dropped
-MOST_CORRELATION = 0.9  # between two rules: a reader would take closer ones for the same
+MOST_CORRELATION = 0.85  # between two rules: a reader would take closer ones for the same
 NEGLIGIBLE = 1e-4  # of the responses' variance: no term is worth reading for less
 SLIGHT_PENALTY = 1e-3  # stands for none, and keeps dependent terms solvable
 BLOCK = 128  # terms that are scaled together; it bounds the memory

@@ -40,11 +40,15 @@ class Clause:
         return self.holds_for(columns[self.feature])
 
     def holds_for(self, values: np.ndarray) -> np.ndarray:
+        if self.holds_if_missing:
+            return ~self._holds_if_known(values, not self.negated)
+        return self._holds_if_known(values, self.negated)
+
+    def _holds_if_known(self, values: np.ndarray, negated: bool) -> np.ndarray:
         if self.levels is not None:
-            passes = np.isin(values, self.levels)
-        else:
-            passes = values <= (np.inf if self.threshold is None else self.threshold)
-        return np.where(np.isnan(values), self.holds_if_missing, passes != self.negated)
+            return np.isin(values, self.levels, invert=negated) & ~np.isnan(values)
+        threshold = np.inf if self.threshold is None else self.threshold
+        return values > threshold if negated else values <= threshold
 
 
 @dataclass(frozen=True)

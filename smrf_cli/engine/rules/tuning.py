@@ -16,8 +16,8 @@ FOLDS = 5
 SEARCH_PENALTIES = 4.0 ** np.arange(-1, 4)
 EFFECT_PENALTIES = 4.0 ** np.arange(-3, 6)
 # Round figures. docs/rules.md names the tables that they were tried on.
-NEARLY_BEST = 0.005  # of the least error, which fewer terms may add,
-MOST_LOST_GAIN = 0.05  # unless that is more than this share of what the terms gain
+NEARLY_BEST = 0.005  # of the least error, which fewer terms may add
+MOST_LOST_GAIN = 0.05  # of what the terms gain, which fewer terms may lose
 PENALTY_SPREAD = np.log(4.0)  # the prior deviation of a target's log penalty from that of the search
 TEMPERING = 0.5  # of the held-out likelihood, since folds share their training rows
 # These bound the cost.

@@ -5,7 +5,6 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveFloat, PositiveInt
-from tabulate import tabulate
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.engine.pct.ranks import Matrix
@@ -22,7 +21,7 @@ from smrf_cli.models.tables.model import MOST_DESCRIBED, Member, TableModel
 from smrf_cli.models.tables.problem import Problem
 from smrf_cli.models.tables.rules.predictor import SumOfTerms, as_probabilities
 from smrf_cli.models.tables.rules.tidying import tidied
-from smrf_cli.models.tables.rules.words import TermTables
+from smrf_cli.models.tables.rules.words import TermTables, printed
 
 MOST_RULES = 200  # far more than anyone reads; the search's cost grows with the square
 
@@ -105,7 +104,5 @@ class RulesModel(TableModel):
         return {FindingKind.RULES_IN_BRIEF: self._in_brief(), FindingKind.RULES: self.rules}
 
     def in_words(self, heading: str) -> str:
-        brief = self._in_brief().rename(columns=str.capitalize)
-        table = tabulate(brief, "keys", showindex=False, disable_numparse=True, colalign=["left", "right", "left"])
         note = HOW_TO_READ_RULES if self.statistics()["rules"] else "No term beat the base in cross-validation."
-        return f"{table}\n{note}"
+        return f"{printed(self._in_brief())}\n{note}"

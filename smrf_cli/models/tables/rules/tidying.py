@@ -1,5 +1,6 @@
 """Terms as a person would write them. It happens before the effects are fitted, so what is printed is what predicts."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.engine.rules.terms import Clause, Columns, Linear, Rule, Term
 from smrf_cli.models.tables.thresholds import shortest_threshold
 
-KNOT_SLACK = 0.05  # of a linear term's deviation: how far its ends may move to be round
+KNOT_SLACK = 0.1  # of a linear term's deviation: how far its ends may move outwards to be round
 
 
 def tidied(term: Term, columns: Columns, features: Table) -> Term:
@@ -21,8 +22,8 @@ def tidied(term: Term, columns: Columns, features: Table) -> Term:
     for place, clause in enumerate(clauses):
         kind = features.kind(features.names[clause.feature])
         others = Rule((*clauses[:place], *clauses[place + 1 :]))
-        rounded = _with_round_threshold(clause, columns, others.covers(columns), kind)
-        clauses[place] = _with_usual_gaps(rounded, columns)
+        asked = others.covers(columns)
+        clauses[place] = _with_plain_gaps(_with_round_threshold(clause, columns, asked, kind), columns, asked)
     return Rule(tuple(clauses))
 
 
@@ -48,18 +49,21 @@ def _with_round_threshold(clause: Clause, columns: Columns, asked: np.ndarray, k
     return clause
 
 
-def _with_usual_gaps(clause: Clause, columns: Columns) -> Clause:
-    """Where training had no gap to learn from, one fares as most rows do."""
-    if np.isnan(columns[clause.feature]).any():
+def _with_plain_gaps(clause: Clause, columns: Columns, asked: np.ndarray) -> Clause:
+    """A clause speaks of gaps only where some met it. If the feature had none at all, one fares as most rows do."""
+    gaps = np.isnan(columns[clause.feature])
+    if gaps[asked].any():
         return clause
-    return replace(clause, holds_if_missing=bool(clause.holds(columns).mean() > 0.5))
+    return replace(clause, holds_if_missing=bool(not gaps.any() and clause.holds(columns).mean() > 0.5))
 
 
 def _with_round_ends(term: Linear, columns: Columns, kind: str) -> Linear:
     span = term.high - term.low
     slack = KNOT_SLACK * span * float((term.values(columns) / span).std())
 
-    def rounded(value: float) -> float:
-        return shortest_threshold(value - slack, value + slack, kind) if value - slack < value + slack else value
+    def roundest(least: float, most: float) -> float:
+        return shortest_threshold(least, math.nextafter(most, math.inf), kind)
 
-    return Linear(term.feature, rounded(term.low), rounded(term.high), rounded(term.if_missing))
+    low = roundest(term.low - slack, term.low)
+    high = roundest(term.high, term.high + slack)
+    return Linear(term.feature, low, high, roundest(term.if_missing - slack / 2, term.if_missing + slack / 2))

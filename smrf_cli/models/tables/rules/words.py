@@ -1,9 +1,13 @@
 """Terms and their effects as tables, in the data's units."""
 
+import math
+import re
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from tabulate import tabulate
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import TargetSchema
@@ -16,6 +20,9 @@ from smrf_cli.models.tables.thresholds import threshold_text
 
 BASE = "(base)"
 MOST_NAMED = 4  # effects in a line
+LEAST_NAMED = 0.1  # of a term's largest effect
+TERM_WIDTH = 50  # characters in the terminal, so that a line stays within 120
+EFFECTS_WIDTH = 56
 UNITS = {"date": "day", "time": "hour"}
 EXPONENT_FROM = 1e9
 WHOLE_FROM = 100  # three digits are enough, but 1,234 reads better than 1.23e+03
@@ -72,22 +79,23 @@ class TermTables:
         ]
 
     def _effects_text(self, effects: np.ndarray, is_base: bool) -> str:
-        """All in their order if they are few, and otherwise the largest first."""
+        """The largest, in the targets' order if those are few."""
         # The first of two levels only mirrors the second.
         mirrors = [self.schema.columns[name].start for name, levels in self.schema.levels.items() if len(levels) == 2]
         outputs = np.delete(np.arange(len(effects)), mirrors)
+        sizes = np.abs(effects * self.predictor.output_scales)
+        named = outputs if is_base else outputs[sizes[outputs] >= LEAST_NAMED * sizes[outputs].max()]
         if len(outputs) > MOST_NAMED:
-            sizes = np.abs(effects * self.predictor.output_scales)[outputs]
-            outputs = outputs[np.argsort(-sizes, kind="stable")]
+            named = named[np.argsort(-sizes[named], kind="stable")[:MOST_NAMED]]
         names = self._output_names()
         parts = []
-        for output in outputs[:MOST_NAMED]:
+        for output in named:
             kind = self.schema.types.get(names[output], "")
             if is_base and kind in MICROSECONDS:
                 parts.append(f"{names[output]} {moment_text(effects[output], kind)}")
             else:
                 parts.append(f"{names[output]} {_number(effects[output], '' if is_base else '+')}")
-        return ", ".join([*parts, "..."] if len(outputs) > MOST_NAMED else parts)
+        return ", ".join([*parts, "..."] if len(named) < len(outputs) else parts)
 
     def term_text(self, term: Term) -> str:
         if not isinstance(term, Linear):
@@ -113,10 +121,33 @@ class TermTables:
         return Turn(Condition(name, "", threshold, passing, plain.holds_if_missing, had_gaps), not clause.negated)
 
 
+def printed(brief: pd.DataFrame) -> str:
+    rows = [
+        [_wrapped(term, " (?=and |per )", TERM_WIDTH), coverage, _wrapped(effects, "(?<=,) ", EFFECTS_WIDTH)]
+        for term, coverage, effects in brief.itertuples(index=False)
+    ]
+    header = [name.capitalize() for name in brief.columns]
+    return tabulate(rows, header, disable_numparse=True, colalign=["left", "right", "left"])
+
+
+def _wrapped(text: str, breaks: str, width: int) -> str:
+    """Lines end at the spaces that `breaks` matches, unless a part is too long by itself. Later ones are indented."""
+    first, *parts = re.split(breaks, text)
+    lines = [first]
+    for part in parts:
+        if len(f"{lines[-1]} {part}") <= width:
+            lines[-1] += f" {part}"
+        else:
+            lines.append(f"  {part}")
+    return "\n".join(textwrap.fill(line, width, subsequent_indent="  ", break_on_hyphens=False) for line in lines)
+
+
 def _number(value: float, sign: str) -> str:
     return f"{value:{sign}.0f}" if WHOLE_FROM <= abs(value) < EXPONENT_FROM else f"{value:{sign}.3g}"
 
 
 def _percent(share: float) -> str:
-    """Never 0% for a rule that covers some rows."""
+    """Never 0% for a term that covers some rows, nor 100% for one that leaves some out."""
+    if share > 0.99 and not math.isclose(share, 1):
+        return ">99%"
     return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
