@@ -21,8 +21,9 @@ from smrf_cli.models.tables.thresholds import threshold_text
 BASE = "(base)"
 MOST_NAMED = 4  # effects in a line
 LEAST_NAMED = 0.1  # of a term's largest effect
-TERM_WIDTH = 50  # characters in the terminal, so that a line stays within 120
-EFFECTS_WIDTH = 56
+TERM_WIDTH = 46  # characters in the terminal, so that a line stays within 120
+EFFECTS_WIDTH = 60
+MOST_EFFECTS_TEXT = 110  # characters; where names are long, fewer are named
 UNITS = {"date": "day", "time": "hour"}
 EXPONENT_FROM = 1e9
 WHOLE_FROM = 100  # three digits are enough, but 1,234 reads better than 1.23e+03
@@ -95,7 +96,9 @@ class TermTables:
                 parts.append(f"{names[output]} {moment_text(effects[output], kind)}")
             else:
                 parts.append(f"{names[output]} {_number(effects[output], '' if is_base else '+')}")
-        return ", ".join([*parts, "..."] if len(named) < len(outputs) else parts)
+        while len(outputs) > MOST_NAMED and len(parts) > 1 and len(", ".join(parts)) > MOST_EFFECTS_TEXT:
+            parts.pop()
+        return ", ".join([*parts, "..."] if len(parts) < len(outputs) else parts)
 
     def term_text(self, term: Term) -> str:
         if not isinstance(term, Linear):
@@ -123,7 +126,7 @@ class TermTables:
 
 def printed(brief: pd.DataFrame) -> str:
     rows = [
-        [_wrapped(term, " (?=and |per )", TERM_WIDTH), coverage, _wrapped(effects, "(?<=,) ", EFFECTS_WIDTH)]
+        [_wrapped(term, " (?=and |per )", TERM_WIDTH), coverage, _wrapped(effects, r"(?<=,) (?!\.)", EFFECTS_WIDTH)]
         for term, coverage, effects in brief.itertuples(index=False)
     ]
     header = [name.capitalize() for name in brief.columns]
