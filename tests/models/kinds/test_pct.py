@@ -40,7 +40,7 @@ SMALL = {
 def expected_failures(estimator):
     weights = "a weight of 2 is not quite a repeated row: samples and folds draw rows, and rounding breaks ties"
     failures = {f"check_sample_weight_equivalence_on_{form}_data": weights for form in ("dense", "sparse")}
-    if type(estimator).__name__ in ("PCTForestClassifier", "BeamClassifier"):
+    if type(estimator).__name__ == "PCTForestClassifier":
         failures["check_classifiers_multilabel_output_format_predict_proba"] = "pure leaves score exactly 0 and 1"
     return failures
 
