@@ -20,6 +20,8 @@ PERCENTAGE_LABELLED = 5
 SUPERVISIONS = [step / 10 for step in range(11)]
 F_TEST_LEVELS = [0.001, 0.005, 0.01, 0.05, 0.1, 0.125]  # those that its users tune over
 SHRINKAGES = [0, 1, 4, 16]  # in rows; a coarse scale, since each costs three fits
+LEAST_ROWS_TO_CHOOSE_BY = 10  # two in each of five folds; with fewer, no split could show its worth
+SMALL_SAMPLE_LEVEL = 0.05  # the conventional one
 
 _ENSEMBLES = {"Bagging": "bagging", "RForest": "random_forest", "ExtraTrees": "extra_trees"}
 _VOTES = {"ProbabilityDistribution": "probability", "Majority": "majority"}
@@ -107,7 +109,6 @@ class ModelSection:
             if self._is_pruned(pruning) and not size.is_limit:
                 self._shrink_in_place_of(pruning, levels)
         elif tunes_size or (self._is_pruned(pruning) and not size.is_limit):
-            self.settings.approximate(pruning, "cross-validation chooses the tree's size and shrinkage in its place")
             self._use_prune_set("path")
         else:
             self.keys["f_test"] = 1
@@ -281,10 +282,24 @@ class ModelSection:
         weights = self.settings.take("SemiSupervised", "PossibleWeights").numbers(most=1) or SUPERVISIONS
         self.keys["supervision"] = weights if len(weights) > 1 else weights[0]
 
-    def hide_labels(self, dataset: TableDataset) -> None:
+    def complete(self, dataset: TableDataset) -> None:
+        """With what depends on the rows."""
+        labelled = dataset.table.targets.informative[: dataset.training_size]
+        if self.name == "tree" and "f_test" not in self.keys and "f_test" not in self.keys.get("grid", {}):
+            self._choose_size(labelled.sum())
+        if self.switches.semi_supervised and labelled.all():
+            self._hide_labels()
+
+    def _choose_size(self, rows: int) -> None:
+        pruning = self.settings.peek("Tree", "PruningMethod")
+        if rows >= LEAST_ROWS_TO_CHOOSE_BY:
+            self.settings.approximate(pruning, "cross-validation chooses the tree's size and shrinkage in its place")
+        else:
+            self.keys["f_test"] = SMALL_SAMPLE_LEVEL
+            self.settings.approximate(pruning, f"{rows} rows are too few for inner folds, so an F-test takes its place")
+
+    def _hide_labels(self) -> None:
         """Given no unlabelled rows, Clus makes some."""
-        if not (self.switches.semi_supervised and dataset.table.targets.informative[: dataset.training_size].all()):
-            return
         setting = self.settings.take("SemiSupervised", "PercentageLabeled")
         percentage = setting.number(PERCENTAGE_LABELLED, most=100)
         if percentage == 0:

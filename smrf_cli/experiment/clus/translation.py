@@ -45,7 +45,7 @@ class Translation:
         data = DataSection(settings, switches)
         model = ModelSection(settings, switches, data)
         model.translate()  # first, since it decides what the prune set is for
-        model.hide_labels(data.translate())
+        model.complete(data.translate())
         seed = _seed(settings)
         pass_over_the_rest(settings, switches)
         return cls(settings, switches, data, {model.name: model.keys}, seed)

@@ -68,6 +68,13 @@ def test_roles(translate, attributes, targets, features, clustered):
     assert table.keys[0] == "r0"
 
 
+def test_a_few_rows_get_the_f_test(translate, folder):
+    folder("d.arff", arff(6))
+    done = translate("")
+    assert done.model["f_test"] == 0.05
+    assert "6 rows are too few" in done.under("Approximated")
+
+
 def test_rules_do_without_clustering(translate):
     done = translate("[Attributes]; Target = 5; Clustering = 2-5", "-rules")
     assert done.table.clustered is None
