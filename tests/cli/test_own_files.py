@@ -55,7 +55,8 @@ def test_new_data_is_read_as_the_training_data_was(smrf):
     rows.assign(y=(days >= "2021-02-01") * 10 + np.arange(60) % 2).to_csv(
         "t.csv", sep=";", index=False, encoding="cp1252"
     )
-    printed = smrf("train", spec(path="t.csv", targets="y", encoding="cp1252", missing=[-200]))
+    written = spec(path="t.csv", targets="y", encoding="cp1252", missing=[-200])
+    printed = smrf("train", written, "--set", "models.m.shrinkage=0")
     assert "Tag <= 2021-01-31" in printed
     assert "12:00" not in printed
     new = "Tag;Höhe\n02/01/2021;-200\n01/02/2021;1.000\n"
