@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -47,7 +46,7 @@ def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
                 if kind == FindingKind.RANKING:
                     yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED)), points=table)
                 elif kind == FindingKind.RULES_IN_BRIEF:
-                    yield replace(ReportTable.of(stem, title, table, len(table.columns), HOW_TO_READ_RULES), wraps=True)
+                    yield ReportTable.of(stem, title, table, len(table.columns), HOW_TO_READ_RULES)
                 elif kind == FindingKind.SIZES:
                     continue  # it is drawn beside its tree
                 elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores

@@ -34,7 +34,6 @@ class ReportTable:
     numbers: pd.DataFrame  # the same content unrounded, for CSV
     best: set[tuple[int, int]] = field(default_factory=set)  # row and column
     note: str = ""
-    wraps: bool = False  # its cells are phrases, which a page may break into lines
 
     @classmethod
     def of(cls, name: str, title: str, numbers: pd.DataFrame, label_columns: int = 1, note: str = "") -> Self:
