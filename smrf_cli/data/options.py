@@ -25,6 +25,7 @@ def _check_encoding(given: str) -> str:
     return given
 
 
+Transform = Literal["hellinger", "log1p"]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | Path) else value)]
 
 
@@ -99,6 +100,7 @@ class HierarchyOptions(Section):
         None, description="A table of key and class, or a GAF file; `column` then holds each row's key."
     )
     leave_out: Names = Field([], description="Classes that are predicted but not scored.")
+    score_top_terms: bool = Field(False, description="Score GO's three top terms too, as Clus does.")
     feature_depth: PositiveInt = Field(1, description="Where other columns are the targets: levels used as features.")
 
 
@@ -114,8 +116,14 @@ class SharedOptions(FileOptions):
 
 
 class ColumnOptions(SharedOptions):
-    targets: Names = Field([], description="Tables: the columns to predict.")
+    targets: Names = Field([], description="Tables: the columns to predict. With none, the rows are clustered.")
     features: Names = Field([], description="Tables: the columns to predict from; all others, if not given.")
+    clustering: Names = Field(
+        [], description="Tables: the columns that splits make alike, in place of the targets. They keep any other role."
+    )
+    transform: Transform | None = Field(
+        None, description="Tables: of numeric targets, as they are read. Scores and predictions are on that scale."
+    )
     key: str | None = Field(
         None, description="Tables: the column that names rows. It is no feature, and stands first in predictions."
     )

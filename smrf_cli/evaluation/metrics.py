@@ -7,6 +7,7 @@ class Metric(NamedTuple):
     title: str
     direction: int  # 1 if higher is better, -1 if lower, 0 if neither
     style: str = ".3f"
+    on_request: bool = False  # summary tables show it only where models are compared by it
 
 
 # The metrics of summary tables, in the order of their columns. `scores.csv` may hold more.
@@ -15,6 +16,7 @@ METRICS = {
     "average_precision": Metric("AP", 1),
     "brier": Metric("Brier", -1),
     "distance": Metric("Distance", -1, ".4g"),
+    "relative_error": Metric("Relative error", -1, on_request=True),
     "rrmse": Metric("RRMSE", -1),
     "rmse": Metric("RMSE", -1, ".4g"),
     "correlation": Metric("Correlation", 1),
@@ -24,8 +26,10 @@ METRICS = {
     "accuracy": Metric("Accuracy", 1, ".4f"),
     "planted_found": Metric("Planted found", 1, ".2f"),
     "diversity": Metric("Diversity", 0),
+    "supervision": Metric("Supervision", 0, ".2f"),
     "questions": Metric("Questions", 0, ".1f"),
     "trisc": Metric("TRISC", 0, ".2f"),
+    "rules": Metric("Rules", 0, ".1f"),
     "nodes": Metric("Nodes", 0, ",.0f"),
     "fit_seconds": Metric("Fit (s)", 0, ".3f"),
 }

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.models.base import Model
-from smrf_cli.models.description import Explanation
+from smrf_cli.models.description import Explanation, FindingKind
 
 BLOCK_ROWS = 2**14  # hashed at a time, so that a table in columns is never copied whole
 
@@ -41,6 +41,7 @@ class Dataset(ABC):
     pools_folds: ClassVar[bool]  # headline figures pool all predictions, instead of averaging over folds
 
     training_size: int  # the examples after these are a fixed test set
+    validation_size: int = 0  # the last of the training examples, on which tuning chooses
     groups: np.ndarray | None = None
     given_folds: np.ndarray | None = None
 
@@ -92,6 +93,10 @@ class Dataset(ABC):
         """Metrics of a model against what is known of how the data was made."""
         return {}
 
+    def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
+        """What only the data can tell of the leaves of a model that was fitted on these examples."""
+        return {}
+
     @abstractmethod
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame: ...
 
@@ -102,7 +107,7 @@ class Dataset(ABC):
     @cached_property
     def digest(self) -> str:
         splitting = [None if each is None else each.tolist() for each in (self.groups, self.given_folds)]
-        return _digest((self._content(), self.training_size, splitting))
+        return _digest((self._content(), self.training_size, self.validation_size, splitting))
 
 
 def _digest(content: Any) -> str:

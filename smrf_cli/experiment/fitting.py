@@ -14,6 +14,7 @@ from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.recurrence import compared_rows
 from smrf_cli.experiment.results import Finding
 from smrf_cli.experiment.spec_file import Variant
+from smrf_cli.experiment.table_dataset import TableDataset
 from smrf_cli.models import registry
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import Tuning
@@ -40,6 +41,8 @@ class Fitted:
 
 
 def train(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Fitted:
+    if (kept := trial.variants[0].settings.labelled_rows) and isinstance(dataset, TableDataset):
+        dataset = dataset.with_few_labels(split.train, kept, split.seed)  # before tuning, which must not see more
     started = _processor_seconds(jobs)
     variant = _tune(dataset, trial.variants, trial.tuning, split, jobs) if trial.tuning else trial.variants[0]
     model = _fit(dataset, variant, split, jobs)
@@ -62,10 +65,9 @@ def _fit(dataset: Dataset, variant: Variant, split: Split, jobs: int) -> Model:
 
 def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Split, jobs: int) -> Variant:
     """Only the split's training rows take part."""
-    rows, metric = split.train, tuning.metric or dataset.main_metric
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    folds = assign_folds(dataset.strata()[rows], tuning.folds, np.random.default_rng(split.seed), groups)
-    inner = [replace(split, train=rows[folds != fold], test=rows[folds == fold]) for fold in np.unique(folds)]
+    metric = tuning.metric or dataset.main_metric
+    rows = split.train
+    inner = [replace(split, train=rows[~held], test=rows[held]) for held in _held_for_tuning(dataset, tuning, split)]
 
     def merit(variant: Variant) -> float:
         predicted = [
@@ -75,6 +77,17 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
         return float(np.nan_to_num(DIRECTIONS[metric] * dataset.assess(predicted).metrics[metric], nan=-np.inf))
 
     return max(variants, key=merit)
+
+
+def _held_for_tuning(dataset: Dataset, tuning: Tuning, split: Split) -> list[np.ndarray]:
+    """Masks of the split's training rows: the validation set, or else each inner fold."""
+    rows = split.train
+    validating = rows >= dataset.training_size - dataset.validation_size
+    if validating.any() and not validating.all():
+        return [validating]
+    groups = None if dataset.groups is None else dataset.groups[rows]
+    folds = assign_folds(dataset.strata()[rows], tuning.folds, np.random.default_rng(split.seed), groups)
+    return [folds == fold for fold in np.unique(folds)]
 
 
 def sizes_of(trial: Trial) -> list[int | None]:

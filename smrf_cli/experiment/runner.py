@@ -24,13 +24,16 @@ from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
 from smrf_cli.files import OutputFolder
+from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage.model_file import write_model
+from smrf_cli.models.tables.leaf_tables import in_brief
 from smrf_cli.notices import notify
 
 # Seconds between updates of the progress bar. In a log each one stays.
 TERMINAL_INTERVAL = 0.2
 LOG_INTERVAL = 10
+MOST_REPORTED_LEAVES = 200  # longer tables only get their files
 
 
 @dataclass
@@ -40,6 +43,7 @@ class Runner:
     out: OutputFolder
     jobs: int
     failures: list[workers.Failure] = field(default_factory=list)
+    leaf_files: dict[str, str] = field(default_factory=dict)  # by model file
 
     def __post_init__(self) -> None:
         self.record = self._new_record()
@@ -89,8 +93,21 @@ class Runner:
         record = scoring.describe(trial, fitted.model.describe(), findings)
         record.verdicts = fitted.model.verdicts()
         record.examples = self.datasets[trial.dataset].explained(fitted.model, trial.splits[0].train)
+        tables = self._write_leaves(trial, fitted.model)
         self._enter(trial, record, "train")
+        for kind, table in tables.items():
+            if kind.is_shown and len(table) <= MOST_REPORTED_LEAVES:
+                record.findings[str(kind)] = Finding.of(in_brief(table))
+        if FindingKind.LEAVES in tables:
+            self.leaf_files[name] = finding_file("train", trial.dataset, trial.model, FindingKind.LEAVES)
         return name
+
+    def _write_leaves(self, trial: Trial, model: Model) -> dict[FindingKind, pd.DataFrame]:
+        (split,) = trial.splits
+        tables = model.leaf_tables | self.datasets[trial.dataset].leaf_tables(model, split.train)
+        for kind, table in tables.items():
+            self.out.write_csv(finding_file("train", trial.dataset, trial.model, kind), table)
+        return tables
 
     def cross_validate(self, scheduler: str | None = None) -> None:
         with announcing_compilation():

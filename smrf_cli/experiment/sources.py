@@ -1,13 +1,16 @@
 """From a spec's `data:` to data sets."""
 
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats.arff.bags import holds_bags
+from smrf_cli.data.formats.fold_lists import read_folds
 from smrf_cli.data.formats.frames import frame_sheet
-from smrf_cli.data.formats.opening import open_sheet
+from smrf_cli.data.formats.opening import open_graph_sheets, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.names import find_name, select_names
@@ -18,8 +21,9 @@ from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows
-from smrf_cli.experiment.spec import KEYS_OF, Source, TableRecipe
+from smrf_cli.experiment.spec import KEYS_OF, Source, Spec, TableRecipe
 from smrf_cli.experiment.spec_file import SpecFile
+from smrf_cli.experiment.spec_text import Keys, SpecText
 from smrf_cli.experiment.table_dataset import TableDataset
 
 MOST_SCORES = 2 * 10**8  # rows times the levels of one nominal target: 1.6 GB
@@ -27,6 +31,17 @@ MOST_SCORES = 2 * 10**8  # rows times the levels of one nominal target: 1.6 GB
 
 def load_datasets(file: SpecFile) -> dict[str, Dataset]:
     return {name: _load(file, name) for name in file.spec.data}
+
+
+def load_unwritten(keys: dict[str, Any]) -> Dataset:
+    """The data set of a spec that is still being made. Its paths start from the current folder."""
+    spec = Spec.model_validate({"data": {"data": keys}})
+    return _load(SpecFile(spec, _Unwritten(Path("spec.yaml"))), "data")
+
+
+class _Unwritten(SpecText):
+    def place(self, keys: Keys) -> str:
+        return "this spec"
 
 
 def _load(file: SpecFile, name: str) -> Dataset:
@@ -41,68 +56,108 @@ def _load(file: SpecFile, name: str) -> Dataset:
             fetch(each)
         train, test = list(map(fetch, entry.train)), test or list(map(fetch, entry.test))
         last_targets = entry.last_targets
-    _refuse_repeated_files(file, name, train, test)
+    validation = [file.locate(path) for path in source.validation]
+    if not source.allow_overlap:
+        _refuse_repeated_files(file, name, {"path": train, "validation": validation, "test": test})
     sheets: list[Sheet] = []
     if isinstance(source.generate, TableRecipe):
         rows, options = generate_rows(source.generate, file.spec.seed)
         sheets.append(frame_sheet(rows, file.path))
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
-    elif not _names_a_table(source, train):
+    elif not (_names_a_table(source, train) or _is_plain_table(file, source, train)):
         _refuse_stray_keys(file, name, "tables", "without `targets:`, the data is read as graphs")
         from smrf_cli.experiment.graph_sources import load_graphs  # a table has no use for that engine
 
         return load_graphs(file, name, train, test)
     _refuse_stray_keys(file, name, "graphs", "the data is a table")
-    sheets += [open_sheet(path, source, source.sparse_index) for path in train + test]
+
+    def opened(paths: list[Path]) -> list[Sheet]:
+        return [open_sheet(path, source, source.sparse_index) for path in paths]
+
+    sheets += opened(train)
     if last_targets and not (source.targets or source.series):
         source = source.model_copy(update={"targets": sheets[0].names[-last_targets:]})
-    return _table_dataset(Parts(sheets, source, file.locate), source, len(sheets) - len(test))
+    unlabelled = opened([file.locate(path) for path in source.unlabelled])
+    places = range(len(sheets), len(sheets) + len(unlabelled))
+    parts = Parts([*sheets, *unlabelled, *opened(validation + test)], source, file.locate, unlabelled=places)
+    return _table_dataset(parts, source, len(parts.sheets) - len(test))
 
 
 def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDataset:
     table, trained = read_parts(parts, training_files), parts.sheets[:training_files]
     _refuse_countless_levels(table, parts.first)
 
-    def training_keys(role: str, column: str) -> np.ndarray:
-        having = [sheet for sheet in parts.sheets if sheet in trained or sheet.find(column)]
-        return overlap.training_keys([(each.path, each.keys(column)) for each in having], training_files, role, column)
+    def training_keys(role: str, column: str, training: list[Sheet]) -> np.ndarray:
+        having = training + [sheet for sheet in parts.sheets[training_files:] if sheet.find(column)]
+        return overlap.training_keys([(each.path, each.keys(column)) for each in having], len(training), role, column)
 
-    groups = training_keys("group", source.group) if source.group else None
-    if len(parts.sheets) > 1 and not source.public:  # a published split stands as it is
+    groups = training_keys("group", source.group, trained) if source.group else None
+    if len(parts.sheets) > 1 and not (source.public or source.allow_overlap):  # a published split stands as it is
         if parts.key:
-            training_keys("key", parts.key)
-        _refuse_shared_rows(table, parts.sheets)
+            training_keys("key", parts.key, [each for at, each in enumerate(trained) if at not in parts.unlabelled])
+        _refuse_shared_rows(table, parts)
+    training_size = sum(map(len, trained))
+    folds = None
+    if source.fold:
+        folds = one_spelling(np.concatenate([each.keys(source.fold) for each in trained]))
+    elif source.fold_file:
+        folds = read_folds(parts.locate(source.fold_file), training_size)
     return TableDataset(
         table=table,
-        training_size=sum(map(len, trained)),
+        training_size=training_size,
+        validation_size=sum(map(len, trained[training_files - len(source.validation) :])),
         groups=groups,
-        given_folds=one_spelling(np.concatenate([each.keys(source.fold) for each in trained])) if source.fold else None,
+        given_folds=folds,
         distance=source.distance,
         planted=select_names(source.planted, table.features.names, parts.first.path, "planted"),
     )
 
 
 def _names_a_table(source: Source, paths: list[Path]) -> bool:
-    if source.targets or source.target_file or source.hierarchy or source.series:
+    if source.targets or source.target_file or source.hierarchy or source.series or source.clustering:
+        return True
+    if "targets" in source.model_fields_set:  # an empty list
         return True
     return bool(paths) and format_suffix(paths[0]) == ".arff" and not holds_bags(paths[0], source.encoding)
 
 
-def _refuse_repeated_files(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> None:
-    resolved = [path.resolve() for path in train + test]
-    for place, path in enumerate(resolved):
-        if (first := resolved.index(path)) < place:
-            key = "path" if place < len(train) else "test"
-            fault = "is training data too" if first < len(train) <= place else "is listed twice"
-            raise file.error(("data", name, key), f"{path.name} {fault}. Name a file of other examples.")
+def _is_plain_table(file: SpecFile, source: Source, paths: list[Path]) -> bool:
+    """Whether neither the spec nor the file has anything to do with graphs."""
+    families = {settings.reads for settings in file.spec.models.values()}
+    if not paths or families != {"tables"} or source.model_fields_set & KEYS_OF["graphs"]:
+        return False
+    return open_graph_sheets(paths[0], source).objects.find(source.graph) is None
 
 
-def _refuse_shared_rows(table: LabelledTable, sheets: list[Sheet]) -> None:
-    prints = overlap.fingerprint(table.features.values, table.targets.numbers, table.targets.classes)
-    by_file = np.split(prints, np.cumsum([len(sheet) for sheet in sheets])[:-1])
-    files = [overlap.Examples(sheet.origin, some) for sheet, some in zip(sheets, by_file, strict=True)]
-    chance = overlap.chance_of_twins(table.features.values) * overlap.chance_of_twins(table.targets.numbers)
-    overlap.refuse_shared_examples(files, chance)
+def _refuse_repeated_files(file: SpecFile, name: str, paths_by_key: dict[str, list[Path]]) -> None:
+    seen: dict[Path, str] = {}
+    for key, paths in paths_by_key.items():
+        for path in map(Path.resolve, paths):
+            if path in seen:
+                fault = "is listed twice" if seen[path] == key else "is training data too"
+                error = file.error(("data", name, key), f"{path.name} {fault}. Name a file of other examples.")
+                raise overlap.SharedExamples(str(error))
+            seen[path] = key
+
+
+def _refuse_shared_rows(table: LabelledTable, parts: Parts) -> None:
+    """An unlabelled file is compared by its features alone, since its rows shape a semi-supervised tree."""
+    starts = np.cumsum([len(sheet) for sheet in parts.sheets])[:-1]
+
+    def by_file(prints: np.ndarray) -> list[overlap.Examples]:
+        pieces = np.split(prints, starts)
+        return [overlap.Examples(sheet.origin, some) for sheet, some in zip(parts.sheets, pieces, strict=True)]
+
+    values = table.features.values
+    chance = overlap.chance_of_twins(values)
+    labelled = [place for place in range(len(parts.sheets)) if place not in parts.unlabelled]
+    files = by_file(overlap.fingerprint(values, table.targets.numbers, table.targets.classes))
+    whole_chance = chance * overlap.chance_of_twins(table.targets.numbers)
+    overlap.refuse_shared_examples([files[place] for place in labelled], whole_chance)
+    if parts.unlabelled:
+        files = by_file(overlap.fingerprint(values))
+        for pair in product(labelled, parts.unlabelled):
+            overlap.refuse_shared_examples([files[place] for place in pair], chance)
 
 
 def _refuse_countless_levels(table: LabelledTable, sheet: Sheet) -> None:

@@ -72,6 +72,10 @@ class SpecFile:
         settings = self.spec.models[model]
         if settings.tune and not settings.grid:
             raise self.error(("models", model, "tune"), "there is nothing to choose from. Add a `grid:` of settings.")
+        if settings.tune and "labelled_rows" in settings.grid:
+            raise self.error(
+                ("models", model, "grid", "labelled_rows"), "this cannot be tuned. Give it one value, outside the grid."
+            )
         varied = self._vary(settings, settings.grid, ("models", model, "grid"), "models")
         return [Variant(chosen, each) for chosen, each in varied]
 

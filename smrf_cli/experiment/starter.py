@@ -1,7 +1,6 @@
 """A first spec for a data file, with the keys that settle each doubt about it."""
 
 import json
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,12 +11,12 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix, require_file
 from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import Doubt, InputError, merge_keys
-from smrf_cli.experiment import guessing
+from smrf_cli.experiment import guessing, species
 from smrf_cli.experiment.dataset import Dataset
-from smrf_cli.experiment.sources import load_datasets
-from smrf_cli.experiment.spec import Spec, can_name_file
-from smrf_cli.experiment.spec_file import SpecFile
-from smrf_cli.experiment.spec_text import SpecText
+from smrf_cli.experiment.sources import load_unwritten
+from smrf_cli.experiment.spec import can_name_file
+from smrf_cli.experiment.spec_text import comment, relative_path
+from smrf_cli.experiment.table_dataset import TableDataset
 
 MODELS = {
     "graphs": """\
@@ -27,6 +26,7 @@ MODELS = {
     "tables": """\
   baseline: {kind: baseline}  # what any model has to beat
   tree: {kind: pct}  # one readable tree
+  rules: {kind: rules}  # at most 20 lines that add up; often as accurate as a forest
   forest: {kind: random_forest}
   # auto: {kind: auto_forest}  # slower, and usually the most accurate""",
 }
@@ -40,6 +40,7 @@ COMMENTS = {
     "labels": "MAKE THIS: a CSV with each image's id or file name, and a column `label`",
     "key": "names the rows, and stands first in predictions",
     "group": "equal values stay in one fold",
+    "transform": "CHECK: the targets look like species; this compares sites by their shares of each",
     "missing": "CHECK: these values count as missing",
 }
 OFFERS = {
@@ -48,6 +49,7 @@ OFFERS = {
     "group": "site  # a column whose equal values must stay in one fold",
     "test": "later.csv  # score on this file, in place of cross-validation",
 }
+SPECIES_OFFERS = {"ignore": "[richness]  # leave out any column that was worked out from the species"}
 MOST_FOLDS = 10
 
 
@@ -75,18 +77,23 @@ class Starter:
         keys = self._files(spec.parent) | self.keys
         is_table = dataset.holds == "tables" if dataset else bool({"targets", "target_file"} & keys.keys())
         summary = dataset.summary().split("; ") if dataset else []
+        models = MODELS["tables" if is_table else "graphs"]
+        offers = OFFERS
+        if dataset and "transform" in keys:
+            models = species.suited_models(models, len(dataset))
+            offers = OFFERS | SPECIES_OFFERS
         count = MOST_FOLDS if not dataset else len(dataset) if dataset.groups is None else len(set(dataset.groups))
         return "\n".join(
             [
-                *map(_comment, summary),
-                *map(_comment, self.notes),
+                *map(comment, summary),
+                *map(comment, self.notes),
                 "seed: 0",
                 "data:",
                 f"  {_yaml(data_name(self.data))}:",
                 *(f"    {key}: {_yaml(value)}  # {self._explain(key)}" for key, value in keys.items()),
-                *(f"    # {key}: {offer}" for key, offer in OFFERS.items() if key not in keys),
+                *(f"    # {key}: {offer}" for key, offer in offers.items() if key not in keys),
                 "models:",
-                MODELS["tables" if is_table else "graphs"],
+                models,
                 f"evaluation: {{folds: {max(min(MOST_FOLDS, count), 2)}}}\n",
             ]
         )
@@ -97,11 +104,11 @@ class Starter:
         return COMMENTS.get(key, "CHECK: a guess that settles a doubt above")
 
     def _files(self, start: Path | None) -> dict[str, Any]:
-        files: dict[str, Any] = {"path": _relative(self.data, start)}
+        files: dict[str, Any] = {"path": relative_path(self.data, start)}
         if self.joined:
-            files["join"] = [_relative(path, start) for path in self.joined]
+            files["join"] = [relative_path(path, start) for path in self.joined]
         if self.target_file:
-            files["target_file"] = _relative(self.target_file, start)
+            files["target_file"] = relative_path(self.target_file, start)
         return files
 
     def _settle(self) -> Dataset | None:
@@ -117,6 +124,8 @@ class Starter:
                 dataset = self._load()
                 if self._adopt(guessing.further_keys(dataset, self._sheet)):
                     continue
+                if isinstance(dataset, TableDataset) and self._know_species(dataset, "targets" in roles):
+                    continue
                 return dataset
             except InputError as error:
                 settled = isinstance(error, Doubt) and self._adopt(error.keys)
@@ -125,6 +134,16 @@ class Starter:
                 self.notes += [f"{'CHECK' if settled else 'TO MEND'}: {line}" for line in str(error).splitlines()]
                 if not settled:
                     return None
+
+    def _know_species(self, dataset: TableDataset, targets_are_guessed: bool) -> bool:
+        """Whether that changed any key."""
+        if species.are_species(dataset.table.targets):
+            return self._adopt({"transform": "hellinger"})
+        if not (targets_are_guessed and self._sheet):
+            return False
+        before = self.keys
+        self.keys = before | species.guess_species(dataset.table, self._sheet)
+        return self.keys != before
 
     def _adopt(self, keys: dict[str, Any]) -> bool:
         """Whether any was new. A key that is set stays, so that two doubts cannot undo each other."""
@@ -150,27 +169,9 @@ class Starter:
         return guessing.roles(sheet)
 
     def _load(self) -> Dataset:
-        spec = Spec.model_validate({"data": {"data": self._files(None) | self.keys}})
-        return load_datasets(SpecFile(spec, _Unwritten(Path("spec.yaml"))))["data"]
-
-
-class _Unwritten(SpecText):
-    def place(self, keys: tuple[str | int, ...]) -> str:
-        return "this spec"
-
-
-def _relative(path: Path, start: Path | None) -> str:
-    """With forward slashes, so that the spec works on any system. Windows has no way from one drive to another."""
-    try:
-        return Path(os.path.relpath(path, start)).as_posix() if start else str(path)
-    except ValueError:
-        return path.resolve().as_posix()
+        return load_unwritten(self._files(None) | self.keys)
 
 
 def _yaml(value: Any) -> str:
     """JSON is YAML, and quotes whatever a name may hold."""
     return json.dumps(value, ensure_ascii=False)
-
-
-def _comment(text: str) -> str:
-    return f"# {''.join(each if each.isprintable() else ' ' for each in text)}"

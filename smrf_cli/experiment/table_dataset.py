@@ -1,5 +1,6 @@
 """A table with targets in an experiment."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
@@ -18,6 +20,8 @@ from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.leaf_tables import untransformed_means
+from smrf_cli.models.tables.model import TableModel
 
 
 @dataclass(kw_only=True)
@@ -35,15 +39,11 @@ class TableDataset(Dataset):
     def summary(self) -> str:
         table, schema = self.table, self.table.targets.schema
         features = _by_kind({name: table.features.kind(name) for name in table.features.names})
-        if schema.hierarchy:
-            form = "tree" if schema.hierarchy.is_tree else "DAG"
-            targets = f"a {form} of {len(schema.names):,} classes {table.release}".strip()
-        elif schema.series:
-            targets = f"a series of up to {len(schema.names)} points, by {self.distance} distance"
-        else:
-            kinds = dict(zip(schema.names, schema.kinds, strict=True))
-            targets = _by_kind(kinds | {name: kind for name, kind in schema.types.items() if kind != "boolean"})
+        clustered = table.targets if schema.stand_ins else table.clustered
+        targets = "none" if schema.stand_ins else self._in_words(schema)
         notes = {
+            "clustered by": "" if clustered is None else self._in_words(clustered.schema),
+            "transform": schema.transform,
             "not scored": abridge(table.unscored),
             "left out as ids or text (`types:` keeps one)": abridge(table.left_out),
             "rows without a target": np.count_nonzero(~table.targets.informative),
@@ -52,21 +52,42 @@ class TableDataset(Dataset):
         parts = [self.size_in_words(), f"features: {features}", f"targets: {targets}"]
         return "; ".join(parts + [f"{name}: {value}" for name, value in notes.items() if value])
 
+    def _in_words(self, schema: TargetSchema) -> str:
+        if schema.hierarchy:
+            form = "tree" if schema.hierarchy.is_tree else "DAG"
+            return f"a {form} of {len(schema.names):,} classes {self.table.release}".strip()
+        if schema.series:
+            return f"a series of up to {len(schema.names)} points, by {self.distance} distance"
+        kinds = dict(zip(schema.names, schema.kinds, strict=True))
+        return _by_kind(kinds | {name: kind for name, kind in schema.types.items() if kind != "boolean"})
+
     @property
     def main_metric(self) -> str:
         schema = self.table.targets.schema
+        if schema.transform == "hellinger" and not schema.series:
+            return "relative_error"  # in the RRMSE, a species seen once counts as much as the commonest
         if schema.numeric_count:
             return "distance" if schema.series else "rrmse"
         return "accuracy" if schema.levels else "pooled_ap"
 
     def strata(self) -> np.ndarray | sparse.csr_array:
-        classes = self.table.targets.classes
-        return classes if classes.shape[1] else np.zeros(len(self))
+        targets = self.table.targets
+        return targets.classes if targets.classes.shape[1] else ~targets.informative
+
+    def with_few_labels(self, rows: np.ndarray, kept: float, seed: int) -> "TableDataset":
+        """Of these rows, only so many, or this share, keep their targets. Fewer are among more, for one seed."""
+        targets = self.table.targets
+        labelled = np.random.default_rng(seed).permutation(rows[targets.informative[rows]])
+        count = math.ceil(kept * len(labelled) if kept < 1 else kept)
+        hidden = np.zeros(len(self), bool)
+        hidden[labelled[count:]] = True
+        return replace(self, table=replace(self.table, targets=targets.without(hidden)))
 
     def training_data(self, rows: np.ndarray) -> TableData:
         return TableData(
             features=self.inputs(rows),
             targets=self.table.targets.take(rows),
+            clustered=None if self.table.clustered is None else self.table.clustered.take(rows),
             weights=None if self.table.weights is None else self.table.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             distance=self.distance,
@@ -106,18 +127,32 @@ class TableDataset(Dataset):
         }
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
-        table, frame = self.table, self.table.targets.schema.frame(predicted.scores)
-        leading = {"fold": folds, "row": table.rows[predicted.rows]}
+        return self._identified(self.table.targets.schema.frame(predicted.scores), predicted.rows, fold=folds)
+
+    def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
+        if not isinstance(model, TableModel) or not model.has_clusters:
+            return {}
+        leaves = model.leaf_columns(self.inputs(rows), ())
+        tables = {FindingKind.MEMBERS: self._identified(leaves.copy(), rows)}
+        if (as_read := self.table.untransformed) is not None and "leaf" in leaves:
+            weights = None if self.table.weights is None else self.table.weights[rows]
+            means = untransformed_means(as_read.take(rows), weights, leaves["leaf"].to_numpy())
+            tables[FindingKind.UNTRANSFORMED_MEANS] = means
+        return tables
+
+    def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
+        """With the rows' keys, any other columns and the rows' numbers in front."""
+        table = self.table
+        leading = {**others, "row": table.rows[rows]}
         if table.keys is not None:
-            frame.insert(0, unused_name(str(table.features.reading.key), frame.columns), table.keys[predicted.rows])
+            frame.insert(0, unused_name(str(table.features.reading.key), frame.columns), table.keys[rows])
         for place, (name, values) in enumerate(leading.items(), int(table.keys is not None)):
             frame.insert(place, unused_name(name, frame.columns), values)
         return frame
 
     def _content(self) -> Any:
-        features, targets = self.table.features, self.table.targets
-        matrices = [features.values, targets.classes, targets.unknown]
-        arrays = [each if isinstance(each, np.ndarray) else (each.data, each.indices, each.indptr) for each in matrices]
+        features = self.table.features
+        roles = [_target_content(each) for each in (self.table.targets, self.table.clustered) if each is not None]
         keys = None if self.table.keys is None else self.table.keys.tolist()
         # How the file is laid out changes no result.
         reading = replace(features.reading, file=features.reading.file.only("decimal", "date_order", "missing"))
@@ -127,14 +162,21 @@ class TableDataset(Dataset):
                 features.levels,
                 features.types,
                 reading,
-                targets.schema,
                 self.table.unscored,
                 self.distance,
                 self.planted,
                 keys,
             )
         )
-        return *arrays, targets.numbers, targets.unclassed, self.table.weights, self.table.rows, described
+        return _arrays(features.values), *roles, self.table.weights, self.table.rows, described
+
+
+def _target_content(targets: Targets) -> Any:
+    return targets.numbers, _arrays(targets.classes), _arrays(targets.unknown), targets.unclassed, repr(targets.schema)
+
+
+def _arrays(matrix: np.ndarray | sparse.csr_array) -> Any:
+    return matrix if isinstance(matrix, np.ndarray) else (matrix.data, matrix.indices, matrix.indptr)
 
 
 def _by_kind(kinds: dict[str, str]) -> str:

@@ -13,10 +13,21 @@ SHAPE_MARKERS = {
 }  # fmt: skip
 HexCode = Annotated[str, Field(pattern="^#[0-9A-F]{6}$")]
 
+HOW_TO_READ_RULES = (
+    "To the base, add the effects of each rule that holds, and of each linear term for every unit past its start."
+)
+
 
 class FindingKind(StrEnum):
     """A table that fitting produces. The values name files, and are stored with results."""
 
+    LEAVES = "leaves"
+    LEAF_PREDICTIONS = "leaf_predictions"
+    UNTRANSFORMED_MEANS = "untransformed_means"
+    MEMBERS = "members"
+    INDICATORS = "indicators"
+    SPLITS = "splits"
+    EXPLAINED = "explained"
     RANKING = "ranking"
     RANKING_BY_TARGET = "ranking_by_target"
     OUT_OF_BAG_SCORES = "out_of_bag_scores"
@@ -25,6 +36,10 @@ class FindingKind(StrEnum):
     SIMILARITIES = "similarities"
     TUNING = "tuning"
     CONCEPTS = "concepts"
+    SIZES = "sizes"
+    SUPERVISION = "supervision"
+    RULES = "rules"
+    RULES_IN_BRIEF = "rules_in_brief"
 
     @property
     def in_words(self) -> str:
@@ -32,8 +47,8 @@ class FindingKind(StrEnum):
 
     @property
     def is_shown(self) -> bool:
-        """In the terminal and the report. The others are too wide, and only get a file."""
-        return self is not FindingKind.RANKING_BY_TARGET
+        """In the terminal and the report. The others are too large, and only get a file."""
+        return self not in _ONLY_FILED
 
     @property
     def is_averaged(self) -> bool:
@@ -41,21 +56,62 @@ class FindingKind(StrEnum):
         return self in (FindingKind.RANKING, FindingKind.RANKING_BY_TARGET)
 
 
+_ONLY_FILED = (
+    FindingKind.RANKING_BY_TARGET,
+    FindingKind.RULES,
+    FindingKind.LEAF_PREDICTIONS,
+    FindingKind.UNTRANSFORMED_MEANS,
+    FindingKind.MEMBERS,
+    FindingKind.INDICATORS,
+    FindingKind.EXPLAINED,
+)
+
+
+class Bar(BaseModel):
+    """One of a leaf's values. Places on its track go from 0 to 1."""
+
+    name: str
+    value: str
+    start: float = 0.0
+    end: float
+    mark: float  # the value of all rows
+
+
 class Node(BaseModel):
     role: str  # root, instantiation, question or leaf
     text: str
     detail: str = ""
     answer: str = ""  # that leads here from the parent
+    number: int | None = None  # of a table's leaf
     shade: float | None = None  # a leaf's probability, where it has one
     series: list[list[float | None]] = []  # a leaf's prototype, then some of its members
+    bars: list[Bar] = []  # a leaf's text as a chart
+    explained: str = ""  # a question's share of the variance
+    remark: str = ""  # on a leaf, besides its text or chart
+    notes: list[str] = []  # on a root: how to read the tree
+    legend: str = ""  # on a root: how to read its leaves' charts
     children: list["Node"] = []
 
     def __str__(self) -> str:
-        return "\n".join(self._lines("", ""))
+        return "\n".join([*self._lines("", ""), *self.notes])
+
+    def details(self, briefly: bool = False) -> str:
+        if not self.explained:
+            return self.detail
+        share = self.explained if briefly else f"explains {self.explained}"
+        return f"({share}; {self.detail.strip('()')})" if self.detail else f"({share})"
+
+    def descendants(self) -> Iterator["Node"]:
+        """Itself first, and all in the order in which they are printed."""
+        yield self
+        for child in self.children:
+            yield from child.descendants()
 
     def _lines(self, branch: str, indent: str) -> Iterator[str]:
         answer = f"{self.answer}: " if self.answer else ""
-        yield f"{branch}{answer}{self.text}  {self.detail}".rstrip()
+        name = f"[leaf {self.number}] " if self.number else ""
+        remark = f"; {self.remark}" if self.remark else ""
+        yield f"{branch}{answer}{name}{self.text}{remark}  {self.details()}".rstrip()
         for child in self.children:
             if len(self.children) == 1:
                 yield from child._lines(indent, indent)

@@ -1,7 +1,7 @@
 """The files of one table, side by side with those joined to them, and the typing of columns across them."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +14,21 @@ from smrf_cli.data.options import ColumnOptions, JoinedFile
 from smrf_cli.data.reading.joins import join_columns, refuse_measurements_as_keys, unique_keys
 from smrf_cli.data.reading.summary_rows import refuse_summary_row
 from smrf_cli.data.typing.identifiers import find_identifiers
-from smrf_cli.errors import abridge
+from smrf_cli.errors import InputError, abridge
 
 
 class Parts:
     """The first file decides the columns and their types, and the others follow it."""
 
-    def __init__(self, sheets: Sequence[Sheet], options: ColumnOptions, locate: Callable[[str], Path]) -> None:
+    def __init__(
+        self,
+        sheets: Sequence[Sheet],
+        options: ColumnOptions,
+        locate: Callable[[str], Path],
+        unlabelled: Collection[int] = (),
+    ) -> None:
         self.sheets = list(sheets)
+        self.unlabelled = unlabelled  # the places of the sheets whose targets must not be read
         self.options = options
         self.locate = locate
         for sheet in sheets:
@@ -81,6 +88,10 @@ class Parts:
         roles = {self.first.require(name, f"`{key}:` names it.") for key, name in named.items()}
         return roles | {self.key} if self.key else roles
 
+    def hide_targets(self, names: Sequence[str]) -> None:
+        for place in self.unlabelled:
+            self.sheets[place] = self.sheets[place].emptied(names)
+
     def ignored(self) -> set[str]:
         """Of any of the files."""
         every = list(dict.fromkeys(name for sheet in self.sheets for name in sheet.names))
@@ -89,6 +100,16 @@ class Parts:
     def select_targets(self, pattern: str, key: str) -> list[str]:
         """Among the columns of the target file, where it has any such."""
         return match_names(pattern, self.target_columns) or self.first.select([pattern], key)
+
+    def unassigned(self, matches: list[str], pattern: str, key: str) -> list[str]:
+        """Of a pattern's matches, those that are not ignored and have no role in the experiment."""
+        excluded = self.ignored() | self.roles()
+        if names := [name for name in matches if name not in excluded]:
+            return names
+        raise InputError(
+            f"{self.first.path}: `{key}:` names '{pattern}', which is also ignored, or is the key, group, "
+            "fold or weight. Give it one role."
+        )
 
     def table(self, names: Sequence[str], kept: set[str] | None = None) -> Table:
         """The columns' rows from all files. Given the columns that must be `kept`, other ids are left out.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smrf_cli.engine.pct.grower import Grower, Grown
+from smrf_cli.engine.pct.grower import AnyGrower, Grown
 from smrf_cli.engine.pct.kernels import cutting, prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
@@ -67,16 +67,7 @@ class Forest:
 
     def reach(self, values: Matrix, trees: range) -> np.ndarray:
         """Each row's leaf in each tree: (trees, rows)."""
-        reached = np.empty((len(trees), values.shape[0]), np.int64)
-        if isinstance(values, np.ndarray):
-            block = dense_rows(values, slice(None))
-            plain = not (len(self.structure.subsets) or math.isnan(block.min(initial=0)))
-            at, walking = np.empty((2, len(block)), np.uint32)
-            routing.route(self.structure, trees.start, block, plain, at, walking, reached)
-        else:
-            cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
-            routing.route_sparse(self.structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
-        return reached
+        return reach_leaves(self.structure, values, trees)
 
     def combine(self, reached: np.ndarray, out: np.ndarray) -> None:
         """Write to zeroed rows the vote of the leaves reached, where -1 abstains. NaN where all do."""
@@ -97,6 +88,19 @@ class Forest:
 
         threads.map(predict_block, _row_blocks(values, threads.count))
         return out
+
+
+def reach_leaves(structure: Structure, values: Matrix, trees: range) -> np.ndarray:
+    reached = np.empty((len(trees), values.shape[0]), np.int64)
+    if isinstance(values, np.ndarray):
+        block = dense_rows(values, slice(None))
+        plain = not (len(structure.subsets) or math.isnan(block.min(initial=0)))
+        at, walking = np.empty((2, len(block)), np.uint32)
+        routing.route(structure, trees.start, block, plain, at, walking, reached)
+    else:
+        cells = values.indptr.astype(np.int64), values.indices.astype(np.uint32), values.data
+        routing.route_sparse(structure, trees.start, *cells, np.zeros(values.shape[1]), reached)
+    return reached
 
 
 class _Concatenation:
@@ -180,11 +184,11 @@ def grow_forest(
     Thresholds differ from tree to tree, so averaging smooths deep numeric tests. Categories part the rows into the same
     cells in every tree, and the forest would repeat each cell's noise. So where they prevail, tests must beat chance.
     """
-    idle: list[Grower] = []
+    idle: list[AnyGrower] = []
     pruning = _mostly_categorical(training)
     outlying = _outlying_rows(training) if pruning else np.zeros(0, bool)
 
-    def grow_one(grower: Grower, seed: int) -> Forest:
+    def grow_one(grower: AnyGrower, seed: int) -> Forest:
         tree = grower.grow(training.bag(seed) if bootstrap else training.weights, seed, training.allowed)
         return finish(_beating_chance(tree, outlying) if pruning else tree)
 
@@ -192,7 +196,7 @@ def grow_forest(
         try:
             grower = idle.pop()
         except IndexError:
-            grower = Grower(training.ranks, training.channels, limits)
+            grower = training.grower(limits)
         parts = [grow_one(grower, seed) for seed in some]
         idle.append(grower)
         return parts

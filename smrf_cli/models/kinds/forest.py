@@ -12,6 +12,8 @@ from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.importance import Permutation
+from smrf_cli.engine.pct.supervision.growing import FOR_FOREST
+from smrf_cli.engine.pct.supervision.tuning import choose_for_forest
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.description import FindingKind
@@ -26,9 +28,15 @@ from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored
 from smrf_cli.models.tables.channels import as_votes
 from smrf_cli.models.tables.data import TableData
-from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.supervision import (
+    SemiSupervised,
+    at_each_supervision,
+    supervision_findings,
+    supervision_statistics,
+)
 
 # Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.
 MOST_MEAN_COPIES = 256
@@ -55,13 +63,15 @@ class StoredPermutation(Stored):
         )
 
 
-class Ensemble(Member):
+class Ensemble(SemiSupervised):
     predictor: MeansOrMedoids
     permutation: StoredPermutation | None = None
     out_of_bag: Any = Field(None, exclude=True)  # the training rows' scores
 
 
 class ForestModel(TableModel):
+    takes_clustering = True
+
     settings: EnsembleSettings
     members: list[Ensemble]
     out_of_bag_metrics: dict[str, int | float] | None = None
@@ -78,6 +88,17 @@ class ForestModel(TableModel):
 
     @classmethod
     def learn_member(cls, settings: EnsembleSettings, problem: Problem) -> Ensemble:
+        problems = at_each_supervision(problem, settings, FOR_FOREST)
+        limits = problem.limits(settings, settings.subset_size(len(problem.features.names)), settings.random_tests)
+        candidates = [each.training for each in problems.values()]
+        comparison = choose_for_forest(candidates, limits, problem.seed, problem.threads)
+        supervision = list(problems)[comparison.best]
+        member = cls._learn_ensemble(settings, problems[supervision])
+        member.record_choice(supervision, problems, comparison.errors)
+        return member
+
+    @staticmethod
+    def _learn_ensemble(settings: EnsembleSettings, problem: Problem) -> Ensemble:
         allowed = np.ones(problem.training.values.shape[1], bool)
         if not settings.top_features:
             return _grow(settings, problem, allowed, bool(settings.ranking))
@@ -141,7 +162,7 @@ class ForestModel(TableModel):
         return pd.DataFrame(np.hstack(rises), pd.Index(self.features.names, name="feature"), names)[self.targets.names]
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
-        statistics = super().statistics(trees)
+        statistics = super().statistics(trees) | supervision_statistics(self)
         if self.out_of_bag_metrics and trees in (None, max(self.settings.trees)):
             statistics |= {f"oob_{name}": value for name, value in self.out_of_bag_metrics.items()}
         return statistics
@@ -152,7 +173,7 @@ class ForestModel(TableModel):
             tables[FindingKind.RANKING_BY_TARGET] = self.ranking_by_target.reset_index(allow_duplicates=True)
         if self.out_of_bag_metrics:
             tables[FindingKind.OUT_OF_BAG_SCORES] = pd.DataFrame([self.out_of_bag_metrics])
-        return tables
+        return tables | supervision_findings(self)
 
 
 class BaggingModel(ForestModel):

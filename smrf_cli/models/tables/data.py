@@ -36,10 +36,14 @@ class TableData:
 
     def row_weights(self) -> np.ndarray:
         """0 for rows without any target. The others are scaled to a mean of 1, since they count as rows do."""
-        weights = self.targets.informative * (1.0 if self.weights is None else self.weights)
-        if self.weights is None or not weights.any():
-            return weights
-        return to_unit_mean(weights)
+        return self.targets.informative * self.all_weights()
+
+    def all_weights(self) -> np.ndarray:
+        """On the scale of `row_weights`, for rows without targets too."""
+        if self.weights is None:
+            return np.ones(len(self.targets))
+        counted = self.targets.informative & (self.weights > 0)
+        return to_unit_mean(self.weights, counted) if counted.any() else self.weights
 
 
 def feature_values(examples: Any, known: Table) -> Matrix:

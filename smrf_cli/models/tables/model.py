@@ -1,6 +1,8 @@
 """A fitted model of a table: one member for all targets, or one for each."""
 
+import warnings
 from abc import abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -14,15 +16,17 @@ from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS
 from smrf_cli.engine.pct.ranks import Matrix, rank_features
+from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model, group_codes
-from smrf_cli.models.description import Node
+from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.fields import Stored, require, stored_as
 from smrf_cli.models.tables import channels
 from smrf_cli.models.tables.data import TableData, feature_values
-from smrf_cli.models.tables.predictors import Predictor
+from smrf_cli.models.tables.leaf_tables import ClusterTables, join_tables
+from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
 from smrf_cli.models.tables.tree_view import TreeView
@@ -55,6 +59,8 @@ class StoredFeatures(Stored):
 
 class TableModel(Model):
     takes_series: ClassVar[bool] = True
+    has_clusters: ClassVar[bool] = False  # its trees are meant to be read, and rows are told their leaf
+    takes_clustering: ClassVar[bool] = False  # other columns than the targets, and tables without any
 
     settings: TableSettings
     features: Annotated[Table, stored_as(StoredFeatures)]  # without rows
@@ -71,6 +77,7 @@ class TableModel(Model):
         features, targets = data.features, data.targets
         if len(features) >= MOST_TRAINING_ROWS:
             raise InputError(f"{len(features):,} rows are past the limit of {MOST_TRAINING_ROWS - 1:,}. Take a sample.")
+        cls._check_roles(settings, data)
         weights = data.row_weights()
         channels.require_values(targets, weights)
         structures = cls._structures(settings, data, jobs)
@@ -78,15 +85,18 @@ class TableModel(Model):
         nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
         with Threads(jobs) as threads:
             ranks = rank_features(features.values, nominal, threads, weights)
-            problems = Problems(settings, data, weights, groups, ranks, structures, seed)
+            all_rows = None
+            if settings.heeds_features:
+                all_rows = AllRows.of(features.values, nominal, data.all_weights(), threads)
+            problems = Problems(settings, data, weights, groups, ranks, structures, seed, all_rows)
 
             def learn_one(name: str) -> Member:
-                return cls.learn_member(settings, problems.of(targets.only(name), Threads()))
+                return cls._member(settings, problems.of(targets.only(name), Threads()))
 
             if settings.per_target:
                 members = threads.map(learn_one, targets.schema.columns)
             else:
-                members = [cls.learn_member(settings, problems.of(targets, threads))]
+                members = [cls._member(settings, problems.of(targets, threads))]
         return cls.model_construct(
             settings=settings,
             seed=seed,
@@ -95,6 +105,27 @@ class TableModel(Model):
             reading=features.reading if isinstance(features, ReadTable) else Reading(),
             members=members,
         )
+
+    @classmethod
+    def _member(cls, settings: TableSettings, problem: Problem) -> Member:
+        member = cls.learn_member(settings, problem)
+        if member.titles() and isinstance(member.predictor, Voting):
+            # Rows without targets may have placed a threshold, and must then stay on their side of it.
+            seen = problem.shared.all_rows or problem.training
+            rows = np.flatnonzero(seen.weights)
+            member.predictor.make_readable(problem.features, rows, problem.training, problem.targets)
+        return member
+
+    @classmethod
+    def _check_roles(cls, settings: TableSettings, data: TableData) -> None:
+        has_no_targets = data.targets.schema.stand_ins
+        if not cls.takes_clustering and (has_no_targets or data.clustered is not None):
+            raise InputError(
+                f"{settings.kind} learns from targets alone, so it cannot cluster other columns. Use pct or "
+                "random_forest, or give `targets` and no `clustering`."
+            )
+        if has_no_targets and settings.per_target:
+            raise InputError("The data has no targets, so `per_target` has nothing to part. Leave it out.")
 
     @classmethod
     def _structures(cls, settings: TableSettings, data: TableData, jobs: int) -> Structures | None:
@@ -131,10 +162,28 @@ class TableModel(Model):
         if edges:
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
         features, keys = self.reading.read(path, given, self.features, self.used_features)
+        if transform := self.targets.transform:
+            warnings.warn(
+                f"The predictions are on the scale of `transform: {transform}`, as training was.", stacklevel=2
+            )
         frame = self.targets.frame(self.scores(features, jobs=jobs))
         if keys is not None:
             frame.insert(0, unused_name(str(self.reading.key), frame.columns), keys)
+        if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
+            frame = pd.concat([frame, self.leaf_columns(features, frame.columns)], axis=1)
         return frame
+
+    def leaf_columns(self, examples: Table | Matrix, taken: Iterable[str]) -> pd.DataFrame:
+        """Each row's leaf in each member's first tree, under names that are not taken."""
+        values = feature_values(examples, self.features)
+        names = ["leaf"] if len(self.members) == 1 else [f"{name}_leaf" for name in self.targets.columns]
+        used = set(taken)
+        columns = {}
+        for name, member in zip(names, self.members, strict=True):
+            own_name = unused_name(name, used)
+            used.add(own_name)
+            columns[own_name] = member.predictor.views(self.features)[0].apply(values)
+        return pd.DataFrame(columns)
 
     def used_features(self) -> list[str]:
         """The others, such as any that were empty in training, may hold anything."""
@@ -176,6 +225,18 @@ class TableModel(Model):
                 name = ", ".join(filter(None, [target, title]))
                 described[name] = member.predictor.describe(tree, self.features, schema)
         return described
+
+    @property
+    def leaf_tables(self) -> dict[FindingKind, pd.DataFrame]:
+        """The leaves and splits of each member's first tree, in full."""
+        if not self.has_clusters:
+            return {}
+        trees = [
+            ClusterTables(member.predictor.views(self.features)[0], schema, clusters, self.settings.per_target)
+            for member, schema in zip(self.members, self.member_schemas(), strict=True)
+            if (clusters := member.predictor.clusters_of(0))
+        ]
+        return join_tables(trees)
 
     def check(self) -> None:
         features, targets = self.features, self.targets

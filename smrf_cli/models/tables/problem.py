@@ -1,7 +1,7 @@
 """From a table's data to the engine's arrays, for all targets or for one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from smrf_cli.engine.pct import medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
+from smrf_cli.engine.pct.shrinking import shrunken_leaves
+from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.models.settings import LimitedSettings, TableSettings
@@ -33,6 +35,7 @@ class Problems:
     ranks: Ranks
     structures: Structures | None
     seed: int
+    all_rows: AllRows | None = None  # where the settings have a use for those without targets
 
     def of(self, targets: Targets, threads: Threads) -> "Problem":
         weights = self.weights * targets.informative
@@ -66,6 +69,19 @@ class Problem:
     def features(self) -> Table:
         return self.shared.data.features
 
+    @property
+    def clustered(self) -> Targets | None:
+        """What splits make alike, unless that is what the data asks to predict."""
+        return self.targets if self.targets.schema.stand_ins else self.shared.data.clustered
+
+    def predicting_the_clustered(self) -> Training:
+        """With the clustered columns as the outputs, on which errors are measured."""
+        if (clustered := self.shared.data.clustered) is None:
+            return self.training
+        weighting = self.shared.settings.weighting(clustered=True)
+        _, outputs, error_weights = channels.encode(clustered, weighting, self.training.weights)
+        return replace(self.training, outputs=outputs, error_weights=error_weights)
+
     def limits(self, settings: LimitedSettings, features: int = UNLIMITED, random_tests: bool = False) -> Limits:
         depth = UNLIMITED if settings.max_depth is None else min(settings.max_depth, UNLIMITED)
         least = settings.min_leaf
@@ -73,10 +89,12 @@ class Problem:
             least = math.ceil(least * np.count_nonzero(self.shared.weights))
         return Limits(features, float(least), depth, 0.0, random_tests)
 
-    def finish(self, tree: Grown) -> Forest:
+    def finish(self, tree: Grown, shrinkage: float = 0.0) -> Forest:
         """The tree with its leaves' prototypes."""
         if structures := self.shared.structures:
             return Forest.of(tree, medoids.leaf_medoids(tree, structures.distances), 1)
+        if shrinkage:
+            return Forest.of(tree, shrunken_leaves(self.training, tree, shrinkage), self.training.width)
         return Forest.of_means(self.training, tree)
 
     def predictor(self, forest: Forest) -> Means | Medoids:
@@ -85,8 +103,8 @@ class Problem:
             return Medoids.model_construct(trees=forest, structures=structures)
         return Means.model_construct(trees=forest)
 
-    def single_tree(self, tree: Grown) -> Means | Medoids:
-        predictor = self.predictor(self.finish(tree))
+    def single_tree(self, tree: Grown, shrinkage: float = 0.0) -> Means | Medoids:
+        predictor = self.predictor(self.finish(tree, shrinkage))
         if isinstance(predictor, Medoids):
             predictor.row_leaves = np.full(len(tree.weights), -1)
             for leaf, node in enumerate(tree.leaf_nodes()):
