@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import cycle, zip_longest
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,8 +13,9 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject, Explanation
-from smrf_cli.report.figure import COLORS, MARKERS, panels
+from smrf_cli.report.figure import COLORS, LINES, MARKERS, panels
 
+LINK_COLOR = "0.45"
 PLAIN_FILL = "0.6"
 MORE_FILLS = ["#999933", "#882255", "#44AA99", "#DDCC77", "#332288", "#AA4499", "#88CCEE", "#661100"]  # Paul Tol's
 # Markers' areas, in square points.
@@ -33,8 +35,10 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
     objects = [each for scene in scenes for each in scene.objects]
     fills = _styles(((each.fill_name, each.fill) for each in objects), COLORS + MORE_FILLS)
     markers = _styles(((each.marker_name, SHAPE_MARKERS.get(each.shape, "")) for each in objects), MARKERS)
+    notes = {note for scene in scenes for note in scene.link_notes}
+    lines: dict[str, Any] = dict(zip(sorted(notes), LINES, strict=False)) if len(notes) <= len(LINES) else {}
     for panel, scene, caption in zip(axes, scenes, captions, strict=True):
-        _draw_links(panel, scene)
+        _draw_links(panel, scene, lines)
         for each in scene.objects:
             if each.path:
                 _draw_object(
@@ -46,6 +50,7 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
         panel.annotate("\n".join(caption), (0, 0), (0, -34), "axes fraction", "offset points", va="top", size=7.5)
     entries: dict[str, Patch | Line2D] = {name: Patch(facecolor=fill, edgecolor="0.2") for name, fill in fills.items()}
     entries |= {name: Line2D([], [], color="0.4", linestyle="", marker=marker) for name, marker in markers.items()}
+    entries |= {f"link: {note}": Line2D([], [], color=LINK_COLOR, linestyle=line) for note, line in lines.items()}
     if scenes[0].sized_by:
         entries[f"larger marker: greater {scenes[0].sized_by}"] = Line2D([], [], linestyle="")
     if 0 < len(entries) <= MOST_LEGEND_ENTRIES:
@@ -66,12 +71,15 @@ def _caption(scene: Explanation) -> list[str]:
     return [line for condition in scene.conditions for line in wrapper.wrap(condition)]
 
 
-def _draw_links(panel: Axes, scene: Explanation) -> None:
-    for link, note in zip_longest(scene.links, scene.link_notes):
-        ends = [point for end in link for point in scene.objects[end].path[-1:]]
-        if ends:
-            panel.plot(*np.transpose(ends), color="0.7", linewidth=0.8, zorder=1)
-        if ends and note and (link[0] < link[1] or link[::-1] not in scene.links):
+def _draw_links(panel: Axes, scene: Explanation, lines: dict[str, str]) -> None:
+    """A link's note is shown by its kind of line if it has one, and otherwise written on it."""
+    links = set(scene.links)
+    for (source, target), note in zip_longest(scene.links, scene.link_notes):
+        ends = scene.objects[source].path[-1:] + scene.objects[target].path[-1:]
+        if not ends or (source > target and (target, source) in links):
+            continue
+        panel.plot(*np.transpose(ends), color=LINK_COLOR, linewidth=1, linestyle=lines.get(note, "-"), zorder=1)
+        if note and not lines:
             x, y = np.mean(ends, axis=0)
             panel.text(x, y, note, ha="center", va="center", size=6, color="0.3", zorder=2)
 
@@ -123,4 +131,4 @@ def _frame(panel: Axes, scene: Explanation) -> None:
         panel.set(xticks=[], yticks=[], frame_on=False)
     panel.set_aspect("equal", "datalim")
     panel.use_sticky_edges = False
-    panel.margins(0.18)
+    panel.margins(0.18 if scene.axes else 0.08)

@@ -32,7 +32,7 @@ MOST_LEAVES_SIDEWAYS = 128
 TREES_SHOWN = {"baseline": 0, "smrf_tree": 12}  # of a model, where not just the first
 
 
-def tree_pictures(runs: Sequence[Run], with_examples: bool) -> Iterator[Picture]:
+def tree_pictures(runs: Sequence[Run], with_examples: bool = False) -> Iterator[Picture]:
     for run in runs:
         folder = "trees" if run.command == "train" else "fold_trees"
         fitted_on = "all training data" if run.command == "train" else "the first split"

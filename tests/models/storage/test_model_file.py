@@ -27,6 +27,10 @@ def edit(path, change):
             archive.writestr(name, content)
 
 
+def first_question(document):
+    return document["model"]["trees"]["1"]["alternatives"][0]["questions"][0]
+
+
 def test_round_trip(saved):
     model, graphs, path = saved
     edit(path, lambda document: None)  # so the tests below fail by their edits alone
@@ -44,7 +48,14 @@ def test_newer_format(saved):
 
 @pytest.mark.parametrize("damage", [{"variables": [99]}, {"parameters": [1.0]}, {"attribute": "mass"}])
 def test_damage_never_reaches_a_kernel(saved, damage):
-    edit(saved[2], lambda document: document["model"]["trees"]["1"].update(damage))
+    edit(saved[2], lambda document: first_question(document)["pattern"]["own"][0].update(damage))
+    with pytest.raises(InputError, match="damaged"):
+        load_model(saved[2])
+
+
+@pytest.mark.parametrize("damage", [{"least": 0.5}, {"negated": "false"}, {"rival": {"own": []}}])
+def test_a_damaged_question_is_refused(saved, damage):
+    edit(saved[2], lambda document: first_question(document).update(damage))
     with pytest.raises(InputError, match="damaged"):
         load_model(saved[2])
 
