@@ -49,7 +49,7 @@ def run() -> None:
         gc.freeze()
 
 
-@main.command()
+@main.command(context_settings={"allow_extra_args": True})
 @click.argument("data", type=FILE)
 @click.option("--out", type=OUTPUT, help="The spec to write.  [default: <data's name>.yaml]")
 @click.option("--targets", multiple=True, help="For a table: a column to predict, a pattern or a range.")
@@ -59,6 +59,12 @@ def init(
     data: Path, out: Path | None, targets: tuple[str, ...], target_file: Path | None, joined: tuple[Path, ...]
 ) -> None:
     """Look at a data file, and write a commented spec to start from."""
+    if extra := click.get_current_context().args:
+        raise InputError(
+            f"{extra[0]}: `smrf init` takes one data file. Put --target-file before a file of columns to predict, such "
+            "as species, --join before one of more features, and --targets before each column to predict."
+        )
+
     from smrf_cli.experiment.starter import Starter, data_name
 
     out = out or Path(f"{data_name(data)}.yaml")

@@ -35,6 +35,8 @@ def train(runner: "Runner") -> None:
         click.echo(f"\n{runner.out.root / name}\n{chosen}{words}")
         if leaves := runner.leaf_files.get(name):
             click.echo(f"\nThe leaves in full are in {runner.out.root / leaves}, and their members beside it.")
+        if rules := runner.rule_files.get(name):
+            click.echo(f"\nEvery effect, unrounded, is in {runner.out.root / rules}.")
 
 
 def show_results(runner: "Runner", command: str) -> None:

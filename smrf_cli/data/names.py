@@ -62,6 +62,11 @@ def _advice(pattern: str, names: list[str]) -> str:
     return suggest(pattern, names)
 
 
+def is_unnamed(name: str) -> bool:
+    """Whether it stands for an empty heading."""
+    return name.startswith("Unnamed: ")
+
+
 def number_repeats(names: Iterable[str]) -> list[str]:
     """The second `depth` becomes `depth (2)`."""
     listed = list(names)

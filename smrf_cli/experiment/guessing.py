@@ -14,6 +14,7 @@ from smrf_cli.data.formats.parquet import is_parquet_folder
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.formats.tu import is_tu
+from smrf_cli.data.names import is_unnamed
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.graph_columns import attribute_table
 from smrf_cli.data.typing.cells import is_nested
@@ -65,7 +66,7 @@ def _graph_columns(sheet: Sheet) -> tuple[str, str] | None:
     graph, label = sheet.find("graph"), sheet.find("label")
     if graph and label:
         return graph, label
-    graph = graph or next((name for name in sheet.names if not name.startswith("Unnamed: ")), sheet.names[0])
+    graph = graph or next((name for name in sheet.names if not is_unnamed(name)), sheet.names[0])
     candidates = [label] if label else sheet.names[1:3] + sheet.names[-1:]
     if any(is_nested(sheet.cells(name).values.type) for name in (graph, *candidates)):
         return None

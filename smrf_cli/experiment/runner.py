@@ -44,6 +44,7 @@ class Runner:
     jobs: int
     failures: list[workers.Failure] = field(default_factory=list)
     leaf_files: dict[str, str] = field(default_factory=dict)  # by model file
+    rule_files: dict[str, str] = field(default_factory=dict)  # likewise
 
     def __post_init__(self) -> None:
         self.record = self._new_record()
@@ -100,6 +101,8 @@ class Runner:
                 record.findings[str(kind)] = Finding.of(in_brief(table))
         if FindingKind.LEAVES in tables:
             self.leaf_files[name] = finding_file("train", trial.dataset, trial.model, FindingKind.LEAVES)
+        if FindingKind.RULES in findings:
+            self.rule_files[name] = finding_file("train", trial.dataset, trial.model, FindingKind.RULES)
         return name
 
     def _write_leaves(self, trial: Trial, model: Model) -> dict[FindingKind, pd.DataFrame]:

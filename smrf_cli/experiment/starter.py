@@ -100,7 +100,7 @@ class Starter:
 
     def _explain(self, key: str) -> str:
         if key == "targets" and not self.targets:
-            return f"A GUESS: list {COMMENTS[key]}"
+            return f"A GUESS: list {COMMENTS[key]}; [] clusters the rows"
         return COMMENTS.get(key, "CHECK: a guess that settles a doubt above")
 
     def _files(self, start: Path | None) -> dict[str, Any]:

@@ -145,7 +145,7 @@ class TableDataset(Dataset):
         table = self.table
         leading = {**others, "row": table.rows[rows]}
         if table.keys is not None:
-            frame.insert(0, unused_name(str(table.features.reading.key), frame.columns), table.keys[rows])
+            frame.insert(0, table.features.reading.key_heading(frame.columns), table.keys[rows])
         for place, (name, values) in enumerate(leading.items(), int(table.keys is not None)):
             frame.insert(place, unused_name(name, frame.columns), values)
         return frame

@@ -74,11 +74,24 @@ class Model(Stored):
         parts += [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [heading]
         for kind, table in self.findings().items():
             if kind.is_shown:
-                extent = f" (the first {PRINTED_ROWS})" if len(table) > PRINTED_ROWS else ""
-                first = table.head(PRINTED_ROWS)
-                shown = first.to_string(index=False, float_format="{:.3g}".format, max_cols=PRINTED_COLUMNS)
+                rows, extent = _printed_rows(table)
+                shown = rows.to_string(index=False, float_format="{:.3g}".format, max_cols=PRINTED_COLUMNS)
                 parts.append(f"{kind.in_words.capitalize()}{extent}\n{shown}")
         return "\n\n".join(parts)
+
+
+def _printed_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """With words for which they are. The record of a choice shows what was chosen."""
+    if len(table) <= PRINTED_ROWS:
+        return table, ""
+    chosen = np.flatnonzero(table.get("chosen", []))
+    if len(chosen) > PRINTED_ROWS:
+        return table.iloc[chosen[:PRINTED_ROWS]], f" (the first {PRINTED_ROWS} chosen)"
+    if len(chosen) > 1:  # one for each target
+        return table.iloc[chosen], " (the chosen)"
+    if (chosen >= PRINTED_ROWS).any():
+        return table.iloc[[*range(PRINTED_ROWS), *chosen]], f" (the first {PRINTED_ROWS}, and the chosen)"
+    return table.head(PRINTED_ROWS), f" (the first {PRINTED_ROWS})"
 
 
 def group_codes(groups: Any, count: int) -> np.ndarray | None:

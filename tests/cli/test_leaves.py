@@ -85,3 +85,20 @@ def test_the_picture_names_the_typical_species_of_field_data(smrf, files):
             indicator_values.loc[leaf.number].max()
         )
         assert means.loc[leaf.number, names(leaf)].max() == means.loc[leaf.number].max()
+
+
+def test_row_names_without_a_heading_are_headed_key(smrf):
+    X, y = river()
+    X.join(y).rename("s{}".format).to_csv("t.csv")
+    smrf("init", "t.csv", "--targets", "trout")
+    smrf("train", "t.yaml", "--set", "models.forest=", "--set", "models.rules=")
+    smrf("predict", "results/t/models/t/tree.smrf", "t.csv", "--out", "out.csv")
+    for path in ("out.csv", "results/t/findings/t/tree.members.csv"):
+        assert pd.read_csv(path).key[:2].tolist() == ["s0", "s1"]
+
+
+def test_rules_name_their_scale_and_their_full_table(smrf):
+    printed = train(smrf, "log1p", kind="rules", max_rules=2)
+    assert "log(1 + x)" in printed
+    assert "m.rules.csv" in printed
+    assert Path(f"{FINDINGS}.rules.csv").exists()

@@ -58,3 +58,7 @@ def test_a_full_disk_leaves_no_half_written_model(smrf, monkeypatch, existing):
     monkeypatch.setattr(runner, "write_model", fill_disk)
     assert "smrf.smrf: No space left" in smrf(*arguments, status=2)
     assert {path: path.read_bytes() for path in Path("results").glob("*/models/*/*")} == before
+
+
+def test_a_second_file_is_told_its_option(smrf):
+    assert "--target-file" in smrf("init", "sites.csv", "species.csv", status=2)

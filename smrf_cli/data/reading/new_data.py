@@ -12,6 +12,7 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.opening import open_for_model, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.names import is_unnamed, unused_name
 from smrf_cli.data.options import FileOptions, NewDataOptions
 from smrf_cli.data.reading import hierarchies
 from smrf_cli.data.reading.joins import join_columns
@@ -47,6 +48,10 @@ class Reading:
             values = np.where(unlabelled[:, None], np.nan, values.toarray())
         names = self._class_feature_names()
         return Table(values, names, {name: ["no", "yes"] for name in names})
+
+    def key_heading(self, taken: Collection[str]) -> str:
+        """In the files that we write. Row names, as R and pandas save them, come without one."""
+        return unused_name("key" if is_unnamed(str(self.key)) else str(self.key), taken)
 
     def _class_feature_names(self) -> list[str]:
         return [f"{self.class_column} {each}" for each in self.hierarchy.names] if self.hierarchy else []

@@ -12,6 +12,7 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.names import is_unnamed
 from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
 from smrf_cli.data.reading.new_data import Reading, ReadTable
@@ -125,7 +126,7 @@ def _features(parts: Parts, offered: list[str]) -> Table:
 
 def refuse_extra_columns(names: list[str], sheet: Sheet, first: Sheet) -> None:
     """Left out in silence they would be lost, and filled with gaps they would tell the files apart."""
-    if extra := [name for name in names if not name.startswith("Unnamed: ")]:
+    if extra := [name for name in names if not is_unnamed(name)]:
         raise InputError(
             f"{sheet.path}: it has columns that {first.path} lacks: {abridge(extra)}. Add them there, or list them "
             "under `ignore:`."

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.names import is_unnamed
 from smrf_cli.data.typing.booleans import are_boolean
 from smrf_cli.data.typing.columns import KEY_SHARE, LEAST_KEYS
 
@@ -58,7 +59,7 @@ def _is_named_serial(name: str) -> bool:
 
 def is_named_key(name: str) -> bool:
     """Whether a column of numbers by this name is more likely to name things than to measure them."""
-    return is_named_id(name) or _is_named_serial(name) or _words(name)[-1] in _SUBJECTS or name.startswith("Unnamed: ")
+    return is_named_id(name) or _is_named_serial(name) or _words(name)[-1] in _SUBJECTS or is_unnamed(name)
 
 
 def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading: bool = False) -> bool:
@@ -151,7 +152,7 @@ def find_identifiers(table: Table, first_column: str, kept: Collection[str] = ()
         is_flag = name in table.levels and are_boolean(table.levels[name])
         if name in kept or table.kind(name) not in ("nominal", "numeric") or is_flag:
             continue
-        named = is_named_id(name) or _is_named_serial(name) or name.startswith("Unnamed: ")
+        named = is_named_id(name) or _is_named_serial(name) or is_unnamed(name)
         suspect = named or (len(table.levels[name]) >= LEAST_KEYS if nominal else counts and _could_count(table, name))
         if suspect and is_identifier(name, table.column(name), nominal, leading=name == first_column):
             found.append(name)

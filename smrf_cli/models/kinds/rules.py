@@ -23,6 +23,7 @@ from smrf_cli.models.tables.problem import Problem
 from smrf_cli.models.tables.rules.predictor import SumOfTerms, as_probabilities
 from smrf_cli.models.tables.rules.tidying import tidied
 from smrf_cli.models.tables.rules.words import TermTables, printed
+from smrf_cli.models.tables.words import UNITS
 
 MOST_RULES = 200  # far more than anyone reads; the search's cost grows with the square
 
@@ -105,5 +106,9 @@ class RulesModel(TableModel):
         return {FindingKind.RULES_IN_BRIEF: self._in_brief(), FindingKind.RULES: self.rules}
 
     def in_words(self, heading: str, say: Callable[[Verdict], str] = str) -> str:
-        note = HOW_TO_READ_RULES if self.statistics()["rules"] else "No term beat the base in cross-validation."
-        return f"{printed(self._in_brief())}\n{note}"
+        notes = [HOW_TO_READ_RULES if self.statistics()["rules"] else "No term beat the base in cross-validation."]
+        if self.targets.transform:
+            notes.append(UNITS[self.targets.transform])
+        if len(self.members) > MOST_DESCRIBED:
+            notes.append(f"These are the first {MOST_DESCRIBED} of {len(self.members):,} targets.")
+        return "\n".join([printed(self._in_brief()), *notes])

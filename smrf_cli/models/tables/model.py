@@ -168,7 +168,7 @@ class TableModel(Model):
             )
         frame = self.targets.frame(self.scores(features, jobs=jobs))
         if keys is not None:
-            frame.insert(0, unused_name(str(self.reading.key), frame.columns), keys)
+            frame.insert(0, self.reading.key_heading(frame.columns), keys)
         if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
             frame = pd.concat([frame, self.leaf_columns(features, frame.columns)], axis=1)
         return frame

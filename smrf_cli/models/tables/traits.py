@@ -22,6 +22,8 @@ CHILD_SHARE = 0.75  # of a class's rise, with which one of its children says eno
 MOST_DEVIATIONS = 3.0  # that a bar shows
 LEAST_DEVIATIONS = 0.1  # for a number to be called high or low
 LIKELY = 0.5
+LEAST_KNOWN = 0.5  # of a leaf's rows, for a value to speak for them all
+SCARCE = "mostly missing"
 LEAST_DAYS = 7  # of spread, from which a mean date has no time of day
 LEAST_SPREAD = 1e-14  # relative to the mean; less is all that rounding leaves of a constant
 MIDDLE = 0.5  # of a bar's track
@@ -47,6 +49,9 @@ class Traits:
         columns = self._named_columns(place)
         bars = [self._bar(place, column) for column in columns]
         text = ", ".join(self._words(place, column, bar) for column, bar in zip(columns, bars, strict=True))
+        for column, bar in zip(columns, bars, strict=True):
+            if self._is_scarce[place, column]:
+                bar.name += f" ({SCARCE})"
         if not text:
             text = "no label" if self._has_only_labels else "all 0" if self._ranks_abundances else "no values"
         return Node(role="leaf", text=text, bars=bars, remark=self._other_prediction(place, predicted))
@@ -103,6 +108,16 @@ class Traits:
         return ratio(self._rises, self._spreads)
 
     @cached_property
+    def _known_shares(self) -> np.ndarray:
+        """Of each leaf's weight, for which its best known column stands."""
+        known = np.broadcast_to(self.profile.known, self.profile.means.shape)
+        return ratio(known, known.max(axis=1, keepdims=True))
+
+    @cached_property
+    def _is_scarce(self) -> np.ndarray:
+        return self._known_shares < LEAST_KNOWN
+
+    @cached_property
     def _reach(self) -> float:
         """The standard deviations from the middle of a track to its end."""
         furthest = np.abs(self._deviations[:, : self.schema.numeric_count]).max()
@@ -132,7 +147,10 @@ class Traits:
         # Of a nominal target, the level that has risen most.
         columns = np.array([span.start + self._rises[place, span].argmax() for span in spans], int)
         varying = columns[self._spreads[columns] > 0]
-        return _best_first(varying if len(varying) else columns, np.abs(self._deviations[place]))[:MOST_NAMED]
+        # A few values are far from the mean by chance, and say little of the other rows.
+        discounts = np.where(self._is_scarce[place], self._known_shares[place], 1)
+        merits = np.abs(self._deviations[place]) * discounts
+        return _best_first(varying if len(varying) else columns, merits)[:MOST_NAMED]
 
     def _telling_levels(self, place: int, span: slice, most: int) -> list[int]:
         """The likeliest, and then those that are commoner here than elsewhere. Any other target has one column."""
@@ -192,22 +210,27 @@ class Traits:
         return f"{name} = {self.schema.levels[name][column - self.schema.columns[name].start]}"
 
     def _number_text(self, column: int, value: float) -> str:
-        """With three digits, or as many more as tell leaves apart where the spread is small beside the values."""
         name = self._name(column)
         spread = self._spreads[column]
         if name in self.schema.types:
             return _moment(value, self.schema.types[name], spread)
-        further = int(np.log10(abs(value) / spread)) if 0 < spread < abs(value) else 0
-        return _rounded(value, min(3 + further, 12))
+        return number_text(value, spread)
 
     def _words(self, place: int, column: int, bar: Bar) -> str:
+        asides = [self._standing(place, column), SCARCE if self._is_scarce[place, column] else ""]
+        aside = "; ".join(filter(None, asides))
         if column >= self.schema.numeric_count:
-            is_low = self._ranks_labels and self._rises[place, column] <= -LEAST_RISE
-            return f"{bar.name} ({bar.value}; low)" if is_low else f"{bar.name} ({bar.value})"
+            return f"{bar.name} ({bar.value}; {aside})" if aside else f"{bar.name} ({bar.value})"
+        return f"{bar.name} = {bar.value} ({aside})" if aside else f"{bar.name} = {bar.value}"
+
+    def _standing(self, place: int, column: int) -> str:
+        """High or low, where that is why the column is named."""
+        if column >= self.schema.numeric_count:
+            return "low" if self._ranks_labels and self._rises[place, column] <= -LEAST_RISE else ""
         deviation = self._deviations[place, column]
         if self._has_few_targets or self._ranks_abundances or abs(deviation) < LEAST_DEVIATIONS:
-            return f"{bar.name} = {bar.value}"
-        return f"{bar.name} = {bar.value} ({'high' if deviation > 0 else 'low'})"
+            return ""
+        return "high" if deviation > 0 else "low"
 
     def _other_prediction(self, place: int, predicted: np.ndarray) -> str:
         """Where a reader would take the leaf's words for its prediction, and be wrong."""
@@ -226,6 +249,12 @@ class Traits:
 
 def _best_first(columns: np.ndarray, merits: np.ndarray) -> list[int]:
     return columns[np.argsort(-merits[columns], kind="stable")].tolist()
+
+
+def number_text(value: float, spread: float) -> str:
+    """With three digits, or as many more as tell values apart where their spread is small beside them."""
+    further = int(np.log10(abs(value) / spread)) if 0 < spread < abs(value) else 0
+    return _rounded(value, min(3 + further, 12))
 
 
 def _rounded(value: float, digits: int) -> str:

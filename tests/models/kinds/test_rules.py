@@ -188,3 +188,23 @@ def test_from_init_to_the_report(smrf):
     np.testing.assert_allclose(pd.read_csv("out.csv"), COVER, atol=0.2)
     smrf("report", "results/sites")
     assert "=depth&lt;b&gt; &gt; 6" in Path("results/sites/report.html").read_text()
+
+
+def test_the_base_is_exact_enough_for_small_effects():
+    pressure = (1013.42 + 0.3 * SITES.grazed).rename("pressure")
+    printed = str(fitted(SITES[["grazed"]], pressure))
+    base, effect = map(float, re.findall(r"pressure (\S+)", printed))
+    assert sorted([base, base + effect]) == pytest.approx([1013.42, 1013.72], abs=0.01)
+
+
+def test_many_levels_are_wrapped_between_their_names():
+    numbers = np.arange(400) % 30
+    X = pd.DataFrame({"place": [f"Upper Long Meadow {number}" for number in numbers]})
+    printed = str(fitted(X, numbers % 2 * 1.5, max_rules=1))
+    assert max(map(len, printed.splitlines())) <= 120
+    assert len(re.findall(r"Upper Long Meadow \d+", printed)) == 15
+
+
+def test_printing_says_when_it_leaves_targets_out():
+    y = pd.DataFrame({f"y{number}": SITES.grazed * 2.5 for number in range(21)})
+    assert "first 20 of 21 targets" in str(fitted(SITES[["grazed"]], y, per_target=True, max_rules=1))

@@ -185,3 +185,15 @@ def test_a_chain_of_sixty_leaves_is_described_whole_and_can_be_stored():
     (root,) = PCTRegressor(f_test=1, min_samples_leaf=1).fit(np.eye(60), X[:, 0]).describe().values()
     stored = Node.model_validate_json(root.model_dump_json())
     assert [node.number for node in stored.descendants() if not node.children] == list(range(1, 61))
+
+
+def test_a_few_known_values_do_not_speak_for_a_leaf():
+    X = pd.DataFrame({"km": np.arange(60)})
+    noise = np.random.default_rng(0).normal(size=(60, 5))
+    y = pd.DataFrame(noise + 3 * (X >= 30).to_numpy(), columns=list("abcde"))
+    y["comment"] = pd.Series({0: "torn", **dict.fromkeys(range(40, 50), "wet")})
+    assert all("comment" not in leaf.text for leaf in leaves_of(PCT(f_test=1, max_leaves=2).fit(X, y)))
+
+    upstream, _ = leaves_of(PCT(f_test=1, max_leaves=2).fit(X, y[["a", "b", "comment"]]))
+    assert upstream.text.endswith("comment = torn (100%; mostly missing)")
+    assert names(upstream) == ["a", "b", "comment = torn (mostly missing)"]

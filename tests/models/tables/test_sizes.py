@@ -80,3 +80,9 @@ def test_without_scaling_the_widest_target_decides(scaled):
     Y = np.column_stack([100 * X[:, 0], X[:, 1], X[:, 1]])
     model = PCTRegressor(max_leaves=2, scale_targets=scaled).fit(X, Y)
     assert model.feature_importances_.argmax() == (1 if scaled else 0)
+
+
+@pytest.mark.parametrize(("per_target", "choices"), [(False, 1), (True, 3)])
+def test_the_printed_sizes_include_the_chosen(per_target, choices):
+    printed = str(PCTRegressor(per_target=per_target, random_state=0).fit(*steps(14, 600, 0.1)))
+    assert sum(line.endswith(" True") for line in printed.splitlines()) == choices

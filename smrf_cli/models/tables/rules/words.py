@@ -17,12 +17,15 @@ from smrf_cli.engine.rules.terms import Clause, Linear, Term
 from smrf_cli.models.tables.conditions import Condition, Turn, conjunction
 from smrf_cli.models.tables.rules.predictor import SumOfTerms
 from smrf_cli.models.tables.thresholds import threshold_text
+from smrf_cli.models.tables.traits import number_text
 
 BASE = "(base)"
 MOST_NAMED = 4  # effects in a line
 LEAST_NAMED = 0.1  # of a term's largest effect
 TERM_WIDTH = 46  # characters in the terminal, so that a line stays within 120
 EFFECTS_WIDTH = 60
+TERM_BREAKS = " (?=and |per )|(?<=,) "  # between conditions, and between levels
+EFFECTS_BREAKS = r"(?<=,) (?!\.)"
 MOST_EFFECTS_TEXT = 110  # characters; where names are long, fewer are named
 UNITS = {"date": "day", "time": "hour"}
 EXPONENT_FROM = 1e9
@@ -94,11 +97,18 @@ class TermTables:
             kind = self.schema.types.get(names[output], "")
             if is_base and kind in MICROSECONDS:
                 parts.append(f"{names[output]} {moment_text(effects[output], kind)}")
+            elif is_base:
+                parts.append(f"{names[output]} {number_text(effects[output], self._greatest_step(output))}")
             else:
-                parts.append(f"{names[output]} {_number(effects[output], '' if is_base else '+')}")
+                parts.append(f"{names[output]} {_signed(effects[output])}")
         while len(outputs) > MOST_NAMED and len(parts) > 1 and len(", ".join(parts)) > MOST_EFFECTS_TEXT:
             parts.pop()
         return ", ".join([*parts, "..."] if len(parts) < len(outputs) else parts)
+
+    def _greatest_step(self, output: int) -> float:
+        """The most that a term adds to it. The base must be exact enough for that to be added."""
+        lengths = [term.high - term.low if isinstance(term, Linear) else 1.0 for term in self.predictor.terms]
+        return np.abs(self.predictor.effects[:, output] * lengths).max(initial=0)
 
     def term_text(self, term: Term) -> str:
         if not isinstance(term, Linear):
@@ -126,7 +136,7 @@ class TermTables:
 
 def printed(brief: pd.DataFrame) -> str:
     rows = [
-        [_wrapped(term, " (?=and |per )", TERM_WIDTH), coverage, _wrapped(effects, r"(?<=,) (?!\.)", EFFECTS_WIDTH)]
+        [_wrapped(term, TERM_BREAKS, TERM_WIDTH), coverage, _wrapped(effects, EFFECTS_BREAKS, EFFECTS_WIDTH)]
         for term, coverage, effects in brief.itertuples(index=False)
     ]
     header = [name.capitalize() for name in brief.columns]
@@ -145,8 +155,8 @@ def _wrapped(text: str, breaks: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width, subsequent_indent="  ", break_on_hyphens=False) for line in lines)
 
 
-def _number(value: float, sign: str) -> str:
-    return f"{value:{sign}.0f}" if WHOLE_FROM <= abs(value) < EXPONENT_FROM else f"{value:{sign}.3g}"
+def _signed(value: float) -> str:
+    return f"{value:+.0f}" if WHOLE_FROM <= abs(value) < EXPONENT_FROM else f"{value:+.3g}"
 
 
 def _percent(share: float) -> str:
