@@ -17,6 +17,11 @@ LEAST_GUESSED_SPECIES = 10  # where the user has not said which columns are the 
 # A leaf is to be read as a community: it has a tenth of the sites, within these bounds.
 LEAF_SHARE = 0.1
 LEAF_SITES = (2, 5)
+TOTAL_ROUNDING = 1e-3
+BLANKS = (
+    "CHECK: the targets have many empty cells, and no zeros. An empty cell counts as unknown. If it means that a "
+    "species was absent, fill it with 0, and run `smrf init` again."
+)
 UNSCALED = "  # With `scale_targets: true`, a species seen once would have as much say as the commonest."
 
 
@@ -24,6 +29,28 @@ def are_species(targets: Targets) -> bool:
     """Presences alone are labels, and need nothing special."""
     schema = targets.schema
     return not schema.series and schema.amounts == schema.names and are_abundances(targets.numbers)
+
+
+def summary_columns(targets: Targets) -> list[str]:
+    """Each site's total or richness, which would pass for the commonest species."""
+    amounts = np.nan_to_num(targets.numbers)
+    present = amounts > 0
+    counts = present.sum(axis=1, keepdims=True)
+    # The count takes in the richness column itself, and perhaps a total.
+    is_richness = (amounts == counts - present).all(axis=0) | (amounts == counts - 2 * present).all(axis=0)
+    sums = amounts[:, ~is_richness].sum(axis=1, keepdims=True)
+    is_total = np.isclose(2 * amounts, sums, rtol=TOTAL_ROUNDING, atol=0).all(axis=0)
+    is_summary = (is_richness | is_total) & present.any(axis=0)
+    return [name for name, found in zip(targets.schema.names, is_summary, strict=True) if found]
+
+
+def has_blanks_for_absences(targets: Targets) -> bool:
+    """Field sheets often leave a cell empty where a species was not found."""
+    schema = targets.schema
+    if schema.series or schema.amounts != schema.names or (targets.numbers == 0).any():
+        return False
+    surveyed = targets.numbers[~np.isnan(targets.numbers).all(axis=1)]
+    return are_abundances(np.nan_to_num(surveyed), LEAST_GUESSED_SPECIES)
 
 
 def suited_models(models: str, sites: int) -> str:

@@ -10,7 +10,7 @@ from smrf_cli.data.formats.opening import open_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix, require_file
 from smrf_cli.data.options import FileOptions
-from smrf_cli.errors import Doubt, InputError, merge_keys
+from smrf_cli.errors import Doubt, InputError, abridge, merge_keys
 from smrf_cli.experiment import guessing, species
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.sources import load_unwritten
@@ -126,6 +126,8 @@ class Starter:
                     continue
                 if isinstance(dataset, TableDataset) and self._know_species(dataset, "targets" in roles):
                     continue
+                if isinstance(dataset, TableDataset) and species.has_blanks_for_absences(dataset.table.targets):
+                    self.notes.append(species.BLANKS)
                 return dataset
             except InputError as error:
                 settled = isinstance(error, Doubt) and self._adopt(error.keys)
@@ -137,7 +139,11 @@ class Starter:
 
     def _know_species(self, dataset: TableDataset, targets_are_guessed: bool) -> bool:
         """Whether that changed any key."""
-        if species.are_species(dataset.table.targets):
+        targets = dataset.table.targets
+        if species.are_species(targets):
+            if (summaries := species.summary_columns(targets)) and self._adopt({"ignore": summaries}):
+                self.notes.append(f"CHECK: left out as worked out from the species: {abridge(summaries)}.")
+                return True
             return self._adopt({"transform": "hellinger"})
         if not (targets_are_guessed and self._sheet):
             return False

@@ -107,3 +107,23 @@ def test_real_surveys_give_a_tree_that_beats_the_baseline(smrf, sites, species):
     for seed in range(10):
         model = PCTRegressor(scale_targets=False, min_samples_leaf=least, random_state=seed)
         assert model.fit(X, y).statistics()["nodes"] > 1
+
+
+@pytest.mark.parametrize("extra", [["Total"], ["S"], ["Total", "S"]])
+def test_totals_and_richness_are_no_species(smrf, survey, extra):
+    summaries = pd.DataFrame({"Total": survey.sum(axis=1), "S": (survey > 0).sum(axis=1)})
+    survey.join(summaries[extra]).to_csv("species.csv", index_label="site")
+    assert "targets: 12 numeric" in smrf("init", "sites.csv", "--target-file", "species.csv")
+    keys = yaml.safe_load(Path("sites.yaml").read_text())["data"]["sites"]
+    assert (keys["ignore"], keys["transform"]) == (extra, "hellinger")
+
+
+def test_init_asks_whether_empty_cells_are_absences(smrf, survey):
+    assert "fill it with 0" not in smrf("init", "sites.csv", "--target-file", "species.csv", "--out", "zeros.yaml")
+    survey.replace(0, np.nan).to_csv("species.csv", index_label="site")
+    assert "fill it with 0" in smrf("init", "sites.csv", "--target-file", "species.csv")
+
+
+def test_species_in_rows_are_told_to_be_transposed(smrf, survey):
+    survey.T.to_csv("species.csv", index_label="species")
+    assert "Transpose it" in smrf("init", "sites.csv", "--target-file", "species.csv")

@@ -75,6 +75,11 @@ def _matching_rows(sheet: Sheet, key: str, other: Sheet, other_key: str, known: 
     rows = np.full(len(sheet), -1)
     rows[filled] = find_keys(own, known)
     if (rows < 0).all():
+        if np.mean(find_keys(own, np.array(other.names, object)) >= 0) > 0.5:
+            raise InputError(
+                f"{other.path}: its columns ({abridge(other.names[1:], 3)}) are the rows of {sheet.path}. Transpose "
+                "it, so that both have a row for each."
+            )
         raise InputError(
             f"{other.path}: none of its keys in '{other_key}' ({abridge(known, 3)}) is among those in '{key}' of "
             f"{sheet.path} ({abridge(own, 3)}). Name a column that both have, with `key:`."
