@@ -98,7 +98,7 @@ class TermTables:
             if is_base and kind in MICROSECONDS:
                 parts.append(f"{names[output]} {moment_text(effects[output], kind)}")
             elif is_base:
-                parts.append(f"{names[output]} {number_text(effects[output], self._greatest_step(output))}")
+                parts.append(f"{names[output]} {number_text(effects[output], self._greatest_step(int(output)))}")
             else:
                 parts.append(f"{names[output]} {_signed(effects[output])}")
         while len(outputs) > MOST_NAMED and len(parts) > 1 and len(", ".join(parts)) > MOST_EFFECTS_TEXT:
