@@ -7,6 +7,7 @@ import numpy as np
 
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import LEAF
+from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.rules.terms import Clause, Linear, Rule, Term
 
 BENDS = (0.25, 0.5, 0.75)  # the quantiles at which a linear term may start or end
@@ -80,9 +81,11 @@ def _stretches(ordered: np.ndarray) -> list[tuple[float, float]]:
     bends = [quantile(share) for share in BENDS]
     # New values pass the greatest one, and the further the longer the tail is.
     ends = [(quantile(0), 2 * quantile(1) - quantile(TAIL_FROM))]
-    ordinary = quantile(STRAY_SHARE), quantile(1 - STRAY_SHARE)
-    if ordinary[1] - ordinary[0] < LEAST_ORDINARY_SPAN * (quantile(1) - quantile(0)):
-        ends.append(ordinary)
+    # Among few rows, even one outlier is more than the stray share.
+    trimmed = np.array([quantile(STRAY_SHARE), quantile(1 - STRAY_SHARE)])
+    least, greatest = Fences.around(ordered[:, None]).winsorise(trimmed).tolist()
+    if greatest - least < LEAST_ORDINARY_SPAN * (quantile(1) - quantile(0)):
+        ends.append((least, greatest))
     stretches = set(ends)
     for start, end in ends:
         stretches.update((start, bend) for bend in bends)

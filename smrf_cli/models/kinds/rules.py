@@ -12,14 +12,16 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.rules.effects import fit_effects
 from smrf_cli.engine.rules.search import Scope
 from smrf_cli.engine.rules.terms import Columns
-from smrf_cli.engine.rules.tuning import FOLDS, LEAST_FOLDS, choose_terms
+from smrf_cli.engine.rules.tuning import FOLDS, LEAST_FOLDS, Chosen, choose_terms
 from smrf_cli.engine.threads import serial_algebra
+from smrf_cli.errors import abridge
 from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Verdict
 from smrf_cli.models.settings import LimitedSettings, TableSettings
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import MOST_DESCRIBED, Member, TableModel
 from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.rules.outliers import without_stray_outliers
 from smrf_cli.models.tables.rules.predictor import SumOfTerms, as_probabilities
 from smrf_cli.models.tables.rules.tidying import tidied
 from smrf_cli.models.tables.rules.words import TermTables, printed
@@ -42,6 +44,15 @@ class RulesSettings(LimitedSettings):
 
 class RuleSet(Member):
     predictor: SumOfTerms
+    winsorised: list[str]  # the targets whose outliers counted as the nearest ordinary value
+
+
+def _choose(settings: RulesSettings, problem: Problem) -> Chosen:
+    training = problem.training
+    groups = training.groups if training.group_count >= LEAST_FOLDS else None
+    folds = inner_folds(training.weights, FOLDS, problem.seed, groups)
+    scope = Scope(settings.max_rules, settings.linear_terms, problem.limits(settings))
+    return choose_terms(training, scope, problem.targets.schema.owners, folds, problem.seed, problem.threads)
 
 
 class RulesModel(TableModel):
@@ -57,18 +68,15 @@ class RulesModel(TableModel):
 
     @classmethod
     def learn_member(cls, settings: RulesSettings, problem: Problem) -> RuleSet:
+        problem, winsorised = without_stray_outliers(problem, lambda sides: bool(_choose(settings, sides).terms))
         training = problem.training
-        groups = training.groups if training.group_count >= LEAST_FOLDS else None
-        folds = inner_folds(training.weights, FOLDS, problem.seed, groups)
-        scope = Scope(settings.max_rules, settings.linear_terms, problem.limits(settings))
-        chosen = choose_terms(training, scope, problem.targets.schema.owners, folds, problem.seed, problem.threads)
+        chosen = _choose(settings, problem)
         columns = Columns(training.values[np.flatnonzero(training.weights)])
         terms = list(dict.fromkeys(tidied(term, columns, problem.features) for term in chosen.terms))
         effects = fit_effects(training, terms, chosen.penalties)
         scales = np.sqrt(training.error_weights)
-        importance = training.weights.sum() * ((effects.deviations[:, None] * effects.by_term * scales) ** 2).sum(
-            axis=1
-        )
+        scaled_effects = effects.deviations[:, None] * effects.by_term * scales
+        importance = training.weights.sum() * (scaled_effects**2).sum(axis=1)
         order = np.argsort(-importance, kind="stable")
         used = sorted({feature for term in terms for feature in term.features})
         predictor = SumOfTerms.model_construct(
@@ -80,7 +88,7 @@ class RulesModel(TableModel):
             output_scales=scales,
             gappy_features=[feature for feature in used if np.isnan(columns[feature]).any()],
         )
-        return RuleSet.model_construct(predictor=predictor)
+        return RuleSet.model_construct(predictor=predictor, winsorised=winsorised)
 
     def scores(self, examples: Table | Matrix, trees: int | None = None, jobs: int = 1) -> np.ndarray:
         return as_probabilities(super().scores(examples, trees, jobs), self.targets)
@@ -111,4 +119,6 @@ class RulesModel(TableModel):
             notes.append(UNITS[self.targets.transform])
         if len(self.members) > MOST_DESCRIBED:
             notes.append(f"These are the first {MOST_DESCRIBED} of {len(self.members):,} targets.")
+        if winsorised := abridge([name for member in self.members for name in member.winsorised]):
+            notes.append(f"Outliers that no term predicts counted as the nearest ordinary value, in {winsorised}.")
         return "\n".join([printed(self._in_brief()), *notes])

@@ -119,6 +119,30 @@ def test_wild_and_missing_features_move_a_prediction_little():
     assert grass[2] == pytest.approx(50, abs=2)
 
 
+@pytest.mark.parametrize("wild", [[-9999], [1e30], [-9999] * 4])
+def test_wild_targets_spare_the_other_rows(wild):
+    y = COVER.copy()
+    y.loc[: len(wild) - 1, "grass"] = wild
+    model = fitted(SITES, y, target_weights={"moss": 2})
+    assert np.abs(model.predict(SITES) - COVER.to_numpy()).mean() < 0.5
+    assert str(model).endswith("nearest ordinary value, in grass.")
+
+
+def test_outliers_that_a_rule_predicts_stay():
+    deep = SITES.depth > 9.7
+    model = fitted(SITES, COVER.grass + 5000 * deep)
+    assert model.predict(SITES[deep]).mean() == pytest.approx(5050, rel=0.1)  # less what the penalty takes
+    assert "Outliers" not in str(model)
+
+
+@pytest.mark.parametrize("wild", [-9999, 1e30])
+def test_a_wild_feature_among_few_rows_leaves_its_linear_term(wild):
+    X = SITES[:60].copy()
+    X.loc[0, "light"] = wild
+    errors = fitted(X, COVER.grass[:60]).predict(SITES[60:]) - COVER.grass[60:]
+    assert np.median(np.abs(errors)) < 0.6
+
+
 def test_probabilities_are_the_sums_bent_into_their_range():
     kinds = np.select([BOG, SITES.light > 520], ["bog", "meadow"], "wood")
     shares = fitted(SITES, kinds, RuleClassifier).predict_proba(SITES)
@@ -159,7 +183,14 @@ def test_too_little_to_learn_gives_the_mean(rows):
 
 @pytest.mark.parametrize(
     "term",
-    [{"clauses": []}, {"clauses": [{"feature": 4}]}, {"feature": -1, "low": 0, "high": 1, "if_missing": 0}, {"low": 0}],
+    [
+        {"clauses": []},
+        {"clauses": [{"feature": 4}]},
+        {"feature": -1, "low": 0, "high": 1, "if_missing": 0},
+        {"feature": 0, "low": 2, "high": 1, "if_missing": 0},
+        {"feature": 0, "low": -1e308, "high": 1e308, "if_missing": 0},
+        {"low": 0},
+    ],
 )
 def test_a_damaged_term_is_refused(term, tmp_path):
     save_model(fitted(SITES[:100], COVER[:100]), tmp_path / "m.smrf")

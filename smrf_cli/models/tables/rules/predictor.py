@@ -50,6 +50,8 @@ class SumOfTerms(Predictor):
                 term.features and 0 <= term.features[0] <= term.features[-1] < features, "a feature is out of range"
             )
             require(all(map(math.isfinite, _numbers_of(term))), "a threshold is not finite")
+            if isinstance(term, Linear):
+                require(0 < term.high - term.low < math.inf, "a linear term has no range")
 
 
 def _numbers_of(term: Rule | Linear) -> list[float]:
