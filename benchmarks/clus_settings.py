@@ -53,6 +53,7 @@ class Outcome:
     ours: float
     theirs: float
     standard_error: float
+    ours_with_their_ties: float  # Clus predicts a label that scores exactly one half, and smrf does not
 
 
 def switch_sets(settings):
@@ -148,12 +149,14 @@ def compare(original, switches, seed, folder):
 
     every = np.arange(len(tested))
     resamples = np.random.default_rng(seed).choice(every, (RESAMPLES, len(every)))
+    is_tie = (ours == 0.5) & (metric == "accuracy")
     return Outcome(
         same_roles=has_same_roles(report, file, dataset, "-ssl" in switches),
         metric=metric if metric == "rrmse" else f"1 - {metric}",
         ours=error(ours, every),
         theirs=error(theirs, every),
         standard_error=np.nanstd([error(ours, rows) - error(theirs, rows) for rows in resamples]),
+        ours_with_their_ties=error(np.where(is_tie, 1, ours), every),
     )
 
 
@@ -173,13 +176,14 @@ def summary(path, switches):
     means = pd.DataFrame(outcomes).mean(numeric_only=True)
     excess = means.ours - means.theirs
     noise = NOISE * means.standard_error + 1e-6  # Clus rounds what it writes
+    higher = f"HIGHER; {means.ours_with_their_ties:.3f} with Clus's rule for ties"
     return {
         "Roles": "equal" if means.same_roles == 1 else "DIFFER",
         "Error": outcomes[0].metric,
         "smrf": f"{means.ours:.3f}",
         "Clus": f"{means.theirs:.3f}",
         "SE": f"{means.standard_error:.3f}",
-        "Verdict": "HIGHER" if excess > noise else "lower" if excess < -noise else "within noise",
+        "Verdict": higher if excess > noise else "lower" if excess < -noise else "within noise",
     }
 
 

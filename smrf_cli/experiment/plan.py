@@ -135,11 +135,12 @@ def _hold_out(file: SpecFile, name: str, dataset: Dataset, share: float) -> Iter
 
 
 def _check_folds(file: SpecFile, name: str, folds: np.ndarray, groups: np.ndarray | None) -> None:
-    keys = "data", name, "fold"
+    key = "fold_file" if file.spec.data[name].fold_file else "fold"
+    keys = "data", name, key
     if len(set(folds)) < 2:
-        raise file.error(keys, "the column holds one fold only. Give it at least two.")
+        raise file.error(keys, "it holds one fold only. Give it at least two.")
     if groups is not None and len(set(zip(groups, folds, strict=True))) > len(set(groups)):
-        raise file.error(keys, "these folds split a group. Correct them, or remove `group` or `fold`.")
+        raise file.error(keys, f"these folds split a group. Correct them, or remove `group` or `{key}`.")
 
 
 def _draw_folds(file: SpecFile, name: str, dataset: Dataset) -> list[np.ndarray]:

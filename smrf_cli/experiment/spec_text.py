@@ -130,5 +130,9 @@ def relative_path(path: Path, start: Path | None) -> str:
         return path.resolve().as_posix()
 
 
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def comment(text: str) -> str:
-    return f"# {''.join(each if each.isprintable() else ' ' for each in text)}"
+    return f"# {printable(text)}"

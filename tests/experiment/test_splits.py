@@ -74,6 +74,13 @@ def test_bad_lists_of_folds(smrf, folder, listed, message):
     assert message in smrf("cv", spec(folder, "targets: y, fold_file: folds.txt"), status=2)
 
 
+def test_listed_folds_keep_groups_whole(smrf, folder):
+    folder("folds.txt", "\n".join(" ".join(map(str, range(first, 100, 2))) for first in range(2)))
+    assert "`group` or `fold_file`" in smrf(
+        "cv", spec(folder, "targets: y, group: kind, fold_file: folds.txt"), status=2
+    )
+
+
 def test_a_test_share_is_balanced(smrf, folder):
     smrf("cv", spec(folder, "targets: kind", evaluation="test_share: 0.3"))
     tested = pd.read_csv("results/s/predictions/d/m.csv").row - 1

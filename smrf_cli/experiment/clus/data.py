@@ -51,6 +51,10 @@ class DataSection:
     def is_scored(self) -> bool:
         return self.switches.cross_validates or bool(self.evaluation) or "test" in self.keys
 
+    def is_test_set(self, setting: Setting) -> bool:
+        test_set = self.settings.peek("Data", "TestSet")
+        return bool(test_set) and not test_set.is_number and self._finder.find(test_set) == self._finder.find(setting)
+
     def add_prune_set(self, key: str, setting: Setting) -> None:
         path = self._arff(setting)
         self.keys[key] = [self.keys[key], path] if key in self.keys else path
@@ -278,6 +282,8 @@ class DataSection:
         has_gaps = targets.class_gaps or np.isnan(targets.numbers[targets.informative]).any()
         if setting.is_yes and has_gaps and not targets.schema.series:
             self.settings.approximate(setting, "a row that lacks only some targets still counts for the others")
+        if "label" in targets.schema.kinds and not targets.schema.hierarchy and self.is_scored:
+            self.settings.note("Labels", "one that scores exactly 0.5 counts as not predicted, unlike in Clus")
         if dataset.table.weights is not None:
             self.settings.approximate("Rows' weights", "they are scaled to a mean of 1 before MinimalWeight applies")
 

@@ -30,25 +30,27 @@ def open_settings(name: Path) -> SettingsFile:
 @dataclass
 class Finder:
     settings: SettingsFile
-    _written: dict[Path, PurePosixPath] = field(default_factory=dict)  # how each rescued file was named
+    _written: dict[Path, PurePosixPath] = field(default_factory=dict)  # how each file was first named
+    _rescued: set[Path] = field(default_factory=set)
 
     def find(self, setting: Setting, default: str = "") -> Path:
         folder = self.settings.path.parent
         written = PurePosixPath((setting.text.strip("\"'") if setting else default).replace("\\", "/"))
-        if found := _existing(folder / written):
-            return found.resolve()
-        found = next(filter(None, map(_existing, _other_places(written, folder))), None)
+        in_place = _existing(folder / written)
+        found = in_place or next(filter(None, map(_existing, _other_places(written, folder))), None)
         if found is None:
             raise setting.error(
                 f"there is no file '{written.name}' at this path, or beside {self.settings.path.name}. Put it there, "
                 "or correct the path."
             )
         found = found.resolve()
+        if not in_place:
+            self._rescued.add(found)
+            self.settings.note(setting, f"not found there; using {found}")
         # As where each fold has a folder, with files of the same names.
-        if self._written.setdefault(found, written) != written:
-            other = self._written[found]
-            raise setting.error(f"there is no such file, and {found.name} stands for '{other}'. Correct the path.")
-        self.settings.note(setting, f"not found there; using {found}")
+        other = self._written.setdefault(found, written)
+        if other != written and found in self._rescued:
+            raise setting.error(f"{found.name} stands for '{other}', and cannot be this file too. Correct the paths.")
         return found
 
 

@@ -16,7 +16,7 @@ from smrf_cli.experiment.clus.leftovers import pass_over_the_rest, refuse_other_
 from smrf_cli.experiment.clus.paths import open_settings
 from smrf_cli.experiment.clus.settings_file import Fate, Setting, SettingsFile
 from smrf_cli.experiment.clus.switches import Switches
-from smrf_cli.experiment.spec_text import comment, relative_path
+from smrf_cli.experiment.spec_text import comment, printable, relative_path
 from smrf_cli.experiment.starter import data_name
 
 SEEDS = 2**32
@@ -61,7 +61,7 @@ class Translation:
             if by_reason:
                 lines.append(f"{fate}:")
             for reason, subjects in by_reason.items():
-                lines += _WRAPPER.wrap(f"{_in_a_row(subjects)}: {reason}.")
+                lines += _WRAPPER.wrap(printable(f"{_in_a_row(subjects)}: {reason}."))
         return lines
 
     def spec_text(self, folder: Path) -> str:

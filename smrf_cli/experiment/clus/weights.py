@@ -46,6 +46,8 @@ def _of_columns(data: DataSection) -> dict[str, Any]:
     elif further and further.word != "normalize":
         factors.append(_by_column(data, further))
     products = {name: math.prod(each[name] for each in factors) for name in data.roles.clustering}
+    if products and not any(products.values()):
+        raise (further or weights).error("no column would count in the splits. Give some a weight above 0.")
     if len(set(products.values())) == 1:
         return keys
     if data.roles.clustering != data.roles.targets:

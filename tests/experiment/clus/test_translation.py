@@ -225,12 +225,32 @@ def test_each_setting_that_the_spec_does_not_follow_is_listed(translate):
         ("[Data]; TestSet = 30", "", "fraction below 1"),
         ("[Data]; TestSet = gone.arff", "", "no file 'gone.arff'"),
         ("[Data]; File = /a/1/d.arff; TestSet = /a/2/d.arff", "", "stands for '/a/1/d.arff'"),
+        ("[Data]; TestSet = ../fold2/d.arff", "", "stands for 'd.arff'"),
+        ("[Attributes]; Target = 5-6; Weights = [1,1,1,1,0,0,1]", "", "no column would count"),
         ("[Data]; File d.arff", "", "line 2: 'File d.arff' is no setting"),
     ],
 )
 def test_refusals(translate, smrf, settings, switches, message):
     assert message in translate(settings, *switches.split(), status=2)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("tree", ["", "FTest = [0.1, 0.01]"])
+def test_a_test_set_that_also_prunes_is_not_trained_on(translate, tree):
+    result = translate(
+        f"[Data]; TestSet = other.arff; PruneSet = ./other.arff; [Attributes]; Target = 5; [Tree]; {tree}"
+    )
+    assert result.dataset.training_size == 40
+    assert "it is the test set" in result.under("Approximated")
+
+
+def test_remarks_hold_no_control_characters(translate):
+    assert "Title = a ]0;b" in translate("[Output]; Title = a\x1b]0;b\x07").printed
+
+
+def test_the_rule_for_tied_labels_is_noted(translate, folder):
+    folder("d.arff", arff().replace("{p,q}", "{0,1}").replace(",p\n", ",0\n").replace(",q\n", ",1\n"))
+    assert "exactly 0.5" in translate("", "-xval").printed
 
 
 def test_sections_of_other_learners_refuse_nothing(translate):
