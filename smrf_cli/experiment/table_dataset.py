@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -78,10 +79,11 @@ class TableDataset(Dataset):
         """Of these rows, only so many, or this share, keep their targets. Fewer are among more, for one seed."""
         targets = self.table.targets
         labelled = np.random.default_rng(seed).permutation(rows[targets.informative[rows]])
-        count = math.ceil(kept * len(labelled) if kept < 1 else kept)
+        count = math.ceil(Fraction(str(kept)) * len(labelled) if kept < 1 else kept)  # in floats, 0.07 * 100 is over 7
         hidden = np.zeros(len(self), bool)
         hidden[labelled[count:]] = True
-        return replace(self, table=replace(self.table, targets=targets.without(hidden)))
+        as_read = None if self.table.untransformed is None else self.table.untransformed.without(hidden)
+        return replace(self, table=replace(self.table, targets=targets.without(hidden), untransformed=as_read))
 
     def training_data(self, rows: np.ndarray) -> TableData:
         return TableData(
@@ -134,7 +136,9 @@ class TableDataset(Dataset):
             return {}
         leaves = model.leaf_columns(self.inputs(rows), ())
         tables = {FindingKind.MEMBERS: self._identified(leaves.copy(), rows)}
-        if (as_read := self.table.untransformed) is not None and "leaf" in leaves:
+        kept = model.settings.labelled_rows
+        seen = self.with_few_labels(rows, kept, model.seed) if kept else self
+        if (as_read := seen.table.untransformed) is not None and "leaf" in leaves:
             weights = None if self.table.weights is None else self.table.weights[rows]
             means = untransformed_means(as_read.take(rows), weights, leaves["leaf"].to_numpy())
             tables[FindingKind.UNTRANSFORMED_MEANS] = means

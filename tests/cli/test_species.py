@@ -127,3 +127,10 @@ def test_init_asks_whether_empty_cells_are_absences(smrf, survey):
 def test_species_in_rows_are_told_to_be_transposed(smrf, survey):
     survey.T.to_csv("species.csv", index_label="species")
     assert "Transpose it" in smrf("init", "sites.csv", "--target-file", "species.csv")
+
+
+def test_a_tree_for_each_target_says_that_its_values_are_transformed(folder):
+    pd.DataFrame({"x": np.arange(20) % 2, "a": np.arange(20) % 5, "b": np.arange(20) % 7}).to_csv("t.csv", index=False)
+    trees = PCTRegressor(per_target=True).fit(*read_table("t.csv", targets=["a", "b"], transform="log1p"))
+    assert set(trees.leaf_tables_["leaves"]["transform"]) == {"log1p"}
+    assert all(root.notes for root in trees.describe().values())

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from smrf_cli import PCT, AutoForest, PCTForest, PCTRegressor, read_table
+from smrf_cli import PCT, AutoForest, Beam, PCTForest, PCTRegressor, read_table
 from smrf_cli.errors import InputError
 from tests.helpers import headline
 
@@ -42,6 +42,44 @@ def test_without_targets_a_tree_finds_the_clusters_and_their_number(count, seed)
     tree = PCT(random_state=seed).fit(X)
     assert adjusted_rand_score(members, tree.apply(X)[:, 0]) == 1
     assert tree.score(X) > 0.9
+
+
+def test_without_targets_a_beam_finds_the_number_of_clusters_too():
+    X, members = blobs(4)
+    assert adjusted_rand_score(members, Beam(random_state=0).fit(X).apply(X)[:, 0]) == 1
+
+
+def test_columns_that_the_trees_get_right_without_fail_are_ranked_in_finite_numbers():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"soil": random.choice(list("wxyz"), 200), "noise": random.choice(list("mn"), 200)})
+    X["wet"] = X.soil.isin(list("wx"))
+    forest = PCTForest(20, ranking=True, random_state=0).fit(X)
+    assert forest.ranking_.feature[0] == "soil"
+    assert forest.ranking_[["permutation", "standard_error"]].to_numpy().max() < 1e4
+    by_target = forest.ranking_by_target_
+    assert by_target.loc["soil", "wet"] > 100 > abs(by_target.loc["noise", "wet"])
+
+
+def test_transformed_clusters_are_scored_on_their_scale(folder):
+    np.exp(blobs(4)[0] / 2).to_csv("rows.csv", index=False)
+    X, y = read_table("rows.csv", targets=[], transform="log1p")
+    tree = PCT(random_state=0).fit(X, y)
+    assert tree.score(X) == tree.score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("key", ["test", "unlabelled"])
+def test_files_that_no_cluster_is_made_of_need_no_clustered_column(smrf, key):
+    frame = sides()
+    frame[150:].drop(columns="side").to_csv("more.csv", index=False)
+    write_spec(frame[:150], f"targets: y, features: [a, b], clustering: side, {key}: more.csv")
+    smrf("cv", "s.yaml")
+    smrf("train", "s.yaml")
+    assert pd.read_csv("results/s/findings/d/m.splits.csv").condition[0].startswith("a <= 0.")
+
+
+def test_a_clustered_column_that_a_fold_lacks_is_not_called_a_target(smrf):
+    write_spec(sides().assign(rare=pd.Series([1.5])), "targets: []")
+    assert "column 'rare' has no value" in smrf("cv", "s.yaml", status=2)
 
 
 def test_max_leaves_overrules_the_number_of_clusters():

@@ -169,3 +169,16 @@ def test_labelled_rows_hides_training_targets_from_tuning_too(smrf, fits, kept, 
 def test_the_number_of_labels_cannot_be_tuned(smrf):
     write_spec(90, "{kind: pct, grid: {labelled_rows: [10, 20]}, tune: true}")
     assert "cannot be tuned" in smrf("cv", "s.yaml", status=2)
+
+
+def test_the_leaves_tables_know_only_the_rows_that_kept_their_targets(smrf):
+    pd.DataFrame({"x": np.arange(100) % 3, "y": 2.0 ** np.arange(100)}).to_csv("rows.csv", index=False)
+    Path("s.yaml").write_text(
+        "data: {d: {path: rows.csv, targets: y, transform: log1p}}\n"
+        "models: {one: {kind: pct, labelled_rows: 1}, share: {kind: pct, labelled_rows: 0.07, max_leaves: 1}}"
+    )
+    smrf("train", "s.yaml")
+    leaves = pd.read_csv("results/s/findings/d/one.leaves.csv")
+    as_read = pd.read_csv("results/s/findings/d/one.untransformed_means.csv")
+    assert np.log1p(as_read.y[0]) == pytest.approx(leaves.y[0])
+    assert pd.read_csv("results/s/findings/d/share.leaves.csv").rows[0] == 7

@@ -69,7 +69,8 @@ class TargetSchema:
     def only(self, name: str) -> "TargetSchema":
         levels = {name: self.levels[name]} if name in self.levels else {}
         types = {name: self.types[name]} if name in self.types else {}
-        return TargetSchema([name], [self.kinds[self.owners[self.columns[name].start]]], levels, types=types)
+        alone = TargetSchema([name], [self.kinds[self.owners[self.columns[name].start]]], levels, types=types)
+        return replace(alone, transform=self.transform) if self.transform and alone.amounts else alone
 
     def classes_of(self, name: str) -> np.ndarray:
         """A nominal target's levels, in the type that training gave them."""

@@ -7,7 +7,7 @@ from smrf_cli.data.reading.targets import TargetReader
 from smrf_cli.errors import InputError
 
 
-def read_clustered(reader: TargetReader, targets: TargetSchema) -> Targets | None:
+def read_clustered(reader: TargetReader, targets: TargetSchema, training_files: int) -> Targets | None:
     """None where `clustering` is not given, or names just the targets."""
     parts = reader.parts
     names = _clustered_names(parts)
@@ -15,6 +15,7 @@ def read_clustered(reader: TargetReader, targets: TargetSchema) -> Targets | Non
         return None
     if reader.classes and names == [reader.classes.column]:
         return reader.hierarchical(reader.classes)
+    parts.excuse_from(names, training_files)
     return _as_targets(_flat_columns(reader, names), parts, targets.of_kind("label"))
 
 

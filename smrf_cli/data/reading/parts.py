@@ -92,6 +92,12 @@ class Parts:
         for place in self.unlabelled:
             self.sheets[place] = self.sheets[place].emptied(names)
 
+    def excuse_from(self, names: Sequence[str], training_files: int) -> None:
+        """Test and unlabelled files get gaps for those of the columns that they lack."""
+        for place in {*self.unlabelled, *range(training_files, len(self.sheets))}:
+            sheet = self.sheets[place]
+            self.sheets[place] = sheet.emptied([name for name in names if not sheet.find(name)])
+
     def ignored(self) -> set[str]:
         """Of any of the files."""
         every = list(dict.fromkeys(name for sheet in self.sheets for name in sheet.names))

@@ -99,7 +99,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     else:
         as_read = targets
         targets = transformed(as_read, parts)
-        if (clustered := read_clustered(reader, targets.schema)) is not None:
+        if (clustered := read_clustered(reader, targets.schema, training_files)) is not None:
             clustered = in_step_with(clustered, targets)
 
     reading = replace(reading, file=options.only().model_copy(update=parts.habits()), joined=joined)

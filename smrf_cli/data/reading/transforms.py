@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.options import Transform
 from smrf_cli.data.reading.parts import Parts
 from smrf_cli.errors import InputError
 
@@ -21,9 +22,13 @@ def transformed(targets: Targets, parts: Parts) -> Targets:
     if not transform:
         return targets
     names = targets.schema.amounts
-    columns = _columns(targets, names)
+    _require_amounts(targets.numbers[:, _columns(targets, names)], names, parts)
+    return on_scale_of(transform, targets)
+
+
+def on_scale_of(transform: Transform, targets: Targets) -> Targets:
+    columns = _columns(targets, targets.schema.amounts)
     amounts = targets.numbers[:, columns]
-    _require_amounts(amounts, names, parts)
     numbers = targets.numbers.copy()
     numbers[:, columns] = hellinger(amounts) if transform == "hellinger" else np.log1p(amounts)
     return replace(targets, schema=replace(targets.schema, transform=transform), numbers=numbers)

@@ -7,6 +7,7 @@ import numpy as np
 from smrf_cli.engine.pct.kernels import cutting, growing, layout, prototypes
 from smrf_cli.engine.pct.kernels.layout import LEAF, Channels, Limits, Outputs, Ranks
 from smrf_cli.engine.pct.kernels.routing import Structure
+from smrf_cli.engine.pct.lineage import Lineage
 from smrf_cli.engine.pct.scratch import make_scratch
 
 # Lets weights that sum to `min_leaf` pass it in spite of their rounding to single precision.
@@ -41,8 +42,7 @@ class Grown(NamedTuple):
 
     def leaf_nodes(self) -> np.ndarray:
         """The leaves' places among the nodes, in the order of their numbers."""
-        places = np.flatnonzero(self.nodes["feature"] == LEAF)
-        return places[np.argsort(self.nodes["child"][places])]
+        return Lineage(self.nodes).leaf_nodes
 
     def leaf_weights(self) -> np.ndarray:
         weights = np.empty(self.leaf_count, np.float32)

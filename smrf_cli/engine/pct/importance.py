@@ -9,19 +9,22 @@ from smrf_cli.engine.pct.forest import Forest, dense_rows
 from smrf_cli.engine.pct.groups import MOST_POOLS, pool_groups
 from smrf_cli.engine.pct.kernels import prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import LEAF
-from smrf_cli.engine.pct.training import Training
+from smrf_cli.engine.pct.training import Training, sparse_part, weighted_variances
 from smrf_cli.engine.threads import Threads
 
 # Of features held densely at once, which is 64 MB; rows are permuted within blocks of this size.
 MOST_PERMUTED_CELLS = 2**23
 CHANGES_PER_ROW = 16  # a first guess at the room needed; where it falls short, the rows are routed again
+# Of the error of predicting the mean. Trees may make no error at all, as on categories that are features too, and a
+# rise must be relative to something. A round figure, not tuned.
+LEAST_ERROR = 1e-3
 
 
 class Permutation(NamedTuple):
     importance: np.ndarray  # (features,): the mean rise in a tree's error, over the trees' mean error
     standard_error: np.ndarray  # (features,)
     rises: np.ndarray  # (features, columns): the rise in squared error, summed over trees
-    errors: np.ndarray  # (columns,): the squared error before permuting, likewise
+    errors: np.ndarray  # (columns,): the squared error before permuting, likewise, and at least `LEAST_ERROR`
 
 
 def variance_reduction(forest: Forest, features: int) -> np.ndarray:
@@ -75,12 +78,21 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
             pool_totals += by_pool
             tree_totals.append((by_column * training.error_weights).sum(axis=1))
     overall = np.array(tree_totals)
-    tree_error = max(overall[:, -1].mean(), 1e-300)
+    held_weight = sum(training.weights @ training.out_of_bag(seed) for seed in seeds)
+    least_errors = LEAST_ERROR * held_weight * _output_variances(training)
+    least_tree_error = least_errors @ training.error_weights / len(seeds)
+    tree_error = max(overall[:, -1].mean(), least_tree_error) or 1.0  # constant targets have no rises either
     by_tree = overall[:, :-1] / tree_error
     pool_weights = np.bincount(pools[usable], training.weights[usable])
     pool_rises = pool_totals[:-1, : len(pool_weights)] / (tree_error * len(seeds))
     standard_error = _standard_error(by_tree, pool_rises, pool_weights)
-    return Permutation(by_tree.mean(axis=0), standard_error, column_totals[:-1], column_totals[-1])
+    errors = np.maximum(column_totals[-1], least_errors)
+    return Permutation(by_tree.mean(axis=0), standard_error, column_totals[:-1], errors)
+
+
+def _output_variances(training: Training) -> np.ndarray:
+    shares = training.weights @ sparse_part(training.outputs, training.width) / training.weights.sum()
+    return np.concatenate([weighted_variances(training.outputs.dense, training.weights), shares * (1 - shares)])
 
 
 def _standard_error(by_tree: np.ndarray, by_pool: np.ndarray, pool_weights: np.ndarray) -> np.ndarray:

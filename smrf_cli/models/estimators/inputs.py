@@ -15,6 +15,7 @@ from smrf_cli.data.formats.frames import as_pandas, frame_sheet, frame_table
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable, typed_like
+from smrf_cli.data.reading.transforms import on_scale_of
 from smrf_cli.data.typing.cells import Notation, Origin
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError, abridge
@@ -124,4 +125,5 @@ def stand_ins(model: BaseEstimator, X: Any, fitted: TableModel) -> Targets:
     if not (fitted.targets.stand_ins and set(names) <= set(fitted.features.names)):
         raise InputError("The score needs the true values, as y.")
     features = replace(fitted.features, values=new_features(model, X, fitted))
-    return Targets.of(features.select(names), fitted.targets.of_kind("label"))
+    columns = Targets.of(features.select(names), fitted.targets.of_kind("label"))
+    return on_scale_of(fitted.targets.transform, columns) if fitted.targets.transform else columns

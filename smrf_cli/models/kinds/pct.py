@@ -76,9 +76,10 @@ class PCTModel(TableModel):
         supervision = max(problems)
         trees = {}
         if settings.f_test is None or len(problems) > 1:
-            trees = {
-                value: choose_size(each, limits, most_leaves, settings.shrinkage) for value, each in problems.items()
-            }
+            for value, each in problems.items():
+                trees[value] = choose_size(
+                    each, limits, most_leaves, settings.shrinkage, seeks_elbow=not settings.max_leaves
+                )
             supervision = min(trees, key=lambda value: trees[value].held_out_error)
         if settings.f_test is None:
             sized = trees[supervision]

@@ -36,6 +36,8 @@ def require_values(targets: Targets, rows: np.ndarray) -> None:
         empty = np.concatenate([np.isnan(usable.numbers).all(axis=0), usable.unknown.sum(axis=0) == classed])
         if empty.any():
             name = targets.schema.names[targets.schema.owners[empty.argmax()]]
+            if targets.schema.stand_ins:
+                raise InputError(f"The column '{name}' has no value in the training rows. List it under `ignore:`.")
             raise InputError(f"The target '{name}' has no value in the training rows. Leave it out.")
 
 

@@ -15,7 +15,7 @@ from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
 from smrf_cli.models.tables.model import TableModel
-from smrf_cli.models.tables.problem import UNLIMITED, Problem
+from smrf_cli.models.tables.problem import Problem
 
 
 class Sizes(Stored):
@@ -57,12 +57,14 @@ def shrinkages_to_try(problem: Problem, given: float | None) -> Sequence[float]:
     return [0.0]
 
 
-def choose_size(problem: Problem, limits: Limits, most_leaves: int, shrinkage: float | None) -> sizing.Sized:
+def choose_size(
+    problem: Problem, limits: Limits, most_leaves: int, shrinkage: float | None, seeks_elbow: bool = True
+) -> sizing.Sized:
     """Clusters are counted by the error in the clustered columns, and are known by their plain means."""
     at_elbow = False
     if (clustered := problem.clustered) is not None:
         shrinkage = shrinkage or 0.0
-        at_elbow = most_leaves == UNLIMITED and not set(clustered.schema.names).isdisjoint(problem.features.names)
+        at_elbow = seeks_elbow and not set(clustered.schema.names).isdisjoint(problem.features.names)
     tried = shrinkages_to_try(problem, shrinkage)
     training = problem.predicting_the_clustered()
     return sizing.grow_sized(training, limits, _held_out(problem), most_leaves, tried, problem.threads, at_elbow)
