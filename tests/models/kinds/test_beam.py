@@ -63,7 +63,9 @@ def test_limits_hold_and_diversity_rises(task, similarity):
 @pytest.mark.parametrize("similarity", ["take_one", "take_two"])
 def test_diversity_rises_on_real_data(similarity):
     X, y = public("wq")
-    diversities = [Beam(max_nodes=7, similarity=similarity, beta=beta).fit(X, y).diversity_ for beta in (0, 0.2, 1)]
+    diversities = [
+        Beam(max_nodes=7, alpha=0.002, similarity=similarity, beta=beta).fit(X, y).diversity_ for beta in (0, 0.2, 1)
+    ]
     assert diversities == sorted(set(diversities))
 
 
