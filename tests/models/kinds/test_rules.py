@@ -119,6 +119,30 @@ def test_wild_and_missing_features_move_a_prediction_little():
     assert grass[2] == pytest.approx(50, abs=2)
 
 
+@pytest.mark.parametrize("wild", [[-9999], [1e30], [-9999] * 4])
+def test_wild_targets_spare_the_other_rows(wild):
+    y = COVER.copy()
+    y.loc[: len(wild) - 1, "grass"] = wild
+    model = fitted(SITES, y, target_weights={"moss": 2})
+    assert np.abs(model.predict(SITES) - COVER.to_numpy()).mean() < 0.5
+    assert str(model).endswith("nearest ordinary value, in grass.")
+
+
+def test_outliers_that_a_rule_predicts_stay():
+    deep = SITES.depth > 9.7
+    model = fitted(SITES, COVER.grass + 5000 * deep)
+    assert model.predict(SITES[deep]).mean() == pytest.approx(5050, rel=0.1)  # less what the penalty takes
+    assert "Outliers" not in str(model)
+
+
+@pytest.mark.parametrize("wild", [-9999, 1e30])
+def test_a_wild_feature_among_few_rows_leaves_its_linear_term(wild):
+    X = SITES[:60].copy()
+    X.loc[0, "light"] = wild
+    errors = fitted(X, COVER.grass[:60]).predict(SITES[60:]) - COVER.grass[60:]
+    assert np.median(np.abs(errors)) < 0.6
+
+
 def test_probabilities_are_the_sums_bent_into_their_range():
     kinds = np.select([BOG, SITES.light > 520], ["bog", "meadow"], "wood")
     shares = fitted(SITES, kinds, RuleClassifier).predict_proba(SITES)
@@ -159,7 +183,14 @@ def test_too_little_to_learn_gives_the_mean(rows):
 
 @pytest.mark.parametrize(
     "term",
-    [{"clauses": []}, {"clauses": [{"feature": 4}]}, {"feature": -1, "low": 0, "high": 1, "if_missing": 0}, {"low": 0}],
+    [
+        {"clauses": []},
+        {"clauses": [{"feature": 4}]},
+        {"feature": -1, "low": 0, "high": 1, "if_missing": 0},
+        {"feature": 0, "low": 2, "high": 1, "if_missing": 0},
+        {"feature": 0, "low": -1e308, "high": 1e308, "if_missing": 0},
+        {"low": 0},
+    ],
 )
 def test_a_damaged_term_is_refused(term, tmp_path):
     save_model(fitted(SITES[:100], COVER[:100]), tmp_path / "m.smrf")
@@ -188,3 +219,23 @@ def test_from_init_to_the_report(smrf):
     np.testing.assert_allclose(pd.read_csv("out.csv"), COVER, atol=0.2)
     smrf("report", "results/sites")
     assert "=depth&lt;b&gt; &gt; 6" in Path("results/sites/report.html").read_text()
+
+
+def test_the_base_is_exact_enough_for_small_effects():
+    pressure = (1013.42 + 0.3 * SITES.grazed).rename("pressure")
+    printed = str(fitted(SITES[["grazed"]], pressure))
+    base, effect = map(float, re.findall(r"pressure (\S+)", printed))
+    assert sorted([base, base + effect]) == pytest.approx([1013.42, 1013.72], abs=0.01)
+
+
+def test_many_levels_are_wrapped_between_their_names():
+    numbers = np.arange(400) % 30
+    X = pd.DataFrame({"place": [f"Upper Long Meadow {number}" for number in numbers]})
+    printed = str(fitted(X, numbers % 2 * 1.5, max_rules=1))
+    assert max(map(len, printed.splitlines())) <= 120
+    assert len(re.findall(r"Upper Long Meadow \d+", printed)) == 15
+
+
+def test_printing_says_when_it_leaves_targets_out():
+    y = pd.DataFrame({f"y{number}": SITES.grazed * 2.5 for number in range(21)})
+    assert "first 20 of 21 targets" in str(fitted(SITES[["grazed"]], y, per_target=True, max_rules=1))
