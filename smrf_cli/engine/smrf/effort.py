@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Path, variable_count
 from smrf_cli.errors import InputError
@@ -28,8 +29,23 @@ class Walk(NamedTuple):
 
 
 def most_visits(scenes: Scenes, walk: Walk) -> float:
-    """On the largest graph, if no question filtered any binding."""
-    return _visit_weight(scenes, walk.path) * float(scenes.largest) ** walk.variables
+    """On the largest graph, if no question but a link filtered any binding."""
+    return _ceiling(scenes, walk, scenes.largest)
+
+
+def _ceiling(scenes: Scenes, walk: Walk, size: int) -> float:
+    """An object that an earlier one must be linked to is one of few. The last variable tries all, whatever it is."""
+    along_links = {
+        question.last_variable
+        for question, answer in walk.path
+        if question.mapping.function == "linked"
+        and answer == YES
+        and question.parameters[1:].all()
+        and question.mapping.variables[1] == question.last_variable
+    }
+    few = len(along_links - {walk.variables - 1})
+    most_links = max(scenes.degrees.max(initial=0), 1) if few else 1
+    return _visit_weight(scenes, walk.path) * float(size) ** (walk.variables - few) * most_links**few
 
 
 def refuse_long_walks(scenes: Scenes, walks: Sequence[Walk], graphs: np.ndarray | None = None) -> None:
@@ -41,11 +57,9 @@ def refuse_long_walks(scenes: Scenes, walks: Sequence[Walk], graphs: np.ndarray 
         return
     if graphs is None:
         graphs = np.arange(len(scenes))
-    weights = np.array([_visit_weight(scenes, walk.path) for walk in walks])
-    variables = np.array([walk.variables for walk in walks])
     for graph in graphs[np.argsort(-scenes.sizes[graphs])]:
         size = scenes.sizes[graph]
-        if _passes_limit(scenes, graph, walks, weights * float(size) ** variables):
+        if _passes_limit(scenes, graph, walks, np.array([_ceiling(scenes, walk, size) for walk in walks])):
             raise InputError(
                 f"Graphs of {size:,} objects would need more than the limit of {MOST_VISITS:,.0f} bindings for one "
                 "graph. Split them into smaller graphs, drop objects, or train with a lower `max_objects`."

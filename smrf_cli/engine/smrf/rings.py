@@ -9,7 +9,6 @@ import numpy as np
 
 from smrf_cli.engine.smrf import regions
 from smrf_cli.engine.smrf.attributes import Attribute
-from smrf_cli.engine.smrf.kernels.mapping import RUN_END, RUN_START
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -36,7 +35,7 @@ def affordable_rings(scenes: Scenes) -> Iterator[Path]:
     links = next((each for each in scenes.attributes if each.kind == "links"), None)
     if links is None or not len(scenes.links):
         return
-    degrees = scenes.values[:, links.partner + RUN_END] - scenes.values[:, links.partner + RUN_START]
+    degrees = scenes.degrees
     # The object at the end of a link has this many further ones, on average.
     branching = max(float(degrees @ (degrees - 1) / max(degrees.sum(), 1)), 1.0)
     visits = float(degrees @ scenes.sizes[scenes.owners])

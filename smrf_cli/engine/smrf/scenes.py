@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from smrf_cli.engine.smrf.attributes import Attribute
-from smrf_cli.engine.smrf.kernels.mapping import SceneArrays, find_spacings
+from smrf_cli.engine.smrf.kernels.mapping import RUN_END, RUN_START, SceneArrays, find_spacings
 
 SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
 # The size of the shuffled scenes. Round figures whose tuning is not recorded.
@@ -56,6 +56,14 @@ class Scenes:
     @cached_property
     def largest(self) -> int:
         return int(self.sizes.max())
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """How many links each object has."""
+        links = next((each for each in self.attributes if each.kind == "links"), None)
+        if links is None:
+            return np.zeros(len(self.values))
+        return self.values[:, links.partner + RUN_END] - self.values[:, links.partner + RUN_START]
 
     @cached_property
     def incomplete(self) -> frozenset[Attribute]:

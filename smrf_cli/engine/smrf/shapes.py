@@ -81,10 +81,13 @@ class Ellipsoid(Shape):
 
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
         """A radius and a centre. A circle or a rotation has fewer degrees of freedom than columns."""
-        if mapping.circular:
-            return (1 + mapping.width // 2) * choices.precision
         whitening = parameters[mapping.width :].reshape(-1, mapping.width)
-        return choices.precision + choices.of_places(1 / np.linalg.norm(whitening, axis=0))
+        if not mapping.circular:
+            return choices.precision + choices.of_places(1 / np.linalg.norm(whitening, axis=0))
+        freedom = mapping.width // 2
+        longest = 1 / np.linalg.svd(whitening, compute_uv=False)[-1]  # across the circle, any region is thin
+        along_circle = choices._replace(spreads=np.full(freedom, math.pi))
+        return choices.precision + along_circle.of_places(np.full(freedom, longest))
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         centre, *whitening = parameters.reshape(-1, mapping.width)

@@ -8,7 +8,7 @@ from scipy.special import rel_entr
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.chains import cheap_first
 from smrf_cli.engine.smrf.concepts import conditions, lower_bounds
-from smrf_cli.engine.smrf.concepts.judge import Judged, Slot
+from smrf_cli.engine.smrf.concepts.judge import Judge, Judged, Slot
 from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, condition_count
 from smrf_cli.engine.smrf.concepts.proposals import Proposer
 from smrf_cli.engine.smrf.concepts.thresholds import TIE, sharpened
@@ -26,6 +26,7 @@ def finished(proposer: Proposer, formula: Formula) -> Judged:
 
     def finish(slot: Slot, question: GraphQuestion) -> GraphQuestion:
         question = sharpened(judge, slot, lower_bounds.opened(judge, slot, question))
+        question = _pruned(judge, slot, question)
         if not question.has_regions:
             return question
         wanted = favoured != question.negated
@@ -38,6 +39,19 @@ def finished(proposer: Proposer, formula: Formula) -> Judged:
         return GraphQuestion.of_chain(chain)._replace(negated=question.negated)
 
     return judge.judged(judge.revised(formula, finish))
+
+
+def _pruned(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
+    """Without a bound that decides one graph alone. The first error costs about as much as the cheapest bound."""
+    answers = judge.answers(question)
+    for step, pattern in zip(question.pattern.steps, question.pattern.loosened(), strict=True):
+        shorter = question._replace(pattern=pattern)
+        is_own_bound = step.question.shape.open_ended and len(step.question.mapping.variables) == 1
+        if is_own_bound and pattern.steps and not pattern.is_roundabout:
+            decided = slot.undecided & (judge.answers(shorter) != answers)
+            if np.count_nonzero(decided) <= 1:
+                return shorter
+    return question
 
 
 def _completed(proposer: Proposer, slot: Slot, wanted: np.ndarray, question: GraphQuestion) -> GraphQuestion:

@@ -45,7 +45,7 @@ class _Search:
         explained_by_patterns = beam.is_explained
         proposer = replace(self._proposer, max_objects=1) if explained_by_patterns else self._proposer
         first_chains = []
-        for wanted in self._directions():
+        for wanted in self._directions()[: 2 if self._thorough else 1]:
             if (explained_by_patterns or not beam.is_explained) and (chain := proposer.chain(self._root, wanted)):
                 first_chains.append(beam.propose(GraphQuestion.of_chain(chain), self._root))
         self._improve()
