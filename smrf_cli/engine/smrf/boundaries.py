@@ -7,7 +7,6 @@ far more about where it ends.
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from smrf_cli.engine.smrf import bindings, regions
@@ -39,6 +38,9 @@ def settled(pool: Pool, question: Question) -> Question:
     kept = (ratios < REACH) & ~(negative & (least < 1 / NEAR))[owners]
     if np.count_nonzero(negative & (least > 1 / NEAR) & (least < NEAR)) < LEAST_NEAR:
         return question
+
+    from scipy.optimize import minimize  # slow to import, and seldom needed
+
     whitened = whitened[kept]
     owners = owners[kept]
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))

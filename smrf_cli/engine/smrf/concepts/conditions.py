@@ -59,8 +59,8 @@ def _relates(mapping: Mapping) -> bool:
 
 def _conditions(scenes: Scenes, mapping: Mapping, rows: np.ndarray) -> Iterator[Step]:
     if SIGN.suits(mapping):
-        for axis in range(mapping.width):
-            for sign in SIGN.words:
+        for axis, signs in enumerate(bindings.images_of(scenes, mapping, rows)):
+            for sign in [each for each in SIGN.words if each in signs]:
                 yield Step(Question(mapping, SIGN, np.array([axis, sign], np.float64)), YES)
         return
     if mapping.descriptor.denial:
@@ -115,13 +115,16 @@ def _bounds(mapping: Mapping, axis: int, values: np.ndarray, per_graph: float) -
     if not len(places):
         return
     spread = np.ptp(np.quantile(distinct, [0.25, 0.75]))
+    # Nearly every pair lies beyond the distances of the tail.
+    least_far = np.quantile(values, NEAR_SHARES[0], method="lower") if mapping.descriptor.from_zero else -np.inf
     normal = np.eye(mapping.width)[axis] / (BOUND_DEPTH * spread)
     for bound in (distinct[places] + distinct[places + 1]) / 2:
         parameters = np.append(normal, bound * normal[axis])
         if np.isfinite(parameters).all():
             yield Step(Question(mapping, HALF_SPACE, parameters), YES)
             # "Of unlike colours" is cheaper than "red and green", and would shadow it.
-            if mapping.function != "distance" or mapping.attribute.is_position:
+            is_shadow = mapping.function == "distance" and not mapping.attribute.is_position
+            if not is_shadow and bound >= least_far:
                 yield Step(Question(mapping, HALF_SPACE, -parameters), YES)
 
 
