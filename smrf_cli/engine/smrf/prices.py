@@ -114,7 +114,7 @@ class Prices:
             distinct = len(np.unique(points[~np.isnan(points)]))
             if mapping.descriptor.verbatim:
                 precision = min(precision, math.log(max(distinct - 1, 1)))  # a bound lies between two of them
-            spreads = np.array([_spread(values) for values in points])
+            spreads = [_spread(values) for values in points]
             # Colours come in a few names, so a centre need not be given as closely as the graphs could fix it.
             centring = COLOUR_CHANNEL if mapping.attribute.is_colour and mapping.descriptor.verbatim else precision
             self._choices[key] = Choices(precision, centring, distinct, spreads)

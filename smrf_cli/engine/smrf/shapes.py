@@ -6,6 +6,7 @@ A new shape is one class, listed in `SHAPES`, and one branch of `kernels.walking
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -26,11 +27,12 @@ class Choices(NamedTuple):
     precision: float  # the nats that name one number closely enough
     centring: float  # the least that name one coordinate of an ellipsoid's centre
     categories: int
-    spreads: np.ndarray  # of the points, in each dimension
+    spreads: Sequence[float]  # of the points, in each dimension
 
-    def of_places(self, extents: np.ndarray) -> float:
+    def of_places(self, extents: Iterable[float]) -> float:
         """The nats that name the centre of a region of these half widths. A narrow one needs it more closely."""
-        return float(np.maximum(np.log(np.maximum(self.spreads / extents, 1)), self.centring).sum())
+        fits = (spread / extent if extent else math.inf for spread, extent in zip(self.spreads, extents, strict=True))
+        return sum(max(math.log(max(count, 1)), self.centring) for count in fits)
 
 
 @dataclass(frozen=True)  # so that a shape equals its unpickled copy
@@ -83,11 +85,13 @@ class Ellipsoid(Shape):
         """A radius and a centre. A circle or a rotation has fewer degrees of freedom than columns."""
         whitening = parameters[mapping.width :].reshape(-1, mapping.width)
         if not mapping.circular:
-            return choices.precision + choices.of_places(1 / np.linalg.norm(whitening, axis=0))
+            return choices.precision + choices.of_places(
+                1 / (math.hypot(*column) or math.inf) for column in whitening.T.tolist()
+            )
         freedom = mapping.width // 2
         longest = 1 / np.linalg.svd(whitening, compute_uv=False)[-1]  # across the circle, any region is thin
-        along_circle = choices._replace(spreads=np.full(freedom, math.pi))
-        return choices.precision + along_circle.of_places(np.full(freedom, longest))
+        along_circle = choices._replace(spreads=[math.pi] * freedom)
+        return choices.precision + along_circle.of_places([longest] * freedom)
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         centre, *whitening = parameters.reshape(-1, mapping.width)
@@ -169,13 +173,14 @@ class Box(Shape):
 
     def price(self, mapping: Mapping, parameters: np.ndarray, choices: Choices) -> float:
         sides = int(np.count_nonzero(parameters[::2]))
-        weights, offsets = parameters.reshape(-1, 2, 2).T
-        closed = (weights != 0).all(axis=0)
-        high, low = offsets[:, closed] / weights[:, closed]
-        places = choices._replace(centring=choices.precision, spreads=choices.spreads[closed]).of_places(
-            np.abs(high - low) / 2
-        )
-        return math.log(math.comb(2 * mapping.width, sides)) + (sides - len(high)) * choices.precision + places
+        spreads = []
+        extents = []
+        for spread, (upper, high, lower, low) in zip(choices.spreads, parameters.reshape(-1, 4).tolist(), strict=True):
+            if upper and lower:
+                spreads.append(spread)
+                extents.append(abs(high / upper - low / lower) / 2)
+        places = choices._replace(centring=choices.precision, spreads=spreads).of_places(extents)
+        return math.log(math.comb(2 * mapping.width, sides)) + (sides - len(extents)) * choices.precision + places
 
     def describe(self, mapping: Mapping, parameters: np.ndarray, terms: Terms) -> Wording:
         ranges = {}

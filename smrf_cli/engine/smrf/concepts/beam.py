@@ -45,6 +45,11 @@ class Beam:
         """Whether the best formula leaves too little for any further question to pay."""
         return bool(self.best.formula) and self.judge.loss(self.best.inside) < LEAST_PRICE
 
+    @property
+    def is_nearly_explained(self) -> bool:
+        """Whether it leaves too little for a further chain, whose regions cost more than the cheapest question."""
+        return self.best.is_proven and self.judge.loss(self.best.inside) < 2 * LEAST_PRICE
+
     def finalists(self, count: int) -> list[Judged]:
         everything = (each for by_parts in self._formulas.values() for each in by_parts.values())
         return sorted(everything, key=lambda each: -each.evidence)[:count]
@@ -83,7 +88,7 @@ class Beam:
         for _ in range(MOST_ROUNDS):
             explained = self.is_explained
             length = len(questions_of(self.best.formula))
-            width = 1 if explained and length == 1 else self._width
+            width = 1 if length == 1 and (explained or self.is_nearly_explained) else self._width
             lengths = range(1, length + 1 if explained else length + 2)
             members = [each for size in lengths for each in self._leaders(size, width)]
             fresh = [member for member in members if _identity(member) not in self._expanded]

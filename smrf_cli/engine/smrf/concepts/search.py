@@ -11,7 +11,6 @@ from smrf_cli.engine.smrf.concepts.planes import Planes
 from smrf_cli.engine.smrf.concepts.proposals import Proposer
 from smrf_cli.engine.smrf.concepts.thresholds import TIE
 from smrf_cli.engine.smrf.concepts.vocabulary import Vocabulary
-from smrf_cli.engine.smrf.prices import LEAST_PRICE
 from smrf_cli.engine.smrf.rings import RING_SIZES, affordable_rings
 from smrf_cli.engine.smrf.tree import Path
 
@@ -49,7 +48,7 @@ class _Search:
             if (explained_by_patterns or not beam.is_explained) and (chain := proposer.chain(self._root, wanted)):
                 first_chains.append(beam.propose(GraphQuestion.of_chain(chain), self._root))
         self._improve()
-        if self._is_nearly_explained or not self._thorough:
+        if beam.is_nearly_explained or not self._thorough:
             return beam
         if first_chains:
             self._halve(max(first_chains, key=lambda each: each.evidence))
@@ -60,12 +59,6 @@ class _Search:
                 self._propose(self._proposer.chain(self._root, wanted, thorough=True), self._root)
         self._improve()
         return beam
-
-    @property
-    def _is_nearly_explained(self) -> bool:
-        """Whether too little is left to pay for a further chain, whose regions cost more than the cheapest question."""
-        best = self._beam.best
-        return best.is_proven and self._judge.loss(best.inside) < 2 * LEAST_PRICE
 
     @property
     def _is_doubtful(self) -> bool:
@@ -110,7 +103,7 @@ class _Search:
                 if len(alternative) > 1:  # one chain may say what took several questions
                     slot = self._judge.slot(best.formula[:index], (), best.formula[index + 1 :])
                     self._propose(self._proposer.chain(slot, favoured), slot)
-            if beam.best.evidence <= best.evidence + TIE and not self._is_nearly_explained and best.evidence > 0:
+            if beam.best.evidence <= best.evidence + TIE and not beam.is_nearly_explained and best.evidence > 0:
                 self._extend(best.formula, favoured)
             if beam.best.evidence <= best.evidence + TIE:
                 return
