@@ -83,7 +83,9 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
     if not bare or not len(matched):
         return
     asked = {step.question.mapping.attribute for step in chain if len(step.question.mapping.variables) > 1}
-    matches = bindings.count(scenes, chain, matched)
+    by_graph = bindings.count(scenes, chain, judge.graphs)
+    matches = by_graph[matched]
+    every = by_graph.sum()
     for step in conditions.on_objects(scenes, proposer.functions):
         if step.answer != YES or step.question.mapping.attribute in asked or step.question.mapping.attribute.of_scene:
             continue
@@ -92,8 +94,8 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
         for variable in bare:
             (moved,) = renamed((step,), [0], first=variable)
             passed = bindings.reaches(scenes, (*chain, moved), matched)
-            if passed.mean() < LEAST_AGREEMENT:
-                continue
+            if passed.mean() < LEAST_AGREEMENT or bindings.count(scenes, (*chain, moved), judge.graphs).sum() == every:
+                continue  # the second: it follows from the others, as having links does from being linked
             if _surprise(passed.mean(), chances.mean()) * len(matched) > COINCIDENCE_FACTOR * judge.prices.of_step(
                 step
             ):
