@@ -161,6 +161,8 @@ class _View:
             yield f"  the nearest miss lacks only this: {wording}"
         elif account.match and question.negated and not of_scene:
             yield f"  object {letters[0]} breaks it"
+        elif not account.holds and not account.failed and len(question.steps) > 1 and not ring_size(question.steps):
+            yield "  every object misses two conditions or more"
 
     def _regions(
         self, scene: Explanation, match: Match, letters: str, gap: Gap | None = None, of_neighbour: str = ""

@@ -80,12 +80,12 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
     scenes = judge.scenes
     described = {step.question.mapping.variables for step in chain}
     bare = [variable for variable in range(variable_count(chain)) if (variable,) not in described]
-    if not bare or not len(matched):
+    # A linked object is not any at all: for one thing, it has links.
+    is_linked = any(step.question.mapping.function in ("linked", "link") for step in chain)
+    if not bare or not len(matched) or is_linked:
         return
     asked = {step.question.mapping.attribute for step in chain if len(step.question.mapping.variables) > 1}
-    by_graph = bindings.count(scenes, chain, judge.graphs)
-    matches = by_graph[matched]
-    every = by_graph.sum()
+    matches = bindings.count(scenes, chain, matched)
     for step in conditions.on_objects(scenes, proposer.functions):
         if step.answer != YES or step.question.mapping.attribute in asked or step.question.mapping.attribute.of_scene:
             continue
@@ -94,11 +94,8 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
         for variable in bare:
             (moved,) = renamed((step,), [0], first=variable)
             passed = bindings.reaches(scenes, (*chain, moved), matched)
-            if passed.mean() < LEAST_AGREEMENT or bindings.count(scenes, (*chain, moved), judge.graphs).sum() == every:
-                continue  # the second: it follows from the others, as having links does from being linked
-            if _surprise(passed.mean(), chances.mean()) * len(matched) > COINCIDENCE_FACTOR * judge.prices.of_step(
-                step
-            ):
+            surprise = len(matched) * _surprise(passed.mean(), chances.mean())
+            if passed.mean() >= LEAST_AGREEMENT and surprise > COINCIDENCE_FACTOR * judge.prices.of_step(step):
                 yield moved
 
 
