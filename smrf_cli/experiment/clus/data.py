@@ -51,9 +51,13 @@ class DataSection:
     def is_scored(self) -> bool:
         return self.switches.cross_validates or bool(self.evaluation) or "test" in self.keys
 
-    def is_test_set(self, setting: Setting) -> bool:
+    def is_held_out(self, setting: Setting) -> bool:
+        """Whether it names the test set, and that is not the training file anyway."""
         test_set = self.settings.peek("Data", "TestSet")
-        return bool(test_set) and not test_set.is_number and self._finder.find(test_set) == self._finder.find(setting)
+        if not test_set or test_set.is_number:
+            return False
+        path = self._finder.find(setting)
+        return path == self._finder.find(test_set) and path != self.keys["path"]
 
     def add_prune_set(self, key: str, setting: Setting) -> None:
         path = self._arff(setting)

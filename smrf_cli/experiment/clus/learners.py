@@ -155,7 +155,7 @@ class ModelSection:
         if setting.is_number or self.switches.cross_validates:
             self.settings.approximate(setting, "inner folds of the training rows take its place")
             return False
-        if self.data.is_test_set(setting):  # Clus only prunes by it, whereas the model would be trained on it
+        if self.data.is_held_out(setting):  # Clus only prunes by it, whereas the model would be trained on it
             self.settings.approximate(setting, "it is the test set, so inner folds of the training rows take its place")
             return False
         self.data.add_prune_set(key, setting)

@@ -244,6 +244,13 @@ def test_a_test_set_that_also_prunes_is_not_trained_on(translate, tree):
     assert "it is the test set" in result.under("Approximated")
 
 
+def test_a_training_file_that_is_tested_and_pruned_by_stays_the_prune_set(translate):
+    result = translate(
+        "[Data]; TestSet = d.arff; PruneSet = d.arff; [Attributes]; Target = 5; [Tree]; FTest = [0.1, 1]"
+    )
+    assert result.dataset.validation_size == 40
+
+
 def test_remarks_hold_no_control_characters(translate):
     assert "Title = a ]0;b" in translate("[Output]; Title = a\x1b]0;b\x07").printed
 
