@@ -23,7 +23,7 @@ from benchmarks import clus
 from smrf_cli.cli.main import main as smrf
 from smrf_cli.data.formats.arff.header import parse_header
 from smrf_cli.data.formats.text import read_text
-from smrf_cli.evaluation.tables import table_metrics
+from smrf_cli.evaluation.tables import table_metrics, with_ties_predicted
 from smrf_cli.experiment.clus.settings_file import SettingsFile
 from smrf_cli.experiment.sources import load_datasets
 from smrf_cli.experiment.spec_file import load_spec
@@ -53,7 +53,6 @@ class Outcome:
     ours: float
     theirs: float
     standard_error: float
-    ours_with_their_ties: float  # Clus predicts a label that scores exactly one half, and smrf does not
 
 
 def switch_sets(settings):
@@ -141,6 +140,9 @@ def compare(original, switches, seed, folder):
     # Held-out predictions are in the data's order. A leading quote keeps spreadsheets from reading +1 as a formula.
     written = written.iloc[tested - tested.min()].replace("^'", "", regex=True)
     ours, theirs = (as_scores(each, truth.schema) for each in (written, their_predictions))
+    (source,) = file.spec.data.values()
+    if source.ties_predicted:  # as `smrf cv` scores them
+        ours = with_ties_predicted(ours, truth.schema)
     metric = "pooled_auprc" if truth.schema.hierarchy else "rrmse" if truth.schema.numeric_count else "accuracy"
 
     def error(scores, rows):
@@ -149,14 +151,12 @@ def compare(original, switches, seed, folder):
 
     every = np.arange(len(tested))
     resamples = np.random.default_rng(seed).choice(every, (RESAMPLES, len(every)))
-    is_tie = (ours == 0.5) & (metric == "accuracy")
     return Outcome(
         same_roles=has_same_roles(report, file, dataset, "-ssl" in switches),
         metric=metric if metric == "rrmse" else f"1 - {metric}",
         ours=error(ours, every),
         theirs=error(theirs, every),
         standard_error=np.nanstd([error(ours, rows) - error(theirs, rows) for rows in resamples]),
-        ours_with_their_ties=error(np.where(is_tie, 1, ours), every),
     )
 
 
@@ -176,14 +176,13 @@ def summary(path, switches):
     means = pd.DataFrame(outcomes).mean(numeric_only=True)
     excess = means.ours - means.theirs
     noise = NOISE * means.standard_error + 1e-6  # Clus rounds what it writes
-    higher = f"HIGHER; {means.ours_with_their_ties:.3f} with Clus's rule for ties"
     return {
         "Roles": "equal" if means.same_roles == 1 else "DIFFER",
         "Error": outcomes[0].metric,
         "smrf": f"{means.ours:.3f}",
         "Clus": f"{means.theirs:.3f}",
         "SE": f"{means.standard_error:.3f}",
-        "Verdict": higher if excess > noise else "lower" if excess < -noise else "within noise",
+        "Verdict": "HIGHER" if excess > noise else "lower" if excess < -noise else "within noise",
     }
 
 

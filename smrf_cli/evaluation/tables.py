@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.engine.pct.distances import paired
 from smrf_cli.evaluation.precision_recall import Ranked, areas_under, rank_cells
 
@@ -43,6 +43,13 @@ def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", uns
     if "accuracy" in by_target:
         overall["accuracy"] = _mean(by_target["accuracy"])
     return Metrics(overall, by_target, curve)
+
+
+def with_ties_predicted(scores: np.ndarray, schema: TargetSchema) -> np.ndarray:
+    """With each label's score of exactly one half raised by the least amount, so that it counts as predicted."""
+    is_label = np.zeros(scores.shape[1], bool)
+    is_label[[schema.columns[name].start for name in schema.of_kind("label")]] = True
+    return np.where(is_label & (scores == 0.5), np.nextafter(scores, 1), scores)
 
 
 def brier_score(classes: np.ndarray, probabilities: np.ndarray) -> float:

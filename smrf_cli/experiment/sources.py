@@ -109,6 +109,7 @@ def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDa
         groups=groups,
         given_folds=folds,
         distance=source.distance,
+        ties_predicted=source.ties_predicted,
         planted=select_names(source.planted, table.features.names, parts.first.path, "planted"),
     )
 

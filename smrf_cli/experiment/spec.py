@@ -155,6 +155,9 @@ class Source(ColumnOptions, GraphOptions):
     unlabelled: Names = Field(
         [], description="Tables: files of more training rows, for `supervision`. Any targets in them are not read."
     )
+    ties_predicted: bool = Field(
+        False, description="Tables: in scoring, a label at exactly 0.5 counts as predicted, as it does in Clus."
+    )
     allow_overlap: bool = Field(
         False, description="Tables: let files share rows and keys, though test scores are then too good."
     )
@@ -180,7 +183,7 @@ class Source(ColumnOptions, GraphOptions):
 
 
 # The keys that suit only one kind of data.
-_TABLE_SOURCE_KEYS = {"validation", "unlabelled", "allow_overlap", "fold_file", "planted"}
+_TABLE_SOURCE_KEYS = {"validation", "unlabelled", "allow_overlap", "ties_predicted", "fold_file", "planted"}
 KEYS_OF = {
     "tables": ColumnOptions.model_fields.keys() - GraphOptions.model_fields.keys() | _TABLE_SOURCE_KEYS,
     "graphs": GraphOptions.model_fields.keys() - ColumnOptions.model_fields.keys(),

@@ -16,7 +16,7 @@ from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
 from smrf_cli.evaluation.precision_recall import RECALLS
-from smrf_cli.evaluation.tables import table_metrics
+from smrf_cli.evaluation.tables import table_metrics, with_ties_predicted
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
@@ -32,6 +32,7 @@ class TableDataset(Dataset):
 
     table: LabelledTable
     distance: str
+    ties_predicted: bool = False
     planted: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -100,6 +101,8 @@ class TableDataset(Dataset):
 
     def assess(self, folds: Sequence[Predicted]) -> Assessment:
         rows, scores = Predicted.pool(folds)
+        if self.ties_predicted:
+            scores = with_ties_predicted(scores, self.table.targets.schema)
         overall, by_target, curve = table_metrics(
             self.table.targets.take(rows), scores, self.distance, self.table.unscored
         )
@@ -168,6 +171,7 @@ class TableDataset(Dataset):
                 reading,
                 self.table.unscored,
                 self.distance,
+                self.ties_predicted,
                 self.planted,
                 keys,
             )

@@ -287,7 +287,7 @@ class DataSection:
         if setting.is_yes and has_gaps and not targets.schema.series:
             self.settings.approximate(setting, "a row that lacks only some targets still counts for the others")
         if "label" in targets.schema.kinds and not targets.schema.hierarchy and self.is_scored:
-            self.settings.note("Labels", "one that scores exactly 0.5 counts as not predicted, unlike in Clus")
+            self.keys["ties_predicted"] = True
         if dataset.table.weights is not None:
             self.settings.approximate("Rows' weights", "they are scaled to a mean of 1 before MinimalWeight applies")
 

@@ -1,12 +1,14 @@
 """From settings to specs. The expected roles and defaults are those that Clus reports when it is run."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 
+from smrf_cli.experiment.dataset import Predicted
 from smrf_cli.experiment.sources import load_datasets
 from smrf_cli.experiment.spec_file import load_spec
 from tests.experiment.clus.helpers import arff
@@ -255,9 +257,13 @@ def test_remarks_hold_no_control_characters(translate):
     assert "Title = a ]0;b" in translate("[Output]; Title = a\x1b]0;b\x07").printed
 
 
-def test_the_rule_for_tied_labels_is_noted(translate, folder):
+def test_the_rule_for_tied_labels_is_that_of_clus(translate, folder):
     folder("d.arff", arff().replace("{p,q}", "{0,1}").replace(",p\n", ",0\n").replace(",q\n", ",1\n"))
-    assert "exactly 0.5" in translate("", "-xval").printed
+    dataset = translate("", "-xval").dataset
+    rows = dataset.table.targets.classes.nonzero()[0]
+    tied = [Predicted(rows, np.full((len(rows), 1), 0.5))]
+    assert dataset.assess(tied).metrics["accuracy"] == 1
+    assert replace(dataset, ties_predicted=False).assess(tied).metrics["accuracy"] == 0
 
 
 def test_sections_of_other_learners_refuse_nothing(translate):
