@@ -152,11 +152,10 @@ class GraphModel(Model):
         frame.insert(0, "graph", graphs.names)
         concepts = self.concepts()
         named = np.full((len(graphs), max(map(witness_count, concepts.values()), default=0)), None)
+        explaining = self.explaining_class(probabilities) if concepts else np.zeros(0)
         for index, concept in concepts.items():
             found = witnesses(scenes, concept)
-            rows, variables = np.nonzero(
-                (found != NO_OBJECT) & (self.explaining_class(probabilities) == index)[:, None]
-            )
+            rows, variables = np.nonzero((found != NO_OBJECT) & (explaining == index)[:, None])
             named[rows, variables] = [tracks.names[each] for each in found[rows, variables]]
         return frame.assign(**{f"object_{letter}": column for letter, column in zip(VARIABLES, named.T, strict=False)})
 

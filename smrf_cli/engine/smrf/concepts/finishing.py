@@ -65,8 +65,7 @@ def _completed(proposer: Proposer, slot: Slot, wanted: np.ndarray, question: Gra
     judge = proposer.judge
     chain = question.steps  # "exactly one" may be standing in for the condition
     least_gain = judge.judged(slot.filled(question)).gain - TIE
-    taken = slot.undecided & judge.answers(GraphQuestion.of_chain(chain))
-    for step in _coincidences(proposer, chain, np.flatnonzero(taken & wanted)):
+    for step in _coincidences(proposer, chain, judge.matched(slot, wanted, chain)):
         longer = GraphQuestion.of_chain(proposer.refitted_step(slot, wanted, chain, step))
         longer = longer._replace(negated=question.negated)
         if judge.judged(slot.filled(longer)).gain > least_gain:

@@ -26,6 +26,7 @@ from smrf_cli.engine.smrf.groups import GroupedLabels
 from smrf_cli.engine.smrf.prices import Prices
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import log_likelihood
+from smrf_cli.engine.smrf.tree import Path
 
 JEFFREYS = 0.5  # imagined graphs of each class
 # The odds that a concept must have. If the labels are chance, Markov's inequality gives such odds a probability below
@@ -136,6 +137,10 @@ class Judge:
         """The labels, turned so that true is the class that is commoner inside than outside."""
         positives, negatives = self.tally(inside)
         return self.labels if positives * self.total.negatives >= negatives * self.total.positives else ~self.labels
+
+    def matched(self, slot: Slot, wanted: np.ndarray, chain: Path) -> np.ndarray:
+        """The wanted graphs that a chain in the slot would take."""
+        return np.flatnonzero(slot.undecided & wanted & self.answers(GraphQuestion.of_chain(chain)))
 
     def slot(self, before: Formula, partners: Alternative, after: Formula) -> Slot:
         taken = self.inside(before + after)

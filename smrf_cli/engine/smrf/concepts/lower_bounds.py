@@ -37,7 +37,7 @@ def closed(judge: Judge, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
     Among points spread evenly in w dimensions, the least of k distances is as large as d_1 with the chance
     (1 - (d_1 / d_k)^w)^(k - 1).
     """
-    matched = np.flatnonzero(slot.undecided & wanted & judge.answers(GraphQuestion.of_chain(chain)))
+    matched = judge.matched(slot, wanted, chain)
     if len(matched) < LEAST_MATCHES:
         return chain
     matches = bindings.best(judge.scenes, chain, matched).objects

@@ -58,7 +58,7 @@ class Proposer:
         question can undo that.
         """
         scenes = self.judge.scenes
-        taken = np.flatnonzero(self.judge.answers(GraphQuestion.of_chain(chain)) & wanted & slot.undecided)
+        taken = self.judge.matched(slot, wanted, chain)
         if len(taken) < 2:
             return ()
         matches = bindings.best(scenes, chain, taken).objects
