@@ -110,6 +110,8 @@ def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDa
         given_folds=folds,
         distance=source.distance,
         ties_predicted=source.ties_predicted,
+        unscored=table.unscored,
+        release=table.release,
         planted=select_names(source.planted, table.features.names, parts.first.path, "planted"),
     )
 

@@ -1,23 +1,19 @@
 """A table with targets in an experiment."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from smrf_cli.data.containers.table import Table
-from smrf_cli.data.containers.targets import Targets, TargetSchema
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
-from smrf_cli.evaluation.precision_recall import RECALLS
-from smrf_cli.evaluation.tables import table_metrics, with_ties_predicted
-from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
+from smrf_cli.experiment.target_dataset import TargetDataset, by_kind, matrix_content, target_content
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.tables.data import TableData
@@ -26,21 +22,22 @@ from smrf_cli.models.tables.model import TableModel
 
 
 @dataclass(kw_only=True)
-class TableDataset(Dataset):
+class TableDataset(TargetDataset):
     holds, examples = "tables", "rows"
-    pools_folds = True
 
     table: LabelledTable
-    distance: str
-    ties_predicted: bool = False
     planted: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.table.features)
 
+    @property
+    def targets(self) -> Targets:
+        return self.table.targets
+
     def summary(self) -> str:
         table, schema = self.table, self.table.targets.schema
-        features = _by_kind({name: table.features.kind(name) for name in table.features.names})
+        features = by_kind({name: table.features.kind(name) for name in table.features.names})
         clustered = table.targets if schema.stand_ins else table.clustered
         targets = "none" if schema.stand_ins else self._in_words(schema)
         notes = {
@@ -53,28 +50,6 @@ class TableDataset(Dataset):
         }
         parts = [self.size_in_words(), f"features: {features}", f"targets: {targets}"]
         return "; ".join(parts + [f"{name}: {value}" for name, value in notes.items() if value])
-
-    def _in_words(self, schema: TargetSchema) -> str:
-        if schema.hierarchy:
-            form = "tree" if schema.hierarchy.is_tree else "DAG"
-            return f"a {form} of {len(schema.names):,} classes {self.table.release}".strip()
-        if schema.series:
-            return f"a series of up to {len(schema.names)} points, by {self.distance} distance"
-        kinds = dict(zip(schema.names, schema.kinds, strict=True))
-        return _by_kind(kinds | {name: kind for name, kind in schema.types.items() if kind != "boolean"})
-
-    @property
-    def main_metric(self) -> str:
-        schema = self.table.targets.schema
-        if schema.transform == "hellinger" and not schema.series:
-            return "relative_error"  # in the RRMSE, a species seen once counts as much as the commonest
-        if schema.numeric_count:
-            return "distance" if schema.series else "rrmse"
-        return "accuracy" if schema.levels else "pooled_ap"
-
-    def strata(self) -> np.ndarray | sparse.csr_array:
-        targets = self.table.targets
-        return targets.classes if targets.classes.shape[1] else ~targets.informative
 
     def with_few_labels(self, rows: np.ndarray, kept: float, seed: int) -> "TableDataset":
         """Of these rows, only so many, or this share, keep their targets. Fewer are among more, for one seed."""
@@ -99,28 +74,6 @@ class TableDataset(Dataset):
     def inputs(self, rows: np.ndarray) -> Table:
         return self.table.features.take(rows)
 
-    def assess(self, folds: Sequence[Predicted]) -> Assessment:
-        rows, scores = Predicted.pool(folds)
-        if self.ties_predicted:
-            scores = with_ties_predicted(scores, self.table.targets.schema)
-        overall, by_target, curve = table_metrics(
-            self.table.targets.take(rows), scores, self.distance, self.table.unscored
-        )
-        if len(folds) > 1 and "correlation" in overall:
-            # A model that predicts one value in each fold has no correlation; pooled, it would get a spurious one.
-            numeric = self.table.targets.schema.of_kind("numeric")
-            varies = np.any([np.ptp(fold.scores[:, : len(numeric)], axis=0) > 0 for fold in folds], axis=0)
-            if len(rows) == len(folds):  # with one row a fold, the mean of the others correlates at exactly -1
-                varies = ~np.isclose(by_target.loc[numeric, "correlation"].to_numpy(float), -1)
-            by_target.loc[np.array(numeric)[~varies], "correlation"] = np.nan
-            overall["correlation"] = float(by_target["correlation"].mean())
-        return Assessment(overall, by_target, {} if curve is None else {"pr": {"x": RECALLS, "y": curve}})
-
-    def metric_names(self) -> list[str]:
-        targets = self.table.targets
-        row = np.array([targets.informative.argmax()])
-        return list(self.assess([Predicted(row, np.zeros((1, len(targets.schema.owners))))]).metrics)
-
     def check_names(self) -> list[str]:
         return ["planted_found"] if self.planted else []
 
@@ -130,9 +83,6 @@ class TableDataset(Dataset):
         return {
             "planted_found": findings[FindingKind.RANKING]["feature"][: len(self.planted)].isin(self.planted).mean()
         }
-
-    def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
-        return self._identified(self.table.targets.schema.frame(predicted.scores), predicted.rows, fold=folds)
 
     def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
         if not isinstance(model, TableModel) or not model.has_clusters:
@@ -159,7 +109,7 @@ class TableDataset(Dataset):
 
     def _content(self) -> Any:
         features = self.table.features
-        roles = [_target_content(each) for each in (self.table.targets, self.table.clustered) if each is not None]
+        roles = [target_content(each) for each in (self.table.targets, self.table.clustered) if each is not None]
         keys = None if self.table.keys is None else self.table.keys.tolist()
         # How the file is laid out changes no result.
         reading = replace(features.reading, file=features.reading.file.only("decimal", "date_order", "missing"))
@@ -176,19 +126,4 @@ class TableDataset(Dataset):
                 keys,
             )
         )
-        return _arrays(features.values), *roles, self.table.weights, self.table.rows, described
-
-
-def _target_content(targets: Targets) -> Any:
-    return targets.numbers, _arrays(targets.classes), _arrays(targets.unknown), targets.unclassed, repr(targets.schema)
-
-
-def _arrays(matrix: np.ndarray | sparse.csr_array) -> Any:
-    return matrix if isinstance(matrix, np.ndarray) else (matrix.data, matrix.indices, matrix.indptr)
-
-
-def _by_kind(kinds: dict[str, str]) -> str:
-    names: dict[str, list[str]] = {}
-    for name, kind in kinds.items():
-        names.setdefault(kind, []).append(name)
-    return ", ".join(f"{len(some):,} {kind} ({abridge(some, 4)})" for kind, some in names.items())
+        return matrix_content(features.values), *roles, self.table.weights, self.table.rows, described
