@@ -20,15 +20,6 @@ def assign_folds(
     return _stratify_iteratively(_membership(units) @ strata.astype(float), np.bincount(units), folds, random)[units]
 
 
-def inner_folds(weights: np.ndarray, folds: int, seed: int, groups: np.ndarray | None) -> np.ndarray:
-    """Folds for a learner's own choices. Rows without weight are in none (-1), and move no other row."""
-    rows = np.flatnonzero(weights)
-    assignment = np.full(len(weights), -1)
-    usable_groups = None if groups is None else groups[rows]
-    assignment[rows] = assign_folds(np.zeros(len(rows)), folds, np.random.default_rng(seed), usable_groups)
-    return assignment
-
-
 def _membership(owners: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
 

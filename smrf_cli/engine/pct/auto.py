@@ -1,6 +1,7 @@
 """Choosing a blend of tree styles from rows that neither the trees nor the projections have seen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.blend import Blend, Part, Vote
 from smrf_cli.engine.pct.forest import Forest, dense_rows, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grown
@@ -167,7 +169,7 @@ def _winsorise(training: Training, numeric_count: int) -> tuple[Training, np.nda
 
 
 def learn_blend(
-    real: Training, numeric_count: int, trees: int, folds: np.ndarray, seed: int, threads: Threads
+    real: Training, numeric_count: int, trees: int, folds: Sequence[Fold], seed: int, threads: Threads
 ) -> tuple[Blend, list[Choice]]:
     """The blend models winsorised targets, and a plain random forest adds the outliers' excess.
 
@@ -177,15 +179,15 @@ def learn_blend(
     training, excess = _winsorise(real, numeric_count)
     numeric = numeric_count == training.width <= MOST_DIRECT_OUTPUTS
     styles = [style for style in STYLES if numeric or style.part != Part.RESIDUALS]
-    held = _held_out(training.weights, folds)
-    bags = [np.where(np.isin(np.arange(len(folds)), rows), 0, training.weights) for rows in held]
+    folds = _enough(training.weights, folds)
+    bags = [training.weights * fold.train for fold in folds]
     *trials, final = threads.map(
         lambda bag: _StyleGrower(replace(training, weights=bag), numeric, seed), [*bags, training.weights]
     )
     products = np.zeros((numeric_count + 1, *[len(styles) * len(POWERS)] * 2))
     random = np.random.default_rng(seed)
-    for rows in held:
-        scored = np.sort(random.permutation(rows)[:MOST_HELD_OUT])
+    for fold in folds:
+        scored = np.sort(random.permutation(np.flatnonzero(fold.test))[:MOST_HELD_OUT])
         products += _error_products(
             trials.pop(0), styles, max(trees // TRIAL_DIVISOR, 1), scored, training.weights, numeric_count, threads
         )
@@ -217,15 +219,14 @@ def learn_blend(
     return final.blend(Forest.join(forests, len(forests)), votes, excess), choices
 
 
-def _held_out(weights: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
-    held: list[np.ndarray] = []
+def _enough(weights: np.ndarray, folds: Sequence[Fold]) -> list[Fold]:
+    used: list[Fold] = []
     if np.count_nonzero(weights) < LEAST_ROWS:
-        return held
-    for fold in range(FOLDS):
-        rows = np.flatnonzero((folds == fold) & (weights > 0))
-        if 0 < len(rows) < np.count_nonzero(weights) - 1 and sum(map(len, held)) < ENOUGH_HELD_OUT:
-            held.append(rows)
-    return held
+        return used
+    for fold in folds:
+        if fold.train.sum() > 1 and sum(each.test.sum() for each in used) < ENOUGH_HELD_OUT:
+            used.append(fold)
+    return used
 
 
 def _error_products(

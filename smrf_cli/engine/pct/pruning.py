@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels import prototypes
@@ -15,7 +16,7 @@ TUNING_FOLDS = 3  # the origin of this value is not recorded
 
 
 def grow_pruned(
-    training: Training, limits: Limits, levels: Sequence[float], folds: np.ndarray, threads: Threads
+    training: Training, limits: Limits, levels: Sequence[float], folds: Sequence[Fold], threads: Threads
 ) -> tuple[Grown, float]:
     """The tree, and the level that it was stopped at: of several, the one with the least squared error on `folds`.
 
@@ -33,9 +34,9 @@ def grow_pruned(
     def grow(weights: np.ndarray) -> Grown:
         return training.grower(limits).grow(weights)
 
-    def errors(fold: int) -> np.ndarray:
-        weights = training.weights * (folds != fold)
-        held = np.flatnonzero(training.weights * (folds == fold))
+    def errors(fold: Fold) -> np.ndarray:
+        weights = training.weights * fold.train
+        held = np.flatnonzero(training.weights * fold.test)
         totals = np.zeros((len(levels), training.width))
         if weights.any() and len(held):
             whole = grow(weights)
@@ -47,9 +48,9 @@ def grow_pruned(
                 prototypes.add_errors(forest.leaves, training.outputs, reached, *scored, training.error_weights, totals)
         return totals @ training.error_weights
 
-    if len(levels) == 1:
+    if len(levels) == 1 or not folds:
         return _stopped(grow(training.weights), levels[0]), levels[0]
-    jobs = [None, *range(TUNING_FOLDS)]  # the tree on all rows grows beside the folds'
+    jobs = [None, *folds]  # the tree on all rows grows beside the folds'
     whole, *by_fold = threads.map(lambda fold: grow(training.weights) if fold is None else errors(fold), jobs)
     assert isinstance(whole, Grown)
     level = levels[int(np.argmin(np.sum(by_fold, axis=0)))]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.shrinking import RoutedTree, row_squares
@@ -50,13 +51,13 @@ class Sized(NamedTuple):
 def grow_sized(
     training: Training,
     limits: Limits,
-    held_out: Sequence[np.ndarray],
+    folds: Sequence[Fold],
     most_leaves: int,
     shrinkages: Sequence[float],
     threads: Threads,
     at_elbow: bool = False,
 ) -> Sized:
-    """The smallest tree that is nearly best. Each of `held_out` marks a fold's rows.
+    """The smallest tree that is nearly best.
 
     Where the outputs are among the features, each further leaf lowers the error, and `at_elbow` is the rule.
     """
@@ -67,7 +68,7 @@ def grow_sized(
             idle.grower = training.grower(limits)
         return NestedTrees.of(idle.grower.grow(weights, allowed=allowed).kept())
 
-    samples = [training.weights, *(training.weights * ~held for held in held_out)]
+    samples = [training.weights, *(training.weights * fold.train for fold in folds)]
     whole, *by_fold = threads.map(grow, samples)
     most_leaves = min(most_leaves, whole.tree.leaf_count)
     squares = row_squares(training)
@@ -78,9 +79,10 @@ def grow_sized(
         return np.maximum(top.sum_over_leaves(by_node, leaves) + (weights * squares).sum(), 0)
 
     def fold_errors(leaves: int) -> np.ndarray:
-        return np.array(
-            threads.map(lambda each: errors(each, training.weights - each.tree.weights, leaves, shrinkages), by_fold)
-        )
+        def of_fold(place: int) -> np.ndarray:
+            return errors(by_fold[place], training.weights * folds[place].test, leaves, shrinkages)
+
+        return np.array(threads.map(of_fold, range(len(folds))))
 
     leaves = min(FIRST_LEAVES, most_leaves)
     if not by_fold:
@@ -144,6 +146,8 @@ def _choose(by_fold: np.ndarray) -> tuple[int, int]:
 
 def _standard_error(by_fold: np.ndarray) -> np.ndarray:
     """Of the mean over folds. Repeats reuse the rows, and do not lower it."""
+    if len(by_fold) == 1:  # as two times give
+        return np.zeros(by_fold.shape[1:])
     return np.asarray(by_fold.std(axis=0, ddof=1) / np.sqrt(min(FOLDS, len(by_fold))))
 
 

@@ -1,9 +1,11 @@
 """Choosing the number of terms and the penalties. Each fold makes its own candidates, lest it flatter them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.training import Training
 from smrf_cli.engine.rules.effects import Rows, Trial
 from smrf_cli.engine.rules.search import Scope, Search
@@ -32,23 +34,23 @@ class Chosen(NamedTuple):
 
 
 def choose_terms(
-    training: Training, scope: Scope, owners: np.ndarray, folds: np.ndarray, seed: int, threads: Threads
+    training: Training, scope: Scope, owners: np.ndarray, folds: Sequence[Fold], seed: int, threads: Threads
 ) -> Chosen:
     """`owners` numbers each output's target. A target's outputs share a penalty, so its levels still sum to 1."""
     usable = np.flatnonzero(training.weights)
     rows = np.sort(np.random.default_rng(seed).permutation(usable)[:MOST_SEARCHED_ROWS])
-    held_out = _held_out(rows, folds)
+    folds = _enough(rows, folds)
     nothing = Chosen([], np.ones(training.width))
-    if len(held_out) < LEAST_FOLDS or not training.error_weights.any():
+    if not folds or not training.error_weights.any():
         return nothing
 
-    def try_fold(held: np.ndarray) -> list[Trial]:
-        seen = np.setdiff1d(rows, held)
+    def try_fold(fold: Fold) -> list[Trial]:
+        seen = rows[fold.train[rows]]
         search = Search(training, seen, scope, seed)
-        parts = Rows(training, seen), Rows(training, held)
+        parts = Rows(training, seen), Rows(training, rows[fold.test[rows]])
         return [Trial.of(search.ranked_terms(penalty), *parts) for penalty in SEARCH_PENALTIES]
 
-    by_penalty = list(zip(*threads.map(try_fold, held_out), strict=True))
+    by_penalty = list(zip(*threads.map(try_fold, folds), strict=True))
     errors = np.array(
         [
             [training.error_weights @ trial.errors(penalty, scope.most_terms) for trial in trials]
@@ -64,12 +66,13 @@ def choose_terms(
     return Chosen(terms, _output_penalties(by_penalty[best], count, penalty, owners))
 
 
-def _held_out(rows: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
-    held_out: list[np.ndarray] = []
-    for fold in np.unique(folds[rows]):
-        if len(held_out) < LEAST_FOLDS or sum(map(len, held_out)) < ENOUGH_HELD_OUT:
-            held_out.append(rows[folds[rows] == fold])
-    return held_out
+def _enough(rows: np.ndarray, folds: Sequence[Fold]) -> list[Fold]:
+    used: list[Fold] = []
+    for fold in folds:
+        is_needed = len(used) < LEAST_FOLDS or sum(each.test[rows].sum() for each in used) < ENOUGH_HELD_OUT
+        if is_needed and fold.train[rows].any() and fold.test[rows].any():
+            used.append(fold)
+    return used
 
 
 def _smoothed(errors: np.ndarray) -> np.ndarray:
@@ -83,7 +86,8 @@ def smallest_good_count(errors: np.ndarray) -> int:
     totals = errors.sum(axis=0)
     best = int(totals.argmin())
     gains = errors[:, 0] - errors[:, best]
-    if gains.mean() <= gains.std(ddof=1) / np.sqrt(len(gains)):
+    standard_error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) >= LEAST_FOLDS else 0
+    if gains.mean() <= standard_error:
         return 0
     slack = min(NEARLY_BEST * totals[best] + NEGLIGIBLE * totals[0], MOST_LOST_GAIN * gains.sum())
     return int(np.argmax(totals <= totals[best] + slack))

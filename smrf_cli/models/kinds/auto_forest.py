@@ -7,7 +7,6 @@ from pydantic import Field
 
 from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
 from smrf_cli.engine.threads import serial_algebra
-from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import (
     TableSettings,
@@ -46,7 +45,7 @@ class AutoForestModel(TableModel):
     @classmethod
     def learn_member(cls, settings: AutoForestSettings, problem: Problem) -> ChosenBlend:
         training, seed = problem.training, problem.seed
-        folds = inner_folds(training.weights, FOLDS, seed, training.groups)
+        folds = problem.inner_folds(FOLDS)
         blend, choices = learn_blend(
             training, problem.targets.schema.numeric_count, settings.trees, folds, seed, problem.threads
         )

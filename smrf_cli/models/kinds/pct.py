@@ -11,7 +11,6 @@ from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.engine.pct.subtrees import best_subtree
 from smrf_cli.engine.pct.supervision.growing import FOR_SINGLE_TREE
 from smrf_cli.engine.pct.ties import break_ties
-from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import SemiSupervisedSettings
 from smrf_cli.models.tables.model import TableModel
@@ -106,9 +105,8 @@ class PCTModel(TableModel):
 
 
 def _stopped_by_f_test(settings: PCTSettings, levels: Sequence[float], problem: Problem, limits: Limits) -> PrunedTree:
-    training = problem.training
     (shrinkage,) = shrinkages_to_try(problem, settings.shrinkage or 0.0)
-    folds = inner_folds(training.weights, TUNING_FOLDS, problem.seed, training.groups)
-    tree, level = grow_pruned(training, limits, levels, folds, problem.threads)
+    folds = problem.inner_folds(TUNING_FOLDS)
+    tree, level = grow_pruned(problem.training, limits, levels, folds, problem.threads)
     predictor = problem.single_tree(best_subtree(tree, settings.max_leaves or UNLIMITED), shrinkage)
     return PrunedTree.model_construct(predictor=predictor, f_test=level, shrinkage=shrinkage)

@@ -12,10 +12,9 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.rules.effects import fit_effects
 from smrf_cli.engine.rules.search import Scope
 from smrf_cli.engine.rules.terms import Columns
-from smrf_cli.engine.rules.tuning import FOLDS, LEAST_FOLDS, Chosen, choose_terms
+from smrf_cli.engine.rules.tuning import FOLDS, Chosen, choose_terms
 from smrf_cli.engine.threads import serial_algebra
 from smrf_cli.errors import abridge
-from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Verdict
 from smrf_cli.models.settings import LimitedSettings, TableSettings
 from smrf_cli.models.tables.data import TableData
@@ -49,8 +48,7 @@ class RuleSet(Member):
 
 def _choose(settings: RulesSettings, problem: Problem) -> Chosen:
     training = problem.training
-    groups = training.groups if training.group_count >= LEAST_FOLDS else None
-    folds = inner_folds(training.weights, FOLDS, problem.seed, groups)
+    folds = problem.inner_folds(FOLDS)
     scope = Scope(settings.max_rules, settings.linear_terms, problem.limits(settings))
     return choose_terms(training, scope, problem.targets.schema.owners, folds, problem.seed, problem.threads)
 

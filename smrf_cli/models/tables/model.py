@@ -19,7 +19,7 @@ from smrf_cli.engine.pct.ranks import Matrix, rank_features
 from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
-from smrf_cli.models.base import Model, group_codes
+from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.fields import Stored, require, stored_as
@@ -81,7 +81,7 @@ class TableModel(Model):
         weights = data.row_weights()
         channels.require_values(targets, weights)
         structures = cls._structures(settings, data, jobs)
-        groups = group_codes(data.groups, len(features))
+        groups = data.dependence.blocks(weights, seed)
         nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
         with Threads(jobs) as threads:
             ranks = rank_features(features.values, nominal, threads, weights)

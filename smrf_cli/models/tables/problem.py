@@ -7,6 +7,7 @@ import numpy as np
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct import medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
@@ -31,7 +32,7 @@ class Problems:
     settings: TableSettings
     data: TableData
     weights: np.ndarray
-    groups: np.ndarray | None
+    groups: np.ndarray | None  # what bootstrap samples draw whole: see `Dependence.blocks`
     ranks: Ranks
     structures: Structures | None
     seed: int
@@ -73,6 +74,11 @@ class Problem:
     def clustered(self) -> Targets | None:
         """What splits make alike, unless that is what the data asks to predict."""
         return self.targets if self.targets.schema.stand_ins else self.shared.data.clustered
+
+    def inner_folds(self, count: int, seed: int | None = None) -> list[Fold]:
+        """Of the rows that this member learns from."""
+        dependence = self.shared.data.dependence
+        return dependence.inner_folds(self.training.weights, count, self.seed if seed is None else seed)
 
     def predicting_the_clustered(self) -> Training:
         """With the clustered columns as the outputs, on which errors are measured."""

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct import sizing
 from smrf_cli.engine.pct.forest import tree_seeds
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.errors import InputError
-from smrf_cli.evaluation.folds import inner_folds
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
@@ -67,18 +67,14 @@ def choose_size(
         at_elbow = seeks_elbow and not set(clustered.schema.names).isdisjoint(problem.features.names)
     tried = shrinkages_to_try(problem, shrinkage)
     training = problem.predicting_the_clustered()
-    return sizing.grow_sized(training, limits, _held_out(problem), most_leaves, tried, problem.threads, at_elbow)
+    return sizing.grow_sized(training, limits, _repeated_folds(problem), most_leaves, tried, problem.threads, at_elbow)
 
 
-def _held_out(problem: Problem) -> list[np.ndarray]:
-    """Each fold's rows, over all repeats. A single group cannot be left out, so then single rows are."""
-    training = problem.training
-    groups = training.groups if training.group_count > 1 else None
-    held_out = []
-    for seed in tree_seeds(problem.seed, sizing.repeats_for(int(np.count_nonzero(training.weights)))):
-        folds = inner_folds(training.weights, sizing.FOLDS, seed, groups)
-        held_out += [folds == fold for fold in np.unique(folds[folds >= 0])]
-    return held_out if np.count_nonzero(training.weights) > 1 else []
+def _repeated_folds(problem: Problem) -> list[Fold]:
+    """Periods would be the same in every repeat."""
+    rows = int(np.count_nonzero(problem.training.weights))
+    repeats = sizing.repeats_for(rows) if problem.shared.data.order is None else 1
+    return [fold for seed in tree_seeds(problem.seed, repeats) for fold in problem.inner_folds(sizing.FOLDS, seed)]
 
 
 def size_in_words(leaves: int, chosen: bool, shrinkage: float) -> list[str]:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct import sizing
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF, Limits
@@ -109,7 +110,7 @@ def test_the_curve_is_that_of_fitting_each_size_in_each_fold(seed):
         tree = NestedTrees.of(training.grower(LIMITS).grow(weights)).up_to(leaves).tree
         return scored @ np.nan_to_num((predictions(training, tree, shrinkage) - Y) ** 2) @ training.error_weights
 
-    sized = sizing.grow_sized(training, LIMITS, held_out, 8, [0.0, 2.0, 9.0], Threads())
+    sized = sizing.grow_sized(training, LIMITS, list(map(Fold.testing, held_out)), 8, [0.0, 2.0, 9.0], Threads())
     samples = [(training.weights * ~held, training.weights * held) for held in held_out]
     expected = np.array([sum(error(*each, leaves, sized.shrinkage) for each in samples) for leaves in range(1, 9)])
     np.testing.assert_allclose(sized.curve.held_out_error, expected / expected[0], rtol=1e-5)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.beam import BeamSearcher
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grower
@@ -48,7 +49,8 @@ LIMITS = Limits(4, 2.0, 2, 0.0, False)
 
 
 def single_tree(training):
-    tree, _ = grow_pruned(training, LIMITS, [0.001, 0.01], np.arange(200) % 3, Threads())
+    folds = [Fold.testing(np.arange(200) % 3 == fold) for fold in range(3)]
+    tree, _ = grow_pruned(training, LIMITS, [0.001, 0.01], folds, Threads())
     return Forest.of_means(training, tree)
 
 
