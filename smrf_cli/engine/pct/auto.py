@@ -66,6 +66,13 @@ class Choice(NamedTuple):
     held_out_error: float  # relative to the plain random forest's
 
 
+class Learned(NamedTuple):
+    blend: Blend
+    choices: list[Choice]
+    folds: Sequence[Fold]  # those that were run
+    fold_blends: list[Blend]  # the chosen votes, from the trees that each fold tried
+
+
 @dataclass
 class _StyleGrower:
     """The projection of some training rows, and the trees of any style on them."""
@@ -170,7 +177,7 @@ def _winsorise(training: Training, numeric_count: int) -> tuple[Training, np.nda
 
 def learn_blend(
     real: Training, numeric_count: int, trees: int, folds: Sequence[Fold], seed: int, threads: Threads
-) -> tuple[Blend, list[Choice]]:
+) -> Learned:
     """The blend models winsorised targets, and a plain random forest adds the outliers' excess.
 
     The two parts sum to the real targets, so nothing is biased, and an outlier reaches only the rows that it would
@@ -186,17 +193,22 @@ def learn_blend(
     )
     products = np.zeros((numeric_count + 1, *[len(styles) * len(POWERS)] * 2))
     random = np.random.default_rng(seed)
+    tried_by_fold = []
     for fold in folds:
         scored = np.sort(random.permutation(np.flatnonzero(fold.test))[:MOST_HELD_OUT])
-        products += _error_products(
-            trials.pop(0), styles, max(trees // TRIAL_DIVISOR, 1), scored, training.weights, numeric_count, threads
-        )
+        grower = trials.pop(0)
+        blends = [grower.blend(grower.grow(style, max(trees // TRIAL_DIVISOR, 1), threads), []) for style in styles]
+        products += _error_products(grower, styles, blends, scored, training.weights, numeric_count, threads)
+        tried_by_fold.append(blends)
+        del grower
     overall = _pick(products.sum(axis=0))
     # Numeric targets each get a say of their own, halfway; all classes must share one blend to stay coherent.
     by_target = [(overall + _pick(each)) / 2 for each in products[:numeric_count]]
     by_class = [overall] * (training.width - numeric_count)
     shares = np.column_stack(by_target + by_class).reshape(len(styles), len(POWERS), -1)
     errors = products.sum(axis=0).diagonal().reshape(len(styles), -1)
+    fold_blends = [_with_shares(blends, styles, shares) for blends in tried_by_fold]
+    del tried_by_fold
     plain_error = errors[0, 0]  # the random forest's, at a power of 1
 
     forests: list[Forest] = []
@@ -216,7 +228,20 @@ def learn_blend(
         tried = _most_tried(real.values.shape[1])  # the more features, the sooner an outlier is set apart
         forests.append(_grow(real, RANDOM_FOREST, tried, math.ceil(EXCESS_SHARE * trees), seed, threads))
         votes.append(Vote(range(first, first + len(forests[-1])), 1.0, Part.EXCESS, np.ones(training.width)))
-    return final.blend(Forest.join(forests, len(forests)), votes, excess), choices
+    return Learned(final.blend(Forest.join(forests, len(forests)), votes, excess), choices, folds, fold_blends)
+
+
+def _with_shares(blends: list[Blend], styles: list[Style], shares: np.ndarray) -> Blend:
+    """One blend from one for each style. `shares` is (styles, powers, outputs)."""
+    used = np.flatnonzero(shares.any(axis=(1, 2)))
+    trees = len(blends[0].forest)
+    votes = [
+        Vote(range(turn * trees, (turn + 1) * trees), power, styles[place].part, share.copy())
+        for turn, place in enumerate(used)
+        for power, share in zip(POWERS, shares[place], strict=True)
+        if share.any()
+    ]
+    return replace(blends[0], forest=Forest.join((blends[place].forest for place in used), len(used)), votes=votes)
 
 
 def _enough(weights: np.ndarray, folds: Sequence[Fold]) -> list[Fold]:
@@ -232,7 +257,7 @@ def _enough(weights: np.ndarray, folds: Sequence[Fold]) -> list[Fold]:
 def _error_products(
     grower: _StyleGrower,
     styles: list[Style],
-    trees: int,
+    blends: list[Blend],
     rows: np.ndarray,
     row_weights: np.ndarray,
     numeric_count: int,
@@ -240,7 +265,7 @@ def _error_products(
 ) -> np.ndarray:
     """The inner products of all votes' errors on held-out rows: for each numeric target, then for all classes."""
     training = grower.training
-    blends = [grower.blend(grower.grow(style, trees, threads), []) for style in styles]
+    trees = len(blends[0].forest)
     labels = sparse_part(training.outputs, training.width)
     # Beside numeric targets, classes keep their normalisation. Alone they count alike, as in pooled metrics.
     weights = training.error_weights if numeric_count else np.ones(training.width)

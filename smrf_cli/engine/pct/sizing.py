@@ -42,6 +42,8 @@ class Sized(NamedTuple):
     shrinkage: float
     curve: SizeCurve | None  # none where no rows could be held out
     stable: np.ndarray | None = None  # marks the features that the folds' trees agree on, if those are enough
+    by_fold: Sequence[NestedTrees] = ()  # each fold's tree, at every size
+    folds: Sequence[Fold] = ()
 
     @property
     def held_out_error(self) -> float:
@@ -100,7 +102,7 @@ def grow_sized(
     whole = restricted or whole
     (fitted,) = errors(whole, training.weights, leaves, [0.0])
     curve = _curve(fitted, held_errors[:, best])
-    return Sized(whole.up_to(size).tree, shrinkages[best], curve, stable if restricted else None)
+    return Sized(whole.up_to(size).tree, shrinkages[best], curve, stable if restricted else None, by_fold, folds)
 
 
 def repeats_for(rows: int) -> int:

@@ -28,9 +28,15 @@ ENOUGH_HELD_OUT = 4000  # rows, after which the remaining folds are not run
 LEAST_FOLDS = 2  # that give a standard error
 
 
+class FoldTerms(NamedTuple):
+    fold: Fold
+    terms: list[Term]
+
+
 class Chosen(NamedTuple):
     terms: list[Term]
     penalties: np.ndarray  # for each output
+    folds: Sequence[FoldTerms] = ()  # as many terms, as each fold found them
 
 
 def choose_terms(
@@ -44,13 +50,15 @@ def choose_terms(
     if not folds or not training.error_weights.any():
         return nothing
 
-    def try_fold(fold: Fold) -> list[Trial]:
+    def try_fold(fold: Fold) -> tuple[list[FoldTerms], list[Trial]]:
         seen = rows[fold.train[rows]]
         search = Search(training, seen, scope, seed)
         parts = Rows(training, seen), Rows(training, rows[fold.test[rows]])
-        return [Trial.of(search.ranked_terms(penalty), *parts) for penalty in SEARCH_PENALTIES]
+        found = [FoldTerms(fold, search.ranked_terms(penalty)) for penalty in SEARCH_PENALTIES]
+        return found, [Trial.of(each.terms, *parts) for each in found]
 
-    by_penalty = list(zip(*threads.map(try_fold, folds), strict=True))
+    found_by_fold, trials_by_fold = zip(*threads.map(try_fold, folds), strict=True)
+    by_penalty = list(zip(*trials_by_fold, strict=True))
     errors = np.array(
         [
             [training.error_weights @ trial.errors(penalty, scope.most_terms) for trial in trials]
@@ -59,11 +67,12 @@ def choose_terms(
     )
     best = int(_smoothed(errors.sum(axis=1)).min(axis=1).argmin())
     count = smallest_good_count(errors[best])
+    fold_terms = [found[best]._replace(terms=found[best].terms[:count]) for found in found_by_fold]
     if not count:
-        return nothing
+        return nothing._replace(folds=fold_terms)
     penalty = float(SEARCH_PENALTIES[best])
     terms = Search(training, rows, scope, seed).best_terms(penalty, count)
-    return Chosen(terms, _output_penalties(by_penalty[best], count, penalty, owners))
+    return Chosen(terms, _output_penalties(by_penalty[best], count, penalty, owners), fold_terms)
 
 
 def _enough(rows: np.ndarray, folds: Sequence[Fold]) -> list[Fold]:

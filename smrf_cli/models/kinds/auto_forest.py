@@ -5,7 +5,9 @@ from typing import Literal, Self
 import pandas as pd
 from pydantic import Field
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.auto import FOLDS, Choice, learn_blend
+from smrf_cli.engine.pct.blend import Blend
 from smrf_cli.engine.threads import serial_algebra
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import (
@@ -15,6 +17,7 @@ from smrf_cli.models.settings import (
 )
 from smrf_cli.models.tables.blend import Blended
 from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.held_out import FoldModel, by_folds
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.problem import Problem
 
@@ -29,6 +32,10 @@ class AutoForestSettings(WeightedSettings):
 class ChosenBlend(Member):
     predictor: Blended
     choices: list[Choice]
+
+
+def _fold(fold: Fold, blend: Blend) -> FoldModel:
+    return FoldModel(fold.test, lambda _: Blended.model_construct(blend=blend))
 
 
 class AutoForestModel(TableModel):
@@ -46,10 +53,14 @@ class AutoForestModel(TableModel):
     def learn_member(cls, settings: AutoForestSettings, problem: Problem) -> ChosenBlend:
         training, seed = problem.training, problem.seed
         folds = problem.inner_folds(FOLDS)
-        blend, choices = learn_blend(
+        learned = learn_blend(
             training, problem.targets.schema.numeric_count, settings.trees, folds, seed, problem.threads
         )
-        return ChosenBlend.model_construct(predictor=Blended.model_construct(blend=blend), choices=choices)
+        return ChosenBlend.model_construct(
+            predictor=Blended.model_construct(blend=learned.blend),
+            choices=learned.choices,
+            held_out=by_folds(problem, map(_fold, learned.folds, learned.fold_blends)),
+        )
 
     @property
     def choices(self) -> pd.DataFrame:

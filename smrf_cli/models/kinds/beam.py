@@ -14,10 +14,11 @@ from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import LimitedSettings
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import require
+from smrf_cli.models.tables.held_out import by_refitting
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import Means
 from smrf_cli.models.tables.problem import Problem
-from smrf_cli.models.tables.sizes import Sizes, choose_size, size_findings, size_in_words
+from smrf_cli.models.tables.sizes import Sizes, by_sizing_folds, choose_size, size_findings, size_in_words
 
 
 class BeamSettings(LimitedSettings):
@@ -68,12 +69,16 @@ class BeamModel(TableModel):
         search = settings.model_dump(include={"width", "alpha", "max_nodes", "similarity", "beta"})
         shrinkage = settings.shrinkage or 0.0
         sizes = None
+        voters = None if settings.predict_with == "vote" else 1
+        held_out = by_refitting(problem, lambda fold: cls.learn_member(settings, fold).predictor, voters)
         if settings.alpha is None:
             # Greedy trees stand in for the beam in the folds, since a search in each would take 16 times as long.
             sized = choose_size(problem, limits, (settings.max_nodes + 1) // 2, settings.shrinkage)
             search |= {"alpha": 0.0, "max_nodes": len(sized.tree.nodes)}
             shrinkage = sized.shrinkage
             sizes = Sizes.of(sized)
+            if voters == 1:
+                held_out = by_sizing_folds(problem, sized)
             if not settings.beta:  # trees that are to differ need the other features
                 training = replace(training, allowed=sized.stable)
         found = BeamSearcher(training, limits, **search, shrinkage=shrinkage).search()
@@ -84,6 +89,7 @@ class BeamModel(TableModel):
             distances=found.distances,
             shrinkage=shrinkage,
             sizes=sizes,
+            held_out=held_out,
         )
 
     def voters(self, trees: int | None) -> int | None:

@@ -28,6 +28,7 @@ from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored
 from smrf_cli.models.tables.channels import as_votes
 from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.held_out import by_refitting, out_of_bag
 from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import Problem
@@ -41,6 +42,7 @@ from smrf_cli.models.tables.supervision import (
 # Weighted rows are scored as copies. Both limits only bound the cost; more copies would round the weights more finely.
 MOST_MEAN_COPIES = 256
 MOST_COPIED_CELLS = 2**20
+MOST_FOLD_TREES = 40  # in an inner fold: about as many as a row hears out of bag in a default forest
 
 
 class StoredPermutation(Stored):
@@ -95,6 +97,12 @@ class ForestModel(TableModel):
         supervision = list(problems)[comparison.best]
         member = cls._learn_ensemble(settings, problems[supervision])
         member.record_choice(supervision, problems, comparison.errors)
+        if member.held_out is None:
+            trees = min(max(settings.trees), MOST_FOLD_TREES)
+            smaller = settings.model_copy(update={"trees": [trees], "oob": False, "ranking": False})
+            member.held_out = by_refitting(
+                problems[supervision], lambda fold: cls._learn_ensemble(smaller, fold).predictor
+            )
         return member
 
     @staticmethod
@@ -203,6 +211,9 @@ def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ran
     if settings.vote == "majority" and not (problem.shared.data.targets.schema.hierarchy or schema.series):
         forest = replace(forest, leaves=as_votes(forest.leaves, schema))
     member = Ensemble.model_construct(predictor=problem.predictor(forest), permutation=permutation)
+    has_bags = settings.bootstrap and training.group_count > 1
+    if has_bags and problem.shared.data.dependence.bags_are_honest and not settings.top_features:
+        member.held_out = out_of_bag(problem, member.predictor, seeds)
     if settings.scores_out_of_bag:
         voters = np.array([training.out_of_bag(seed) for seed in seeds])
         member.out_of_bag = member.predictor.predict(training.values, problem.threads, voters=voters)

@@ -16,7 +16,14 @@ from smrf_cli.models.settings import SemiSupervisedSettings
 from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.predictors import MeansOrMedoids
 from smrf_cli.models.tables.problem import UNLIMITED, Problem
-from smrf_cli.models.tables.sizes import Sizes, choose_size, shrinkages_to_try, size_findings, size_in_words
+from smrf_cli.models.tables.sizes import (
+    Sizes,
+    by_sizing_folds,
+    choose_size,
+    shrinkages_to_try,
+    size_findings,
+    size_in_words,
+)
 from smrf_cli.models.tables.supervision import (
     SemiSupervised,
     at_each_supervision,
@@ -86,6 +93,7 @@ class PCTModel(TableModel):
             tree = sized.tree if supervision < 1 else break_ties(problem.training, sized.tree, limits)
             predictor = problem.single_tree(tree, sized.shrinkage)
             member = PrunedTree.model_construct(predictor=predictor, shrinkage=sized.shrinkage, sizes=Sizes.of(sized))
+            member.held_out = by_sizing_folds(problem, sized)
         else:
             member = _stopped_by_f_test(settings, settings.f_test, problems[supervision], limits)
         member.record_choice(supervision, trees, [each.held_out_error for each in trees.values()])

@@ -1,23 +1,23 @@
 """A few rules and linear terms that add up to the prediction."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from smrf_cli.data.containers.table import Table
-from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.rules.effects import fit_effects
 from smrf_cli.engine.rules.search import Scope
 from smrf_cli.engine.rules.terms import Columns
-from smrf_cli.engine.rules.tuning import FOLDS, Chosen, choose_terms
+from smrf_cli.engine.rules.tuning import FOLDS, Chosen, FoldTerms, choose_terms
 from smrf_cli.engine.threads import serial_algebra
 from smrf_cli.errors import abridge
 from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Verdict
 from smrf_cli.models.settings import LimitedSettings, TableSettings
 from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.held_out import FoldModel, Scorer, by_folds
 from smrf_cli.models.tables.model import MOST_DESCRIBED, Member, TableModel
 from smrf_cli.models.tables.problem import Problem
 from smrf_cli.models.tables.rules.outliers import without_stray_outliers
@@ -53,6 +53,19 @@ def _choose(settings: RulesSettings, problem: Problem) -> Chosen:
     return choose_terms(training, scope, problem.targets.schema.owners, folds, problem.seed, problem.threads)
 
 
+def _scorer(problem: Problem, chosen: Chosen) -> Scorer:
+    """Scores from the terms that the folds found, with effects at the chosen penalties."""
+    training = problem.training
+
+    def fold(found: FoldTerms) -> FoldModel:
+        seen = replace(training, weights=training.weights * found.fold.train)
+        effects = fit_effects(seen, found.terms, chosen.penalties)
+        predictor = SumOfTerms.model_construct(terms=found.terms, base=effects.base, effects=effects.by_term)
+        return FoldModel(found.fold.test, lambda _: predictor)
+
+    return by_folds(problem, map(fold, chosen.folds))
+
+
 class RulesModel(TableModel):
     takes_series = False
 
@@ -86,10 +99,10 @@ class RulesModel(TableModel):
             output_scales=scales,
             gappy_features=[feature for feature in used if np.isnan(columns[feature]).any()],
         )
-        return RuleSet.model_construct(predictor=predictor, winsorised=winsorised)
+        return RuleSet.model_construct(predictor=predictor, winsorised=winsorised, held_out=_scorer(problem, chosen))
 
-    def scores(self, examples: Table | Matrix, trees: int | None = None, jobs: int = 1) -> np.ndarray:
-        return as_probabilities(super().scores(examples, trees, jobs), self.targets)
+    def assemble(self, by_member: list[np.ndarray]) -> np.ndarray:
+        return as_probabilities(super().assemble(by_member), self.targets)
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
         return {"rules": sum(len(member.predictor.terms) for member in self.members)}

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from smrf_cli.data.containers.table import Refinement, Table
 from smrf_cli.data.containers.targets import TargetSchema
@@ -22,9 +23,12 @@ from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.settings import TableSettings
+from smrf_cli.models.storage.deferred import Deferred
 from smrf_cli.models.storage.fields import Stored, require, stored_as
 from smrf_cli.models.tables import channels
+from smrf_cli.models.tables.calibration import Calibration, DeferredCalibration
 from smrf_cli.models.tables.data import TableData, feature_values
+from smrf_cli.models.tables.held_out import by_refitting, held_out_later
 from smrf_cli.models.tables.leaf_tables import ClusterTables, join_tables
 from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
@@ -38,6 +42,8 @@ class Member(Stored):
     """A kind adds fields for what its learner chose or found."""
 
     predictor: Predictor
+    # Only while it is learned: a `Scorer`, from a learner that has held rows out. Others learn again in inner folds.
+    held_out: Any = Field(None, exclude=True)
 
     def titles(self) -> list[str]:
         """Of the predictor's first trees, which are worth reading."""
@@ -67,6 +73,7 @@ class TableModel(Model):
     targets: TargetSchema
     reading: Reading
     members: list[Any]  # of the kind's own `Member`
+    calibration: DeferredCalibration | None = None  # none without targets, and in files of format 1
 
     @classmethod
     @abstractmethod
@@ -97,7 +104,7 @@ class TableModel(Model):
                 members = threads.map(learn_one, targets.schema.columns)
             else:
                 members = [cls._member(settings, problems.of(targets, threads))]
-        return cls.model_construct(
+        model = cls.model_construct(
             settings=settings,
             seed=seed,
             features=StoredFeatures.of(features).restore(),
@@ -105,10 +112,23 @@ class TableModel(Model):
             reading=features.reading if isinstance(features, ReadTable) else Reading(),
             members=members,
         )
+        return model._with_calibration(problems, jobs)
+
+    def _with_calibration(self, problems: Problems, jobs: int) -> Self:
+        scorers = [member.held_out for member in self.members]
+        for member in self.members:
+            member.held_out = None
+        if self.targets.stand_ins or callable(problems.data.distance):
+            return self
+        held_out = held_out_later(problems, scorers, self.assemble, jobs)
+        # A copy, since a model that referred to itself would keep its memory until the next garbage collection.
+        return self.model_copy(update={"calibration": Deferred(lambda: Calibration.of(held_out(), self.seed))})
 
     @classmethod
     def _member(cls, settings: TableSettings, problem: Problem) -> Member:
         member = cls.learn_member(settings, problem)
+        if member.held_out is None:
+            member.held_out = by_refitting(problem, lambda fold: cls.learn_member(settings, fold).predictor)
         if member.titles() and isinstance(member.predictor, Voting):
             # Rows without targets may have placed a threshold, and must then stay on their side of it.
             seen = problem.shared.all_rows or problem.training
@@ -246,3 +266,5 @@ class TableModel(Model):
             require(sorted(hierarchy.top_down) == list(range(len(hierarchy.names))), "bad hierarchy")
         for member, schema in zip(self.members, self.member_schemas(), strict=True):
             member.predictor.check(len(features.names), schema)
+        if self.calibration:
+            self.calibration.get().check(len(features.names), targets)

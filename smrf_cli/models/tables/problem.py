@@ -46,6 +46,8 @@ class Problems:
             error_weights = np.ones(outputs.dense.shape[1])
         else:
             split_by, outputs, error_weights = channels.encode(targets, self.settings.weighting(), weights)
+        if np.may_share_memory(outputs.dense, targets.numbers):  # inner folds may be fitted after they have changed
+            outputs = outputs._replace(dense=outputs.dense.copy())
         if self.data.clustered is not None:
             split_by, _, _ = channels.encode(self.data.clustered, self.settings.weighting(clustered=True), weights)
         values = self.data.features.values

@@ -10,11 +10,15 @@ from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct import sizing
 from smrf_cli.engine.pct.forest import tree_seeds
 from smrf_cli.engine.pct.kernels.layout import Limits
+from smrf_cli.engine.pct.subtrees import NestedTrees
+from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
+from smrf_cli.models.tables.held_out import FoldModel, Scorer, by_folds
 from smrf_cli.models.tables.model import TableModel
+from smrf_cli.models.tables.predictors import Predictor
 from smrf_cli.models.tables.problem import Problem
 
 
@@ -68,6 +72,18 @@ def choose_size(
     tried = shrinkages_to_try(problem, shrinkage)
     training = problem.predicting_the_clustered()
     return sizing.grow_sized(training, limits, _repeated_folds(problem), most_leaves, tried, problem.threads, at_elbow)
+
+
+def by_sizing_folds(problem: Problem, sized: sizing.Sized) -> Scorer:
+    """Scores from the trees that chose the size, each cut back to it."""
+
+    def cut_back(nested: NestedTrees, fold: Fold) -> FoldModel:
+        def predictor(_: Threads) -> Predictor:
+            return problem.predictor(problem.finish(nested.up_to(sized.tree.leaf_count).tree, sized.shrinkage))
+
+        return FoldModel(fold.test, predictor)
+
+    return by_folds(problem, map(cut_back, sized.by_fold[: sizing.FOLDS], sized.folds))
 
 
 def _repeated_folds(problem: Problem) -> list[Fold]:

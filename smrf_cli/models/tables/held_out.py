@@ -1,0 +1,131 @@
+"""A model's scores for training rows that it did not see, from which intervals and thresholds are calibrated."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from smrf_cli.data.containers.table import Table
+from smrf_cli.data.containers.targets import Targets
+from smrf_cli.engine.fold import Fold
+from smrf_cli.engine.pct.ranks import Matrix
+from smrf_cli.engine.threads import Threads, serial_algebra
+from smrf_cli.models.tables.predictors import Predictor, Voting
+from smrf_cli.models.tables.problem import Problem, Problems
+
+# These bound the cost, and are round figures. With 2,000 rows, a 90% interval's coverage is known to 0.7 points.
+MOST_ROWS = 10_000
+ENOUGH_ROWS = 2000  # which wide data keeps, and after which no more inner folds are fitted
+MOST_CELLS = 2**22  # of the rows' features and scores
+FOLDS = 5
+
+
+class Sample(NamedTuple):
+    """The training rows that are to be scored."""
+
+    rows: np.ndarray
+    values: Matrix  # a copy of their features
+
+    @classmethod
+    def of(cls, problems: Problems) -> Self:
+        values = problems.data.features.values
+        features = values.shape[1] if isinstance(values, np.ndarray) else values.nnz // values.shape[0]
+        most = np.clip(MOST_CELLS // (features + len(problems.data.targets.schema.owners)), ENOUGH_ROWS, MOST_ROWS)
+        rows = np.flatnonzero(problems.weights)
+        if len(rows) > most:
+            rows = np.sort(np.random.default_rng(problems.seed).choice(rows, most, replace=False))
+        return cls(rows, values[rows])
+
+
+# One member's scores for a sample, with NaN in the rows that it cannot score honestly.
+Scorer = Callable[[Sample, Threads], np.ndarray]
+
+
+class FoldModel(NamedTuple):
+    test: np.ndarray  # marks the rows that its predictor has not seen
+    predictor: Callable[[Threads], Predictor]  # makes it
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Rows that have a target, a weight and an out-of-sample score. With `per_target`, single scores may be NaN."""
+
+    features: Table
+    targets: Targets
+    scores: np.ndarray  # as `Model.scores` gives them
+    weights: np.ndarray
+    groups: np.ndarray | None  # numbered
+
+    def take(self, rows: np.ndarray) -> "HeldOut":
+        groups = None if self.groups is None else self.groups[rows]
+        return HeldOut(self.features.take(rows), self.targets.take(rows), self.scores[rows], self.weights[rows], groups)
+
+
+def held_out_later(
+    problems: Problems, scorers: list[Scorer], assemble: Callable[[list[np.ndarray]], np.ndarray], jobs: int
+) -> Callable[[], HeldOut]:
+    """The rows are copied at once, since their owner may change them before they are scored."""
+    sample = Sample.of(problems)
+    known = problems.data.features
+    features = Table(sample.values, known.names, known.levels, known.types)
+    targets = problems.data.targets.take(sample.rows)
+    weights = problems.weights[sample.rows]
+    groups = None if problems.groups is None else problems.groups[sample.rows]
+
+    def score() -> HeldOut:
+        with serial_algebra(), Threads(jobs) as threads:
+            scores = assemble([scorer(sample, threads) for scorer in scorers])
+        everything = HeldOut(features, targets, scores, weights, groups)
+        is_scored = ~np.isnan(scores).all(axis=1)
+        return everything if is_scored.all() else everything.take(np.flatnonzero(is_scored))
+
+    return score
+
+
+def out_of_bag(problem: Problem, predictor: Voting, seeds: list[int]) -> Scorer:
+    """Each row hears the trees whose samples hold nothing of its group."""
+    training = problem.training
+
+    def score(sample: Sample, threads: Threads) -> np.ndarray:
+        voters = np.array([training.out_of_bag(seed)[sample.rows] for seed in seeds])
+        return predictor.predict(sample.values, threads, voters=voters)
+
+    return score
+
+
+def by_folds(problem: Problem, folds: Iterable[FoldModel], trees: int | None = None) -> Scorer:
+    """Each row is scored in the first fold that holds it out. `trees` limits an ensemble to its first so many."""
+    width = len(problem.targets.schema.owners)
+    listed = list(folds)
+
+    def score(sample: Sample, threads: Threads) -> np.ndarray:
+        scores = np.full((len(sample.rows), width), np.nan)
+        is_waiting = np.ones(len(sample.rows), bool)
+        for fold in listed:
+            places = np.flatnonzero(fold.test[sample.rows] & is_waiting)
+            if len(places):
+                scores[places] = fold.predictor(threads).predict(sample.values[places], threads, trees)
+                is_waiting[places] = False
+            if np.count_nonzero(~is_waiting) >= ENOUGH_ROWS:
+                break
+        return scores
+
+    return score
+
+
+def by_refitting(problem: Problem, learn: Callable[[Problem], Predictor], trees: int | None = None) -> Scorer:
+    """For a learner that holds no rows out itself: it learns again in inner folds."""
+    training = problem.training
+
+    def refitted(fold: Fold) -> FoldModel:
+        def predictor(threads: Threads) -> Predictor:
+            seen = replace(training, weights=training.weights * fold.train)
+            return learn(replace(problem, training=seen, threads=threads))
+
+        return FoldModel(fold.test, predictor)
+
+    def score(sample: Sample, threads: Threads) -> np.ndarray:
+        return by_folds(problem, map(refitted, problem.inner_folds(FOLDS)), trees)(sample, threads)
+
+    return score
