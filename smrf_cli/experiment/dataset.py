@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import Explanation, FindingKind
 
@@ -47,6 +48,10 @@ class Dataset(ABC):
 
     @abstractmethod
     def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def targets(self) -> Targets: ...
 
     @abstractmethod
     def summary(self) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,20 @@ from smrf_cli.models import registry
 from smrf_cli.models.base import Model
 from smrf_cli.models.settings import Tuning
 
+MOST_RELIED_ON = 500  # features that a fit stores; the shares of the rest are too small to move a mean over folds far
+
 
 @dataclass
 class Outcome:
     scores: list[np.ndarray]  # for the split's test rows, at each size of the model
     statistics: list[dict[str, float]]  # likewise
-    trees: dict[str, Any]  # title to description; only for a trial's first split
+    trees: dict[str, Any]  # title to description; only for a trial's `described` split
     findings: dict[str, Any]  # name to table
     chosen: str  # by tuning
     verdicts: dict[str, Any]  # title to verdict
     verdict_answers: list[str]  # for each, a 0 or 1 for each of `compared_rows`
-    examples: list[Any]  # explained; only for a trial's first split
+    examples: list[Any]  # explained; only for a trial's `described` split
+    reliance: dict[str, float]
 
 
 @dataclass
@@ -104,8 +108,8 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
     checks = dataset.check(model)
     # The first trees of an ensemble are charged their share of its time.
     seconds = [fitted.seconds * (size or 1) / (sizes[-1] or 1) for size in sizes]
-    described = model.describe() if split is trial.splits[0] else {}
-    examples = dataset.explained(model, split.test) if split is trial.splits[0] else []
+    described = model.describe() if split is trial.described else {}
+    examples = dataset.explained(model, split.test) if split is trial.described else []
     verdicts = model.verdicts()
     answers = model.verdict_answers(dataset.inputs(compared_rows(len(dataset)))) if verdicts else {}
     return Outcome(
@@ -119,4 +123,5 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
         verdicts={title: verdict.model_dump() for title, verdict in verdicts.items()},
         verdict_answers=["".join(map(str, each.astype(int))) for each in answers.values()],
         examples=[each.model_dump() for each in examples],
+        reliance=dict(islice(model.reliance().items(), MOST_RELIED_ON)),
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.reading.attributes import ColumnGroup
 from smrf_cli.data.reading.graph_columns import LeftOut
 from smrf_cli.errors import InputError, abridge
@@ -38,6 +39,10 @@ class GraphDataset(Dataset):
 
     def __len__(self) -> int:
         return len(self.data.graphs)
+
+    @property
+    def targets(self) -> Targets:
+        return self.data.targets
 
     @property
     def labels(self) -> np.ndarray:

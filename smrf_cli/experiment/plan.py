@@ -1,7 +1,7 @@
 """From a spec to the list of fits that it asks for. Bad input stops here, before any work is done."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from smrf_cli.errors import suggest
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS
 from smrf_cli.experiment.dataset import Dataset
+from smrf_cli.experiment.recurrence import compared_rows
 from smrf_cli.experiment.spec_file import SpecFile, Variant
 from smrf_cli.experiment.spec_text import Keys
-from smrf_cli.models.registry import KINDS, learns_from
+from smrf_cli.models.registry import KINDS, READABLE_KINDS, learns_from, settings_type
 from smrf_cli.models.settings import Tuning
 
 SHARE_PARTS = 100  # a `test_share` is met to one per cent
@@ -35,6 +36,17 @@ class Trial:
     variants: list[Variant]  # several only if they are to be tuned
     tuning: Tuning | None
     splits: list[Split]
+    final: Split | None = None  # one more fit, on all training data, which is shown and never scored
+    is_yardstick: bool = False  # a baseline that the spec does not name, which only reports show
+
+    @property
+    def fits(self) -> list[Split]:
+        return [*self.splits, self.final] if self.final else self.splits
+
+    @property
+    def described(self) -> Split:
+        """The fit whose trees are kept."""
+        return self.final or self.splits[0]
 
 
 def plan_training(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
@@ -46,7 +58,32 @@ def plan_training(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
 
 
 def plan_evaluation(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
-    return list(_plan(file, datasets, {name: list(_splits(file, name, dataset)) for name, dataset in datasets.items()}))
+    splits = {name: list(_splits(file, name, dataset)) for name, dataset in datasets.items()}
+    trials = list(_plan(file, datasets, splits))
+    return [*_with_final_fits(file, datasets, trials), *_yardsticks(trials)]
+
+
+def _with_final_fits(file: SpecFile, datasets: dict[str, Dataset], trials: list[Trial]) -> Iterator[Trial]:
+    """A readable model is also fitted as `train` would fit it. Of a grid, a report shows only the first."""
+    seen = set()
+    for trial in trials:
+        size = datasets[trial.dataset].training_size
+        is_shown = (trial.dataset, trial.family) not in seen and trial.dataset not in file.grid_points
+        seen.add((trial.dataset, trial.family))
+        if is_shown and trial.variants[0].settings.kind in READABLE_KINDS and len(trial.splits[0].train) < size:
+            # Its "test" rows are training rows, from which examples are picked to explain.
+            yield replace(trial, final=Split("all", np.arange(size), compared_rows(size), file.spec.seed))
+        else:
+            yield trial
+
+
+def _yardsticks(trials: list[Trial]) -> Iterator[Trial]:
+    """A baseline for each data set that has none."""
+    covered = {trial.dataset for trial in trials if trial.variants[0].settings.kind == "baseline"}
+    splits = {trial.dataset: trial.splits for trial in trials if trial.dataset not in covered}
+    for name, own in splits.items():
+        variant = Variant({}, settings_type("baseline").model_validate({}))
+        yield Trial(name, "baseline", "baseline", [variant], None, own, is_yardstick=True)
 
 
 def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[Split]]) -> Iterator[Trial]:

@@ -47,16 +47,51 @@ class Finding(BaseModel):
         return pd.DataFrame(self.rows, columns=self.columns)
 
 
+class Scatter(BaseModel):
+    """A sample of a numeric target's held-out predictions."""
+
+    target: str
+    observed: list[float]
+    predicted: list[float]
+    is_date: bool = False  # then they count days from 1970
+
+
+class Calibration(BaseModel):
+    """For each bin of held-out probabilities: their mean, the share that came true, and their number."""
+
+    predicted: list[float]
+    observed: list[float]
+    counts: list[int]
+
+
 class ModelRecord(BaseModel):
     family: str  # the model's name in the spec
     grid: dict[str, str] = {}  # what it took from that model's grid
     settings: dict[str, Any]
     scores: list[Score] = []  # the headline figures
     curves: dict[str, Curve] = {}
-    trees: dict[str, Node] = {}  # by title; after cross-validation, those of the first fold
+    # Trees, examples and the findings that are not averaged describe one fit. After cross-validation, it is the first
+    # split's, unless this is true.
+    fitted_on_all: bool = False
+    trees: dict[str, Node] = {}  # by title
     findings: dict[str, Finding] = {}
     verdicts: dict[str, Verdict] = {}  # by title; after cross-validation, the commonest
-    examples: list[Explanation] = []  # after cross-validation, of the first fold
+    final_verdicts: dict[str, Verdict] = {}  # after cross-validation, those of the fit on all training data
+    examples: list[Explanation] = []
+    reliance: dict[str, float] = {}  # the leading features' shares of the variance reduction, largest first
+    # From held-out predictions, at the model's largest size:
+    fold_scores: list[float | None] = []  # by the data set's `metric`
+    by_target: Finding | None = None
+    scatters: list[Scatter] = []
+    calibrations: dict[str, Calibration] = {}  # by target; or all pooled, without a name
+
+    def score(self, metric: str) -> float | None:
+        """At the model's largest size."""
+        return next((score.value for score in reversed(self.scores) if score.metric == metric), None)
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.settings["kind"] == "baseline"
 
 
 class DatasetRecord(BaseModel):
@@ -65,6 +100,8 @@ class DatasetRecord(BaseModel):
     metric: str  # what models are compared by
     published: dict[str, list[float]] = {}
     models: dict[str, ModelRecord] = {}
+    baseline: ModelRecord | None = None  # only for reports, where the spec names none
+    training_data: str = ""  # in words, such as "30 rows"
     absent: dict[str, str] = {}  # model to the reason: skipped or failed
     family: str = ""  # its name in the spec, if a grid made it
     grid: dict[str, str] = {}  # what it took from that grid

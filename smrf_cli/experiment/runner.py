@@ -92,6 +92,8 @@ class Runner:
         self.out.remove([outdated_copy(name)])
         findings = {str(kind): Finding.of(table) for kind, table in fitted.model.findings().items()}
         record = scoring.describe(trial, fitted.model.describe(), findings)
+        record.fitted_on_all = True
+        record.reliance = scoring.leading_shares([fitted.model.reliance()])
         record.verdicts = fitted.model.verdicts()
         record.examples = self.datasets[trial.dataset].explained(fitted.model, trial.splits[0].train)
         tables = self._write_leaves(trial, fitted.model)
@@ -115,7 +117,7 @@ class Runner:
     def cross_validate(self, scheduler: str | None = None) -> None:
         with announcing_compilation():
             trials = plan_evaluation(self.file, self.datasets)
-            for name in ("cv.json", *SCORE_FILES, *map(_predictions_file, trials)):
+            for name in ("cv.json", *SCORE_FILES, *(name for trial in trials for name in _files(trial))):
                 self.out.check(name)
             succession = Succession(self.out, "cv", self.record, self.file)
             with self.out.turn(wait=False) as ours:  # fits go only to the store, and need wait for no one
@@ -132,14 +134,14 @@ class Runner:
                 succession.finish()
 
     def _fit_keys(self, trial: Trial) -> list[str]:
-        return [fit_key(self.datasets[trial.dataset], trial, split) for split in trial.splits]
+        return [fit_key(self.datasets[trial.dataset], trial, split) for split in trial.fits]
 
     def _fit_missing(self, keys: dict[Trial, list[str]], scheduler: str | None) -> set[str]:
         """Returns the keys of the fits that failed."""
         jobs = {
             key: workers.Job(trial, split)
             for trial, trial_keys in keys.items()
-            for key, split in zip(trial_keys, trial.splits, strict=True)
+            for key, split in zip(trial_keys, trial.fits, strict=True)
             if self._store.get(key) is None
         }
         if not jobs:
@@ -168,7 +170,7 @@ class Runner:
     def _fail_all_that_need(self, key: str, keys: dict[Trial, list[str]], failure: workers.Failure) -> None:
         """Models that differ only in name share their fits."""
         for trial, trial_keys in keys.items():
-            if key in trial_keys:
+            if key in trial_keys and not trial.is_yardstick:
                 self._fail(trial, failure)
 
     def _fail(self, trial: Trial, failure: workers.Failure) -> None:
@@ -183,10 +185,12 @@ class Runner:
             return scoring.Scored.model_validate_json(recalled)
         dataset = self.datasets[trial.dataset]
         outcomes = [each for key in keys if (each := self._store.get_outcome(key))]
-        scored = scoring.score(dataset, trial, outcomes)
-        self.out.write_csv(_predictions_file(trial), scoring.predictions(dataset, trial, outcomes))
+        final = outcomes.pop() if trial.final else None
+        scored = scoring.score(dataset, trial, outcomes, final)
+        for name in _files(trial):
+            self.out.write_csv(name, scoring.predictions(dataset, trial, outcomes))
         document = {"scored": scored.model_dump_json()}
-        self._store.put(self._score_key(trial, keys), document, files=[_predictions_file(trial)])
+        self._store.put(self._score_key(trial, keys), document, files=_files(trial))
         return scored
 
     def _recall(self, trial: Trial, keys: list[str]) -> str | None:
@@ -196,12 +200,19 @@ class Runner:
 
     @staticmethod
     def _score_key(trial: Trial, keys: list[str]) -> str:
-        return digest(keys, trial.dataset, trial.model, trial.family, [split.name for split in trial.splits])
+        names = [split.name for split in trial.splits]
+        return digest(keys, trial.dataset, trial.model, trial.family, names, trial.is_yardstick)
 
     def _write_scores(self, scored: dict[Trial, scoring.Scored]) -> None:
         by_fold: list[tuple[Any, ...]] = []
         by_target = []
         for trial, each in scored.items():
+            dataset = self.record.datasets[trial.dataset]
+            each.record.fold_scores = each.fold_scores(dataset.metric)
+            each.record.by_target = each.by_target
+            if trial.is_yardstick:
+                dataset.baseline = each.record
+                continue
             self._enter(trial, each.record, "cv")
             by_fold += [(trial.dataset, trial.model, *row, None) for row in each.by_fold]
             if each.by_target:
@@ -222,6 +233,7 @@ class Runner:
         datasets = {
             name: DatasetRecord(
                 summary=("synthetic; " if spec.data[name].generate else "") + dataset.summary(),
+                training_data=f"{dataset.training_size:,} {dataset.examples}",
                 digest=dataset.digest,
                 metric=spec.evaluation.metric or dataset.main_metric,
                 published=spec.data[name].published,
@@ -245,8 +257,9 @@ class Runner:
         )
 
 
-def _predictions_file(trial: Trial) -> str:
-    return predictions_file(trial.dataset, trial.model)
+def _files(trial: Trial) -> list[str]:
+    """Of its held-out predictions."""
+    return [] if trial.is_yardstick else [predictions_file(trial.dataset, trial.model)]
 
 
 def _progress(items: Any = None, total: int | None = None) -> Any:

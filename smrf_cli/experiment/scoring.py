@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from smrf_cli.experiment import diagnostics
 from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.fitting import Outcome, sizes_of
 from smrf_cli.experiment.plan import Trial
@@ -14,14 +15,20 @@ from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concep
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
 from smrf_cli.models.description import Explanation, FindingKind, Verdict
 
+MOST_SHARES = 20  # of features, in a model's record
+
 
 class Scored(BaseModel):
     record: ModelRecord
     by_fold: list[tuple[int | None, str, str, float | None]]  # trees, fold, metric, value
     by_target: Finding | None
 
+    def fold_scores(self, wanted: str) -> list[float | None]:
+        """At the largest size, which comes last."""
+        return list({fold: value for _, fold, metric, value in self.by_fold if metric == wanted}.values())
 
-def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> Scored:
+
+def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Outcome | None = None) -> Scored:
     names, headline, by_fold = [split.name for split in trial.splits], [], []
     for index, size in enumerate(sizes_of(trial)):
         folds = [
@@ -41,13 +48,34 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> Scored
             value, sd = (whole.metrics[metric], np.nan) if pooled else (means[metric], sds[metric])
             headline.append(Score(trees=size, metric=metric, value=_defined(value), sd=_defined(sd)))
             by_fold += [(size, name, metric, _defined(value)) for name, value in values.items()]
-    record = describe(trial, outcomes[0].trees, _merge_findings(trial, outcomes))
+    described = final or outcomes[0]
+    record = describe(trial, described.trees, _merge_findings(trial, outcomes, described))
+    record.fitted_on_all = len(trial.described.train) == dataset.training_size
+    record.reliance = leading_shares([each.reliance for each in ([final] if final else outcomes)])
+    if final:
+        record.final_verdicts = {title: Verdict.model_validate(each) for title, each in final.verdicts.items()}
     record.scores = headline
-    record.examples = [Explanation.model_validate(each) for each in outcomes[0].examples]
+    record.examples = [Explanation.model_validate(each) for each in described.examples]
     _enter_verdicts(record, names, outcomes)
     record.curves = {name: Curve.model_validate(points) for name, points in whole.curves.items()}
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
+    _enter_diagnostics(record, dataset, Predicted.pool(folds), whole.by_target)
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
+
+
+def leading_shares(fits: Sequence[dict[str, float]]) -> dict[str, float]:
+    """The largest of the features' mean shares."""
+    return pd.DataFrame(fits, dtype=float).fillna(0).mean().nlargest(MOST_SHARES).to_dict()
+
+
+def _enter_diagnostics(
+    record: ModelRecord, dataset: Dataset, pooled: Predicted, by_target: pd.DataFrame | None
+) -> None:
+    truth = dataset.targets.take(pooled.rows)
+    if by_target is not None and "r2" in by_target:
+        record.scatters = diagnostics.scatters(truth, pooled.scores, by_target["r2"])
+    scored = truth.schema.names if by_target is None else by_target.index
+    record.calibrations = diagnostics.calibrations(truth, pooled.scores, scored)
 
 
 def describe(trial: Trial, trees: dict[str, Any], findings: dict[str, Any]) -> ModelRecord:
@@ -88,8 +116,8 @@ def _defined(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _merge_findings(trial: Trial, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    findings = dict(outcomes[0].findings)
+def _merge_findings(trial: Trial, outcomes: Sequence[Outcome], described: Outcome) -> dict[str, Any]:
+    findings = dict(described.findings)
     for name in (name for name in outcomes[0].findings if FindingKind(name).is_averaged):
         tables = pd.concat([Finding(**each.findings[name]).frame() for each in outcomes if name in each.findings])
         means = tables.iloc[:, 1:].astype(float).groupby(tables.iloc[:, 0], sort=False).mean()

@@ -27,10 +27,6 @@ class TargetDataset(Dataset):
     unscored: list[str] = field(default_factory=list)  # classes of a hierarchy
     release: str = ""  # of an ontology
 
-    @property
-    @abstractmethod
-    def targets(self) -> Targets: ...
-
     @abstractmethod
     def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
         """With what names the examples, and any other columns, in front."""

@@ -52,6 +52,10 @@ class Model(Stored):
         """Tables that fitting produced, such as a ranking of features."""
         return {}
 
+    def reliance(self) -> dict[str, float]:
+        """Each used feature's share of the variance reduction, largest first."""
+        return {}
+
     @property
     def leaf_tables(self) -> dict[FindingKind, pd.DataFrame]:
         """A readable tree's leaves in full. They are apart from `findings`, which every fold stores."""

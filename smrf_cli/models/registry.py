@@ -33,6 +33,7 @@ KINDS = {
         on_graphs=Kind(f"{_HOME}.graph_baseline:GraphBaselineModel", "GraphBaselineClassifier"),
     ),
 }
+READABLE_KINDS = ("smrf_tree", "pct", "rules", "beam")  # whose whole model fits on a page
 ROLES = ("Regressor", "Classifier")
 
 

@@ -217,6 +217,10 @@ class TableModel(Model):
         gains = np.sum([member.predictor.gains(len(self.features.names)) for member in self.members], axis=0)
         return gains / (gains.sum() or 1.0)
 
+    def reliance(self) -> dict[str, float]:
+        shares = pd.Series(self.feature_importances, self.features.names)
+        return shares[shares > 0].sort_values(ascending=False, kind="stable").to_dict()
+
     @property
     def trees(self) -> list[TreeView]:
         """Of all members, in order."""

@@ -1,0 +1,70 @@
+"""What a report shows of held-out predictions, in a size that grows with neither the rows nor the targets."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.data.containers.targets import Targets
+from smrf_cli.experiment.results import Calibration, Scatter
+
+MOST_SCATTERS = 12
+MOST_POINTS = 400  # in each
+STORED_DIGITS = 7
+CALIBRATION_BINS = 10
+MOST_CALIBRATED_APART = 8  # targets; more are pooled
+POOLED = ""  # no target has this name
+
+
+def scatters(truth: Targets, scores: np.ndarray, r2: pd.Series) -> list[Scatter]:
+    """From the best predicted target to the worst, at even steps, so that the choice flatters no model."""
+    schema = truth.schema
+    ranked = r2.dropna().sort_values(ascending=False, kind="stable").index
+    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_SCATTERS)).round().astype(int)
+    shuffled = np.random.default_rng(0).permutation(len(scores))
+    found = []
+    for name in ranked[places]:
+        column = schema.columns[name].start
+        is_known = np.isfinite(truth.numbers[:, column] + scores[:, column])
+        rows = shuffled[is_known[shuffled]][:MOST_POINTS]
+        scatter = Scatter(
+            target=name,
+            observed=_rounded(truth.numbers[rows, column]),
+            predicted=_rounded(scores[rows, column]),
+            is_date=schema.types.get(name) == "date",
+        )
+        found.append(scatter)
+    return found
+
+
+def _rounded(values: np.ndarray) -> list[float]:
+    """To a fixed share of their range, since a target may vary only in its last digits."""
+    decimals = STORED_DIGITS - int(np.ceil(np.log10(np.ptp(values) or 1)))
+    return [round(value, decimals) for value in values.tolist()]
+
+
+def calibrations(truth: Targets, scores: np.ndarray, scored: Iterable[str]) -> dict[str, Calibration]:
+    """By target, for those of the `scored` that are labels or nominal. A target's levels are pooled."""
+    schema = truth.schema
+    spans = {name: schema.columns[name] for name in scored if schema.columns[name].start >= schema.numeric_count}
+    if not spans:
+        return {}
+    # The first of two levels only mirrors the second.
+    columns = {name: np.arange(span.start + (span.stop - span.start == 2), span.stop) for name, span in spans.items()}
+    if len(columns) > MOST_CALIBRATED_APART:
+        columns = {POOLED: np.concatenate(list(columns.values()))}
+    held = truth.dense(np.float32)
+    return {name: _calibration(held[:, own].ravel(), scores[:, own].ravel()) for name, own in columns.items()}
+
+
+def _calibration(held: np.ndarray, probabilities: np.ndarray) -> Calibration:
+    is_known = np.isfinite(held) & np.isfinite(probabilities)
+    probabilities = probabilities[is_known]
+    bins = np.clip((probabilities * CALIBRATION_BINS).astype(int), 0, CALIBRATION_BINS - 1)
+    counts = np.bincount(bins)
+    filled = counts > 0
+    return Calibration(
+        predicted=(np.bincount(bins, probabilities)[filled] / counts[filled]).tolist(),
+        observed=(np.bincount(bins, held[is_known])[filled] / counts[filled]).tolist(),
+        counts=counts[filled].tolist(),
+    )
