@@ -256,7 +256,8 @@ def test_cv_fits_while_another_run_writes_and_then_waits(monkeypatch):
     with OutputFolder(OUT).turn():
         second.start()
         assert waiting.wait(200)
-        assert len(list(OUT.glob("fits/*"))) == 2 * len(EVERY)
+        # On each data set: two folds of either model and of the report's baseline, and the final tree.
+        assert len(list(OUT.glob("fits/*"))) == 2 * (3 * 2 + 1)
         assert filed("predictions") == set()
     second.join()
     assert_holds("cv", EVERY)
