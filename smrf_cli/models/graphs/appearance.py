@@ -9,7 +9,7 @@ from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject
 from smrf_cli.models.graphs.colours import SWATCHES, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
 from smrf_cli.models.graphs.layout import lay_out
-from smrf_cli.models.graphs.schema import DEGREE, LINKS, ON_LINKS, SAMPLES, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS, SAMPLES, AttributeSchema, GraphSchema
 
 SIZE_WORDS = ("size", "radius", "diameter", "area")
 MOST_NOTED_OBJECTS = 30  # in a graph; more notes would hide each other
@@ -38,7 +38,7 @@ class Appearance:
         # A size can be compared with its neighbours', but not read, so it gets a note too.
         noted = [*self._free, self.size, self.plane if self.plane and self.plane.width > 2 else None]
         legible = [each for each in noted if each and each.kind != "track" and len(each.columns) <= MOST_NOTED_COLUMNS]
-        self._noted = [each for each in legible if each.name in used and each.view != DEGREE]  # links are drawn
+        self._noted = [each for each in legible if each.name in used and each.view not in FROM_LINKS]  # links are drawn
         self._on_links = [
             each for each in schema.attributes if each.kind in ON_LINKS and each.columns and each.name in used
         ]

@@ -15,11 +15,23 @@ from smrf_cli.data.options import FileOptions
 from smrf_cli.data.typing.categories import Matcher, UnseenCategoryWarning, category_name
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.data.typing.dates import moment_text
+from smrf_cli.engine.patterns.rings import ring_sizes
 from smrf_cli.engine.smrf.attributes import ORIENTATION_WIDTH
 from smrf_cli.engine.smrf.matching import nearest_rotations
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.errors import InputError, abridge, suggest
-from smrf_cli.models.graphs.schema import DEGREE, ID, LINKS, ON_LINKS, POINTERS, SAMPLES, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.schema import (
+    DEGREE,
+    FROM_LINKS,
+    ID,
+    LINKS,
+    ON_LINKS,
+    POINTERS,
+    RING,
+    SAMPLES,
+    AttributeSchema,
+    GraphSchema,
+)
 from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
 
 UNSEEN = "(not in training)"
@@ -36,8 +48,9 @@ def encode(
     values[:, ID] = np.arange(len(tracks))
     values[:, SAMPLES] = _runs(tracks.starts)
     edge_rows = np.zeros(0, int)
-    targets = np.zeros(0)
-    if any(each.kind in ON_LINKS or each.view == DEGREE for each in wanted):
+    sources = np.zeros(0, int)
+    targets = np.zeros(0, int)
+    if any(each.kind in ON_LINKS or each.view in FROM_LINKS for each in wanted):
         edge_rows, sources, targets = _links(graphs, tracks, schema.directed)
         values[:, LINKS] = _runs(np.searchsorted(sources, np.arange(len(tracks) + 1)))
     links = _blank_columns(targets, schema, ON_LINKS)
@@ -48,6 +61,8 @@ def encode(
         columns = schema.layout[attribute.name].columns
         if attribute.view == DEGREE:
             values[:, columns] = np.diff(values[:, LINKS])
+        elif attribute.view == RING:
+            values[:, columns] = ring_sizes(sources, targets, len(tracks))[:, None]
         elif attribute.kind in ON_LINKS:
             if graphs.edges and len(links):
                 links[:, columns] = _read(graphs.edges.objects, attribute, reading, schema.tells_unseen)[edge_rows]
@@ -146,7 +161,7 @@ def _links(graphs: Graphs, tracks: Tracks, directed: bool) -> tuple[np.ndarray, 
         )
     sources, targets = ends if directed else (np.concatenate(ends), np.concatenate(ends[::-1]))
     _, first = np.unique(sources * len(tracks) + targets, return_index=True)
-    return first % max(len(edges.objects), 1), sources[first], targets[first].astype(float)
+    return first % max(len(edges.objects), 1), sources[first], targets[first]
 
 
 def decode(attribute: AttributeSchema, cells: np.ndarray) -> list[Any]:

@@ -17,7 +17,7 @@ from smrf_cli.models.graphs.appearance import Appearance
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.outlines import region_outlines
-from smrf_cli.models.graphs.schema import DEGREE, LINKS, ON_LINKS
+from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS
 from smrf_cli.models.graphs.sentences import clause, letters_from, possession
 from smrf_cli.models.graphs.words import describe_step
 
@@ -79,7 +79,9 @@ class _View:
         present = set(graphs.objects.columns)
         on_objects = [each for each in self.schema.attributes if each.kind not in (*ON_LINKS, "pose")]
         readable = [
-            each for each in on_objects if set(each.columns) <= present and (each.view != DEGREE or each.name in used)
+            each
+            for each in on_objects
+            if set(each.columns) <= present and (each.view not in FROM_LINKS or each.name in used)
         ]
         links = [each for each in self.schema.attributes if each.kind == "links" and graphs.edges]
         needed = [*used, *(each.name for each in readable + links)]

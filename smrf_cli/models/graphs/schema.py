@@ -30,6 +30,8 @@ SAMPLES = slice(-2, None)
 POINTERS = 5
 POSE_WIDTHS = {"angle": 2, "orientation": 3}  # the dimensions that each kind of frame turns
 DEGREE = "degree"  # the view that counts an object's links
+RING = "ring"  # the view that gives the size of its smallest ring, or 0
+FROM_LINKS = (DEGREE, RING)
 PLACE_VIEWS = ("", "start", "end", "mean")  # of a position, those that are positions too
 _POSITION = re.compile(
     r"(?i)(.*[^a-z])?(pos|position|loc|location|place|coord\w*|cent(re|er|roid)|[xyz]{2,3})([^a-z].*)?|[xyz]"
@@ -61,7 +63,7 @@ class AttributeSchema(BaseModel):
     def width(self) -> int:
         if self.kind in TURNING:
             return ANGLE_WIDTH if self.kind == "angle" else ORIENTATION_WIDTH
-        return 1 if self.view in ("top_speed", "moment", DEGREE) or self.kind == "links" else len(self.columns)
+        return 1 if self.view in ("top_speed", "moment", *FROM_LINKS) or self.kind == "links" else len(self.columns)
 
 
 class GraphSchema(BaseModel):
@@ -80,7 +82,7 @@ class GraphSchema(BaseModel):
                 fits = vector.kind == "vector" and vector.width >= each.width == POSE_WIDTHS[frame.kind]
             else:
                 fits = each.width > 0 and len(each.columns) == counts.get(each.kind, len(each.columns))
-                fits &= each.view in (("", "start", "end") if each.kind in counts else ("", DEGREE, *VIEWS))
+                fits &= each.view in (("", "start", "end") if each.kind in counts else ("", *FROM_LINKS, *VIEWS))
             if not fits or self[each.name] is not each:
                 raise ValueError(f"the attribute '{each.name}' is malformed or repeated")
         return self
@@ -183,7 +185,7 @@ def with_scene_attributes(schema: GraphSchema, scenes: Scenes) -> GraphSchema:
     """With those marked that vary only between graphs. Most graphs must have two values to show that."""
 
     def is_constant(attribute: AttributeSchema) -> bool:
-        if attribute.kind in (*ON_LINKS, "track", "pose") or attribute.view == DEGREE:
+        if attribute.kind in (*ON_LINKS, "track", "pose") or attribute.view in FROM_LINKS:
             return False
         cells = scenes.values[:, schema.layout[attribute.name].columns]
         known = ~np.isnan(cells).any(axis=1)
@@ -198,6 +200,7 @@ def with_scene_attributes(schema: GraphSchema, scenes: Scenes) -> GraphSchema:
 def _link_attributes(edges: pd.DataFrame) -> Iterator[AttributeSchema]:
     yield AttributeSchema(name="links", kind="links", categories=["no", "yes"])
     yield AttributeSchema(name="number of links", kind="summary", view=DEGREE)
+    yield AttributeSchema(name="ring size", kind="summary", view=RING)
     for name, kind, columns in sorted(group_edge_columns(edges)):
         yield _attribute(f"link's {name}", "link_category" if kind == "category" else "link_vector", edges, columns)
 

@@ -15,7 +15,7 @@ from smrf_cli.engine.smrf.tree import Address, Question, Step, Tree
 from smrf_cli.models.description import Node
 from smrf_cli.models.graphs.colours import SWATCHES, WIDEST_NAMED, colour_name, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
-from smrf_cli.models.graphs.schema import DEGREE, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.schema import FROM_LINKS, AttributeSchema, GraphSchema
 
 MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time
 ANSWER_NAMES = {YES: "yes", NO: "no", ERROR: "missing"}
@@ -91,7 +91,7 @@ def describe_question(question: Question, schema: GraphSchema, letters: Sequence
     terms = _terms(question, schema, letters)
     if question.shape == HALF_SPACE and terms.spell is spell_number:
         terms = terms._replace(spell=spell_bound)
-        if attribute.view == DEGREE and mapping.function == "value":
+        if attribute.view in FROM_LINKS and mapping.function == "value":
             whole = math.floor if question.parameters[0] > 0 else math.ceil
             terms = terms._replace(spell=lambda bound, _: str(whole(bound)))
     if mapping.circular and question.shape.gaussian:
