@@ -1,7 +1,8 @@
 """How hot loops are compiled.
 
 Kernels are serial and release the GIL, so that Python threads can run them side by side. Fast-math stays
-off, because NaN means missing. Kernels live in a `kernels` folder, and call only kernels of that folder.
+off, because NaN means missing. Kernels live in a `kernels` folder, and call only kernels of that folder,
+unless they say otherwise with `kernel_calling`.
 """
 
 import threading
@@ -41,6 +42,16 @@ def kernel(function: Function) -> Function:
     It may not allocate: without reference counting, passing and slicing arrays is free.
     """
     return _cached(function, **_UNCOUNTED)
+
+
+def kernel_calling(callee: Callable[..., Any]) -> Callable[[Function], Function]:
+    """A `kernel` that also calls those of the callee's folder, and so is compiled again when that folder changes."""
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ += f"_{_fingerprint(Path(callee.__code__.co_filename).parent)}"
+        return kernel(function)
+
+    return decorate
 
 
 def allocating_kernel(function: Function) -> Function:

@@ -1,0 +1,1 @@
+"""Compiled loops that give a sum of trees its Shapley values."""
