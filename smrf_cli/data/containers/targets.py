@@ -62,6 +62,15 @@ class TargetSchema:
             [places[name] for name in self.columns], [span.stop - span.start for span in self.columns.values()]
         )
 
+    @cached_property
+    def output_names(self) -> list[str]:
+        """Of the columns of scores: a target's name, or `TARGET=LEVEL`."""
+        return [
+            output
+            for name in self.columns
+            for output in ([f"{name}={level}" for level in self.levels[name]] if name in self.levels else [name])
+        ]
+
     @property
     def numeric_count(self) -> int:
         return self.kinds.count("numeric")

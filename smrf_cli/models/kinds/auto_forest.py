@@ -20,6 +20,7 @@ from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.held_out import FoldModel, by_folds
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.problem import Problem
+from smrf_cli.models.tables.reasons.background import walk_starts
 
 
 class AutoForestSettings(WeightedSettings):
@@ -47,7 +48,9 @@ class AutoForestModel(TableModel):
     @classmethod
     def learn(cls, settings: TableSettings, data: TableData, seed: int, jobs: int) -> Self:
         with serial_algebra():
-            return super().learn(settings, data, seed, jobs)
+            model = super().learn(settings, data, seed, jobs)
+            model.background = walk_starts(model, data, jobs)
+        return model
 
     @classmethod
     def learn_member(cls, settings: AutoForestSettings, problem: Problem) -> ChosenBlend:

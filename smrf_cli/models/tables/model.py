@@ -24,7 +24,7 @@ from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.deferred import Deferred
-from smrf_cli.models.storage.fields import Stored, require, stored_as
+from smrf_cli.models.storage.fields import FloatMatrix, Stored, require, stored_as
 from smrf_cli.models.tables import channels
 from smrf_cli.models.tables.calibration import Calibration, DeferredCalibration
 from smrf_cli.models.tables.data import TableData, feature_values
@@ -74,6 +74,7 @@ class TableModel(Model):
     reading: Reading
     members: list[Any]  # of the kind's own `Member`
     calibration: DeferredCalibration | None = None  # none without targets, and in files of format 1
+    background: FloatMatrix | None = None  # a few training rows, if contributions have to be sampled against them
 
     @classmethod
     @abstractmethod
@@ -270,5 +271,7 @@ class TableModel(Model):
             require(sorted(hierarchy.top_down) == list(range(len(hierarchy.names))), "bad hierarchy")
         for member, schema in zip(self.members, self.member_schemas(), strict=True):
             member.predictor.check(len(features.names), schema)
+        if self.background is not None:
+            require(len(self.background) and self.background.shape[1] == len(features.names), "bad background")
         if self.calibration:
             self.calibration.get().check(len(features.names), targets)

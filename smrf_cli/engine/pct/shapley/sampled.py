@@ -17,7 +17,7 @@ MOST_STEP_CELLS = 2**21  # of the steps that are predicted together; it bounds t
 
 
 class SampledShapley:
-    """Among `features`. All others have the explained row's values throughout."""
+    """`features` are those that the function reads."""
 
     def __init__(
         self, predict: Callable[[np.ndarray], np.ndarray], background: np.ndarray, features: np.ndarray
@@ -60,11 +60,14 @@ class SampledShapley:
             rows[:, self.features] = np.where(has_moved, own, starts[walks[steps]])
             return self._predict(rows)[:, outputs]
 
-        credits = np.zeros((len(self.features), len(outputs)))
-        if len(walks):
-            batches = -(-len(walks) * max(len(cells), len(self.base)) // MOST_STEP_CELLS)
-            befores = np.concatenate([before(steps) for steps in np.array_split(np.arange(len(walks)), batches)])
-            afters = np.roll(befores, -1, axis=0)
-            afters[walks != np.append(walks[1:], -1)] = self._predict(cells[None])[0, outputs]
-            np.add.at(credits, movers, afters - befores)
-        return credits
+        # Counted from the row's own prediction, which every walk ends at, only the states before the steps are needed.
+        final = self._predict(cells[None])[:, outputs]
+        continues = np.append(False, walks[1:] == walks[:-1])
+        totals = np.zeros((len(self.features), len(outputs)))
+        size = max(MOST_STEP_CELLS // max(len(cells), len(self.base)), 1)
+        for first in range(0, len(walks), size):
+            steps = np.arange(first, min(first + size, len(walks)))
+            states = before(steps) - final
+            np.subtract.at(totals, movers[steps], states)
+            np.add.at(totals, movers[steps[continues[steps]] - 1], states[continues[steps]])
+        return totals

@@ -43,7 +43,7 @@ class TermTables:
         table = self._outline()
         taken = set(table.columns)
         names = []
-        for name in self._output_names():
+        for name in self.schema.output_names:
             names.append(unused_name(name, taken))
             taken.add(names[-1])
         return pd.concat([table, pd.DataFrame(self._numbers(), columns=names)], axis=1)
@@ -51,7 +51,7 @@ class TermTables:
     def by_output(self) -> pd.DataFrame:
         """With a row for each term and output."""
         outline = self._outline()
-        by_name = zip(self._output_names(), self._numbers().T, strict=True)
+        by_name = zip(self.schema.output_names, self._numbers().T, strict=True)
         tables = [outline.assign(target=name, effect=effects) for name, effects in by_name]
         return pd.concat(tables)[["target", *outline.columns, "effect"]]
 
@@ -74,14 +74,6 @@ class TermTables:
     def _numbers(self) -> np.ndarray:
         return np.vstack([self.predictor.base, self.predictor.effects])
 
-    def _output_names(self) -> list[str]:
-        levels = self.schema.levels
-        return [
-            output
-            for name in self.schema.columns
-            for output in ([f"{name}={level}" for level in levels[name]] if name in levels else [name])
-        ]
-
     def _effects_text(self, effects: np.ndarray, is_base: bool) -> str:
         """The largest, in the targets' order if those are few."""
         # The first of two levels only mirrors the second.
@@ -91,7 +83,7 @@ class TermTables:
         named = outputs if is_base else outputs[sizes[outputs] >= LEAST_NAMED * sizes[outputs].max()]
         if len(outputs) > MOST_NAMED:
             named = named[np.argsort(-sizes[named], kind="stable")[:MOST_NAMED]]
-        names = self._output_names()
+        names = self.schema.output_names
         parts = []
         for output in named:
             kind = self.schema.types.get(names[output], "")

@@ -1,0 +1,1 @@
+"""Why a table model predicts what it does: for a row, and on the whole."""
