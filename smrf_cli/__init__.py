@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 
 # Public names load on first use, so that the command line starts without numba or scikit-learn.
 _EXPORTS = {
-    "data.reading.graphs": ["read_graphs"],
+    "data.reading.graph_files": ["read_graphs", "read_smiles"],
     "data.containers.hierarchy": ["Hierarchy"],
     "data.reading.tables": ["read_table"],
     "errors": ["InputError"],

@@ -4,7 +4,8 @@
 from typing import Any
 from smrf_cli.models.estimators.graphs import GraphClassifier
 from smrf_cli.models.estimators.tables import Classifier, Regressor, TableEstimator
-from smrf_cli.data.reading.graphs import read_graphs as read_graphs
+from smrf_cli.data.reading.graph_files import read_graphs as read_graphs
+from smrf_cli.data.reading.graph_files import read_smiles as read_smiles
 from smrf_cli.data.containers.hierarchy import Hierarchy as Hierarchy
 from smrf_cli.data.reading.tables import read_table as read_table
 from smrf_cli.errors import InputError as InputError

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from smrf_cli.sections import AsList, Names, Section
 
@@ -113,37 +113,44 @@ class SharedOptions(FileOptions):
     group: str | None = Field(None, description="A column whose equal values stay in one fold.")
     fold: str | None = Field(None, description="A column that gives each example's fold.")
     weight: str | None = Field(None, description="A column that gives each row's or graph's weight in training.")
+    targets: Names = Field([], description="The columns to predict. With none, a table's rows are clustered.")
+    target_file: Joined | None = Field(
+        None, description="Like `join`, and its columns are the targets unless `targets` picks some."
+    )
+    hierarchy: HierarchyOptions | None = Field(None, description="A hierarchy of classes as the target.")
+    series: Names = Field([], description="The columns that form a time series, as the target.")
+    distance: Literal["euclidean", "dtw", "qdm", "correlation"] = Field("dtw", description="Between series.")
+    transform: Transform | None = Field(
+        None, description="Of numeric targets, as they are read. Scores and predictions are on that scale."
+    )
+    key: str | None = Field(
+        None, description="The column that names rows or molecules. It is no feature, and stands first in predictions."
+    )
+
+    @property
+    def names_targets(self) -> bool:
+        return bool(self.targets or self.target_file or self.hierarchy or self.series)
 
 
 class ColumnOptions(SharedOptions):
-    targets: Names = Field([], description="Tables: the columns to predict. With none, the rows are clustered.")
     features: Names = Field([], description="Tables: the columns to predict from; all others, if not given.")
     clustering: Names = Field(
         [], description="Tables: the columns that splits make alike, in place of the targets. They keep any other role."
     )
-    transform: Transform | None = Field(
-        None, description="Tables: of numeric targets, as they are read. Scores and predictions are on that scale."
-    )
-    key: str | None = Field(
-        None, description="Tables: the column that names rows. It is no feature, and stands first in predictions."
-    )
     join: Annotated[list[Joined], AsList] = Field(
         [], description="Tables: files of more columns, matched on `key`, or else on each file's first column."
     )
-    target_file: Joined | None = Field(
-        None, description="Tables: like `join`, and its columns are the targets unless `targets` picks some."
-    )
-    hierarchy: HierarchyOptions | None = Field(None, description="Tables: a hierarchy of classes as the target.")
-    series: Names = Field([], description="Tables: the columns that form a time series, as the target.")
-    distance: Literal["euclidean", "dtw", "qdm", "correlation"] = Field("dtw", description="Tables: between series.")
     xml: str | None = Field(None, description="ARFF: Mulan's list of labels, unless it lies beside the file.")
     sparse_index: Annotated[int, Field(ge=0, le=1)] = Field(0, description="ARFF: 1 for sparse rows that Clus counts.")
 
 
 class GraphOptions(SharedOptions):
     graph: str = Field("graph", description="Graphs: the column that names each object's graph.")
-    label: str = Field("label", description="Graphs: the column of labels.")
-    labels: str | None = Field(None, description="Graphs: a CSV of graph names and labels, as COCO files need.")
+    smiles: str | None = Field(None, description="Graphs: a column of SMILES, which makes each row a molecule.")
+    label: str = Field("label", description="Graphs: the column of labels, where there are no `targets`.")
+    labels: str | None = Field(
+        None, description="Graphs: a CSV of graph names and their labels or `targets`, as COCO files need."
+    )
     positive: str | None = Field(
         None, description="Graphs: which of two labels holds the concept, unless it is 1, true or yes."
     )
@@ -152,7 +159,9 @@ class GraphOptions(SharedOptions):
     )
     time: str = Field("time", description="Graphs: the column of times, which makes each object a track.")
     attributes: dict[str, Annotated[Names, Field(min_length=1)]] = Field(
-        {}, description="Graphs: attribute name to its columns, where their names do not show it."
+        {},
+        description="Graphs: attribute name to its columns, where their names do not show it. Of molecules, a row's "
+        "other columns count only if they are named here.",
     )
     angles: dict[str, Literal["degrees", "radians"]] = Field(
         {}, description="Graphs: column to its unit, for angles that wrap around."
@@ -160,8 +169,17 @@ class GraphOptions(SharedOptions):
     edges: Names = Field([], description="Graphs: a CSV of graph, source, target and attributes; or one for each file.")
     directed: bool = Field(False, description="Graphs: an edge holds only from its source to its target.")
 
+    @model_validator(mode="after")
+    def _has_one_truth(self) -> Self:
+        if self.names_targets and self.label != GraphOptions.model_fields["label"].default:
+            raise ValueError("give `label` or targets, not both. `targets` may list the column of labels")
+        if self.labels and self.target_file:
+            raise ValueError("give `labels` or `target_file`, not both")
+        return self
+
 
 class NewDataOptions(FileOptions):
     """What `--set` may say of the file that a model is applied to."""
 
     join: Annotated[list[Joined], AsList] = Field([], description="Tables: files of more columns.")
+    smiles: str | None = Field(None, description="Graphs: the column of SMILES, if it has another name.")

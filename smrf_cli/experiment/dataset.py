@@ -40,6 +40,7 @@ class Dataset(ABC):
     holds: ClassVar[str]  # what a model kind `reads`
     examples: ClassVar[str]  # what to call them
     pools_folds: ClassVar[bool]  # headline figures pool all predictions, instead of averaging over folds
+    needs_each_class: ClassVar[bool] = False  # in every training set
 
     training_size: int  # the examples after these are a fixed test set
     validation_size: int = 0  # the last of the training examples, on which tuning chooses
@@ -85,6 +86,9 @@ class Dataset(ABC):
     @abstractmethod
     def metric_names(self) -> list[str]:
         """Those that `assess` gives."""
+
+    def require_suited(self, kind: str) -> None:  # noqa: B027
+        """Raise InputError if that kind of model cannot predict these targets."""
 
     def check_names(self) -> list[str]:
         """Those that `check` may give."""

@@ -1,4 +1,4 @@
-"""Labelled graphs in an experiment."""
+"""Graphs in an experiment: with any targets, or with one class each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +9,16 @@ import pandas as pd
 
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.attributes import ColumnGroup
 from smrf_cli.data.reading.graph_columns import LeftOut
+from smrf_cli.data.reading.graphs import with_leading
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.evaluation.precision_recall import average_precision
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
 from smrf_cli.evaluation.tables import brier_score, table_metrics
-from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted, frame_content
+from smrf_cli.experiment.dataset import Assessment, Predicted, frame_content
+from smrf_cli.experiment.target_dataset import TargetDataset, target_content
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import Explanation
 from smrf_cli.models.graphs import explanation
@@ -23,19 +26,20 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel, prediction_frame
 from smrf_cli.models.graphs.schema import infer_schema
 from smrf_cli.models.graphs.tracks import Tracks
+from smrf_cli.models.registry import settings_type
 
 AREAS = {"auc": auc, "average_precision": average_precision}
 
 
 @dataclass(kw_only=True)
-class GraphDataset(Dataset):
+class GraphDataset(TargetDataset):
     holds = examples = "graphs"
-    pools_folds = False
-    main_metric = "auc"
 
     data: GraphData  # whose options declare every attribute
     attributes: list[ColumnGroup]
     left_out: LeftOut
+    identity: pd.DataFrame  # the columns that name each graph
+    repeated: int = 0  # graphs that are an earlier one again, where `groups` keep such together
 
     def __len__(self) -> int:
         return len(self.data.graphs)
@@ -45,8 +49,19 @@ class GraphDataset(Dataset):
         return self.data.targets
 
     @property
-    def labels(self) -> np.ndarray:
-        return self.data.classes[self.data.class_codes]
+    def _are_molecules(self) -> bool:
+        return self.data.graphs.structures is not None
+
+    def size_in_words(self) -> str:
+        return super().size_in_words().replace(self.examples, "molecules" if self._are_molecules else self.examples)
+
+    def _target_notes(self) -> dict[str, object]:
+        return {
+            "targets": self._in_words(self.targets.schema),
+            "transform": self.targets.schema.transform,
+            "not scored": abridge(self.unscored),
+            "without a target": np.count_nonzero(~self.targets.informative),
+        }
 
     def summary(self) -> str:
         schema = infer_schema(
@@ -54,11 +69,7 @@ class GraphDataset(Dataset):
         )
         sizes = np.diff(Tracks(self.data.graphs, schema.timed).graph_starts)
         extent = f"{sizes.min()} to {sizes.max()}" if sizes.min() < sizes.max() else sizes.max()
-        objects = f"{extent} {'tracks' if schema.timed else 'objects'}"
-        counts = [
-            f"{name}{' (positive)' if index == self.data.positive else ''}: {(self.labels == name).sum():,}"
-            for index, name in enumerate(self.data.classes)
-        ]
+        objects = f"{extent} {'tracks' if schema.timed else 'atoms' if self._are_molecules else 'objects'}"
         angles = {each.columns[0]: f"angle in {each.unit}" for each in schema.attributes if each.kind == "angle"}
         temporal = {each.columns[0]: each.temporal for each in schema.attributes if each.temporal}
 
@@ -71,9 +82,10 @@ class GraphDataset(Dataset):
 
         attributes = [f"{name} ({nature(kind, columns)})" for name, kind, columns in self.attributes]
         notes = {
-            "labels": abridge(counts),
+            **self._target_notes(),
             "attributes": abridge(attributes, 10),
             "left out as ids (`attributes:` keeps one)": abridge(self.left_out.names),
+            "repeats of a molecule, which stay in its fold": self.repeated,
         }
         if self.groups is None and self.left_out.groups:
             notes["graphs that share it belong in one fold"] = f"give `group: {self.left_out.groups[0]}`"
@@ -88,20 +100,65 @@ class GraphDataset(Dataset):
             ]
         )
 
+    def require_suited(self, kind: str) -> None:
+        if settings_type(kind, self.holds).needs_classes:
+            self.data.require_classes(kind)
+
+    def training_data(self, rows: np.ndarray) -> GraphData:
+        return self.data.take(rows).for_learning()
+
+    def inputs(self, rows: np.ndarray) -> Graphs:
+        return self.data.graphs.take(rows)
+
+    def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
+        identity = self.identity.iloc[rows]
+        if self._are_molecules:
+            return with_leading(identity, with_leading(pd.DataFrame(others), frame))
+        return with_leading(pd.DataFrame(others), with_leading(identity, frame))
+
+    def _content(self) -> Any:
+        graphs = self.data.graphs
+        tables = [(frame_content(each.objects), each.starts) for each in (graphs, graphs.edges) if each]
+        options = self.data.reading.model_dump(exclude=set(FileOptions.model_fields))
+        described = repr((self.attributes, self.data.positive, options, self.distance, self.unscored))
+        return *tables, self.data.weights, target_content(self.targets), frame_content(self.identity), described
+
+
+@dataclass(kw_only=True)
+class LabelledGraphDataset(GraphDataset):
+    """Each graph has one class, and a model's scores are the classes' probabilities."""
+
+    pools_folds = False
+    needs_each_class = True
+    main_metric = "auc"
+
+    @property
+    def classes(self) -> np.ndarray:
+        assert self.data.classes is not None
+        return self.data.classes
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.classes[self.data.class_codes]
+
+    def _target_notes(self) -> dict[str, object]:
+        counts = [
+            f"{name}{' (positive)' if index == self.data.positive else ''}: {(self.labels == name).sum():,}"
+            for index, name in enumerate(self.classes)
+        ]
+        return {"labels": abridge(counts)}
+
     def strata(self) -> np.ndarray:
         codes = self.data.class_codes
         return codes if self.data.positive is None else codes == self.data.positive
 
     def training_data(self, rows: np.ndarray) -> GraphData:
         data = self.data.take(rows)
-        if len(absent := np.delete(data.classes, data.class_codes)):
+        if len(absent := np.delete(self.classes, data.class_codes)):
             raise InputError(
                 f"no training graph has the label '{absent[0]}'. Spread each class over several folds or groups."
             )
         return data.for_learning()
-
-    def inputs(self, rows: np.ndarray) -> Graphs:
-        return self.data.graphs.take(rows)
 
     def explained(self, model: Model, rows: np.ndarray) -> list[Explanation]:
         assert isinstance(model, GraphModel)
@@ -110,7 +167,7 @@ class GraphDataset(Dataset):
     def assess(self, folds: Sequence[Predicted]) -> Assessment:
         """With more than two classes, AUC and average precision are means of each class's against the rest."""
         data, pooled = self.data, Predicted.pool(folds)
-        indices = range(len(data.classes)) if data.positive is None else [data.positive]
+        indices = range(len(self.classes)) if data.positive is None else [data.positive]
 
         def against_rest(predicted: Predicted, index: int) -> tuple[np.ndarray, np.ndarray]:
             return data.class_codes[predicted.rows] == index, predicted.scores[:, index]
@@ -128,19 +185,6 @@ class GraphDataset(Dataset):
         return [*AREAS, "brier", "accuracy"]
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
-        known = pd.DataFrame(
-            {"fold": folds, "graph": self.data.graphs.names[predicted.rows], "label": self.labels[predicted.rows]}
-        )
-        return pd.concat([known, prediction_frame(predicted.scores, self.data.classes, self.data.positive)], axis=1)
-
-    def _content(self) -> Any:
-        tables = [
-            (frame_content(each.objects), each.starts) for each in (self.data.graphs, self.data.graphs.edges) if each
-        ]
-        keys = self.data.options.angles, self.data.options.directed
-        weights = () if self.data.weights is None else (self.data.weights,)
-        return (
-            *tables,
-            *weights,
-            repr((self.data.graphs.names.tolist(), self.attributes, self.labels.tolist(), self.data.positive, keys)),
-        )
+        frame = prediction_frame(predicted.scores, self.classes, self.data.positive)
+        frame.insert(0, "label", self.labels[predicted.rows])
+        return self._identified(frame, predicted.rows, fold=folds)

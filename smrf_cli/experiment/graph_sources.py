@@ -9,23 +9,28 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.graphs import OBJECT, TIME, Graphs
+from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.formats.opening import GraphSheets
-from smrf_cli.data.names import find_name, select_names
+from smrf_cli.data.names import find_name
 from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.reading import overlap
 from smrf_cli.data.reading.attributes import group_columns
 from smrf_cli.data.reading.graph_columns import attribute_table, find_ids, join_graphs, without_columns
+from smrf_cli.data.reading.graph_files import check_ignored, open_graphs
+from smrf_cli.data.reading.graph_targets import MOST_CLASSES, Labels, read_graph_targets
 from smrf_cli.data.reading.graphs import GraphReader
+from smrf_cli.data.reading.molecules import ROW, MoleculeReader
+from smrf_cli.data.reading.repeats import Repeats
 from smrf_cli.data.reading.tables import refuse_extra_columns
 from smrf_cli.data.typing.cells import Origin
-from smrf_cli.data.typing.labels import obvious_positive, tidy_labels
+from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.experiment.generation import generate_objects, generate_test_objects
-from smrf_cli.experiment.graph_dataset import GraphDataset
+from smrf_cli.experiment.graph_dataset import GraphDataset, LabelledGraphDataset
 from smrf_cli.experiment.spec import SceneRecipe
 from smrf_cli.experiment.spec_file import SpecFile
-from smrf_cli.models.graphs.data import MOST_CLASSES, GraphData
+from smrf_cli.models.graphs.data import GraphData
 
 
 def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) -> GraphDataset:
@@ -33,16 +38,16 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
     options = GraphOptions.model_validate(source.model_dump(include=set(GraphOptions.model_fields)))
     readers = _open(file, name, options, train + test)
     trained = readers[: len(train) + bool(source.generate)]
+    read = read_graph_targets(readers, file.locate)
     parts = _read_alike(readers, len(trained))
     graphs = join_graphs(parts)
-    table = file.locate(source.labels) if source.labels else None
-    labels = tidy_labels(np.concatenate([reader.labels(table).astype(str) for reader in readers]).astype(object))
     training_size = sum(len(reader.names) for reader in trained)
-    classes = np.unique(labels[:training_size])
+    truth = read.truth
+    outcomes = _outcomes(truth)
     try:
-        positive = _positive(classes.tolist(), labels, source.positive)
+        data = _labelled(graphs, truth, training_size, source.positive)
         # Ids are judged on a whole file: within a fold, a counter has gaps and looks like any number.
-        left_out = find_ids(parts[0], source.attributes, labels[: len(parts[0])])
+        left_out = find_ids(parts[0], source.attributes, outcomes[: len(parts[0])])
         graphs = without_columns(graphs, left_out)
         attributes = group_columns(graphs.objects, source.attributes)
         if not attributes and not graphs.edges:
@@ -51,26 +56,75 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
         raise file.error(("data", name), f"{error} ({abridge(source.path)})".removesuffix(" ()")) from None
     wanted = {OBJECT, TIME, *(column for group in attributes for column in group.columns)}
     graphs = replace(graphs, objects=graphs.objects[[column for column in graphs.objects if column in wanted]])
-    if len(readers) > 1 and not source.public:
-        _refuse_shared_graphs(graphs, labels, readers)
+    if len(readers) > 1 and not (source.public or source.allow_overlap):
+        _refuse_shared_graphs(graphs, outcomes, readers)
+    in_training = read.readers[: len(trained)]
     groups = None
     if source.group:
-        having = [reader for reader in readers if reader in trained or reader.sheet.find(source.group)]
+        having = [reader for reader in read.readers if reader in in_training or reader.sheet.find(source.group)]
         keys = [(reader.sheet.path, reader.column(source.group)) for reader in having]
         groups = overlap.training_keys(keys, len(trained), "group", source.group)
-    weights = _weights(trained, table, len(graphs))
+    folds = np.concatenate([reader.column(source.fold) for reader in in_training]) if source.fold else None
+    repeats = Repeats.among(readers)
+    repeated = 0
+    if training_size < len(graphs):
+        if not source.allow_overlap:
+            repeats.warn_of_parted(np.arange(len(graphs)) >= training_size, "one is for training and one for testing")
+    elif folds is not None:
+        repeats.warn_of_parted(folds, "they are in different folds")
+    elif groups is not None:
+        repeats.warn_of_parted(groups, "they are in different groups")
+    elif repeated := repeats.extra_rows:
+        groups = repeats.molecules
+    weights = _weights(in_training, read.label_table, len(graphs))
     declared = {group.name: group.columns for group in attributes}
     options = options.model_copy(update={"attributes": declared, **readers[0].sheet.notation.habits})
-    return GraphDataset(
+    if isinstance(truth, Labels):
+        options = options.model_copy(update={"label": truth.name})
+    return (LabelledGraphDataset if isinstance(truth, Labels) else GraphDataset)(
         training_size=training_size,
         groups=groups,
-        given_folds=np.concatenate([reader.column(source.fold) for reader in trained]) if source.fold else None,
-        data=GraphData.of_labels(
-            graphs, labels, classes, positive=positive, groups=groups, weights=weights, options=options
-        ),
+        given_folds=folds,
+        data=replace(data, graphs=graphs, groups=groups, weights=weights, options=options),
         attributes=attributes,
         left_out=left_out,
+        identity=_identity(readers),
+        repeated=repeated,
+        distance=source.distance,
+        unscored=list(read.unscored),
+        release=read.release,
     )
+
+
+def _labelled(graphs: Graphs, truth: Labels | Targets, training_size: int, positive: str | None) -> GraphData:
+    if isinstance(truth, Labels):
+        classes = np.unique(truth.values[:training_size])
+        index = _positive(classes.tolist(), truth.values, positive)
+        return GraphData.of_labels(graphs, truth.values, classes, truth.name, positive=index)
+    if positive is not None:
+        raise InputError("`positive` needs one of two labels on every graph, and no other target. Remove it.")
+    if not truth.informative[:training_size].any():
+        raise InputError("no training graph has a target. Check `targets:`.")
+    return GraphData(graphs, truth)
+
+
+def _outcomes(truth: Labels | Targets) -> np.ndarray:
+    """Hashes, which are equal for graphs with equal targets."""
+    if isinstance(truth, Labels):
+        return pd.util.hash_array(truth.values.astype(str).astype(object))
+    return overlap.fingerprint(truth.numbers, truth.classes)
+
+
+def _identity(readers: list[GraphReader]) -> pd.DataFrame:
+    """Under the first file's headings, which the others may spell otherwise. Rows count on through the files."""
+    frames = [reader.identity() for reader in readers]
+    earlier_rows = 0
+    for reader, frame in zip(readers, frames, strict=True):
+        frame.columns = frames[0].columns
+        if not reader.key:
+            frame[ROW] += earlier_rows
+        earlier_rows += reader.sheets.objects.rows[-1] + 1
+    return pd.concat(frames, ignore_index=True)
 
 
 def _open(file: SpecFile, name: str, options: GraphOptions, paths: list[Path]) -> list[GraphReader]:
@@ -81,8 +135,7 @@ def _open(file: SpecFile, name: str, options: GraphOptions, paths: list[Path]) -
             ("data", name, "edges"), "give one edge table for all files, or one for each of `path` and `test`."
         )
     readers = [
-        GraphReader.open(path, options, edges[index % len(edges)] if edges else None)
-        for index, path in enumerate(paths)
+        open_graphs(path, options, edges[index % len(edges)] if edges else None) for index, path in enumerate(paths)
     ]
     if isinstance(source.generate, SceneRecipe):
         sheet = frame_sheet(generate_objects(source.generate, file.spec.seed), file.path)
@@ -90,8 +143,9 @@ def _open(file: SpecFile, name: str, options: GraphOptions, paths: list[Path]) -
         if source.generate.test_graphs:
             sheet = frame_sheet(generate_test_objects(source.generate, file.spec.seed), file.path)
             readers.append(GraphReader(GraphSheets(sheet), options))
-    every = [column for reader in readers for column in reader.sheet.names]
-    select_names(options.ignore, every, readers[0].sheet.path, "ignore")
+    if len({type(reader) for reader in readers}) > 1:
+        raise file.error(("data", name), "only some of the files hold molecules. Add `smiles:` for the others.")
+    check_ignored(readers)
     return readers
 
 
@@ -128,10 +182,15 @@ def _types(graphs: Graphs) -> dict[str, Any]:
     return dict.fromkeys(table.names) | table.shown_types()
 
 
-def _refuse_shared_graphs(graphs: Graphs, labels: np.ndarray, readers: list[GraphReader]) -> None:
-    """A graph is its label, its objects in any order, and its edges."""
+def _refuse_shared_graphs(graphs: Graphs, outcomes: np.ndarray, readers: list[GraphReader]) -> None:
+    if molecules := [reader for reader in readers if isinstance(reader, MoleculeReader)]:
+        # A molecule is the same whatever was measured of it, and none comes twice by chance.
+        files = [overlap.Examples(each.sheet.origin, each.fingerprints) for each in molecules]
+        overlap.refuse_shared_examples(files, chance=0)
+        return
+    # Any other graph is its targets, its objects in any order, and its edges.
     values = attribute_table(graphs.objects).dense()
-    prints = pd.util.hash_array(labels.astype(str).astype(object))
+    prints = outcomes.copy()
     np.add.at(prints, graphs.owners, pd.util.hash_array(overlap.fingerprint(values)))
     if graphs.edges:
         np.add.at(prints, graphs.edges.owners, pd.util.hash_pandas_object(graphs.edges.objects, index=False).to_numpy())
@@ -151,7 +210,10 @@ def _positive(classes: list[Any], labels: np.ndarray, named: str | None) -> int 
     if len(classes) == 1:
         raise InputError(f"every graph has the label '{classes[0]}', which is only one class. Add graphs of another.")
     if len(classes) > MOST_CLASSES:
-        raise InputError(f"there are {len(classes)} labels, past the limit of {MOST_CLASSES} classes. Check `label:`.")
+        raise InputError(
+            f"there are {len(classes)} labels, past the limit of {MOST_CLASSES} classes. Check `label:`; to predict "
+            "a number, name it under `targets:`."
+        )
     if len(strange := np.setdiff1d(labels, classes)):
         raise InputError(f"the label '{strange[0]}' is only in the test data. Correct it, or add training graphs.")
     words = [str(each) for each in classes]

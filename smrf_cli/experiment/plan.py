@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smrf_cli.errors import suggest
+from smrf_cli.errors import InputError, suggest
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS
 from smrf_cli.experiment.dataset import Dataset
@@ -106,6 +106,10 @@ def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[S
                     f"{settings.kind} learns from {settings.reads}, but '{name}' holds {dataset.holds}. A CSV is a "
                     f"table only if it has `targets:`. For {dataset.holds}, use one of: {suitable}.",
                 )
+            try:
+                dataset.require_suited(settings.kind)
+            except InputError as error:
+                raise file.error(("models", model), f"on '{name}', {error}") from None
             variants = file.variants(model)
             for some in [variants] if settings.tune else [[variant] for variant in variants]:
                 title = f"{model} ({some[0].label})" if settings.grid and not settings.tune else model
@@ -187,7 +191,7 @@ def _draw_folds(file: SpecFile, name: str, dataset: Dataset) -> list[np.ndarray]
     if evaluation.folds > count:
         message = f"{evaluation.folds} folds are more than the {count} {what} of '{name}'. Use fewer folds."
         raise file.error(("evaluation", "folds"), message)
-    if dataset.holds == "graphs" and np.unique(dataset.strata(), return_counts=True)[1].min() < 2:
+    if dataset.needs_each_class and np.unique(dataset.strata(), return_counts=True)[1].min() < 2:
         raise file.error(("data", name), "a class has one graph, so one fold could not learn it. Add more graphs.")
     strata = dataset.strata() if evaluation.stratify else np.zeros(len(dataset))
     return [assign_folds(strata, evaluation.folds, random, dataset.groups) for _ in range(evaluation.repeats)]

@@ -11,6 +11,7 @@ from smrf_cli.data.formats.arff.bags import holds_bags
 from smrf_cli.data.formats.fold_lists import read_folds
 from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.formats.opening import open_graph_sheets, open_sheet
+from smrf_cli.data.formats.sdf import is_sdf
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.data.names import find_name, select_names
@@ -64,8 +65,8 @@ def _load(file: SpecFile, name: str) -> Dataset:
         rows, options = generate_rows(source.generate, file.spec.seed)
         sheets.append(frame_sheet(rows, file.path))
         source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
-    elif not (_names_a_table(source, train) or _is_plain_table(file, source, train)):
-        _refuse_stray_keys(file, name, "tables", "without `targets:`, the data is read as graphs")
+    elif (reason := _why_graphs(file, source, train)) is not None:
+        _refuse_stray_keys(file, name, "tables", f"{reason}, the data is read as graphs")
         from smrf_cli.experiment.graph_sources import load_graphs  # a table has no use for that engine
 
         return load_graphs(file, name, train, test)
@@ -116,8 +117,18 @@ def _table_dataset(parts: Parts, source: Source, training_files: int) -> TableDa
     )
 
 
+def _why_graphs(file: SpecFile, source: Source, paths: list[Path]) -> str | None:
+    """None for a table."""
+    if paths and is_sdf(paths[0]):
+        return "in an SDF file"
+    given = source.model_dump(exclude_unset=True, exclude_none=True)
+    if key := next((key for key in ("smiles", "graph", "edges") if key in given), None):
+        return f"with `{key}:`"
+    return None if _names_a_table(source, paths) or _is_plain_table(file, source, paths) else "without `targets:`"
+
+
 def _names_a_table(source: Source, paths: list[Path]) -> bool:
-    if source.targets or source.target_file or source.hierarchy or source.series or source.clustering:
+    if source.names_targets or source.clustering:
         return True
     if "targets" in source.model_fields_set:  # an empty list
         return True

@@ -159,7 +159,7 @@ class Source(ColumnOptions, GraphOptions):
         False, description="Tables: in scoring, a label at exactly 0.5 counts as predicted, as it does in Clus."
     )
     allow_overlap: bool = Field(
-        False, description="Tables: let files share rows and keys, though test scores are then too good."
+        False, description="Let files share examples and keys, though test scores are then too good."
     )
     fold_file: str | None = Field(
         None, description="Tables: a text file with a line for each fold, which lists its rows' numbers, from 0."
@@ -183,7 +183,7 @@ class Source(ColumnOptions, GraphOptions):
 
 
 # The keys that suit only one kind of data.
-_TABLE_SOURCE_KEYS = {"validation", "unlabelled", "allow_overlap", "ties_predicted", "fold_file", "planted"}
+_TABLE_SOURCE_KEYS = {"validation", "unlabelled", "ties_predicted", "fold_file", "planted"}
 KEYS_OF = {
     "tables": ColumnOptions.model_fields.keys() - GraphOptions.model_fields.keys() | _TABLE_SOURCE_KEYS,
     "graphs": GraphOptions.model_fields.keys() - ColumnOptions.model_fields.keys(),

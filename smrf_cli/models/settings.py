@@ -44,6 +44,7 @@ def _read_tuning(given: Any) -> Any:
 
 class ModelSettings(Section):
     reads: ClassVar[Literal["graphs", "tables"]]
+    needs_classes: ClassVar[bool] = False  # of graphs: one for each, in place of any targets
     positional: ClassVar[str | None] = None  # the one parameter of the estimator that needs no keyword
     python_notes: ClassVar[str] = ""  # for the estimator's docstring
 

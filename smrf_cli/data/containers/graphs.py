@@ -27,6 +27,7 @@ class Graphs(Sequence[Any]):
     names: np.ndarray
     edges: "Graphs | None" = None
     weights: np.ndarray | None = None  # from `read_graphs`, for `fit`
+    structures: np.ndarray | None = None  # of molecules: each in RDKit's bytes, from which it is drawn
 
     @classmethod
     def of(cls, graphs: Iterable[Any]) -> "Graphs":
@@ -64,7 +65,10 @@ class Graphs(Sequence[Any]):
         edges = [part.edges for part in parts if part.edges]
         if 0 < len(edges) < len(parts):
             raise InputError("Only some of the files have edges. Give `edges:` one file for each, test files too.")
-        return cls(objects, starts, np.concatenate([part.names for part in parts]), cls.join(edges) if edges else None)
+        names = np.concatenate([part.names for part in parts])
+        drawable = [part.structures for part in parts if part.structures is not None]
+        structures = np.concatenate(drawable) if len(drawable) == len(parts) else None
+        return cls(objects, starts, names, cls.join(edges) if edges else None, structures=structures)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -95,4 +99,5 @@ class Graphs(Sequence[Any]):
         rows = np.repeat(self.starts[graphs] - starts[:-1], sizes) + np.arange(starts[-1])
         edges = self.edges.take(graphs) if self.edges else None
         weights = None if self.weights is None else self.weights[graphs]
-        return Graphs(self.objects.iloc[rows], starts, self.names[graphs], edges, weights)
+        structures = None if self.structures is None else self.structures[graphs]
+        return Graphs(self.objects.iloc[rows], starts, self.names[graphs], edges, weights, structures)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.data.formats import grid, parquet
+from smrf_cli.data.formats import grid, parquet, sdf
 from smrf_cli.data.formats.arff.bags import read_bags
 from smrf_cli.data.formats.arff.file import read_arff
 from smrf_cli.data.formats.coco import read_coco
@@ -22,6 +22,7 @@ Reader = Callable[[Path, FileOptions], Sheet]
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(parquet.SUFFIXES, parquet.read_parquet),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys(sdf.SUFFIXES, sdf.read_sdf),
 }
 _GRAPH_READERS: dict[str, Reader] = {".arff": read_bags, ".json": read_coco}
 GUESSED = FileOptions.model_validate({})

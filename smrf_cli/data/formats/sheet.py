@@ -146,13 +146,16 @@ class Sheet:
         """With nothing in these columns, which are added if the sheet lacks them."""
         nothing = pa.chunked_array([pa.nulls(len(self), pa.string())])
         own_names = [self.find(name) or name for name in names]
-        empty = {name: Cells(name, nothing, self.origin, self.notation) for name in own_names}
+        return self.with_cells({name: Cells(name, nothing, self.origin, self.notation) for name in own_names})
+
+    def with_cells(self, cells: dict[str, Cells]) -> Self:
+        """In place of the columns of these names, or after the others."""
         ready = self.ready
         return replace(
             self,
-            names=list(dict.fromkeys([*self.names, *empty])),
-            loose=self.loose | empty,
-            ready=None if ready is None else ready.select([name for name in ready.names if name not in empty]),
+            names=list(dict.fromkeys([*self.names, *cells])),
+            loose=self.loose | cells,
+            ready=None if ready is None else ready.select([name for name in ready.names if name not in cells]),
         )
 
     @cached_property

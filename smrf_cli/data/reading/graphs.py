@@ -2,55 +2,36 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
 from smrf_cli.data.formats.coco import IMAGE_NAME
-from smrf_cli.data.formats.opening import GraphSheets, open_graph_sheets, open_sheet
+from smrf_cli.data.formats.opening import GraphSheets, open_sheet
 from smrf_cli.data.formats.sheet import Sheet, Wanted, wanted_type
-from smrf_cli.data.names import find_name, match_names
+from smrf_cli.data.names import find_name, match_names, unused_name
 from smrf_cli.data.options import GraphOptions
-from smrf_cli.data.reading.graph_columns import attribute_frame, hours_since_start, with_strings
-from smrf_cli.data.reading.summary_rows import refuse_summary_row
+from smrf_cli.data.reading.graph_columns import attribute_frame, hours_since_start
+from smrf_cli.data.typing.cells import Cells, is_nested
 from smrf_cli.data.typing.columns import ColumnType, category_words
 from smrf_cli.data.typing.keys import find_keys, fold_key, one_spelling
 from smrf_cli.data.typing.labels import tidy_labels
 from smrf_cli.errors import InputError, abridge
 
+GRAPH = "graph"  # the heading of their names, in the files that we write
 _LISTS = ("hierarchical", "timeseries")
-
-
-def read_graphs(path: str | Path, **options: Any) -> tuple[Graphs, np.ndarray]:
-    """A file's graphs and their labels, in order of first appearance. `options` are a spec's data keys.
-
-    The graphs carry any weights as `.weights`, which `fit` uses unless it is given others.
-    """
-    as_in_spec = {key: str(each) if isinstance(each, Path) else each for key, each in options.items()}
-    settings = GraphOptions.model_validate(as_in_spec)
-    reader = GraphReader.open(Path(path), settings, Path(settings.edges[0]) if settings.edges else None)
-    reader.sheet.select(settings.ignore, "ignore")
-    graphs = reader.graphs()
-    plain = replace(with_strings(graphs), edges=with_strings(graphs.edges) if graphs.edges else None)
-    table = Path(settings.labels) if settings.labels else None
-    return replace(plain, weights=reader.weights(table)), reader.labels(table)
 
 
 @dataclass(eq=False)
 class GraphReader:
     sheets: GraphSheets
     options: GraphOptions
-
-    @classmethod
-    def open(cls, path: Path, options: GraphOptions, edges: Path | None = None) -> "GraphReader":
-        sheets = open_graph_sheets(path, options)
-        refuse_summary_row(sheets.objects)
-        return cls(sheets, options).with_edges(edges)
+    predicted: list[str] = field(default_factory=list)  # its columns that hold `targets`
 
     def with_edges(self, path: Path | None) -> "GraphReader":
         if path:
@@ -61,12 +42,23 @@ class GraphReader:
     def __post_init__(self) -> None:
         self.sheet = self.sheets.objects
         remedy = "Name the column of graph names with `graph:`, or give `targets:` for a table."
-        self.graph_column = self.sheet.require(self.options.graph, remedy)
-        self.owners, names = pd.factorize(self.sheet.keys(self.graph_column))
+        graph_column = self.sheet.require(self.options.graph, remedy)
+        self.key: str | None = graph_column  # the column that names the graphs
+        self.owners, names = pd.factorize(self.sheet.keys(graph_column))
         self.names = np.asarray(names, object)
 
+    @property
+    def made_columns(self) -> list[str]:
+        """Those that the objects may have, though the file does not."""
+        return []
+
+    @property
+    def object_columns(self) -> list[str]:
+        """Those that `graphs` can give."""
+        return self.sheet.names
+
     @cached_property
-    def _ignored(self) -> list[str]:
+    def ignored(self) -> list[str]:
         return [name for pattern in self.options.ignore for name in match_names(pattern, self.sheet.names)]
 
     @cached_property
@@ -76,14 +68,19 @@ class GraphReader:
         for role, name in ((OBJECT, self.options.object), (TIME, self.options.time)):
             is_default = name == role  # then the column is optional
             found = self.sheet.find(name) if is_default else self.sheet.require(name, f"`{role}:` names it.")
-            if found and found not in self._ignored:
+            if found and found not in self.ignored:
                 roles[role] = found
         return roles
 
+    def assigned_columns(self) -> set[str]:
+        """Those that are no attributes, since they have another role or are ignored."""
+        options = self.options
+        named = (self.sheet.find(name) for name in (options.label, options.group, options.fold, options.weight) if name)
+        return {*filter(None, (self.key, *named)), *self.predicted, *self.roles.values(), *self.ignored}
+
     def attribute_columns(self) -> list[str]:
-        sheet, options = self.sheet, self.options
-        others = (sheet.find(name) for name in (options.label, options.group, options.fold, options.weight) if name)
-        taken = {self.graph_column, *others, *self.roles.values(), *self._ignored}
+        sheet = self.sheet
+        taken = self.assigned_columns()
         if str(sheet.path).lower().endswith(".json"):
             taken.add(IMAGE_NAME)
         return [name for name in sheet.names if name not in taken and sheet.declared.get(name) not in _LISTS]
@@ -160,7 +157,7 @@ class GraphReader:
     def labels(self, table: Path | None = None) -> np.ndarray:
         """One label a graph, from its own rows or from a table of graphs and labels."""
         if table is None:
-            remedy = "Name the column of labels with `label:`, or a table of them with `labels:`."
+            remedy = "Name the column of labels with `label:`, a table of them with `labels:`, or any `targets:`."
             return self._label_each(self.sheet, self.sheet.require(self.options.label, remedy), self.owners)
         sheet, name, owners = self._open_labels(table)
         return self._label_each(sheet, name, owners)
@@ -220,12 +217,69 @@ class GraphReader:
             own = owners == lacking[0]
             raise sheet.error(int(own.argmax()), name, message) if own.any() else InputError(f"{sheet.path}: {message}")
         values = tidy(words[rows])
-        first = np.unique(owners[rows], return_index=True)[1]
-        if len(clashes := np.flatnonzero(values != values[first][owners[rows]])):
+        return values[self._agreeing_firsts(sheet, name, rows, values, owners, what)]
+
+    def _agreeing_firsts(
+        self, sheet: Sheet, name: str, rows: np.ndarray, values: np.ndarray, owners: np.ndarray, what: str
+    ) -> np.ndarray:
+        """For each graph that has any of the `rows`, the place of its first. Their `values` must agree."""
+        _, first, graphs = np.unique(owners[rows], return_index=True, return_inverse=True)
+        if len(clashes := np.flatnonzero(values != values[first][graphs])):
             row = rows[clashes[0]]
-            owner = owners[row]
-            earlier = f"'{values[first[owner]]}' on {sheet.origin.place(rows[first[owner]])}"
-            finding = f"graph '{self.names[owner]}' has two {what}s, '{words[row]}' here and {earlier}"
+            earliest = first[graphs[clashes[0]]]
+            earlier = f"'{values[earliest]}' on {sheet.origin.place(rows[earliest])}"
+            finding = f"graph '{self.names[owners[row]]}' has two {what}s, '{values[clashes[0]]}' here and {earlier}"
             remedy = f"Give all its rows one {what}, or give the graphs different names"
             raise sheet.error(row, name, f"{finding}. {remedy}.")
-        return values[first]
+        return first
+
+    @cached_property
+    def _first_rows(self) -> np.ndarray:
+        return np.unique(self.owners, return_index=True)[1]
+
+    def first_rows(self) -> Sheet:
+        """A sheet with a row for each graph."""
+        return self.sheet.take(self._first_rows)
+
+    def shared_cells(self, name: str) -> Cells:
+        """A cell for each graph: the first of its rows' that is no gap. The others must be gaps, or agree."""
+        cells = self.sheet.cells(name)
+        chosen = self._first_rows.copy()
+        if len(chosen) < len(self.sheet):
+            words = self._comparable(cells)
+            rows = np.flatnonzero(pd.notna(words))
+            firsts = rows[self._agreeing_firsts(self.sheet, name, rows, words[rows], self.owners, "value")]
+            chosen[self.owners[firsts]] = firsts
+        return cells.take(chosen)
+
+    def _comparable(self, cells: Cells) -> np.ndarray:
+        """Words that are equal for equal values, and None for gaps."""
+        if is_nested(cells.values.type):
+            return np.array([str(each) if each else None for each in cells.values.to_pylist()], object)
+        words = pd.Series(self.sheet.text(cells.name, category_words(cells)), dtype=object)
+        distinct = words.dropna().unique()
+        numbers = pd.to_numeric(distinct, errors="coerce")
+        values = numbers if pd.notna(numbers).all() else tidy_labels(distinct)
+        spellings = pd.Series(distinct, distinct).groupby(values).transform("first")
+        return words.map(spellings).to_numpy(object)
+
+    def by_graph(self, sheet: Sheet) -> "GraphReader":
+        """For `column` and `weights`, from a sheet with a row for each graph."""
+        reader = copy(self)
+        reader.sheet = sheet
+        reader.owners = np.arange(len(sheet))
+        return reader
+
+    def identity(self) -> pd.DataFrame:
+        """The columns that name each graph in the files that we write."""
+        return pd.DataFrame({GRAPH: self.names})
+
+    def identified(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        """From a row for each graph to what `smrf predict` writes."""
+        return with_leading(self.identity(), predictions)
+
+
+def with_leading(leading: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Side by side. A target keeps its name, where one of the leading columns has it too."""
+    renamed = leading.rename(columns=lambda name: unused_name(name, others.columns))
+    return pd.concat([renamed.reset_index(drop=True), others.reset_index(drop=True)], axis=1)

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.reading.graph_columns import without_ids
+from smrf_cli.data.reading.graph_targets import MOST_CLASSES
 from smrf_cli.data.typing.identifiers import warn_of_left_out
 from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.errors import InputError, abridge
@@ -18,7 +19,7 @@ from smrf_cli.models.base import group_codes
 from smrf_cli.models.description import Verdict
 from smrf_cli.models.estimators.base import Estimator
 from smrf_cli.models.estimators.inputs import sample_weights
-from smrf_cli.models.graphs.data import MOST_CLASSES, GraphData
+from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.storage.model_file import SavedEstimator
 

@@ -8,12 +8,14 @@ import numpy as np
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
-from smrf_cli.data.options import GraphOptions
-from smrf_cli.errors import InputError
+from smrf_cli.data.options import FileOptions, GraphOptions
+from smrf_cli.data.reading.molecules import SMILES
+from smrf_cli.errors import InputError, abridge
 from smrf_cli.models.weights import to_unit_mean
 
-MOST_CLASSES = 50  # each may get a tree of its own
 LABEL = "label"
+# The keys that new data needs. Others may name the user's files.
+_REMEMBERED = {"graph", "smiles", "key", "label", "object", "time", "attributes", "angles", "directed"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,23 +23,43 @@ class GraphData:
     holds: ClassVar[str] = "graphs"
 
     graphs: Graphs
-    targets: Targets  # a row for each graph; today one nominal target
-    classes: np.ndarray  # its levels, in the type that they were given in
-    positive: int | None  # the class that holds the concept, if that is known
+    targets: Targets  # a row for each graph
+    # Only where the targets are one class for each graph: the levels, in the type that they were given in.
+    classes: np.ndarray | None = None
+    positive: int | None = None  # the class that holds the concept, if that is known
     groups: Any = None
     weights: np.ndarray | None = None  # one a graph; learners get them as `for_learning` leaves them
     options: GraphOptions = field(default_factory=lambda: GraphOptions.model_validate({}))
 
     @classmethod
-    def of_labels(cls, graphs: Graphs, labels: np.ndarray, classes: np.ndarray, **others: Any) -> Self:
+    def of_labels(
+        cls, graphs: Graphs, labels: np.ndarray, classes: np.ndarray, name: str = LABEL, **others: Any
+    ) -> Self:
         """`classes` are in order, and hold every label."""
         codes = np.searchsorted(classes, labels).astype(np.float64)
-        column = Table(codes[:, None], [LABEL], {LABEL: [str(each) for each in classes]})
+        column = Table(codes[:, None], [name], {name: [str(each) for each in classes]})
         return cls(graphs, Targets.of(column, ()), classes, **others)
 
     @property
     def class_codes(self) -> np.ndarray:
+        assert self.classes is not None
         return self.targets.classes.indices.astype(np.int64)
+
+    def require_classes(self, kind: str) -> np.ndarray:
+        if self.classes is None:
+            raise InputError(
+                f"{kind} needs one class for each graph, without gaps, but the targets are: "
+                f"{abridge(self.targets.schema.names)}. Use smrf_forest or rules, which take any targets."
+            )
+        return self.classes
+
+    @property
+    def reading(self) -> GraphOptions:
+        """What a model remembers, to read new data as this was read."""
+        keys = self.options.model_dump(include={*_REMEMBERED, *FileOptions.model_fields})
+        if self.graphs.structures is not None:
+            keys["smiles"] = self.options.smiles or SMILES
+        return GraphOptions.model_validate(keys)
 
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
@@ -51,9 +73,11 @@ class GraphData:
         if self.weights is None:
             return self
         counted = np.flatnonzero(self.weights)
-        if len(absent := np.delete(self.classes, self.class_codes[counted])):
+        if self.classes is not None and len(absent := np.delete(self.classes, self.class_codes[counted])):
             raise InputError(
                 f"every training graph with the label '{absent[0]}' has a weight of zero. Give some a weight above it."
             )
+        if not self.targets.informative[counted].any():
+            raise InputError("every training graph with a target has a weight of zero. Give some a weight above it.")
         weights = to_unit_mean(self.weights[counted])
         return replace(self.take(counted), weights=weights if np.ptp(weights) else None)

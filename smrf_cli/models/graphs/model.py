@@ -12,9 +12,8 @@ import pandas as pd
 from pydantic import ValidationInfo
 
 from smrf_cli.data.containers.graphs import Graphs
-from smrf_cli.data.formats.opening import GraphSheets, open_for_model, open_graph_sheets
-from smrf_cli.data.formats.sheet import Sheet
-from smrf_cli.data.options import FileOptions, GraphOptions, NewDataOptions
+from smrf_cli.data.options import GraphOptions, NewDataOptions
+from smrf_cli.data.reading.graph_files import open_new_graphs
 from smrf_cli.data.reading.graphs import GraphReader
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.data.typing.labels import tidy_labels
@@ -40,8 +39,6 @@ from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by
 
 TYPICAL_OBJECTS = 320  # starting points in the search for a missing object; a round figure
 LEAST_TYPICAL_OBJECTS = 8  # which that search keeps
-# The keys that new data needs. Others may name the user's files.
-_REMEMBERED = {"graph", "label", "object", "time", "attributes", "angles", "directed", *FileOptions.model_fields}
 
 
 def _restore_learned(stored: Any, info: ValidationInfo) -> Tree | Concept:
@@ -98,13 +95,14 @@ class GraphModel(Model):
 
     @classmethod
     def learn(cls, settings: GraphSettings, data: GraphData, seed: int, jobs: int) -> Self:
+        levels = data.require_classes(settings.kind)
         options, classes = data.options, data.class_codes
         schema = infer_schema(data.graphs, options.attributes, options.angles, options.directed)
         scenes = encode(schema, data.graphs)[0].in_canonical_order()
         schema = with_scene_attributes(schema, scenes)
         scenes = replace(scenes, attributes=tuple(schema.layout.values()))
         groups = group_codes(data.groups, len(scenes))
-        concept_classes = range(len(data.classes)) if data.positive is None else [data.positive]
+        concept_classes = range(len(levels)) if data.positive is None else [data.positive]
         functions = tuple(settings.mappings or FUNCTIONS)
         with Threads(jobs) as threads:
             problem = GraphProblem(scenes, classes, groups, concept_classes, functions, seed, threads, data.weights)
@@ -112,11 +110,11 @@ class GraphModel(Model):
         return cls.model_construct(
             settings=settings,
             seed=seed,
-            classes=data.classes.tolist(),
+            classes=levels.tolist(),
             positive=data.positive,
             priors=(np.bincount(classes, data.weights) / len(classes)).tolist(),
             graph_schema=schema,
-            reading=GraphOptions.model_validate(options.model_dump(include=_REMEMBERED)),
+            reading=data.reading,
             typical_objects=_typical_objects(scenes),
             **learned,
         )
@@ -195,28 +193,16 @@ class GraphModel(Model):
         ]
 
     def open(self, path: Path, edges: Path | None, given: NewDataOptions) -> GraphReader:
-        """New data, to be read as the training data was."""
-        if given.join:
-            raise InputError("`join` is for tables, but this model reads graphs. Leave it out.")
-        own_edges: list[Sheet | None] = []
-
-        def open_with(options: FileOptions) -> Sheet:
-            sheets = open_graph_sheets(path, options)
-            own_edges.append(sheets.edges)
-            return sheets.objects
-
-        sheet = open_for_model(open_with, self.reading, given, [self.reading.graph])
-        options = self.reading.model_copy(update=dict(sheet.notation.options.only()))
-        return GraphReader(GraphSheets(sheet, own_edges[-1]), options).with_edges(edges)
+        return open_new_graphs(path, edges, self.reading, given)
 
     def read(self, reader: GraphReader, everything: bool = False) -> Graphs:
         """Unless `everything`, only the columns that the model uses."""
-        sheet = reader.sheet
         on_objects: dict[str, ColumnType | None] = {}
         on_edges: dict[str, ColumnType | None] = {}
         if everything:
             drawn = (each for each in self.graph_schema.attributes if each.kind not in ON_LINKS)
-            on_objects = {name: column_type(each) for each in drawn for name in each.columns if name in sheet.names}
+            present = set(reader.object_columns)
+            on_objects = {name: column_type(each) for each in drawn for name in each.columns if name in present}
         for each in self.graph_schema.with_parts(self.used_attributes()):
             wanted = on_edges if each.kind in ON_LINKS else on_objects
             wanted.update(dict.fromkeys(each.columns, column_type(each)))
@@ -233,7 +219,8 @@ class GraphModel(Model):
         return np.flatnonzero(given != true)
 
     def predict_file(self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1) -> pd.DataFrame:
-        return self.explain(self.read(self.open(path, edges, given)), jobs)
+        reader = self.open(path, edges, given)
+        return reader.identified(self.explain(self.read(reader), jobs).drop(columns="graph"))
 
 
 def _by_plainer_class(of_first: Concept) -> dict[int, Concept]:

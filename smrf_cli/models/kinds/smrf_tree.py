@@ -31,6 +31,7 @@ class SMRFTreeSettings(GraphSettings):
     """One SMRF tree."""
 
     positional = "learner"
+    needs_classes = True
 
     kind: Literal["smrf_tree"] = "smrf_tree"
     learner: Literal["default", "paper"] = Field("default", description="`paper` is Section IV as published.")
