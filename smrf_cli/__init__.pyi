@@ -11,6 +11,7 @@ from smrf_cli.data.reading.tables import read_table as read_table
 from smrf_cli.errors import InputError as InputError
 from smrf_cli.models.estimators.files import load_model as load_model
 from smrf_cli.models.estimators.files import save_model as save_model
+from smrf_cli.models.estimators.splitters import BlockFolds as BlockFolds
 
 __version__: str
 __all__: list[str]

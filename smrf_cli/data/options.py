@@ -25,6 +25,12 @@ def _check_encoding(given: str) -> str:
     return given
 
 
+def _check_coordinates(given: list[str]) -> list[str]:
+    if given and not len(set(given)) == len(given) == 2:
+        raise ValueError("give two different columns, as in `coordinates: [x, y]`")
+    return given
+
+
 Transform = Literal["hellinger", "log1p"]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | Path) else value)]
 
@@ -111,6 +117,12 @@ class SharedOptions(FileOptions):
         description="Column to type, where the guess is wrong. A table's column named here is never taken for an id.",
     )
     group: str | None = Field(None, description="A column whose equal values stay in one fold.")
+    order: str | None = Field(
+        None, description="A column of dates, times or numbers. Folds test only on examples later than they train on."
+    )
+    coordinates: Annotated[Names, AfterValidator(_check_coordinates)] = Field(
+        [], description="Two columns, such as `[x, y]` or `[lon, lat]`. Folds are blocks in space."
+    )
     fold: str | None = Field(None, description="A column that gives each example's fold.")
     weight: str | None = Field(None, description="A column that gives each row's or graph's weight in training.")
     targets: Names = Field([], description="The columns to predict. With none, a table's rows are clustered.")

@@ -11,11 +11,11 @@ LEAST_SHARE = 1 / 3  # of its due number of examples, for either side of a cut
 SIZE_TOLERANCE = 0.2  # in regions: a cut that misses its due place by this much needs a gap 1.6 times as wide
 
 
-def periods(times: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each example's period, from 0. Periods hold about these shares, and are fewer only if the times are."""
-    _, codes, counts = np.unique(times, return_inverse=True, return_counts=True)
-    earlier = np.cumsum(counts)[:-1]  # the examples before each possible cut
-    dues = len(times) * np.cumsum(shares)[:-1] / shares.sum()
+def periods(times: np.ndarray, sizes: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Each example's period, from 0. Periods hold about these shares of the sizes, and are fewer only if the times are."""
+    codes = np.unique(times, return_inverse=True)[1]
+    earlier = np.cumsum(np.bincount(codes, sizes))[:-1]  # the examples before each possible cut
+    dues = sizes.sum() * np.cumsum(shares)[:-1] / shares.sum()
     if len(earlier) <= len(dues):
         return codes
     cuts = []

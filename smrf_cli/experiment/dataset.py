@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.evaluation.dependence import Dependence
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import Explanation, FindingKind
 
@@ -46,6 +47,18 @@ class Dataset(ABC):
     validation_size: int = 0  # the last of the training examples, on which tuning chooses
     groups: np.ndarray | None = None
     given_folds: np.ndarray | None = None
+    order: np.ndarray | None = None  # these two as `Dependence` takes them, for the test set too
+    coordinates: np.ndarray | None = None
+    blocked_by: dict[str, str] = field(default_factory=dict)  # what a summary says of those two
+
+    @property
+    def dependence(self) -> Dependence:
+        """Of the training examples."""
+        return Dependence(self.groups, self.order, self.coordinates).take(np.arange(self.training_size))
+
+    def labelled(self) -> np.ndarray:
+        """Which examples have something to predict."""
+        return np.ones(len(self), bool)
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -116,7 +129,8 @@ class Dataset(ABC):
     @cached_property
     def digest(self) -> str:
         splitting = [None if each is None else each.tolist() for each in (self.groups, self.given_folds)]
-        return _digest((self._content(), self.training_size, self.validation_size, splitting))
+        blocking = self.order, self.coordinates
+        return _digest((self._content(), self.training_size, self.validation_size, splitting, blocking))
 
 
 def _digest(content: Any) -> str:

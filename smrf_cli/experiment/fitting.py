@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from smrf_cli.engine.compiled import compiler_clock
-from smrf_cli.evaluation.folds import assign_folds
+from smrf_cli.engine.fold import Fold
 from smrf_cli.evaluation.metrics import DIRECTIONS
 from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.plan import Split, Trial
@@ -71,7 +71,8 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
     """Only the split's training rows take part."""
     metric = tuning.metric or dataset.main_metric
     rows = split.train
-    inner = [replace(split, train=rows[~held], test=rows[held]) for held in _held_for_tuning(dataset, tuning, split)]
+    folds = _tuning_folds(dataset, tuning, split)
+    inner = [replace(split, train=rows[fold.train], test=rows[fold.test]) for fold in folds]
 
     def merit(variant: Variant) -> float:
         predicted = [
@@ -80,18 +81,19 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
         ]
         return float(np.nan_to_num(DIRECTIONS[metric] * dataset.assess(predicted).metrics[metric], nan=-np.inf))
 
-    return max(variants, key=merit)
+    return max(variants, key=merit) if inner else variants[0]
 
 
-def _held_for_tuning(dataset: Dataset, tuning: Tuning, split: Split) -> list[np.ndarray]:
-    """Masks of the split's training rows: the validation set, or else each inner fold."""
+def _tuning_folds(dataset: Dataset, tuning: Tuning, split: Split) -> list[Fold]:
+    """Of the split's training rows: the validation set, or else each inner fold."""
     rows = split.train
     validating = rows >= dataset.training_size - dataset.validation_size
     if validating.any() and not validating.all():
-        return [validating]
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    folds = assign_folds(dataset.strata()[rows], tuning.folds, np.random.default_rng(split.seed), groups)
-    return [folds == fold for fold in np.unique(folds)]
+        return [Fold.testing(validating)]
+    dependence = dataset.dependence.take(rows)
+    return dependence.inner_folds(
+        np.ones(len(rows)), tuning.folds, split.seed, dataset.strata()[rows], dataset.labelled()[rows]
+    )
 
 
 def sizes_of(trial: Trial) -> list[int | None]:

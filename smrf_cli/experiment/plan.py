@@ -1,10 +1,12 @@
 """From a spec to the list of fits that it asks for. Bad input stops here, before any work is done."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from smrf_cli.engine.fold import Fold
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS
@@ -140,7 +142,11 @@ def _check_metrics(file: SpecFile, name: str, dataset: Dataset) -> None:
 def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
     seed, rows = file.spec.seed, np.arange(len(dataset))
     if dataset.training_size < len(dataset):
+        _warn_of_early_tests(name, dataset)
         yield Split("test", rows[: dataset.training_size], rows[dataset.training_size :], seed)
+        return
+    if dataset.given_folds is None and dataset.dependence.has_blocks:
+        yield from _blocked_splits(file, name, dataset)
         return
     if dataset.given_folds is None and file.spec.evaluation.test_share:
         yield from _hold_out(file, name, dataset, file.spec.evaluation.test_share)
@@ -156,6 +162,58 @@ def _splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
     ):
         title = f"{repeat}-{fold}" if len(assignments) > 1 else "fold all" if fold == "all" else str(fold)
         yield Split(title, rows[~held], rows[held], int(own_seed))
+
+
+def _warn_of_early_tests(name: str, dataset: Dataset) -> None:
+    if dataset.order is None:
+        return
+    trained, tested = np.split(dataset.order, [dataset.training_size])
+    if early := np.count_nonzero(tested <= np.fmax.reduce(trained)):
+        warnings.warn(
+            f"'{name}': {early:,} test {dataset.examples} are no later in `order` than the last training one, so the "
+            "scores say little about the future.",
+            stacklevel=2,
+        )
+
+
+def _blocked_splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Split]:
+    repeats = file.spec.evaluation.repeats
+    if gaps := np.count_nonzero(~dataset.dependence.placed(len(dataset))):
+        message = f"{gaps:,} of the {dataset.examples} lack their `order` or `coordinates`, and are in no fold"
+        warnings.warn(f"'{name}': {message}. `smrf train` learns from them.", stacklevel=2)
+    random = np.random.default_rng(file.spec.seed)
+    by_repeat = [_blocked_folds(file, name, dataset, random) for _ in range(repeats)]
+    if repeats > 1 and all(np.array_equal(each, by_repeat[0]) for each in by_repeat):
+        warnings.warn(f"'{name}': every repeat would have the same folds, so one is run.", stacklevel=2)
+        by_repeat = by_repeat[:1]
+    seeds = iter(np.random.SeedSequence(file.spec.seed).generate_state(sum(map(len, by_repeat))).tolist())
+    for repeat, folds in enumerate(by_repeat):
+        for place, fold in enumerate(folds):
+            title = "test" if file.spec.evaluation.test_share else str(place)
+            title = f"{repeat}-{title}" if len(by_repeat) > 1 else title
+            yield Split(title, np.flatnonzero(fold.train), np.flatnonzero(fold.test), next(seeds))
+
+
+def _blocked_folds(file: SpecFile, name: str, dataset: Dataset, random: np.random.Generator) -> list[Fold]:
+    evaluation = file.spec.evaluation
+    dependence = dataset.dependence
+    if evaluation.test_share:
+        held = dependence.hold_out(evaluation.test_share, random, dataset.labelled())
+        folds = [] if held is None else [held]
+    else:
+        folds = dependence.folds(dataset.strata(), evaluation.folds, random, labelled=dataset.labelled())
+    if len(folds) == (1 if evaluation.test_share else evaluation.folds):
+        return folds
+    source = file.spec.data[name]
+    keys = [key for key in ("order", "coordinates", "group") if getattr(source, key)]
+    given = " and ".join(f"`{key}`" for key in keys)
+    if len(folds) > 1:
+        message = f"with {given}, '{name}' has room for {len(folds)} folds, not {evaluation.folds}. Use fewer folds."
+        raise file.error(("evaluation", "folds"), message)
+    remedy = "Remove one of these keys" if len(keys) > 1 else "Name another column, or remove the key"
+    if folds:
+        remedy = "Test once, with `evaluation: {test_share: 0.3}`"
+    raise file.error(("data", name, keys[0]), f"with {given}, too few examples differ to be cut into folds. {remedy}.")
 
 
 def _hold_out(file: SpecFile, name: str, dataset: Dataset, share: float) -> Iterator[Split]:

@@ -179,7 +179,17 @@ class Source(ColumnOptions, GraphOptions):
             raise ValueError("a series is the only target. Give `series` or `targets`, not both")
         if self.fold and self.fold_file:
             raise ValueError("give `fold` or `fold_file`, not both")
+        if self.order and (self.fold or self.fold_file):
+            raise ValueError("given folds train on later examples too, which `order` forbids. Give only one of them")
         return self
+
+    @property
+    def blocked_by(self) -> dict[str, str]:
+        """For a summary."""
+        said = {"folds test later periods of": self.order, "folds are regions of": ", ".join(self.coordinates)}
+        if self.test or self.fold or self.fold_file:
+            said = {f"inner {name}": columns for name, columns in said.items()}
+        return {name: columns for name, columns in said.items() if columns}
 
 
 # The keys that suit only one kind of data.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix, require_file
 from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import Doubt, InputError, abridge, merge_keys
-from smrf_cli.experiment import guessing, species
+from smrf_cli.experiment import blocking, guessing, species
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
@@ -40,6 +41,8 @@ COMMENTS = {
     "labels": "MAKE THIS: a CSV with each image's id or file name, and a column `label`",
     "key": "names the rows, and stands first in predictions",
     "group": "equal values stay in one fold",
+    "order": "CHECK: folds test only on later rows than they train on; it is no feature",
+    "coordinates": "CHECK: folds are blocks in space, and `predict` can draw maps; they are no features",
     "transform": "CHECK: the targets look like species; this compares sites by their shares of each",
     "missing": "CHECK: these values count as missing",
 }
@@ -66,6 +69,7 @@ class Starter:
     joined: list[Path]
     keys: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was in doubt, and what is still wrong
+    offered: dict[str, Any] = field(default_factory=dict)  # keys that suit the data, but are left to the user
     _sheet: Sheet | None = None
 
     def spec_text(self, spec: Path) -> str:
@@ -82,7 +86,10 @@ class Starter:
         if dataset and "transform" in keys:
             models = species.suited_models(models, len(dataset))
             offers = OFFERS | SPECIES_OFFERS
-        count = MOST_FOLDS if not dataset else len(dataset) if dataset.groups is None else len(set(dataset.groups))
+        offers = offers | {
+            key: f"{_yaml(value)}  # {COMMENTS[key].removeprefix('CHECK: ')}" for key, value in self.offered.items()
+        }
+        count = blocking.possible_folds(dataset, MOST_FOLDS) if dataset else MOST_FOLDS
         return "\n".join(
             [
                 *map(comment, summary),
@@ -128,7 +135,7 @@ class Starter:
                     continue
                 if isinstance(dataset, TableDataset) and species.has_blanks_for_absences(dataset.table.targets):
                     self.notes.append(species.BLANKS)
-                return dataset
+                return self._blocked(dataset) if isinstance(dataset, TableDataset) else dataset
             except InputError as error:
                 settled = isinstance(error, Doubt) and self._adopt(error.keys)
                 if not settled and roles is None:
@@ -136,6 +143,17 @@ class Starter:
                 self.notes += [f"{'CHECK' if settled else 'TO MEND'}: {line}" for line in str(error).splitlines()]
                 if not settled:
                     return None
+
+    def _blocked(self, dataset: TableDataset) -> Dataset:
+        """With the first of `coordinates` and `order` that gives enough folds. Both at once would test few rows."""
+        self.offered = blocking.suited_keys(dataset.table.features)
+        for key, value in self.offered.items():
+            with suppress(InputError):
+                blocked = load_unwritten(self._files(None) | self.keys | {key: value})
+                if blocking.is_workable(blocked, MOST_FOLDS):
+                    self.keys[key] = value
+                    return blocked
+        return dataset
 
     def _know_species(self, dataset: TableDataset, targets_are_guessed: bool) -> bool:
         """Whether that changed any key."""

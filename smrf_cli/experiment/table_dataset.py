@@ -47,6 +47,7 @@ class TableDataset(TargetDataset):
             "left out as ids or text (`types:` keeps one)": abridge(table.left_out),
             "rows without a target": np.count_nonzero(~table.targets.informative),
             "key": table.features.reading.key,
+            **self.blocked_by,
         }
         parts = [self.size_in_words(), f"features: {features}", f"targets: {targets}"]
         return "; ".join(parts + [f"{name}: {value}" for name, value in notes.items() if value])
@@ -69,6 +70,8 @@ class TableDataset(TargetDataset):
             weights=None if self.table.weights is None else self.table.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             distance=self.distance,
+            order=None if self.order is None else self.order[rows],
+            coordinates=None if self.coordinates is None else self.coordinates[rows],
         )
 
     def inputs(self, rows: np.ndarray) -> Table:

@@ -49,6 +49,9 @@ class TargetDataset(Dataset):
             return "distance" if schema.series else "rrmse"
         return "accuracy" if schema.levels else "pooled_ap"
 
+    def labelled(self) -> np.ndarray:
+        return self.targets.informative
+
     def strata(self) -> np.ndarray | sparse.csr_array:
         targets = self.targets
         return targets.classes if targets.classes.shape[1] else ~targets.informative

@@ -53,8 +53,8 @@ def test_blocks_keep_groups_whole_and_ignore_rows_without_weight(seed):
 
 
 def test_periods_are_even_and_never_empty():
-    assert np.bincount(periods(np.arange(100.0)[::-1], np.ones(4))).tolist() == [25] * 4
-    assert np.bincount(periods(np.array([0.0] * 96 + [1, 2, 3, 4]), np.ones(4))).tolist() == [96, 1, 1, 2]
+    assert np.bincount(periods(np.arange(100.0)[::-1], np.ones(100), np.ones(4))).tolist() == [25] * 4
+    assert np.bincount(periods(np.array([0.0] * 96 + [1, 2, 3, 4]), np.ones(100), np.ones(4))).tolist() == [96, 1, 1, 2]
 
 
 @pytest.mark.parametrize("seed", range(20))

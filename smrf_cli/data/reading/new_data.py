@@ -87,11 +87,14 @@ class ReadTable(Table):
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     clustered: Targets | None = None
+    order: np.ndarray | None = None  # these two as `placing.py` gives them
+    coordinates: np.ndarray | None = None
 
     def take(self, rows: np.ndarray | slice) -> "ReadTable":
-        weights, groups = (None if each is None else each[rows] for each in (self.weights, self.groups))
+        by_row = {name: getattr(self, name) for name in ("values", "weights", "groups", "order", "coordinates")}
+        taken = {name: each[rows] for name, each in by_row.items() if each is not None}
         clustered = None if self.clustered is None else self.clustered.take(rows)
-        return replace(self, values=self.values[rows], weights=weights, groups=groups, clustered=clustered)
+        return replace(self, clustered=clustered, **taken)
 
 
 def typed_like(sheet: Sheet, known: Table, used: Callable[[], Collection[str]]) -> Table:

@@ -62,7 +62,7 @@ class Parts:
         return sheet
 
     def _warn_of_shared_columns(self, target_file: Sheet) -> None:
-        placed = {*self.target_columns, *self.roles(), *self.ignored(), None}
+        placed = {*self.target_columns, *self.roles(), *self.placing(), *self.ignored(), None}
         if shared := [name for name in target_file.names if self.first.find(name) not in placed]:
             warnings.warn(
                 f"{target_file.path}: columns that {self.first.path} has too are features: {abridge(shared)}. To "
@@ -88,6 +88,17 @@ class Parts:
         roles = {self.first.require(name, f"`{key}:` names it.") for key, name in named.items()}
         return roles | {self.key} if self.key else roles
 
+    def order_column(self) -> list[str]:
+        """One, or none."""
+        return [self.first.require(self.options.order, "`order:` names it.")] if self.options.order else []
+
+    def coordinate_columns(self) -> list[str]:
+        return [self.first.require(name, "`coordinates:` names it.") for name in self.options.coordinates]
+
+    def placing(self) -> list[str]:
+        """The columns that say when and where a row is. They are features only where `features` names them."""
+        return [*self.order_column(), *self.coordinate_columns()]
+
     def hide_targets(self, names: Sequence[str]) -> None:
         for place in self.unlabelled:
             self.sheets[place] = self.sheets[place].emptied(names)
@@ -110,11 +121,13 @@ class Parts:
     def unassigned(self, matches: list[str], pattern: str, key: str) -> list[str]:
         """Of a pattern's matches, those that are not ignored and have no role in the experiment."""
         excluded = self.ignored() | self.roles()
+        if key != "clustering":
+            excluded.update(self.placing())
         if names := [name for name in matches if name not in excluded]:
             return names
         raise InputError(
             f"{self.first.path}: `{key}:` names '{pattern}', which is also ignored, or is the key, group, "
-            "fold or weight. Give it one role."
+            "fold, weight, order or a coordinate. Give it one role."
         )
 
     def table(self, names: Sequence[str], kept: set[str] | None = None) -> Table:

@@ -17,6 +17,7 @@ from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.data.reading.parts import Parts
+from smrf_cli.data.reading.placing import coordinate_points, order_numbers, refusal_in
 from smrf_cli.data.reading.targets import TargetReader
 from smrf_cli.data.reading.transforms import in_step_with, transformed
 from smrf_cli.data.typing.columns import ColumnType
@@ -72,8 +73,8 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
             extra = [name for name in sheet.names if name not in ignored and not parts.first.find(name)]
             refuse_extra_columns(extra, sheet, parts.first)
     taken = {*reader.names, reader.class_column, *ignored, *parts.roles()}
-    # What a target file holds besides the targets would give them away.
-    unpicked = set() if chosen else set(parts.target_columns)
+    # What a target file holds besides the targets would give them away, and a date or place would name rows.
+    unpicked = set() if chosen else {*parts.target_columns, *parts.placing()}
     offered = [name for name in chosen or parts.first.names if name not in taken and name not in unpicked]
     features = _features(parts, offered)
     left_out = [name for name in offered if name not in features.positions]
@@ -86,6 +87,10 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         features = features.beside(marks.select(np.array(marks.names)[shallow].tolist()))
     if not features.names:
         raise InputError(f"{parts.first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
+    parts.excuse_from(parts.placing(), training_files)
+    order = order_numbers(parts.table(parts.order_column()), parts.first.path) if options.order else None
+    places = parts.table(parts.coordinate_columns()) if options.coordinates else None
+    points = None if places is None else coordinate_points(places, parts.first.path, refusal_in(parts.sheets))
     clustered = None
     if targets is None:
         as_read = in_place_of_targets(reader, features)
@@ -104,7 +109,9 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
 
     reading = replace(reading, file=options.only().model_copy(update=parts.habits()), joined=joined)
     return LabelledTable(
-        features=ReadTable(features.values, features.names, features.levels, features.types, reading),
+        features=ReadTable(
+            features.values, features.names, features.levels, features.types, reading, order=order, coordinates=points
+        ),
         targets=targets,
         clustered=clustered,
         weights=_weights(parts),

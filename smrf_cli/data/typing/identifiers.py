@@ -38,28 +38,28 @@ MOST_ORDERED_SPREAD = 3  # in order, or named as a counter, it may have lost row
 
 
 @cache
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     """`cellID` and `cell_id` are both cell, id."""
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
 
 
 def is_named_id(name: str) -> bool:
     """`cell_number` may be a count, but `sample_no` is not."""
-    *others, last = words = _words(name)
+    *others, last = words = name_words(name)
     numbered = last in _NUMBER_WORDS and bool(others) and others[-1] in _SUBJECTS - _COUNTED
     return last in _ID_WORDS or words[0] == "id" or numbered or (not others and last in _INDEX_WORDS)
 
 
 def _is_named_serial(name: str) -> bool:
     """`plotid` and `FID` are, but `acid` is not."""
-    last = _words(name)[-1]
+    last = name_words(name)[-1]
     is_compound = last.endswith("id") and (len(last) <= 3 or last[:-2] in _SUBJECTS or name.endswith("ID"))
     return last in _NUMBER_WORDS or is_compound or name.casefold() == "row"
 
 
 def is_named_key(name: str) -> bool:
     """Whether a column of numbers by this name is more likely to name things than to measure them."""
-    return is_named_id(name) or _is_named_serial(name) or _words(name)[-1] in _SUBJECTS or is_unnamed(name)
+    return is_named_id(name) or _is_named_serial(name) or name_words(name)[-1] in _SUBJECTS or is_unnamed(name)
 
 
 def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading: bool = False) -> bool:
@@ -72,7 +72,7 @@ def is_identifier(name: str, values: np.ndarray, nominal: bool = False, leading:
     distinct = len(np.unique(known))
     if not nominal and len(known) > 2 and distinct <= 2 and np.isin(known, (0, 1)).all():
         return False  # in a bag of words, "id" is a word
-    words = _words(name)
+    words = name_words(name)
     is_unique = distinct >= KEY_SHARE * len(known)
     if is_named_id(name):
         if _KINDS.intersection(words):
@@ -111,7 +111,7 @@ def names_a_group(name: str, values: np.ndarray, nominal: bool, classes: np.ndar
     class_count = len(np.unique(classes))
     if not class_count < len(distinct) < len(values) or (classes[first][codes] != classes).any():
         return False
-    if _SUBJECTS.intersection(_words(name)[-1:]) or _is_named_serial(name):
+    if _SUBJECTS.intersection(name_words(name)[-1:]) or _is_named_serial(name):
         return True
     if nominal:
         together = int(np.count_nonzero(np.diff(values))) < len(distinct)  # as a donor's examples stand in a file
@@ -129,7 +129,9 @@ def could_group(values: np.ndarray) -> bool:
 def numbers_the_graphs(name: str, values: np.ndarray, nominal: bool) -> bool:
     """For a column with one value a graph. Whole numbers that only ever rise may leave any gaps."""
     rising = len(values) >= LEAST_KEYS and (np.diff(values) > 0).all() and not (values % 1).any()
-    names_a_subject = is_named_id(name) and _SUBJECTS.intersection(_words(name)[:-1]) and not _KINDS & {*_words(name)}
+    names_a_subject = (
+        is_named_id(name) and _SUBJECTS.intersection(name_words(name)[:-1]) and not _KINDS & {*name_words(name)}
+    )
     if names_a_subject or (rising and not _MEASURE.fullmatch(name)):
         return True
     return is_identifier(name, values, nominal, leading=True)
@@ -137,7 +139,7 @@ def numbers_the_graphs(name: str, values: np.ndarray, nominal: bool) -> bool:
 
 def names_the_objects(name: str, values: np.ndarray, nominal: bool, owners: np.ndarray) -> bool:
     """Such an id may start again in each graph."""
-    if is_named_id(name) and not _KINDS.intersection(_words(name)) and not (values % 1 > 0).any():
+    if is_named_id(name) and not _KINDS.intersection(name_words(name)) and not (values % 1 > 0).any():
         return np.unique([owners, values], axis=1).shape[1] == len(values) or is_identifier(name, values, nominal)
     return is_identifier(name, values, nominal, leading=True)
 

@@ -30,7 +30,8 @@ class Estimator(BaseEstimator):
     kind: ClassVar[str]  # whose settings are its parameters
     reads: ClassVar[str] = "tables"
     data_parameters: ClassVar[dict[str, Any]]  # the others, which a spec gives to the data set, and their defaults
-    __metadata_request__fit = {"groups": True}  # noqa: RUF012 (scikit-learn routes them here, unasked)
+    # scikit-learn routes these here, unasked.
+    __metadata_request__fit = {"groups": True, "order": True, "coordinates": True}  # noqa: RUF012
 
     n_jobs: int | None
     random_state: Any

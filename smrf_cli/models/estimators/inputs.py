@@ -15,6 +15,7 @@ from smrf_cli.data.formats.frames import as_pandas, frame_sheet, frame_table
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable, typed_like
+from smrf_cli.data.reading.placing import given_coordinates, given_order
 from smrf_cli.data.reading.transforms import on_scale_of
 from smrf_cli.data.typing.cells import Notation, Origin
 from smrf_cli.engine.pct.ranks import Matrix
@@ -39,6 +40,15 @@ def training_features(model: BaseEstimator, X: Any) -> Table:
         return X
     values = _as_matrix(validate_data(model, X, **_NUMBERS))
     return Table(values, [f"x{position}" for position in range(values.shape[1])])
+
+
+def times_and_places(X: Any, order: Any, coordinates: Any, count: int) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Those that are given, or else those that were read with `X`."""
+    times = given_order(order, count)
+    points = given_coordinates(coordinates, count)
+    if isinstance(X, ReadTable):
+        return X.order if times is None else times, X.coordinates if points is None else points
+    return times, points
 
 
 def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:

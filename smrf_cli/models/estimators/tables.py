@@ -48,8 +48,20 @@ class TableEstimator(Estimator):
         clusters = getattr(registry.model_type(self.kind), "takes_clustering", False)
         return not clusters or isinstance(self, RegressorMixin | ClassifierMixin)
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, clustering: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        clustering: Any = None,
+        order: Any = None,
+        coordinates: Any = None,
+    ) -> Self:
         """Rows with equal `groups` stay together in every sample and every inner estimate.
+
+        With `order`, a date or number for each row, inner folds test on later rows than they train on. With
+        `coordinates`, a pair for each row, they are regions.
 
         `clustering` holds the columns that splits make alike, in place of `y`. Without `y`, the rows are clustered.
         """
@@ -74,7 +86,9 @@ class TableEstimator(Estimator):
                 raise InputError(f"X and y have inconsistent numbers of samples: {len(features)} and {len(targets)}.")
             weights = inputs.sample_weights(sample_weight, len(features))
             structures = list(y) if callable(self.distance) else None
-            self._learn(settings, TableData(features, targets, clustered, weights, groups, self.distance, structures))
+            times, points = inputs.times_and_places(X, order, coordinates, len(features))
+            data = TableData(features, targets, clustered, weights, groups, self.distance, structures, times, points)
+            self._learn(settings, data)
         return self
 
     def _read_targets(self, y: Any) -> Targets:
