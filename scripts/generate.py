@@ -9,7 +9,7 @@ from pydantic import Field, create_model
 
 import smrf_cli
 from smrf_cli.data.options import FileOptions, HierarchyOptions, JoinedFile
-from smrf_cli.experiment.spec import Evaluation, SceneRecipe, Source, Spec, TableRecipe
+from smrf_cli.experiment.spec import Evaluation, SceneRecipe, Source, Spec, SurveyRecipe, TableRecipe
 from smrf_cli.models import registry
 from smrf_cli.models.settings import ModelSettings, Tuning
 
@@ -102,6 +102,7 @@ def files():
         section("`data.NAME`", Source),
         section("`data.NAME.generate`, for graphs", SceneRecipe),
         section("`data.NAME.generate`, for tables", TableRecipe),
+        section("`data.NAME.generate`, for a survey", SurveyRecipe),
         section("`data.NAME.join`, `data.NAME.target_file`", JoinedFile, FileOptions.model_fields),
         section("`data.NAME.hierarchy`", HierarchyOptions),
         section("`evaluation`", Evaluation),

@@ -95,14 +95,20 @@ def generate(spec: Path, out: Path, overrides: tuple[str, ...]) -> None:
     if not recipes:
         raise file.error(("data",), "no data set is generated. Add one with `generate:`.")
 
-    from smrf_cli.experiment.generation import generate_objects, generate_rows, generate_test_objects
-    from smrf_cli.experiment.spec import TableRecipe
-    from smrf_cli.report.examples import draw_rows, draw_scenes
+    from smrf_cli.experiment.generation import generate_files, generate_objects, generate_rows, generate_test_objects
+    from smrf_cli.experiment.spec import SurveyRecipe, TableRecipe
+    from smrf_cli.report.examples import draw_rows, draw_scenes, draw_survey
     from smrf_cli.report.figure import Picture
 
     folder = OutputFolder(out)
     for name, recipe in recipes.items():
         draw: Callable[[Any], Any]
+        if isinstance(recipe, SurveyRecipe):
+            survey = generate_files(recipe, file.spec.seed)
+            for part, rows in survey._asdict().items():
+                click.echo(folder.write_csv(f"{name}/{part}.csv", rows))
+            click.echo(folder.write(f"{name}.png", Picture(name, name, partial(draw_survey, survey)).render("png")[0]))
+            continue
         if isinstance(recipe, TableRecipe):
             rows, options = generate_rows(recipe, file.spec.seed)
             draw = draw_rows

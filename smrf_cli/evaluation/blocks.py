@@ -12,7 +12,7 @@ SIZE_TOLERANCE = 0.2  # in regions: a cut that misses its due place by this much
 
 
 def periods(times: np.ndarray, sizes: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each example's period, from 0. Periods hold about these shares of the sizes, and are fewer only if the times are."""
+    """Each example's period, from 0. They hold about these shares of the sizes, and are fewer only if times are."""
     codes = np.unique(times, return_inverse=True)[1]
     earlier = np.cumsum(np.bincount(codes, sizes))[:-1]  # the examples before each possible cut
     dues = sizes.sum() * np.cumsum(shares)[:-1] / shares.sum()

@@ -7,9 +7,10 @@ from smrf_cli.data.generators.motion import STORIES, generate_story
 from smrf_cli.data.generators.noise import flip_labels
 from smrf_cli.data.generators.patterns import PATTERNS, generate_patterns
 from smrf_cli.data.generators.scenes import CONCEPTS, generate_scenes
+from smrf_cli.data.generators.survey import SPECIES, Survey, generate_survey
 from smrf_cli.data.generators.tables import Generated, generate_table
 from smrf_cli.errors import InputError
-from smrf_cli.experiment.spec import USUAL_OBJECTS, SceneRecipe, TableRecipe, halves
+from smrf_cli.experiment.spec import USUAL_OBJECTS, SceneRecipe, SurveyRecipe, TableRecipe, halves
 
 MOST_CELLS = 5 * 10**8
 CELLS_PER_OBJECT = 10  # roughly
@@ -45,7 +46,15 @@ def _generate(recipe: SceneRecipe, positives: int, negatives: int, seed: int) ->
     return generate_scenes(CONCEPTS[recipe.concept], *sizes, seed)
 
 
-def generate_rows(recipe: TableRecipe, seed: int) -> Generated:
+def generate_files(recipe: SurveyRecipe, seed: int) -> Survey:
+    return generate_survey(recipe.sites, recipe.cell, seed if recipe.seed is None else recipe.seed)
+
+
+def generate_rows(recipe: TableRecipe | SurveyRecipe, seed: int) -> Generated:
+    if isinstance(recipe, SurveyRecipe):
+        survey = generate_files(recipe, seed)
+        options: dict[str, object] = {"targets": SPECIES, "key": "site", "coordinates": ["x", "y"]}
+        return Generated(survey.sites.merge(survey.species), options)
     _check_size(recipe.rows * (recipe.features + recipe.targets))
     return generate_table(**recipe.model_dump(exclude={"seed"}), seed=seed if recipe.seed is None else recipe.seed)
 

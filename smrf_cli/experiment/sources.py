@@ -22,7 +22,7 @@ from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.generation import generate_rows
-from smrf_cli.experiment.spec import KEYS_OF, Source, Spec, TableRecipe
+from smrf_cli.experiment.spec import KEYS_OF, Source, Spec, SurveyRecipe, TableRecipe
 from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.spec_text import Keys, SpecText
 from smrf_cli.experiment.table_dataset import TableDataset
@@ -61,10 +61,12 @@ def _load(file: SpecFile, name: str) -> Dataset:
     if not source.allow_overlap:
         _refuse_repeated_files(file, name, {"path": train, "validation": validation, "test": test})
     sheets: list[Sheet] = []
-    if isinstance(source.generate, TableRecipe):
+    if isinstance(source.generate, TableRecipe | SurveyRecipe):
         rows, options = generate_rows(source.generate, file.spec.seed)
         sheets.append(frame_sheet(rows, file.path))
-        source = Source.model_validate({**options, "planted": "signal_*", **source.model_dump(exclude_unset=True)})
+        if isinstance(source.generate, TableRecipe):
+            options["planted"] = "signal_*"
+        source = Source.model_validate({**options, **source.model_dump(exclude_unset=True)})
     elif (reason := _why_graphs(file, source, train)) is not None:
         _refuse_stray_keys(file, name, "tables", f"{reason}, the data is read as graphs")
         from smrf_cli.experiment.graph_sources import load_graphs  # a table has no use for that engine

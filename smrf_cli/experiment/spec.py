@@ -130,12 +130,25 @@ class TableRecipe(Section):
     seed: NonNegativeInt | None = Field(None, description="The spec's seed, if not given.")
 
 
+class SurveyRecipe(Section):
+    """A generated survey of four trees on an island."""
+
+    sites: int = Field(ge=2, le=10**5, description="Sites, in clusters of about ten.")
+    cell: float = Field(0.5, ge=0.04, le=10, description="In km: the spacing of the grid that `smrf generate` writes.")
+    seed: NonNegativeInt | None = Field(None, description="The spec's seed, if not given.")
+
+
 def _recipe_type(given: Any) -> str:
+    if isinstance(given, SurveyRecipe) or (isinstance(given, dict) and "sites" in given):
+        return "a survey"
     return "a table" if isinstance(given, TableRecipe) or (isinstance(given, dict) and "task" in given) else "graphs"
 
 
 Recipe = Annotated[
-    Annotated[SceneRecipe, Tag("graphs")] | Annotated[TableRecipe, Tag("a table")], Discriminator(_recipe_type)
+    Annotated[SceneRecipe, Tag("graphs")]
+    | Annotated[TableRecipe, Tag("a table")]
+    | Annotated[SurveyRecipe, Tag("a survey")],
+    Discriminator(_recipe_type),
 ]
 
 

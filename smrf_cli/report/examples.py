@@ -5,8 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from smrf_cli.data.generators.survey import Survey
 from smrf_cli.models.description import SHAPE_MARKERS
 from smrf_cli.report.figure import COLORS, MARKERS, new_figure, panels
+from smrf_cli.report.map_picture import Layer, draw_maps
 
 CHANNELS = ["color_r", "color_g", "color_b"]
 SCENES_SHOWN = 5  # of each label
@@ -55,6 +57,12 @@ def _draw_scene(axes: Axes, scene: pd.DataFrame) -> None:
     if "heading" in scene:
         angles = np.radians(scene["heading"])
         axes.quiver(*places, np.cos(angles), np.sin(angles), scale=7)
+
+
+def draw_survey(survey: Survey) -> Figure:
+    figure = draw_maps(survey.grid[["x", "y"]], [[Layer("Elevation, and the sites", survey.grid["elevation"])]])
+    figure.axes[0].scatter(survey.sites["x"], survey.sites["y"], s=4, c="white", edgecolors="black", linewidths=0.3)
+    return figure
 
 
 def draw_rows(rows: pd.DataFrame) -> Figure:
