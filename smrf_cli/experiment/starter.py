@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,6 +71,7 @@ class Starter:
     keys: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was in doubt, and what is still wrong
     offered: dict[str, Any] = field(default_factory=dict)  # keys that suit the data, but are left to the user
+    _warnings: list[warnings.WarningMessage] = field(default_factory=list)
     _sheet: Sheet | None = None
 
     def spec_text(self, spec: Path) -> str:
@@ -78,6 +80,8 @@ class Starter:
                 require_file(path)
         self.keys = {"targets": self.targets} if self.targets else {}
         dataset = self._settle()
+        for warning in self._warnings:
+            warnings.warn(warning.message, stacklevel=2)
         keys = self._files(spec.parent) | self.keys
         is_table = dataset.holds == "tables" if dataset else bool({"targets", "target_file"} & keys.keys())
         summary = dataset.summary().split("; ") if dataset else []
@@ -149,7 +153,7 @@ class Starter:
         self.offered = blocking.suited_keys(dataset.table.features)
         for key, value in self.offered.items():
             with suppress(InputError):
-                blocked = load_unwritten(self._files(None) | self.keys | {key: value})
+                blocked = self._load({key: value})
                 if blocking.is_workable(blocked, MOST_FOLDS):
                     self.keys[key] = value
                     return blocked
@@ -192,8 +196,10 @@ class Starter:
             return {}
         return guessing.roles(sheet)
 
-    def _load(self) -> Dataset:
-        return load_unwritten(self._files(None) | self.keys)
+    def _load(self, tried: dict[str, Any] | None = None) -> Dataset:
+        """Only the last reading's warnings are kept, since the keys may have settled the others."""
+        with warnings.catch_warnings(record=True) as self._warnings:
+            return load_unwritten(self._files(None) | self.keys | (tried or {}))
 
 
 def _yaml(value: Any) -> str:

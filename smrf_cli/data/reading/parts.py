@@ -63,7 +63,9 @@ class Parts:
 
     def _warn_of_shared_columns(self, target_file: Sheet) -> None:
         placed = {*self.target_columns, *self.roles(), *self.placing(), *self.ignored(), None}
-        if shared := [name for name in target_file.names if self.first.find(name) not in placed]:
+        shared = [name for name in target_file.names if self.first.find(name) not in placed]
+        # Nobody means to predict a constant.
+        if shared := [name for name in shared if len(target_file.cells(name).vocabulary.words) > 1]:
             warnings.warn(
                 f"{target_file.path}: columns that {self.first.path} has too are features: {abridge(shared)}. To "
                 "predict them, list all targets under `targets:`.",
