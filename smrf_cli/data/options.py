@@ -140,6 +140,11 @@ class SharedOptions(FileOptions):
     )
 
     @property
+    def placing(self) -> list[str]:
+        """The columns that say when and where an example is."""
+        return [self.order, *self.coordinates] if self.order else self.coordinates
+
+    @property
     def names_targets(self) -> bool:
         return bool(self.targets or self.target_file or self.hierarchy or self.series)
 

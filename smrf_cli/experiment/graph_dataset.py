@@ -86,6 +86,7 @@ class GraphDataset(TargetDataset):
             "attributes": abridge(attributes, 10),
             "left out as ids (`attributes:` keeps one)": abridge(self.left_out.names),
             "repeats of a molecule, which stay in its fold": self.repeated,
+            **self.blocked_by,
         }
         if self.groups is None and self.left_out.groups:
             notes["graphs that share it belong in one fold"] = f"give `group: {self.left_out.groups[0]}`"

@@ -18,7 +18,7 @@ from smrf_cli.data.reading import overlap
 from smrf_cli.data.reading.attributes import group_columns
 from smrf_cli.data.reading.graph_columns import attribute_table, find_ids, join_graphs, without_columns
 from smrf_cli.data.reading.graph_files import check_ignored, open_graphs
-from smrf_cli.data.reading.graph_targets import MOST_CLASSES, Labels, read_graph_targets
+from smrf_cli.data.reading.graph_targets import MOST_CLASSES, Labels, read_graph_placing, read_graph_targets
 from smrf_cli.data.reading.graphs import GraphReader
 from smrf_cli.data.reading.molecules import ROW, MoleculeReader
 from smrf_cli.data.reading.repeats import Repeats
@@ -77,6 +77,7 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
     elif repeated := repeats.extra_rows:
         groups = repeats.molecules
     weights = _weights(in_training, read.label_table, len(graphs))
+    placing = read_graph_placing(read.readers, len(trained))._asdict()
     declared = {group.name: group.columns for group in attributes}
     options = options.model_copy(update={"attributes": declared, **readers[0].sheet.notation.habits})
     if isinstance(truth, Labels):
@@ -85,7 +86,9 @@ def load_graphs(file: SpecFile, name: str, train: list[Path], test: list[Path]) 
         training_size=training_size,
         groups=groups,
         given_folds=folds,
-        data=replace(data, graphs=graphs, groups=groups, weights=weights, options=options),
+        data=replace(data, graphs=graphs, groups=groups, weights=weights, options=options, **placing),
+        blocked_by=source.blocked_by,
+        **placing,
         attributes=attributes,
         left_out=left_out,
         identity=_identity(readers),

@@ -174,7 +174,9 @@ def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
     drawn: Any
     if ground.cells is None:
         edge = 0.3 if dot > DOT_SIZES[1] / 2 else 0
-        drawn = axes.scatter(*ground.spots.T, dot**2, values, linewidths=edge, edgecolors="0.3", **style)
+        drawn = axes.scatter(
+            ground.spots[:, 0], ground.spots[:, 1], s=dot**2, c=values, linewidths=edge, edgecolors="0.3", **style
+        )
         drawn.set_rasterized(not edge)
     else:
         image = np.full(ground.cells[::-1], np.nan)

@@ -139,6 +139,26 @@ def test_learners_are_not_fooled_by_rows_of_one_day_or_site(key):
     assert forest.oob_score_ < 0.1
 
 
+@pytest.mark.parametrize("truth", ["label: kind", "targets: v"])
+def test_graphs_take_a_date_that_their_rows_share(smrf, folder, truth):
+    frame = visits().assign(graph=lambda rows: rows.x.rank(method="dense"))
+    frame = frame.assign(kind=frame.graph % 2, v=frame.graph)
+    frame.to_csv("d.csv", index=False)
+
+    def written(order):
+        data = f"path: d.csv, graph: graph, {truth}, order: {order}"
+        return folder("s.yaml", f"data: {{d: {{{data}}}}}\nmodels: {{m: {{kind: baseline}}}}\nevaluation: {{folds: 3}}")
+
+    dataset, splits = planned(written("day"))
+    days = frame.groupby("graph", sort=False).day.first().to_numpy()
+    assert "day" not in dataset.data.graphs.objects
+    assert [len(split.train) for split in splits] == [10, 20, 30]
+    assert all(days[split.train].max() < days[split.test].min() for split in splits)
+    assert np.array_equal(dataset.training_data(splits[0].train).order, dataset.order[splits[0].train])
+    frame.assign(day=np.arange(ROWS)).to_csv("d.csv", index=False)
+    assert "has two values" in smrf("cv", written("day"), status=2)
+
+
 def test_block_folds_take_values_names_or_what_was_read(folder):
     frame = visits()
     frame.to_csv("d.csv", index=False)

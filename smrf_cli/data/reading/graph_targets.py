@@ -11,6 +11,7 @@ from smrf_cli.data.names import match_names
 from smrf_cli.data.options import ColumnOptions, SharedOptions
 from smrf_cli.data.reading.graphs import GraphReader
 from smrf_cli.data.reading.parts import Parts
+from smrf_cli.data.reading.placing import Placing, read_placing
 from smrf_cli.data.reading.targets import TargetReader
 from smrf_cli.data.reading.transforms import transformed
 from smrf_cli.data.typing.labels import tidy_labels
@@ -51,7 +52,9 @@ def _read_targets(readers: Sequence[GraphReader], locate: Callable[[str], Path])
     target_reader = TargetReader(parts)
     for place, reader in enumerate(readers):
         reader.predicted = [own for name in target_reader.predicted if (own := reader.sheet.find(name))]
-        in_roles = (own for name in parts.roles() - {parts.key} if (own := reader.sheet.find(name)))
+        in_roles = (
+            own for name in parts.roles().union(parts.placing()) - {parts.key} if (own := reader.sheet.find(name))
+        )
         shared = {name: reader.shared_cells(name) for name in (*reader.predicted, *in_roles)}
         parts.sheets[place] = parts.sheets[place].with_cells(shared)
     as_read = target_reader.read()
@@ -63,6 +66,23 @@ def _read_targets(readers: Sequence[GraphReader], locate: Callable[[str], Path])
         return GraphTargets(_as_labels(targets) or targets, by_graph)
     release = target_reader.classes.vocabulary.release if target_reader.classes else ""
     return GraphTargets(targets, by_graph, unscored=target_reader.unscored(targets.schema.hierarchy), release=release)
+
+
+def read_graph_placing(readers: Sequence[GraphReader], training_files: int) -> Placing:
+    """From the `readers` of `GraphTargets`. A graph's rows must agree on its time and place."""
+    options = readers[0].options
+    if not options.placing:
+        return Placing(None, None)
+    sheets = []
+    for reader in readers:
+        sheet = reader.sheet
+        if len(sheet) > len(reader.names):
+            shared = {own: reader.shared_cells(own) for name in options.placing if (own := sheet.find(name))}
+            sheet = reader.first_rows().with_cells(shared)
+        sheets.append(sheet)
+    types = {name: kind for name, kind in options.types.items() if match_names(name, options.placing)}
+    keys = ColumnOptions.model_validate({"order": options.order, "coordinates": options.coordinates, "types": types})
+    return read_placing(Parts(sheets, keys, Path), training_files)
 
 
 def _as_for_table(reader: GraphReader) -> ColumnOptions:

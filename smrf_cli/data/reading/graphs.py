@@ -68,14 +68,16 @@ class GraphReader:
         for role, name in ((OBJECT, self.options.object), (TIME, self.options.time)):
             is_default = name == role  # then the column is optional
             found = self.sheet.find(name) if is_default else self.sheet.require(name, f"`{role}:` names it.")
-            if found and found not in self.ignored:
+            places_the_graph = is_default and find_name(name, self.options.placing)
+            if found and found not in self.ignored and not places_the_graph:
                 roles[role] = found
         return roles
 
     def assigned_columns(self) -> set[str]:
         """Those that are no attributes, since they have another role or are ignored."""
         options = self.options
-        named = (self.sheet.find(name) for name in (options.label, options.group, options.fold, options.weight) if name)
+        given = options.label, options.group, options.fold, options.weight, *options.placing
+        named = (self.sheet.find(name) for name in given if name)
         return {*filter(None, (self.key, *named)), *self.predicted, *self.roles.values(), *self.ignored}
 
     def attribute_columns(self) -> list[str]:

@@ -1,8 +1,7 @@
 """When and where each example is: the columns of `order` and `coordinates`, as the numbers that folds are cut by."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,27 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.formats.frames import as_pandas, frame_table
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.places import on_globe
-from smrf_cli.data.typing.columns import ColumnType
+from smrf_cli.data.reading.parts import Parts
 from smrf_cli.errors import InputError, abridge
 
 Refusal = Callable[[int, str, str], InputError]  # from a row, its column and the message
+
+
+class Placing(NamedTuple):
+    order: np.ndarray | None
+    coordinates: np.ndarray | None
+
+
+def read_placing(parts: Parts, training_files: int) -> Placing:
+    """Test and unlabelled files may lack the columns."""
+    parts.excuse_from(parts.placing(), training_files)
+    path = parts.first.path
+    order = points = None
+    if parts.options.order:
+        order = order_numbers(parts.table(parts.order_column()), path)
+    if parts.options.coordinates:
+        points = coordinate_points(parts.table(parts.coordinate_columns()), path, _refusal_in(parts.sheets))
+    return Placing(order, points)
 
 
 def order_numbers(column: Table, origin: object) -> np.ndarray:
@@ -46,7 +62,7 @@ def _not_all_gaps(values: np.ndarray, origin: object, key: str) -> np.ndarray:
     return values
 
 
-def refusal_in(sheets: Sequence[Sheet]) -> Refusal:
+def _refusal_in(sheets: Sequence[Sheet]) -> Refusal:
     """For rows that count on through the sheets."""
 
     def refusal(row: int, name: str, message: str) -> InputError:
@@ -57,17 +73,6 @@ def refusal_in(sheets: Sequence[Sheet]) -> Refusal:
         return sheet.error(row, sheet.require(name), message)
 
     return refusal
-
-
-def new_coordinates(sheet: Sheet, names: Sequence[str]) -> pd.DataFrame:
-    """Those that new data has. Predictions only repeat them, so ones that are no numbers stop nothing."""
-    present = [name for name in names if sheet.find(name)]
-    try:
-        values = sheet.table(dict.fromkeys(present, ColumnType("numeric"))).dense()
-    except InputError as error:
-        warnings.warn(f"The predictions lack the coordinates. {error}", stacklevel=2)
-        return pd.DataFrame(index=pd.RangeIndex(len(sheet)))
-    return pd.DataFrame(values, columns=present)
 
 
 def given_order(order: Any, count: int) -> np.ndarray | None:

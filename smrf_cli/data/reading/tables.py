@@ -17,7 +17,7 @@ from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.data.reading.parts import Parts
-from smrf_cli.data.reading.placing import coordinate_points, order_numbers, refusal_in
+from smrf_cli.data.reading.placing import read_placing
 from smrf_cli.data.reading.targets import TargetReader
 from smrf_cli.data.reading.transforms import in_step_with, transformed
 from smrf_cli.data.typing.columns import ColumnType
@@ -87,10 +87,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         features = features.beside(marks.select(np.array(marks.names)[shallow].tolist()))
     if not features.names:
         raise InputError(f"{parts.first.path}: no column is left to predict from. Name fewer as targets or to ignore.")
-    parts.excuse_from(parts.placing(), training_files)
-    order = order_numbers(parts.table(parts.order_column()), parts.first.path) if options.order else None
-    places = parts.table(parts.coordinate_columns()) if options.coordinates else None
-    points = None if places is None else coordinate_points(places, parts.first.path, refusal_in(parts.sheets))
+    placing = read_placing(parts, training_files)
     clustered = None
     if targets is None:
         as_read = in_place_of_targets(reader, features)
@@ -110,7 +107,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     reading = replace(reading, file=options.only().model_copy(update=parts.habits()), joined=joined)
     return LabelledTable(
         features=ReadTable(
-            features.values, features.names, features.levels, features.types, reading, order=order, coordinates=points
+            features.values, features.names, features.levels, features.types, reading, **placing._asdict()
         ),
         targets=targets,
         clustered=clustered,

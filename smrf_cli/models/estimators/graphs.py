@@ -1,6 +1,7 @@
 """Estimators for graphs."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from smrf_cli.errors import InputError, abridge
 from smrf_cli.models.base import group_codes
 from smrf_cli.models.description import Verdict
 from smrf_cli.models.estimators.base import Estimator
-from smrf_cli.models.estimators.inputs import sample_weights
+from smrf_cli.models.estimators.inputs import sample_weights, times_and_places
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.storage.model_file import SavedEstimator
@@ -43,8 +44,16 @@ class GraphClassifier(ClassifierMixin, Estimator):
         tags.input_tags.two_d_array = False
         return tags
 
-    def fit(self, X: Iterable[Any], y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """`groups` and `sample_weight` have one value a graph. Only the weights' ratios count."""
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        order: Any = None,
+        coordinates: Any = None,
+    ) -> Self:
+        """All but `X` have one value a graph, or for `coordinates` a pair. Only the weights' ratios count."""
         with self._fitting() as settings:
             graphs, labels = Graphs.of(X), np.asarray(y)
             if labels.shape != (len(graphs),) or pd.isna(labels).any():
@@ -60,6 +69,8 @@ class GraphClassifier(ClassifierMixin, Estimator):
             data = GraphData.of_labels(
                 graphs, labels, self.classes_, positive=positive, groups=codes, weights=weights, options=options
             )
+            times, points = times_and_places(graphs, order, coordinates, len(graphs))
+            data = replace(data, order=times, coordinates=points)
             self._learn(settings, data.for_learning())
         return self
 

@@ -21,6 +21,10 @@ class BlockFolds(BaseCrossValidator):
     An `X` from `read_table` brings its own.
     """
 
+    n_splits: int
+    order: Any
+    coordinates: Any
+    random_state: int
     __metadata_request__split = {"groups": True}  # noqa: RUF012 (scikit-learn routes them here, unasked)
 
     def __init__(self, n_splits: int = 5, *, order: Any = None, coordinates: Any = None, random_state: int = 0) -> None:

@@ -11,6 +11,8 @@ from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.options import FileOptions, GraphOptions
 from smrf_cli.data.reading.molecules import SMILES
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.evaluation.dependence import Dependence
+from smrf_cli.models.base import group_codes
 from smrf_cli.models.weights import to_unit_mean
 
 LABEL = "label"
@@ -30,6 +32,12 @@ class GraphData:
     groups: Any = None
     weights: np.ndarray | None = None  # one a graph; learners get them as `for_learning` leaves them
     options: GraphOptions = field(default_factory=lambda: GraphOptions.model_validate({}))
+    order: np.ndarray | None = None  # these two as `Dependence` takes them
+    coordinates: np.ndarray | None = None
+
+    @property
+    def dependence(self) -> Dependence:
+        return Dependence(group_codes(self.groups, len(self.graphs)), self.order, self.coordinates)
 
     @classmethod
     def of_labels(
@@ -62,11 +70,9 @@ class GraphData:
         return GraphOptions.model_validate(keys)
 
     def take(self, rows: np.ndarray) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(
-            self, graphs=self.graphs.take(rows), targets=self.targets.take(rows), groups=groups, weights=weights
-        )
+        by_graph = {name: getattr(self, name) for name in ("groups", "weights", "order", "coordinates")}
+        taken = {name: each[rows] for name, each in by_graph.items() if each is not None}
+        return replace(self, graphs=self.graphs.take(rows), targets=self.targets.take(rows), **taken)
 
     def for_learning(self) -> Self:
         """Without graphs of weight 0. The others' weights have a mean of 1, or are None if they are all equal."""

@@ -28,7 +28,7 @@ from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Tree
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
-from smrf_cli.models.base import Model, group_codes
+from smrf_cli.models.base import Model
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.encoding import column_type, decode, encode
 from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, infer_schema, with_scene_attributes
@@ -101,7 +101,7 @@ class GraphModel(Model):
         scenes = encode(schema, data.graphs)[0].in_canonical_order()
         schema = with_scene_attributes(schema, scenes)
         scenes = replace(scenes, attributes=tuple(schema.layout.values()))
-        groups = group_codes(data.groups, len(scenes))
+        groups = data.dependence.blocks(np.ones(len(scenes)), seed)
         concept_classes = range(len(levels)) if data.positive is None else [data.positive]
         functions = tuple(settings.mappings or FUNCTIONS)
         with Threads(jobs) as threads:
