@@ -8,8 +8,8 @@ import numpy as np
 
 from smrf_cli.data.typing.identifiers import name_words
 
-_LONGITUDE = re.compile(r"lon|long|lng|(decimal)?longitude")
-_LATITUDE = re.compile(r"lat|(decimal)?latitude")
+_LONGITUDE = r"lon|long|lng|(decimal)?longitude"
+_LATITUDE = r"lat|(decimal)?latitude"
 _PLANE_AXES = {"x": "y", "xcoord": "ycoord", "utmx": "utmy", "easting": "northing", "utme": "utmn"}
 # Beside these, x and y are a place; beside other words, as in `force_x`, they may be anything.
 _PLACE_WORDS = {"utm", "coord", "coords", "coordinate", "point", "site", "plot", "centroid", "map", "m", "km"}
@@ -47,19 +47,18 @@ def on_globe(names: Sequence[str], values: np.ndarray) -> Globe | None:
     return None
 
 
-def _other_words(name: str, axis: re.Pattern[str]) -> tuple[str, ...] | None:
+def _other_words(name: str, axis: str) -> tuple[str, ...] | None:
     """None unless one word of the name is the axis."""
     words = name_words(name)
-    others = tuple(word for word in words if not axis.fullmatch(word))
+    others = tuple(word for word in words if not re.fullmatch(axis, word))
     return others if len(others) == len(words) - 1 else None
 
 
 def coordinate_pairs(names: Sequence[str]) -> list[list[str]]:
     """Names that differ only in their axis, the eastward one first. With a z, x and y are rather sizes or forces."""
 
-    def along(axis: str | re.Pattern[str]) -> dict[tuple[str, ...], str]:
-        pattern = re.compile(axis)
-        return {others: name for name in names if (others := _other_words(name, pattern)) is not None}
+    def along(axis: str) -> dict[tuple[str, ...], str]:
+        return {others: name for name in names if (others := _other_words(name, axis)) is not None}
 
     pairs = []
     for first, second in [(_LONGITUDE, _LATITUDE), *_PLANE_AXES.items()]:

@@ -165,7 +165,7 @@ def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
         values = numbers.groupby(ground.spot_of_row).mean().to_numpy()
         low, high, extend = _color_range(values[~np.isnan(values)])
         style = {"cmap": COLOR_MAPS[layer.shows], "vmin": low, "vmax": high}
-        levels = []
+        levels: list[str] = []
     else:
         values, levels = _commonest(layer.values, ground.spot_of_row)
         colors = [*COLORS[:MOST_LEVELS], "0.6"][: len(levels)]

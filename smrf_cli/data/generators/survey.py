@@ -83,7 +83,7 @@ def generate_survey(sites: int, cell: float, seed: int) -> Survey:
     island = _Island(of_island)
     hidden = [_field(2.5, of_island) for _ in SPECIES]
 
-    clusters = []
+    clusters: list[pd.DataFrame] = []
     while sum(map(len, clusters)) < sites:
         centre = of_sites.uniform(0, [WIDTH, HEIGHT])
         clusters.append(island.described(of_sites.normal(centre, CLUSTER_SPREAD, (SITES_PER_CLUSTER, 2))))
