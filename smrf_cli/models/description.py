@@ -165,6 +165,26 @@ class DrawnObject(BaseModel):
     mark: str = ""  # its part in the concept
 
 
+class DrawnAtom(BaseModel):
+    element: str
+    hydrogens: int = 0
+    charge: int = 0
+
+
+class DrawnBond(BaseModel):
+    source: int
+    target: int
+    bond: str  # single, double, triple or aromatic
+    ring_centre: Point | None = None  # its second line lies on that side
+
+
+class Structure(BaseModel):
+    """Of a molecule."""
+
+    atoms: list[DrawnAtom]  # one for each of the scene's objects
+    bonds: list[DrawnBond]
+
+
 class Explanation(BaseModel):
     """One scene in a plane."""
 
@@ -173,6 +193,7 @@ class Explanation(BaseModel):
     axes: list[str]  # empty where the places mean nothing
     sized_by: str = ""
     objects: list[DrawnObject]
+    structure: Structure | None = None  # then only the objects' places and marks are drawn
     links: list[tuple[int, int]] = []
     link_notes: list[str] = []  # for each link, if the concept asks about their attributes
     regions: list[Region] = []

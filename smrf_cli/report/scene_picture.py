@@ -14,6 +14,7 @@ from matplotlib.path import Path
 
 from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject, Explanation
 from smrf_cli.report.figure import COLORS, LINES, MARKERS, panels
+from smrf_cli.report.structure_picture import draw_structure
 
 LINK_COLOR = "0.45"
 PLAIN_FILL = "0.6"
@@ -38,14 +39,20 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
     notes = {note for scene in scenes for note in scene.link_notes}
     lines: dict[str, Any] = dict(zip(sorted(notes), LINES, strict=False)) if len(notes) <= len(LINES) else {}
     for panel, scene, caption in zip(axes, scenes, captions, strict=True):
-        _draw_links(panel, scene, lines)
-        for each in scene.objects:
-            if each.path:
-                _draw_object(
-                    panel, each, fills.get(each.fill_name, each.fill or PLAIN_FILL), markers.get(each.marker_name, "o")
-                )
-        _draw_marks(panel, scene)
-        _draw_regions(panel, scene)
+        if scene.structure:
+            draw_structure(panel, scene)
+        else:
+            _draw_links(panel, scene, lines)
+            for each in scene.objects:
+                if each.path:
+                    _draw_object(
+                        panel,
+                        each,
+                        fills.get(each.fill_name, each.fill or PLAIN_FILL),
+                        markers.get(each.marker_name, "o"),
+                    )
+            _draw_marks(panel, scene)
+            _draw_regions(panel, scene)
         _frame(panel, scene)
         panel.annotate("\n".join(caption), (0, 0), (0, -34), "axes fraction", "offset points", va="top", size=7.5)
     entries: dict[str, Patch | Line2D] = {name: Patch(facecolor=fill, edgecolor="0.2") for name, fill in fills.items()}

@@ -24,6 +24,15 @@ class Molecules(NamedTuple):
     faults: dict[int, str]  # why each of the others does not, by its place
 
 
+class Depiction(NamedTuple):
+    """A flat drawing, in which a bond is 1 long."""
+
+    atoms: pd.DataFrame
+    bonds: pd.DataFrame
+    places: np.ndarray
+    ring_centres: list[list[float] | None]  # for each bond: that of its ring, if it is in one
+
+
 def _rdkit() -> ModuleType:
     try:
         import rdkit.Chem.rdDepictor
@@ -63,6 +72,28 @@ def parse_molecules(texts: Sequence[str | None], are_molfiles: bool = False) -> 
     edges = Graphs(bond_rows.astype({SOURCE: int, TARGET: int, BOND: "category"}), bond_starts, places)
     graphs = Graphs(atom_rows, atom_starts, places, edges, structures=np.array(structures, object))
     return Molecules(graphs, np.array(canonical, object), faults)
+
+
+def depict(structure: bytes) -> Depiction:
+    """Of an entry of `Graphs.structures`, with its long axis level."""
+    chem = _rdkit().Chem
+    molecule = chem.Mol(structure)
+    chem.rdDepictor.Compute2DCoords(molecule, bondLength=1.0, useRingTemplates=True)
+    if molecule.GetNumBonds():
+        chem.rdDepictor.StraightenDepiction(molecule, minimizeRotation=True)
+    places = molecule.GetConformer().GetPositions()[:, :2]
+
+    def is_aromatic(ring: Sequence[int]) -> bool:
+        return all(molecule.GetAtomWithIdx(index).GetIsAromatic() for index in ring)
+
+    rings = sorted(molecule.GetRingInfo().AtomRings(), key=lambda ring: (not is_aromatic(ring), len(ring)))
+    bonds = pd.DataFrame(_bonds(molecule), columns=[SOURCE, TARGET, BOND])
+    centres = [
+        next((places[list(ring)].mean(axis=0).tolist() for ring in rings if source in ring and target in ring), None)
+        for source, target in zip(bonds[SOURCE], bonds[TARGET], strict=True)
+    ]
+    atoms = pd.DataFrame(_atoms(molecule), columns=ATOM_COLUMNS + COORDINATES)
+    return Depiction(atoms[ATOM_COLUMNS], bonds, places, centres)
 
 
 def _parse(rdkit: ModuleType, text: str | None, is_molfile: bool) -> Any:

@@ -19,6 +19,7 @@ from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.outlines import region_outlines
 from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS
 from smrf_cli.models.graphs.sentences import clause, letters_from, possession
+from smrf_cli.models.graphs.structures import structure_scene
 from smrf_cli.models.graphs.words import describe_step
 
 MOST_EXAMPLE_OBJECTS = 200  # in a graph that is stored for the report
@@ -73,6 +74,7 @@ class _View:
 
     def __init__(self, model: GraphModel, graphs: Graphs) -> None:
         self.schema = model.graph_schema
+        self._structures = graphs.structures
         used = {each.name for each in self.schema.with_parts(model.used_attributes())}
         explained = {step.question.mapping.attribute.name for each in model.concepts().values() for step in each.steps}
         self._explained = {each.name for each in self.schema.with_parts(sorted(explained))}
@@ -121,6 +123,8 @@ class _View:
         return scene
 
     def _scene(self, graph: int, title: str) -> Explanation:
+        if self._structures is not None:
+            return structure_scene(self._structures[graph], title)
         scenes = self.scenes
         plane = self.appearance.plane
         first = int(scenes.starts[graph])
@@ -171,7 +175,7 @@ class _View:
     ) -> list[Region]:
         plane = self.appearance.plane
         points = [point for each in scene.objects for point in each.path] + ([scene.star] if scene.star else [])
-        if plane is None or plane.kind == "track" or plane.width < 2 or not points:
+        if scene.structure or plane is None or plane.kind == "track" or plane.width < 2 or not points:
             return []
         found = region_outlines(self.scenes, match, self.schema.layout[plane.name], np.array(points), gap)
         return [
