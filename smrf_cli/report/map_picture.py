@@ -30,6 +30,7 @@ SIDE = 3.0
 LEAST_SIDE = 1.2
 DOT_SIZES = (1.3, 7.0)
 TITLE_LETTERS = 34
+LEVEL_LETTERS = 20
 BACKGROUND = "0.93"
 COLOR_MAPS = {"value": "viridis", "doubt": "magma_r"}
 
@@ -59,7 +60,9 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
     points, names, stretch = _projected(places[is_placed])
     ground = _ground(points, stretch)
     spans = (ground.high - ground.low) * [1, stretch]
-    width, height = np.maximum(SIDE * spans / spans.max(), LEAST_SIDE)
+    width, height = sides = np.maximum(SIDE * spans / spans.max(), LEAST_SIDE)
+    padding = (sides * spans.max() / SIDE - spans) / [2, 2 * stretch]  # a transect still needs room for its scale
+    xlim, ylim = zip(ground.low - padding, ground.high + padding, strict=True)
     depth = max(map(len, by_target))
     columns = min(len(by_target), MOST_COLUMNS)
     rows = depth * -(-len(by_target) // columns)
@@ -73,10 +76,12 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
         for level, layer in enumerate(layers):
             axes = figure.add_subplot(rows, columns, (band * depth + level) * columns + column + 1)
             _draw_layer(axes, ground, layer._replace(values=layer.values[is_placed]), dot)
-            axes.set(xlim=(ground.low[0], ground.high[0]), ylim=(ground.low[1], ground.high[1]), facecolor=BACKGROUND)
+            axes.set(xlim=xlim, ylim=ylim, facecolor=BACKGROUND)
             axes.set_aspect(stretch)
             axes.set_title(textwrap.fill(layer.title, TITLE_LETTERS, max_lines=3, placeholder="…"), fontsize=9)
             axes.ticklabel_format(style="plain", useOffset=False)
+            if on_globe(names, ground.low[None]):
+                axes.xaxis.set_major_formatter(_longitude_text)
             axes.locator_params(axis="x", nbins=2 if width < SIDE / 1.5 else 4)
             axes.locator_params(axis="y", nbins=4)
             axes.tick_params(labelsize=7, labelleft=column == 0)
@@ -96,6 +101,10 @@ def _projected(places: pd.DataFrame) -> tuple[np.ndarray, list[str], float]:
         points[:, 0] %= 360
     middle = np.clip((points[:, 1].min() + points[:, 1].max()) / 2, -80, 80)
     return points, [names[place] for place in globe], float(1 / np.cos(np.radians(middle)))
+
+
+def _longitude_text(degrees: float, _position: int) -> str:
+    return f"{degrees - 360 if degrees > 180 else degrees:.8g}"
 
 
 def _ground(points: np.ndarray, stretch: float) -> _Ground:
@@ -186,7 +195,11 @@ def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
     bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.04, 0, 0.05, 1)), extend=extend)
     bar.ax.tick_params(labelsize=7)
     if levels:
-        bar.set_ticks(range(len(levels)), labels=[textwrap.shorten(level, 20, placeholder="…") for level in levels])
+        bar.set_ticks(range(len(levels)), labels=[_shortened(level) for level in levels])
+
+
+def _shortened(level: str) -> str:
+    return level if len(level) <= LEVEL_LETTERS else f"{level[: LEVEL_LETTERS - 1]}…"
 
 
 def _color_range(values: np.ndarray) -> tuple[float, float, str]:
