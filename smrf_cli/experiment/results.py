@@ -102,6 +102,7 @@ class DatasetRecord(BaseModel):
     models: dict[str, ModelRecord] = {}
     baseline: ModelRecord | None = None  # only for reports, where the spec names none
     training_data: str = ""  # in words, such as "30 rows"
+    testing: str = ""  # how the held-out data was chosen, in a sentence
     absent: dict[str, str] = {}  # model to the reason: skipped or failed
     family: str = ""  # its name in the spec, if a grid made it
     grid: dict[str, str] = {}  # what it took from that grid

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import yaml
 from jinja2 import Environment, PackageLoader
@@ -16,30 +16,38 @@ from smrf_cli.experiment.results_folder import plots_of, stored_record
 from smrf_cli.files import OutputFolder
 from smrf_cli.notices import notify
 from smrf_cli.report.comparison import comparisons
-from smrf_cli.report.curves import curve_pictures
 from smrf_cli.report.figure import DPI, Picture
 from smrf_cli.report.findings import findings
+from smrf_cli.report.importance import what_matters
+from smrf_cli.report.items import Item, with_files
+from smrf_cli.report.learned import what_was_learned
+from smrf_cli.report.palette import Palette
+from smrf_cli.report.quality import curves, how_good
 from smrf_cli.report.ratios import ratios
-from smrf_cli.report.summary import absences, disambiguate, empty_summary, outdated, summary_tables
+from smrf_cli.report.subjects import subjects_of
+from smrf_cli.report.summary import disambiguate, outdated
 from smrf_cli.report.table import ReportTable
+from smrf_cli.report.targets import which_targets
 from smrf_cli.report.tree_picture import tree_pictures
-from smrf_cli.report.trends import data_curves, grid_curves, saturation_curves
-from smrf_cli.report.verdicts import verdicts
 
 PAGE_DPI = 100  # pictures are drawn finer than the page shows them, to stay sharp on dense screens
 PNG_WIDTH = slice(16, 20)  # the bytes of a PNG's header that hold its width
 
 
-def _sections(runs: list[Run], with_examples: bool) -> dict[str, list[ReportTable | Picture]]:
-    scored = [run for run in runs if run.command == "cv" and run.record.datasets]
-    sections: dict[str, Any] = {
+class _Image(NamedTuple):
+    base64: str
+    width: int
+
+
+def _sections(runs: list[Run]) -> dict[str, list[Item]]:
+    """The user's questions, in the order in which they ask them."""
+    subjects = subjects_of(runs)
+    sections: dict[str, Iterable[Item]] = {
         "Left out": outdated(runs),
-        "Scores": chain(list(summary_tables(scored)) or empty_summary(runs), absences(runs)),
-        "Rank tests": comparisons(scored) if scored else (),
-        "Curves": chain(saturation_curves(scored), grid_curves(scored), data_curves(scored), curve_pictures(scored)),
-        "Size and time": ratios(scored),
-        "Findings": findings(runs),
-        "Trees": tree_pictures(runs, with_examples),
+        "What was learned": what_was_learned(subjects),
+        "How good it is beside the baseline": how_good(runs, subjects),
+        "Which targets are predicted well and badly": which_targets(subjects),
+        "What matters": what_matters(subjects),
     }
     return {heading: listed for heading, items in sections.items() if (listed := list(items))}
 
@@ -60,7 +68,12 @@ def _draw(run: Run, out: OutputFolder) -> None:
     drawn = Cache(out.root).get(_cache_key(run))
     if drawn and drawn.document["run"] == run.digest():
         return
-    pictures = _pictures(_sections([run], with_examples=False))  # they are slow to draw, and wait for the report
+    # The other pictures would slow each run down, and wait for the report.
+    items = (
+        chain(curves([run]), comparisons([run]), ratios([run])) if run.command == "cv" and run.record.datasets else ()
+    )
+    every = chain(items, findings([run]), tree_pictures([run]))
+    pictures = {f"plots/{item.name}.png": item for item in every if isinstance(item, Picture)}
     for name, picture in pictures.items():
         (png,) = picture.render("png")
         out.write(name, png)
@@ -74,10 +87,6 @@ def _cache_key(run: Run) -> str:
 
 def _note_drawn(run: Run, out: OutputFolder, files: Iterable[str]) -> None:
     Cache(out.root).put(_cache_key(run), {"run": run.digest()}, files=files)
-
-
-def _pictures(sections: dict[str, list[ReportTable | Picture]]) -> dict[str, Picture]:
-    return {f"plots/{item.name}.png": item for item in chain(*sections.values()) if isinstance(item, Picture)}
 
 
 def write_report(runs: list[Run], out: OutputFolder) -> Path:
@@ -94,40 +103,51 @@ def _write_report(runs: list[Run], out: OutputFolder) -> Path:
         notify(notice)
     runs = disambiguate(runs)
     out.remove(["report.html", *out.names("tables/"), *out.names("plots/")])  # or some would outlive their results
-    content = _sections(runs, with_examples=True)
-    sections = {heading: [_write_item(item, out) for item in items] for heading, items in content.items()}
+    sections = _sections(runs)
+    images = {}
+    for item in with_files(chain(*sections.values())):
+        if isinstance(item, Picture):
+            images[id(item)] = _write_picture(item, out)
+        else:
+            _write_table(item, out)
     unmixed = len({run.command for run in runs}) == len(runs)
     for run in runs:
         if unmixed and run.folder and run.folder.samefile(out.root):  # then a rerun would draw these very plots
             _note_drawn(run, out, plots_of(out, run.command))
-    return out.write("report.html", _page(runs, sections))
+    return out.write("report.html", _page(runs, sections, images))
 
 
-def _page(runs: list[Run], sections: dict[str, list[ReportTable | dict[str, object]]]) -> str:
+def _page(runs: list[Run], sections: dict[str, list[Item]], images: dict[int, _Image]) -> str:
+    """`images` are by their pictures' ids."""
     environment = Environment(loader=PackageLoader("smrf_cli.report", "."), autoescape=True, trim_blocks=True)
     environment.filters["yaml"] = lambda spec: yaml.safe_dump(
         spec, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
+    environment.tests["a"] = lambda item, kind: type(item).__name__ == kind
     title = abridge(dict.fromkeys(run.name for run in runs), 3)
     shown = [run for run in runs if run.record.datasets]
     notes = dict.fromkeys(run.record.note for run in shown)
     template = environment.get_template("page.html")
     return template.render(
-        title=title, notes=filter(None, notes), verdicts=verdicts(runs), sections=sections, runs=shown
+        title=title,
+        notes=filter(None, notes),
+        sections=sections,
+        runs=shown,
+        colors=Palette(runs).colors,
+        image_of=lambda picture: images[id(picture)],
     )
 
 
-def _write_item(item: ReportTable | Picture, out: OutputFolder) -> ReportTable | dict[str, object]:
-    """Write the item's files, and return what the page needs of it."""
-    if isinstance(item, ReportTable):
-        out.write_csv(f"tables/{item.name}.csv", item.numbers)
-        out.write(f"tables/{item.name}.md", item.markdown())
-        out.write(f"tables/{item.name}.tex", item.latex())
-        return item
-    png, pdf = item.render("png", "pdf")
-    out.write(f"plots/{item.name}.png", png)
-    out.write(f"plots/{item.name}.pdf", pdf)
-    if item.points is not None:
-        out.write_csv(f"plots/{item.name}.csv", item.points)
-    width = int.from_bytes(png[PNG_WIDTH]) * PAGE_DPI // DPI
-    return {"title": item.title, "note": item.note, "png": b64encode(png).decode(), "width": width}
+def _write_table(table: ReportTable, out: OutputFolder) -> None:
+    out.write_csv(f"tables/{table.name}.csv", table.numbers)
+    out.write(f"tables/{table.name}.md", table.markdown())
+    out.write(f"tables/{table.name}.tex", table.latex())
+
+
+def _write_picture(picture: Picture, out: OutputFolder) -> _Image:
+    png, pdf = picture.render("png", "pdf")
+    out.write(f"plots/{picture.name}.png", png)
+    out.write(f"plots/{picture.name}.pdf", pdf)
+    if picture.points is not None:
+        out.write_csv(f"plots/{picture.name}.csv", picture.points)
+    return _Image(b64encode(png).decode(), int.from_bytes(png[PNG_WIDTH]) * PAGE_DPI // DPI)

@@ -12,7 +12,8 @@ from smrf_cli.errors import abridge
 from smrf_cli.evaluation.metrics import DIRECTIONS, title_of
 from smrf_cli.evaluation.rank_tests import ALPHA, SHUFFLES, Comparison, compare
 from smrf_cli.experiment.results import Run
-from smrf_cli.report.figure import COLORS, Picture, new_figure
+from smrf_cli.report.figure import Picture, new_figure
+from smrf_cli.report.palette import Palette
 from smrf_cli.report.summary import at_size
 from smrf_cli.report.table import ReportTable
 
@@ -59,7 +60,7 @@ def comparisons(runs: list[Run]) -> Iterator[ReportTable | Picture]:
             "critical_difference": found.critical_difference,
         }
         ranks = found.mean_ranks.rename("mean_rank").rename_axis("model").reset_index()
-        yield Picture(f"critical_difference_{metric}", title, partial(_diagram, found), note)
+        yield Picture(f"critical_difference_{metric}", title, partial(_diagram, found, Palette(runs)), note)
         table = ReportTable.of(f"ranks_{metric}", title, ranks, note=note)
         table.numbers = ranks.assign(datasets=len(merits), **test)
         yield table
@@ -90,7 +91,7 @@ def _cliques(found: Comparison) -> list[tuple[int, int]]:
     return cliques
 
 
-def _diagram(found: Comparison) -> Figure:
+def _diagram(found: Comparison, palette: Palette) -> Figure:
     ranks = found.mean_ranks.to_numpy()
     count = len(ranks)
     critical = found.critical_difference
@@ -115,9 +116,9 @@ def _diagram(found: Comparison) -> Figure:
         left = place < names_on_left
         level = first_line + (place if left else count - 1 - place)
         edge = 1 - 2 * overhang if left else count + 2 * overhang
-        axes.plot([rank, rank, edge], [0, level, level], **line)
+        axes.plot([rank, rank, edge], [0, level, level], color=palette.color(model), linewidth=1.3, clip_on=False)
         axes.text(edge, level, f" {model} ({rank:.2f}) ", ha="right" if left else "left", va="center")
     for level, (first, last) in enumerate(cliques):
         ends = [ranks[first] - overhang, ranks[last] + overhang]
-        axes.plot(ends, [FIRST_BAR + BAR_SPACING * level] * 2, color=COLORS[1], linewidth=3, clip_on=False)
+        axes.plot(ends, [FIRST_BAR + BAR_SPACING * level] * 2, color="0.15", linewidth=3, clip_on=False)
     return figure

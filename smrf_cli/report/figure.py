@@ -8,6 +8,7 @@ from __future__ import annotations
 import io
 import math
 import re
+import textwrap
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,6 +34,10 @@ LONGEST_FILE_STEM = 120  # characters; most file systems allow 255 bytes
 LEGEND_HEIGHT = 0.5
 LEAST_WIDTH = 4.5
 LEAST_HEIGHT = 3.2
+LETTER_WIDTH = 0.065
+# In letters.
+NAME_WIDTH = 30
+SENTENCE_WIDTH = 60
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name is text
@@ -65,6 +70,30 @@ def panels(count: int, width: float = 3.3, height: float = 3.0, most_columns: in
     figure_height = max(height * rows + LEGEND_HEIGHT, LEAST_HEIGHT)
     figure = new_figure(figure_width, figure_height, "constrained")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def shortened(name: object, width: int = NAME_WIDTH, lines: int = 2) -> str:
+    """A user's name on a few lines, with an ellipsis where it runs on."""
+    wrapped = textwrap.wrap(str(name), width)
+    if len(wrapped) > lines:
+        wrapped[lines - 1] = " ".join(wrapped[lines - 1 :])[: width - 1] + "…"
+    return "\n".join(wrapped[:lines])
+
+
+def named_bars(values: pd.Series, colors: str | list[str], texts: list[str]) -> tuple[Figure, Axes]:
+    """A bar for each value from the top down, with its text at its end."""
+    names = [shortened(name, SENTENCE_WIDTH) for name in values.index]
+    lines = max(name.count("\n") for name in names) + 1
+    widest = max(len(line) for name in names for line in name.split("\n"))
+    figure = new_figure(5 + LETTER_WIDTH * widest, 0.6 + (0.12 + 0.14 * lines) * len(names), "constrained")
+    panel = figure.add_subplot()
+    bars = panel.barh(range(len(names)), values, height=0.68, color=colors)
+    panel.bar_label(bars, texts, padding=3, bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5})
+    panel.set_yticks(range(len(names)), names)
+    panel.tick_params(axis="y", length=0)
+    panel.margins(x=0.13)
+    panel.set_ylim(len(names) - 0.4, -0.6)
+    return figure, panel
 
 
 def file_stem(*parts: str) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +15,8 @@ import pandas as pd
 from smrf_cli.experiment.results import ModelRecord, Run
 from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Node
 from smrf_cli.report.cards import Range
-from smrf_cli.report.figure import COLORS, Picture, file_stem, panels
+from smrf_cli.report.figure import Picture, panels
+from smrf_cli.report.subjects import Fit, fits_of
 from smrf_cli.report.table import ReportTable
 
 if TYPE_CHECKING:
@@ -36,34 +38,42 @@ class Leaf(NamedTuple):
 
 
 def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
-    for run in runs:
-        folder = "findings" if run.command == "train" else "fold_findings"
-        for name, model, record in run.models_to_show():
-            for kind, finding in record.findings.items():
-                table = finding.frame()
-                stem = file_stem(folder, name, f"{model}.{kind}")
-                title = f"{name}, {model}: {kind.replace('_', ' ')}"
-                if kind == FindingKind.RANKING:
-                    yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED)), points=table)
-                elif kind == FindingKind.RULES_IN_BRIEF:
-                    yield ReportTable.of(stem, title, table, len(table.columns), HOW_TO_READ_RULES)
-                elif kind == FindingKind.SIZES:
-                    continue  # it is drawn beside its tree
-                elif kind != FindingKind.DIVERSITY or run.command == "train":  # after cv it is among the scores
-                    text_columns = [place for place, dtype in enumerate(table.dtypes, 1) if dtype.kind == "O"]
-                    yield ReportTable.of(stem, title, table, max(text_columns, default=0))
-            if leaves := _series_leaves(record):
-                title = f"{name}, {model}: each leaf's prototype among some of its series"
-                yield Picture(file_stem(folder, name, f"{model}.series"), title, partial(_draw_series, leaves))
+    for _, fit in fits_of(runs):
+        yield from finding_items(fit, fit.record.findings)
+        yield from series_pictures(fit)
 
 
-def _draw_ranking(table: pd.DataFrame) -> Figure:
+def finding_items(fit: Fit, kinds: Iterable[str]) -> Iterator[ReportTable | Picture]:
+    """Of those kinds that the fit has."""
+    for kind in (kind for kind in kinds if kind in fit.record.findings):
+        table = fit.record.findings[kind].frame()
+        stem = fit.finding_stem(kind)
+        title = f"{fit.model}: {kind.replace('_', ' ')}"
+        if kind == FindingKind.RANKING:
+            yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED), fit.color), points=table)
+        elif kind == FindingKind.RULES_IN_BRIEF:
+            rules = ReportTable.of(stem, f"{fit.model}: the rules", table, len(table.columns), HOW_TO_READ_RULES)
+            yield replace(rules, keeps_order=True)
+        elif kind == FindingKind.SIZES:
+            continue  # it is drawn beside its tree
+        elif kind != FindingKind.DIVERSITY or fit.command == "train":  # after cv it is among the scores
+            text_columns = [place for place, dtype in enumerate(table.dtypes, 1) if dtype.kind == "O"]
+            yield ReportTable.of(stem, title, table, max(text_columns, default=0))
+
+
+def series_pictures(fit: Fit) -> Iterator[Picture]:
+    if leaves := _series_leaves(fit.record):
+        title = f"{fit.model}: each leaf's prototype among some of its series"
+        yield Picture(fit.finding_stem("series"), title, partial(_draw_series, leaves, fit.color))
+
+
+def _draw_ranking(table: pd.DataFrame, color: str) -> Figure:
     name_column, *others = table.columns
     measures = [column for column in others if column != "standard_error"]
     figure, axes = panels(len(measures), 4, 0.5 + 0.17 * len(table))
     for panel, measure in zip(axes, measures, strict=True):
         errors = table["standard_error"] if measure == "permutation" else None
-        panel.barh(range(len(table)), table[measure], xerr=errors, color=COLORS[0], error_kw={"linewidth": 0.8})
+        panel.barh(range(len(table)), table[measure], xerr=errors, color=color, error_kw={"linewidth": 0.8})
         panel.set_yticks(range(len(table)), [str(name)[:LONGEST_NAME] for name in table[name_column]])
         label = {"permutation": "Relative rise in out-of-bag error when permuted"}.get(measure, f"Share of {measure}")
         panel.set(xlabel=label.replace("_", " "), ylim=(len(table) - 0.4, -0.6))
@@ -86,12 +96,12 @@ def _leaves(node: Node, path: list[str]) -> Iterator[Leaf]:
         yield from _leaves(child, [*path, f"{node.text}: {child.answer}"])
 
 
-def _draw_series(leaves: list[Leaf]) -> Figure:
+def _draw_series(leaves: list[Leaf], color: str) -> Figure:
     figure, axes = panels(len(leaves), 2.8, 2.4, most_columns=4)
     for panel, leaf in zip(axes, leaves, strict=True):
         prototype, *members = np.array(leaf.node.series, float)
         panel.plot(np.transpose(members), color="0.7", linewidth=0.6)
-        panel.plot(prototype, color=COLORS[1], linewidth=2)
+        panel.plot(prototype, color=color, linewidth=2)
         steps = leaf.path
         if len(steps) > MOST_PATH_STEPS:
             steps = ["...", *steps[-MOST_PATH_STEPS:]]

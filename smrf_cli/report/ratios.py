@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.experiment.results import DatasetRecord, ModelRecord, Run
-from smrf_cli.report.figure import Picture, panels, series_style
+from smrf_cli.report.figure import Picture, panels
+from smrf_cli.report.palette import Palette
 from smrf_cli.report.table import ReportTable
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def ratios(runs: list[Run]) -> Iterator[ReportTable | Picture]:
     title = "One model per target, relative to one for all"
     note = "Above 1, the single model is smaller or faster."
     yield ReportTable.of("ratios", title, pd.concat([table, means]), label_columns=2, note=note)
-    yield Picture("ratios", title, partial(_draw, table))
+    yield Picture("ratios", title, partial(_draw, table, Palette(runs)))
 
 
 def _ratios_on(dataset: DatasetRecord) -> Iterator[dict[str, object]]:
@@ -53,17 +54,17 @@ def _ratios_on(dataset: DatasetRecord) -> Iterator[dict[str, object]]:
 
 def _at_largest_size(record: ModelRecord, metric: str) -> float:
     """NaN where it is missing or zero, since it then gives no ratio."""
-    return next((score.value for score in reversed(record.scores) if score.metric == metric), None) or np.nan
+    return record.score(metric) or np.nan
 
 
-def _draw(table: pd.DataFrame) -> Figure:
+def _draw(table: pd.DataFrame, palette: Palette) -> Figure:
     datasets = {name: place for place, name in enumerate(table["dataset"].unique())}
     figure, axes = panels(2, 4, 0.9 + 0.2 * len(datasets))
     marks = {}
+    styles = palette.styles(table["model"], marked=True, linestyle="none", markersize=6, fillstyle="none")
     for panel, ratio in zip(axes, RATIOS, strict=True):
-        for index, (model, rows) in enumerate(table.groupby("model", sort=False)):
-            style = series_style(index, marked=True, linestyle="none", markersize=6, fillstyle="none")
-            (marks[model],) = panel.plot(rows[ratio], rows["dataset"].map(datasets), **style)
+        for model, rows in table.groupby("model", sort=False):
+            (marks[model],) = panel.plot(rows[ratio], rows["dataset"].map(datasets), **styles[model])
         panel.axvline(1, color="0.6", linewidth=0.8)
         panel.set(xscale="log", xlabel=ratio.replace("_", " ").capitalize(), ylim=(len(datasets) - 0.5, -0.5))
         panel.set_yticks(list(datasets.values()), list(datasets))

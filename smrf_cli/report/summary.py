@@ -43,7 +43,7 @@ def at_size(record: Record, trees: int | None) -> pd.DataFrame:
 def absences(runs: Sequence[Run]) -> Iterator[ReportTable]:
     rows = [(name, *pair) for run in runs for name, each in run.record.datasets.items() for pair in each.absent.items()]
     if rows:
-        table = pd.DataFrame(rows, columns=["dataset", "model", "reason"])
+        table = pd.DataFrame(rows, columns=["dataset", "model", "reason"]).drop_duplicates()  # `cv` and `train` agree
         yield ReportTable.of("absent", "Models without scores", table, len(table.columns))
 
 

@@ -1,7 +1,7 @@
 """A table of a report, in each of its formats."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -21,6 +21,8 @@ _LATEX = {
     "±": r"$\pm$",
     "\n": " ",
 }
+_MOST_OPACITY = 120  # of 255, under which black text stays legible
+_FAINTEST = 0.02
 _EXPONENT_FROM = 999  # about where three significant digits turn into 1e+03
 
 
@@ -34,11 +36,24 @@ class ReportTable:
     numbers: pd.DataFrame  # the same content unrounded, for CSV
     best: set[tuple[int, int]] = field(default_factory=set)  # row and column
     note: str = ""
+    # Only on the page:
+    shades: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column, a hex code with its opacity
+    model_columns: Sequence[int] = ()  # those that a model's name heads
+    keeps_order: bool = False
+
+    @property
+    def is_sortable(self) -> bool:
+        return len(self.rows) > 1 and not self.keeps_order
+
+    def shade(self, row: int, column: int, color: str, strength: float) -> None:
+        """`strength` runs from 0 to 1."""
+        if strength >= _FAINTEST:
+            self.shades[row, column] = f"{color}{round(_MOST_OPACITY * min(strength, 1)):02X}"
 
     @classmethod
     def of(cls, name: str, title: str, numbers: pd.DataFrame, label_columns: int = 1, note: str = "") -> Self:
         header = [str(column).replace("_", " ").capitalize() for column in numbers.columns]
-        rows = [[_cell(value) for value in row] for row in numbers.to_numpy(object)]
+        rows = [[cell_text(value) for value in row] for row in numbers.to_numpy(object)]
         return cls(name, title, header, rows, label_columns, numbers, note=note)
 
     def text(self) -> str:
@@ -63,7 +78,7 @@ class ReportTable:
         return tabulate(rows, header, table_format, colalign=alignments, disable_numparse=True)
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if not isinstance(value, float):

@@ -14,8 +14,8 @@ from smrf_cli.report.canvas import Canvas, Paragraph
 from smrf_cli.report.cards import Card, Range
 from smrf_cli.report.figure import Picture, file_stem
 from smrf_cli.report.size_picture import size_picture
+from smrf_cli.report.subjects import Fit, fits_of
 from smrf_cli.report.tree_layout import Box
-from smrf_cli.report.verdicts import example_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,20 +32,35 @@ MOST_LEAVES_SIDEWAYS = 128
 TREES_SHOWN = {"baseline": 0, "smrf_tree": 12}  # of a model, where not just the first
 
 
-def tree_pictures(runs: Sequence[Run], with_examples: bool = False) -> Iterator[Picture]:
-    for run in runs:
-        folder = "trees" if run.command == "train" else "fold_trees"
-        fitted_on = "all training data" if run.command == "train" else "the first split"
-        for name, model, record in run.models_to_show():
-            shown = TREES_SHOWN.get(record.settings["kind"], 1)
-            for title, root in islice(record.trees.items(), shown):
-                caption = ", ".join(filter(None, [name, model, title, f"fitted on {fitted_on}"]))
-                stem = f"{model} {title}" if title.startswith("label") else model
-                yield Picture(file_stem(folder, name, stem), caption, partial(draw_tree, root))
-            if with_examples and record.examples:
-                yield example_picture(run, folder, name, model, record)
-            if sizes := record.findings.get(FindingKind.SIZES):
-                yield size_picture(file_stem(folder, name, f"{model}.sizes"), f"{name}, {model}", sizes.frame())
+def tree_pictures(runs: Sequence[Run]) -> Iterator[Picture]:
+    for _, fit in fits_of(runs):
+        yield from trees_of(fit)
+        yield from size_pictures(fit)
+
+
+def _stem(fit: Fit, name: str) -> str:
+    return file_stem("trees" if fit.command == "train" else "fold_trees", fit.dataset, name)
+
+
+def trees_of(fit: Fit) -> Iterator[Picture]:
+    fitted_on = "all training data" if fit.fitted_on_all else "the first split"
+    for title, root in islice(fit.record.trees.items(), TREES_SHOWN.get(fit.record.settings["kind"], 1)):
+        caption = ", ".join(filter(None, [fit.model, title, f"fitted on {fitted_on}"]))
+        stem = f"{fit.model} {title}" if title.startswith("label") else fit.model
+        yield Picture(_stem(fit, stem), caption, partial(draw_tree, root))
+
+
+def size_pictures(fit: Fit) -> Iterator[Picture]:
+    if sizes := fit.record.findings.get(FindingKind.SIZES):
+        yield size_picture(_stem(fit, f"{fit.model}.sizes"), fit.model, sizes.frame(), fit.color)
+
+
+def example_pictures(fit: Fit) -> Iterator[Picture]:
+    if fit.record.examples:
+        from smrf_cli.report.scene_picture import draw_explanations  # it imports matplotlib
+
+        draw = partial(draw_explanations, fit.record.examples)
+        yield Picture(_stem(fit, f"{fit.model}.examples"), f"{fit.model}: some graphs, explained", draw)
 
 
 def draw_tree(root: Node) -> Figure:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from smrf_cli.evaluation.metrics import title_of
 from smrf_cli.experiment.results import DatasetRecord, Run
-from smrf_cli.report.figure import Picture, file_stem, panels, series_style
+from smrf_cli.report.figure import Picture, file_stem, panels
+from smrf_cli.report.palette import Palette
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +39,9 @@ def saturation_curves(runs: list[Run]) -> Iterator[Picture]:
     ]
     for metric, points in _curves(rows):
         title = f"Saturation: {title_of(metric)} by the number of trees"
-        yield Picture(f"saturation_{metric}", title, partial(_draw, points, "Trees", metric), points=points)
+        yield Picture(
+            f"saturation_{metric}", title, partial(_draw, points, "Trees", metric, Palette(runs)), points=points
+        )
 
 
 def grid_curves(runs: list[Run]) -> Iterator[Picture]:
@@ -51,7 +54,7 @@ def grid_curves(runs: list[Run]) -> Iterator[Picture]:
         for metric, points in _curves(rows):
             stem = file_stem(f"{metric}_by_{setting}")
             title = f"{title_of(metric)} by {setting}"
-            yield Picture(stem, title, partial(_draw, points, setting, metric), points=points)
+            yield Picture(stem, title, partial(_draw, points, setting, metric, Palette(runs)), points=points)
 
 
 def data_curves(runs: list[Run]) -> Iterator[Picture]:
@@ -68,7 +71,8 @@ def data_curves(runs: list[Run]) -> Iterator[Picture]:
             for metric, points in _curves([Point(*row) for row in means.to_numpy()]):
                 stem = file_stem("grids", source, f"{metric}_by_{key}")
                 title = f"{source}: {title_of(metric)} by {key}"
-                yield Picture(stem, title, partial(_draw_on_one_scale, points, key, metric), points=points)
+                draw = partial(_draw_on_one_scale, points, key, metric, Palette(runs))
+                yield Picture(stem, title, draw, points=points)
 
 
 def _data_points(dataset: DatasetRecord) -> Iterator[tuple[str, Point]]:
@@ -112,8 +116,8 @@ def _curves(rows: list[Point]) -> Iterator[tuple[str, pd.DataFrame]]:
         yield metric, points[["dataset", "model", "x", "y"]]
 
 
-def _draw_on_one_scale(points: pd.DataFrame, x_label: str, metric: str) -> Figure:
-    figure = _draw(points, x_label, metric)
+def _draw_on_one_scale(points: pd.DataFrame, x_label: str, metric: str, palette: Palette) -> Figure:
+    figure = _draw(points, x_label, metric, palette)
     ticks = sorted(points["x"].unique())
     lows, highs = zip(*(panel.get_ylim() for panel in figure.axes), strict=True)
     for panel in figure.axes:
@@ -125,14 +129,13 @@ def _draw_on_one_scale(points: pd.DataFrame, x_label: str, metric: str) -> Figur
     return figure
 
 
-def _draw(points: pd.DataFrame, x_label: str, metric: str) -> Figure:
-    models = list(points["model"].unique())
+def _draw(points: pd.DataFrame, x_label: str, metric: str, palette: Palette) -> Figure:
+    styles = palette.styles(points["model"].unique(), marked=True)
     lines = {}
     figure, axes = panels(points["dataset"].nunique(), 2.7, 2.2, most_columns=4)
     for panel, (dataset, rows) in zip(axes, points.groupby("dataset", sort=False), strict=True):
         for model, curve in rows.sort_values("x", kind="stable").groupby("model", sort=False):
-            style = series_style(models.index(model), marked=True)
-            (lines[model],) = panel.plot(curve["x"], curve["y"], **style)
+            (lines[model],) = panel.plot(curve["x"], curve["y"], **styles[model])
         panel.set(title=dataset, xlabel=x_label, ylabel=title_of(metric))
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=min(len(axes), 4))
     return figure

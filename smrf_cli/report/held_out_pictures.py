@@ -1,0 +1,105 @@
+"""Held-out predictions against the truth: observed against predicted, and calibration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.experiment.results import Calibration, ModelRecord, Scatter
+from smrf_cli.report.figure import Picture, file_stem, panels, shortened
+from smrf_cli.report.palette import Palette
+from smrf_cli.report.subjects import Subject
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_CALIBRATED = 5  # models in one picture
+LEAST_IN_A_BIN = 5  # predictions; the share of fewer is mostly chance
+MARGIN = 0.05  # of the values' range
+DOT_AREAS = (8, 70)  # square points, for the emptiest bin and the fullest
+DIAGONAL = {"color": "0.55", "linewidth": 0.8, "zorder": 0}
+
+
+def scatter_pictures(subject: Subject, model: str, record: ModelRecord) -> Iterator[Picture]:
+    if not record.scatters or not record.by_target:
+        return
+    r2 = record.by_target.frame().set_index("target")["r2"].dropna()
+    note = "Each dot is a held-out prediction, and a perfect one lies on the line."
+    if len(record.scatters) < len(r2):
+        note += f" These are {len(record.scatters)} of the {len(r2):,} targets, at even steps from best to worst."
+    if len(record.scatters[0].observed) < record.by_target.frame()["n"].max():
+        note += " The dots are a random sample, and R² is of all predictions."
+    draw = partial(_draw_scatters, record.scatters, r2, subject.palette.color(model))
+    stem = file_stem("observed", subject.name, model)
+    yield Picture(stem, f"{model}: observed against predicted", draw, note)
+
+
+def _draw_scatters(scatters: list[Scatter], r2: pd.Series, color: str) -> Figure:
+    columns = 3 if len(scatters) in (5, 6, 9) else 4
+    side = 2.5 if len(scatters) > 3 else 3.0
+    figure, axes = panels(len(scatters), side, side, columns)
+    for panel, scatter in zip(axes, scatters, strict=True):
+        is_crowded = len(scatter.observed) > 100
+        dots = {"s": 9, "alpha": 0.45} if is_crowded else {"s": 18, "alpha": 0.75}
+        panel.scatter(scatter.predicted, scatter.observed, color=color, linewidths=0, **dots)
+        values = np.array([scatter.predicted, scatter.observed])
+        limits = np.array([values.min(), values.max()]) + np.array([-MARGIN, MARGIN]) * np.ptp(values)
+        panel.plot(limits, limits, **DIAGONAL)
+        panel.set(xlim=limits, ylim=limits)
+        panel.set_title(f"{shortened(scatter.target)}\nR² = {r2[scatter.target]:.2f}", size=9)
+        panel.tick_params(labelsize=8)
+        panel.locator_params(nbins=4)
+        if scatter.is_date:
+            panel.xaxis_date()
+            panel.yaxis_date()
+            panel.tick_params(axis="x", labelrotation=90)
+    figure.supxlabel("Predicted", size=10)
+    figure.supylabel("Observed", size=10)
+    return figure
+
+
+def calibration_pictures(subject: Subject) -> Iterator[Picture]:
+    calibrated = [(model, record) for model, record in subject.contenders.items() if record.calibrations]
+    by_target: dict[str, dict[str, Calibration]] = {}
+    for model, record in calibrated[:MOST_CALIBRATED]:
+        for target, calibration in record.calibrations.items():
+            by_target.setdefault(target, {})[model] = calibration
+    if not by_target:
+        return
+    frames = [
+        pd.DataFrame({"target": target, "model": model, **calibration.model_dump()})
+        for target, by_model in by_target.items()
+        for model, calibration in by_model.items()
+    ]
+    note = (
+        "On the line, what is given a probability of 0.8 comes true 8 times in 10. Below it, the probabilities are "
+        f"too high. Larger dots hold more predictions, and bins of fewer than {LEAST_IN_A_BIN} are left out."
+    )
+    draw = partial(_draw_calibrations, by_target, subject.palette)
+    title = "Calibration: can the probabilities be taken at their word?"
+    yield Picture(file_stem("calibration", subject.name), title, draw, note, pd.concat(frames))
+
+
+def _draw_calibrations(by_target: dict[str, dict[str, Calibration]], palette: Palette) -> Figure:
+    side = 2.5 if len(by_target) > 3 else 3.0
+    figure, axes = panels(len(by_target), side, side, 3 if len(by_target) in (5, 6) else 4)
+    lines = {}
+    for panel, (target, by_model) in zip(axes, by_target.items(), strict=True):
+        panel.plot([0, 1], [0, 1], **DIAGONAL)
+        for model, style in palette.styles(by_model).items():
+            bins = pd.DataFrame(by_model[model].model_dump())
+            bins = bins[bins["counts"] >= LEAST_IN_A_BIN]
+            (lines[model],) = panel.plot(bins["predicted"], bins["observed"], **style)
+            fullness = np.sqrt(bins["counts"] / bins["counts"].max())
+            areas = np.interp(fullness, [0, 1], DOT_AREAS)
+            panel.scatter(bins["predicted"], bins["observed"], areas, style["color"], alpha=0.8, linewidths=0)
+        panel.set(xlim=(-MARGIN, 1 + MARGIN), ylim=(-MARGIN, 1 + MARGIN), xlabel="Predicted probability")
+        panel.set_title(shortened(target or "All targets together"), size=9)
+        panel.tick_params(labelsize=8)
+    figure.supylabel("Share that came true", size=9)
+    figure.legend(lines.values(), map(shortened, lines), loc="outside lower center", ncols=min(2 + len(axes), 5))
+    return figure

@@ -1,0 +1,55 @@
+"""Numbers, lists and metrics in plain words."""
+
+from collections.abc import Sequence
+
+from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS, title_of
+
+_MEANINGS = {
+    "auc": "the chance that a positive example scores above a negative one: 0.5 is guessing, and 1 is perfect",
+    "rrmse": "the typical error over each target's own spread: 0 is perfect, and about 1 is no better than the mean",
+    "relative_error": "the share of the targets' variance that is left unexplained: 0 is perfect",
+    "r2": "the share of a target's variance that is explained: 1 is perfect, and 0 is no better than the mean",
+    "distance": "how far a predicted series lies from the true one: 0 is perfect",
+    "accuracy": "the share of answers that are right",
+    "balanced_accuracy": "the share of right answers, with each class counting alike however rare: 1 is perfect",
+    "pooled_ap": "the precision of all labels' scores in one ranking, so common labels count most: 1 is perfect",
+    "pooled_auprc": "the area under one precision-recall curve of all labels, so common ones count most: 1 is perfect",
+    "average_auprc": "the area under a label's precision-recall curve, with each label counting alike: 1 is perfect",
+    "auprc": "the area under a label's precision-recall curve: 1 is perfect, and guessing gives the label's frequency",
+    "macro_f1": "the balance of precision and recall, with each label counting alike: 1 is perfect",
+}
+_TITLES = {"r2": "R²", "auprc": "AUPRC", "mae": "MAE", "f1": "F1"}
+
+
+def metric_name(metric: str) -> str:
+    """As it stands inside a sentence."""
+    title = _TITLES.get(metric) or title_of(metric).replace("_", " ")
+    is_word = title[1:2].islower() and metric != "brier"
+    return title[0].lower() + title[1:] if is_word else title
+
+
+def heading(metric: str) -> str:
+    name = metric_name(metric)
+    return name[0].upper() + name[1:]
+
+
+def meaning(metric: str) -> str:
+    if metric in _MEANINGS:
+        return f"{heading(metric)} is {_MEANINGS[metric]}."
+    return f"{'Higher' if DIRECTIONS.get(metric, 1) > 0 else 'Lower'} {metric_name(metric)} is better."
+
+
+def figure_of(metric: str, value: float) -> str:
+    return format(value, METRICS[metric].style if metric in METRICS else ".3f")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
