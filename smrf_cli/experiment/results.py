@@ -91,7 +91,7 @@ class ModelRecord(BaseModel):
 
     @property
     def is_baseline(self) -> bool:
-        return self.settings["kind"] == "baseline"
+        return self.settings.get("kind") == "baseline"
 
 
 class DatasetRecord(BaseModel):

@@ -21,6 +21,7 @@ from smrf_cli.experiment.plan import Trial, plan_evaluation, plan_training
 from smrf_cli.experiment.results import DatasetRecord, Finding, ModelRecord, Record, score_table
 from smrf_cli.experiment.results_folder import SCORE_FILES, finding_file, model_file, outdated_copy, predictions_file
 from smrf_cli.experiment.spec_file import SpecFile
+from smrf_cli.experiment.split_wording import splits_in_words
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
 from smrf_cli.files import OutputFolder
@@ -208,6 +209,8 @@ class Runner:
         by_target = []
         for trial, each in scored.items():
             dataset = self.record.datasets[trial.dataset]
+            source = self.file.spec.data[trial.dataset]
+            dataset.testing = splits_in_words(source, self.datasets[trial.dataset], trial.splits)
             each.record.fold_scores = each.fold_scores(dataset.metric)
             each.record.by_target = each.by_target
             if trial.is_yardstick:

@@ -52,7 +52,7 @@ def finding_items(fit: Fit, kinds: Iterable[str]) -> Iterator[ReportTable | Pict
         if kind == FindingKind.RANKING:
             yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED), fit.color), points=table)
         elif kind == FindingKind.RULES_IN_BRIEF:
-            rules = ReportTable.of(stem, f"{fit.model}: the rules", table, len(table.columns), HOW_TO_READ_RULES)
+            rules = ReportTable.of(stem, f"The terms of {fit.model}", table, len(table.columns), HOW_TO_READ_RULES)
             yield replace(rules, keeps_order=True)
         elif kind == FindingKind.SIZES:
             continue  # it is drawn beside its tree

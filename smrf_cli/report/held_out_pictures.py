@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ MOST_CALIBRATED = 5  # models in one picture
 LEAST_IN_A_BIN = 5  # predictions; the share of fewer is mostly chance
 MARGIN = 0.05  # of the values' range
 DOT_AREAS = (8, 70)  # square points, for the emptiest bin and the fullest
-DIAGONAL = {"color": "0.55", "linewidth": 0.8, "zorder": 0}
+DIAGONAL: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "zorder": 0}
 
 
 def scatter_pictures(subject: Subject, model: str, record: ModelRecord) -> Iterator[Picture]:
@@ -44,7 +44,7 @@ def _draw_scatters(scatters: list[Scatter], r2: pd.Series, color: str) -> Figure
     figure, axes = panels(len(scatters), side, side, columns)
     for panel, scatter in zip(axes, scatters, strict=True):
         is_crowded = len(scatter.observed) > 100
-        dots = {"s": 9, "alpha": 0.45} if is_crowded else {"s": 18, "alpha": 0.75}
+        dots: dict[str, Any] = {"s": 9, "alpha": 0.45} if is_crowded else {"s": 18, "alpha": 0.75}
         panel.scatter(scatter.predicted, scatter.observed, color=color, linewidths=0, **dots)
         values = np.array([scatter.predicted, scatter.observed])
         limits = np.array([values.min(), values.max()]) + np.array([-MARGIN, MARGIN]) * np.ptp(values)

@@ -102,8 +102,8 @@ def _concepts(fit: Fit, folds: Fit | None) -> Iterator[Statement]:
         if len(commonest) == len(final) and commonest[place].recurrence and not verdict.recurrence:
             usual = commonest[place]
             outcome, _, _ = usual.recurrence.partition(". ")  # the rest is about figures that are not shown
-            wording = f": {usual.sentence}" if usual.found and usual.sentence != verdict.sentence else "."
-            details.append(f"In cross-validation, {outcome[0].lower()}{outcome[1:]}{wording}")
+            wording = f", as: {usual.sentence}" if usual.found and usual.sentence != verdict.sentence else "."
+            details.append(outcome + wording)
         if fit.record.settings["kind"] == "smrf_forest":
             details.insert(0, f"The forest is too large to read. This is {title or 'its best single tree'}.")
         yield Statement(verdict.sentence, details, fit.model, verdict.swatches)
@@ -141,7 +141,7 @@ def _of_forest(fit: Fit) -> Statement:
 
 def _relying(fit: Fit) -> str:
     shares = fit.record.reliance
-    named = [f"{name} ({percent(share)})" for name, share in islice(shares.items(), MOST_NAMED)]
+    named = list(islice(shares, MOST_NAMED))
     if len(shares) < 2:
         return "".join(f", and relies on {name} alone" for name in shares)
     return f", and relies {'most ' if len(shares) > MOST_NAMED else ''}on {listed(named)}"
@@ -158,5 +158,6 @@ def _reliance_picture(fit: Fit) -> Picture:
 def _draw_reliance(shares: pd.Series, color: str) -> Figure:
     figure, panel = named_bars(shares, color, list(map(percent, shares)))
     panel.set_xlabel("Share of the variance reduction")
-    panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    panel.set_xticks([])
+    panel.spines["bottom"].set_visible(False)
     return figure

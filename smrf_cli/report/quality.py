@@ -133,7 +133,7 @@ def _statement(subject: Subject, lead: Lead) -> Statement:
     if lead.is_clear and DIRECTIONS[metric] < 0:
         details.append(f"That is an error {percent(lead.gain)} lower.")
     if (folds := len(subject.contenders[lead.model].fold_scores)) > 1 and lead.wins + lead.losses:
-        details.append(f"It is ahead of the baseline in {lead.wins} of {folds} folds, and behind in {lead.losses}.")
+        details.append(f"It is ahead of the baseline in {lead.wins} of {folds} splits.")
     return Statement(sentence, details, lead.model, is_warning=not lead.is_clear)
 
 

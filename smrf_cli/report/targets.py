@@ -25,7 +25,7 @@ GOOD = 0.5  # a round figure, which sentences name
 class TargetKind(NamedTuple):
     noun: str
     metric: str  # that the models are set side by side in; higher is better, and 1 is perfect
-    count: str  # the column that says how much data there is
+    support: str  # the column that says how much data there is
     extras: tuple[str, ...]  # shown of the best model
 
 
@@ -107,7 +107,7 @@ def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame], 
     best, leading = next(iter(tables.items()))
     extras = [name for name in kind.extras if name in leading and leading[name].notna().any()]
     scores = pd.DataFrame({model: table[kind.metric] for model, table in tables.items()}, dtype=float)
-    counts = leading[kind.count].astype(int)
+    counts = leading[kind.support].astype(int)
     numbers = pd.concat(
         [counts, scores.add_prefix(f"{kind.metric} of "), leading[extras].astype(float).add_suffix(f" of {best}")],
         axis=1,

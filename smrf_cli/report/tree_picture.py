@@ -45,9 +45,10 @@ def _stem(fit: Fit, name: str) -> str:
 def trees_of(fit: Fit) -> Iterator[Picture]:
     fitted_on = "all training data" if fit.fitted_on_all else "the first split"
     for title, root in islice(fit.record.trees.items(), TREES_SHOWN.get(fit.record.settings["kind"], 1)):
-        caption = ", ".join(filter(None, [fit.model, title, f"fitted on {fitted_on}"]))
+        note = "; ".join(filter(None, [f"Fitted on {fitted_on}", title])) + "."
+        caption = f"{fit.model}: the tree" + (f" for {title}" if title.startswith("label") else "")
         stem = f"{fit.model} {title}" if title.startswith("label") else fit.model
-        yield Picture(_stem(fit, stem), caption, partial(draw_tree, root))
+        yield Picture(_stem(fit, stem), caption, partial(draw_tree, root), note)
 
 
 def size_pictures(fit: Fit) -> Iterator[Picture]:
@@ -60,7 +61,9 @@ def example_pictures(fit: Fit) -> Iterator[Picture]:
         from smrf_cli.report.scene_picture import draw_explanations  # it imports matplotlib
 
         draw = partial(draw_explanations, fit.record.examples)
-        yield Picture(_stem(fit, f"{fit.model}.examples"), f"{fit.model}: some graphs, explained", draw)
+        is_final = fit.command == "train" or fit.record.final_verdicts
+        source = "training graphs" if is_final else "test graphs of the first split"
+        yield Picture(_stem(fit, f"{fit.model}.examples"), f"{fit.model}: some {source}, explained", draw)
 
 
 def draw_tree(root: Node) -> Figure:

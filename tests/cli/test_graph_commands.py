@@ -116,7 +116,8 @@ def test_a_concept_is_said_in_cv_and_the_report_and_its_errors_are_explained(tmp
     assert sentence in run("train", "far.yaml")
     run("report", "results/far")
     page = Path("results/far/report.html").read_text("utf-8")
-    assert page.count(sentence) == 2
+    assert f"<strong>{sentence}" in page
+    assert "The same concept came back in 3 of 3 folds" in page
     assert "background: #D62728" in page
     assert "some training graphs, explained" in page
     run("generate", "far.yaml")

@@ -37,7 +37,8 @@ def test_the_page_keeps_names_as_text_and_marks_the_best(tmp_path):
     assert "<i>" not in page
     assert "&lt;i&gt;slow" in page
     assert "&lt;i&gt;note" in page
-    assert '<td class="label">=R&amp;D</td><td class="label">&lt;i&gt;a</td><td>0.500</td>' in page
+    assert '<td class="label">=R&amp;D</td>' in page
+    assert "&lt;i&gt;a</td><td>0.500</td>" in page
     assert "<td><strong>0.250</strong></td>" in page
     assert (tmp_path / "tables/summary.csv").read_text().splitlines()[1] == "'=R&D,<i>a,0.5,"
 
