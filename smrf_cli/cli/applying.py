@@ -17,9 +17,9 @@ from smrf_cli.cli.options import (
     model_options,
     thread_count,
 )
-from smrf_cli.csv_output import write_csv
 from smrf_cli.errors import Doubt, InputError
 from smrf_cli.files import OutputFolder, atomic_write
+from smrf_cli.row_files import write_rows
 
 if TYPE_CHECKING:
     import numpy as np
@@ -149,8 +149,7 @@ def _graph_model(path: Path) -> "GraphModel":
 
 
 def _write_rows(rows: "pd.DataFrame", out: Path) -> None:
-    with atomic_write(out) as file:
-        write_csv(rows, file)
+    write_rows(rows, out)
     click.echo(f"{len(rows):,} predictions are in {out}", err=not out.is_file())
 
 

@@ -26,6 +26,7 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel, prediction_frame
 from smrf_cli.models.graphs.schema import infer_schema
 from smrf_cli.models.graphs.tracks import Tracks
+from smrf_cli.models.predictions import beside, level_columns
 from smrf_cli.models.registry import settings_type
 
 AREAS = {"auc": auc, "average_precision": average_precision}
@@ -188,4 +189,5 @@ class LabelledGraphDataset(GraphDataset):
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
         frame = prediction_frame(predicted.scores, self.classes, self.data.positive)
         frame.insert(0, "label", self.labels[predicted.rows])
+        frame = beside(frame, level_columns(self.data.options.label, self.classes, predicted.scores))
         return self._identified(frame, predicted.rows, fold=folds)

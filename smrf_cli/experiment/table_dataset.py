@@ -10,12 +10,13 @@ import pandas as pd
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
-from smrf_cli.data.names import unused_name
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
+from smrf_cli.experiment.dataset import frame_content
 from smrf_cli.experiment.target_dataset import TargetDataset, by_kind, matrix_content, target_content
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
+from smrf_cli.models.predictions import with_ids
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.leaf_tables import untransformed_means
 from smrf_cli.models.tables.model import TableModel
@@ -91,7 +92,7 @@ class TableDataset(TargetDataset):
         if not isinstance(model, TableModel) or not model.has_clusters:
             return {}
         leaves = model.leaf_columns(self.inputs(rows), ())
-        tables = {FindingKind.MEMBERS: self._identified(leaves.copy(), rows)}
+        tables = {FindingKind.MEMBERS: self._identified(leaves, rows)}
         kept = model.settings.labelled_rows
         seen = self.with_few_labels(rows, kept, model.seed) if kept else self
         if (as_read := seen.table.untransformed) is not None and "leaf" in leaves:
@@ -101,19 +102,14 @@ class TableDataset(TargetDataset):
         return tables
 
     def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
-        """With the rows' keys, any other columns and the rows' numbers in front."""
-        table = self.table
-        leading = {**others, "row": table.rows[rows]}
-        if table.keys is not None:
-            frame.insert(0, table.features.reading.key_heading(frame.columns), table.keys[rows])
-        for place, (name, values) in enumerate(leading.items(), int(table.keys is not None)):
-            frame.insert(place, unused_name(name, frame.columns), values)
-        return frame
+        """With the rows' ids, any other columns and the rows' numbers in front."""
+        leading = pd.DataFrame({**others, "row": self.table.rows[rows]})
+        return with_ids(with_ids(frame, leading), self.table.ids.iloc[rows])
 
     def _content(self) -> Any:
         features = self.table.features
         roles = [target_content(each) for each in (self.table.targets, self.table.clustered) if each is not None]
-        keys = None if self.table.keys is None else self.table.keys.tolist()
+        ids = frame_content(self.table.ids.reset_index(allow_duplicates=True))
         # How the file is laid out changes no result.
         reading = replace(features.reading, file=features.reading.file.only("decimal", "date_order", "missing"))
         described = repr(
@@ -126,7 +122,6 @@ class TableDataset(TargetDataset):
                 self.distance,
                 self.ties_predicted,
                 self.planted,
-                keys,
             )
         )
-        return matrix_content(features.values), *roles, self.table.weights, self.table.rows, described
+        return matrix_content(features.values), *roles, self.table.weights, self.table.rows, ids, described

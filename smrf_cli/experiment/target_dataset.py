@@ -14,6 +14,7 @@ from smrf_cli.errors import abridge
 from smrf_cli.evaluation.precision_recall import RECALLS
 from smrf_cli.evaluation.tables import table_metrics, with_ties_predicted
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
+from smrf_cli.models.predictions import beside, score_frame, truth_frame
 
 
 @dataclass(kw_only=True)
@@ -77,7 +78,9 @@ class TargetDataset(Dataset):
         return list(self.assess([Predicted(row, np.zeros((1, len(targets.schema.owners))))]).metrics)
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
-        return self._identified(self.targets.schema.frame(predicted.scores), predicted.rows, fold=folds)
+        truth = self.targets.take(predicted.rows)
+        frame = beside(score_frame(truth.schema, predicted.scores), truth_frame(truth))
+        return self._identified(frame, predicted.rows, fold=folds)
 
 
 def target_content(targets: Targets) -> Any:

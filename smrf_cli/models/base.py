@@ -12,6 +12,7 @@ from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import FindingKind, Node, Verdict
+from smrf_cli.models.predictions import PLAIN, PredictionOptions
 from smrf_cli.models.settings import ModelSettings
 from smrf_cli.models.storage.fields import Stored
 
@@ -62,7 +63,9 @@ class Model(Stored):
         return {}
 
     @abstractmethod
-    def predict_file(self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1) -> pd.DataFrame:
+    def predict_file(
+        self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
+    ) -> pd.DataFrame:
         """What `smrf predict` writes for a data file."""
 
     @abstractmethod

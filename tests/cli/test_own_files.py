@@ -36,7 +36,8 @@ def test_one_prediction_for_each_row_with_its_key_first(smrf):
     Path("new.csv").write_text("a,site\n0.1,007\n,\n0.9,=x\n0.1,d\n,\n")
     smrf("predict", MODEL, "new.csv", "--out", "out.csv")
     lines = Path("out.csv").read_text().splitlines()
-    assert (lines[:2], len(lines), lines[3:]) == (["site,y,leaf", "007,'-ve,1"], 5, ["'=x,'+ve,2", "d,'-ve,1"])
+    assert (lines[0], len(lines)) == ("site,y,y=+ve,y=-ve,leaf", 5)
+    assert [line.split(",")[:2] for line in (lines[1], *lines[3:])] == [["007", "'-ve"], ["'=x", "'+ve"], ["d", "'-ve"]]
     assert read_table("out.csv", targets="y", types={"site": "nominal"})[1].schema.levels == {"y": ["+ve", "-ve"]}
 
 
@@ -45,7 +46,7 @@ def test_held_out_predictions_have_unique_headers_and_the_files_row_numbers(smrf
     rows.reindex([0, -1, *range(1, 9)]).to_csv("t.csv", index=False)
     smrf("cv", spec(path="t.csv", targets=["row", "fold"], key="site"))
     predicted = pd.read_csv("results/s/predictions/d/m.csv")
-    assert list(predicted) == ["site", "fold_", "row_", "row", "fold"]
+    assert list(predicted) == ["site", "fold_", "row_", "row", "fold", "row_true", "fold_true"]
     assert predicted.row_.tolist() == [1, *range(3, 11)]
 
 

@@ -40,7 +40,7 @@ def test_all_five_commands(smrf, task):
     features.iloc[::-1, ::-1].to_csv("new.csv", index=False)
     smrf("predict", "results/spec/models/own/forest.smrf", "new.csv", "--out", "out.csv")
     expected = model.targets_.frame(model.scores(features))[::-1].reset_index(drop=True)
-    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, check_dtype=False)
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv")[expected.columns], expected, check_dtype=False)
 
 
 def test_headline_figures_pool_the_folds(smrf):

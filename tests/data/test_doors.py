@@ -115,7 +115,7 @@ def test_every_door(seed, tmp_path, smrf):
         assert_same_table(X, expected)
         pd.testing.assert_frame_equal(PCTForest(8, random_state=0).fit(X, y).predict(features), predicted)
         smrf("predict", "model.smrf", name, "--out", "out.csv")
-        pd.testing.assert_frame_equal(pd.read_csv("out.csv"), predicted, check_dtype=False)
+        pd.testing.assert_frame_equal(pd.read_csv("out.csv")[TARGETS], predicted, check_dtype=False)
 
     for other in (polars.read_parquet("table.parquet"), pd.read_parquet("table.parquet"), frame.convert_dtypes()):
         X, y = other[list(features)], other[TARGETS]

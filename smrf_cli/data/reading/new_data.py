@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from smrf_cli.data.containers.hierarchy import Hierarchy
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.opening import open_for_model, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
-from smrf_cli.data.names import is_unnamed, unused_name
 from smrf_cli.data.options import FileOptions, NewDataOptions
 from smrf_cli.data.reading import hierarchies
+from smrf_cli.data.reading.ids import read_ids
 from smrf_cli.data.reading.joins import join_columns
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.errors import InputError
@@ -22,7 +23,7 @@ from smrf_cli.errors import InputError
 
 class NewRows(NamedTuple):
     features: Table
-    keys: np.ndarray | None
+    ids: pd.DataFrame  # the key and the other ids, as far as the file has them
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Reading:
     file: FileOptions = field(default_factory=lambda: FileOptions.model_validate({}))
     key: str | None = None
     joined: list[str] = field(default_factory=list)  # the columns that came from other files
+    ids: list[str] = field(default_factory=list)  # the columns, besides the key, that predictions repeat
 
     def class_features(self, sheet: Sheet) -> Table:
         assert self.hierarchy and self.class_column
@@ -49,9 +51,9 @@ class Reading:
         names = self._class_feature_names()
         return Table(values, names, {name: ["no", "yes"] for name in names})
 
-    def key_heading(self, taken: Collection[str]) -> str:
-        """In the files that we write. Row names, as R and pandas save them, come without one."""
-        return unused_name("key" if is_unnamed(str(self.key)) else str(self.key), taken)
+    @property
+    def key_and_ids(self) -> list[str]:
+        return [self.key, *self.ids] if self.key else self.ids
 
     def _class_feature_names(self) -> list[str]:
         return [f"{self.class_column} {each}" for each in self.hierarchy.names] if self.hierarchy else []
@@ -74,8 +76,7 @@ class Reading:
         features = typed_like(sheet, plain, used)
         if derived:
             features = features.beside(self.class_features(sheet)).select(known.names)
-        key = sheet.find(self.key) if self.key else None
-        return NewRows(features, sheet.text(key) if key else None)
+        return NewRows(features, read_ids([sheet], self.key_and_ids))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
@@ -15,13 +16,14 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.names import is_unnamed
 from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
+from smrf_cli.data.reading.ids import can_name_rows, read_ids
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.data.reading.parts import Parts
 from smrf_cli.data.reading.placing import read_placing
 from smrf_cli.data.reading.targets import TargetReader
 from smrf_cli.data.reading.transforms import in_step_with, transformed
 from smrf_cli.data.typing.columns import ColumnType
-from smrf_cli.data.typing.identifiers import warn_of_left_out
+from smrf_cli.data.typing.identifiers import is_named_id, warn_of_left_out
 from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError, abridge
 
@@ -34,6 +36,7 @@ class LabelledTable:
     weights: np.ndarray | None
     rows: np.ndarray  # each row's number below the header, from 1, counting on through the files
     keys: np.ndarray | None
+    ids: pd.DataFrame  # the key and the other columns that name the rows
     left_out: list[str]  # as ids
     unscored: list[str]
     release: str  # of an ontology
@@ -78,6 +81,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     offered = [name for name in chosen or parts.first.names if name not in taken and name not in unpicked]
     features = _features(parts, offered)
     left_out = [name for name in offered if name not in features.positions]
+    reading = replace(reading, ids=_id_names(parts, left_out))
     if targets is not None and not (is_hierarchy or targets.schema.series):
         left_out += [name for name in reader.names if name not in targets.schema.columns]
     joined = [name for name in parts.joined_columns if name in features.positions]
@@ -114,6 +118,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         weights=_weights(parts),
         rows=_row_numbers(parts.sheets),
         keys=parts.keys(parts.key) if parts.key else None,
+        ids=read_ids(parts.sheets, reading.key_and_ids),
         left_out=left_out,
         unscored=reader.unscored(targets.schema.hierarchy) if targets.schema.hierarchy else [],
         release=classes.vocabulary.release if classes and targets.schema.hierarchy else "",
@@ -126,6 +131,13 @@ def _features(parts: Parts, offered: list[str]) -> Table:
     unusable = set(parts.first.of_kind("string", "timeseries", "hierarchical", "relational")) - parts.types.keys()
     explicit = {*parts.types, *parts.options.features}
     return parts.table([name for name in offered if name not in unusable], kept=explicit)
+
+
+def _id_names(parts: Parts, left_out: list[str]) -> list[str]:
+    """Besides the key: what was left out as an id or as text, the group, and ignored columns named like ids."""
+    sheet = parts.first
+    names = {*left_out, sheet.find(parts.options.group or ""), *filter(is_named_id, parts.ignored())} - {parts.key}
+    return [name for name in sheet.names if name in names and can_name_rows(sheet, name)]
 
 
 def refuse_extra_columns(names: list[str], sheet: Sheet, first: Sheet) -> None:

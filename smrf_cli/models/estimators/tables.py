@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array
 
@@ -21,6 +22,7 @@ from smrf_cli.models.estimators import inputs
 from smrf_cli.models.estimators.base import Estimator
 from smrf_cli.models.estimators.inputs import target_names
 from smrf_cli.models.estimators.scoring import mean_score, subset_accuracy
+from smrf_cli.models.predictions import probability_frame
 from smrf_cli.models.storage.model_file import SavedEstimator
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import TableModel
@@ -126,6 +128,17 @@ class TableEstimator(Estimator):
 
     def _predictions(self, scores: np.ndarray) -> Any:
         return self.model_.targets.frame(scores)
+
+    def _may_have_classes(self) -> bool:
+        if isinstance(self, RegressorMixin):
+            return False
+        return "model_" not in vars(self) or set(self.model_.targets.kinds) != {"numeric"}
+
+    @available_if(_may_have_classes)
+    def predict_proba(self, X: Any) -> Any:
+        """A DataFrame with each label's score, and each level's probability as `TARGET=LEVEL`."""
+        scores = self.scores(X)
+        return probability_frame(self.model_.targets, scores)
 
     def apply(self, X: Any) -> np.ndarray:
         """The number of each row's leaf in each of `trees_`: (rows, trees)."""

@@ -34,6 +34,7 @@ from smrf_cli.models.graphs.encoding import column_type, decode, encode
 from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, infer_schema, with_scene_attributes
 from smrf_cli.models.graphs.storage import export_learned, restore_learned
 from smrf_cli.models.graphs.tracks import Tracks
+from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, level_columns
 from smrf_cli.models.settings import GraphSettings
 from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by
 
@@ -155,7 +156,8 @@ class GraphModel(Model):
             found = witnesses(scenes, concept)
             rows, variables = np.nonzero((found != NO_OBJECT) & (explaining == index)[:, None])
             named[rows, variables] = [tracks.names[each] for each in found[rows, variables]]
-        return frame.assign(**{f"object_{letter}": column for letter, column in zip(VARIABLES, named.T, strict=False)})
+        objects = {f"object_{letter}": column for letter, column in zip(VARIABLES, named.T, strict=False)}
+        return beside(frame.assign(**objects), level_columns(self.reading.label, self.classes, probabilities))
 
     def locate(self, graphs: Graphs) -> pd.DataFrame:
         """For graphs that lack one object of the concept: which variable it is, and the values that it should have.
@@ -218,7 +220,9 @@ class GraphModel(Model):
         )
         return np.flatnonzero(given != true)
 
-    def predict_file(self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1) -> pd.DataFrame:
+    def predict_file(
+        self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
+    ) -> pd.DataFrame:
         reader = self.open(path, edges, given)
         return reader.identified(self.explain(self.read(reader), jobs).drop(columns="graph"))
 

@@ -14,7 +14,7 @@ from smrf_cli.data.containers.table import Refinement, Table
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.options import NewDataOptions
-from smrf_cli.data.reading.new_data import Reading, ReadTable
+from smrf_cli.data.reading.new_data import NewRows, Reading, ReadTable
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS
 from smrf_cli.engine.pct.ranks import Matrix, rank_features
 from smrf_cli.engine.pct.supervision.growing import AllRows
@@ -22,6 +22,7 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.predictions import PLAIN, PredictionOptions, score_frame, with_ids
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.deferred import Deferred
 from smrf_cli.models.storage.fields import FloatMatrix, Stored, require, stored_as
@@ -179,19 +180,38 @@ class TableModel(Model):
             self.targets.hierarchy.cap(scores)
         return scores
 
-    def predict_file(self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1) -> pd.DataFrame:
+    def predict_file(
+        self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
+    ) -> pd.DataFrame:
+        self.check_options(options)
+        rows = self.read_new(path, edges, given)
+        return self.prediction_frame(rows.features, options, jobs, rows.ids)
+
+    def read_new(self, path: Path, edges: Path | None, given: NewDataOptions) -> NewRows:
         if edges:
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
-        features, keys = self.reading.read(path, given, self.features, self.used_features)
+        return self.reading.read(path, given, self.features, self.used_features)
+
+    def check_options(self, options: PredictionOptions) -> None:
+        """Refuse what the model cannot give, and say what a reader must know. Once for a file, before its rows."""
         if transform := self.targets.transform:
             warnings.warn(
                 f"The predictions are on the scale of `transform: {transform}`, as training was.", stacklevel=2
             )
-        frame = self.targets.frame(self.scores(features, jobs=jobs))
-        if keys is not None:
-            frame.insert(0, self.reading.key_heading(frame.columns), keys)
+
+    def prediction_frame(
+        self,
+        examples: Table | Matrix,
+        options: PredictionOptions = PLAIN,
+        jobs: int = 1,
+        ids: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """What `smrf predict` writes for these rows, which may be any part of a file."""
+        scores = self.scores(examples, jobs=jobs)
+        frame = score_frame(self.targets, scores)
+        frame = with_ids(frame, ids)
         if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
-            frame = pd.concat([frame, self.leaf_columns(features, frame.columns)], axis=1)
+            frame = pd.concat([frame, self.leaf_columns(examples, frame.columns)], axis=1)
         return frame
 
     def leaf_columns(self, examples: Table | Matrix, taken: Iterable[str]) -> pd.DataFrame:

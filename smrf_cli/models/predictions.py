@@ -1,0 +1,78 @@
+"""The columns of a file of predictions. Their names depend on no row, so a file can be made in parts."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from smrf_cli.data.containers.targets import Targets, TargetSchema
+from smrf_cli.data.names import is_unnamed, unused_name
+
+
+@dataclass(frozen=True)
+class PredictionOptions:
+    """What is asked for beyond the scores."""
+
+    decide: bool = False
+    interval: float | None = None  # the share of true values that it should cover
+
+
+PLAIN = PredictionOptions()
+
+
+def beside(frame: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
+    """With more columns at the end. Those whose names are taken get underscores."""
+    if more.columns.empty:
+        return frame
+    return pd.concat([frame, more.set_axis(_unused_names(more.columns, frame.columns), axis=1)], axis=1)
+
+
+def with_ids(frame: pd.DataFrame, ids: pd.DataFrame | None) -> pd.DataFrame:
+    """With the rows' ids in front. Row names, as R and pandas save them, come without a heading."""
+    if ids is None or ids.columns.empty:
+        return frame
+    headings = _unused_names(("key" if is_unnamed(name) else name for name in ids.columns), frame.columns)
+    return pd.concat([ids.set_axis(headings, axis=1).reset_index(drop=True), frame], axis=1)
+
+
+def _unused_names(names: Iterable[str], taken: Collection[str]) -> list[str]:
+    used = set(taken)
+    unused = []
+    for name in names:
+        unused.append(unused_name(name, used))
+        used.add(unused[-1])
+    return unused
+
+
+def level_columns(target: str, levels: Iterable[object], probabilities: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(probabilities, columns=[f"{target}={level}" for level in levels])
+
+
+def probability_frame(schema: TargetSchema, scores: np.ndarray) -> pd.DataFrame:
+    """Each label's score, and each level's probability."""
+    labels = schema.of_kind("label")
+    frame = pd.DataFrame(scores[:, [schema.columns[name].start for name in labels]], columns=labels)
+    return beside(frame, _levels(schema, scores))
+
+
+def score_frame(schema: TargetSchema, scores: np.ndarray) -> pd.DataFrame:
+    """One column a target, and then each level's probability."""
+    return beside(schema.frame(scores), _levels(schema, scores))
+
+
+def _levels(schema: TargetSchema, scores: np.ndarray) -> pd.DataFrame:
+    parts = [level_columns(name, levels, scores[:, schema.columns[name]]) for name, levels in schema.levels.items()]
+    return pd.concat(parts, axis=1) if parts else pd.DataFrame()
+
+
+def truth_frame(targets: Targets) -> pd.DataFrame:
+    """`TARGET_true` for each target, spelt as its predictions are, and empty where it is not known."""
+    schema = targets.schema
+    if set(schema.kinds) == {"label"} and not (targets.unknown.nnz or targets.unclassed.any()):
+        return pd.DataFrame(targets.classes.astype(np.int8).toarray(), columns=schema.names).add_suffix("_true")
+    truth = targets.dense()
+    frame = schema.frame(truth)
+    for name in schema.levels:
+        frame[name] = frame[name].astype(object).mask(np.isnan(truth[:, schema.columns[name].start]))
+    return frame.add_suffix("_true")
