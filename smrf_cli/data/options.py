@@ -31,6 +31,7 @@ def _check_coordinates(given: list[str]) -> list[str]:
     return given
 
 
+Coordinates = Annotated[Names, AfterValidator(_check_coordinates)]
 Transform = Literal["hellinger", "log1p"]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | Path) else value)]
 
@@ -120,7 +121,7 @@ class SharedOptions(FileOptions):
     order: str | None = Field(
         None, description="A column of dates, times or numbers. Folds test only on examples later than they train on."
     )
-    coordinates: Annotated[Names, AfterValidator(_check_coordinates)] = Field(
+    coordinates: Coordinates = Field(
         [], description="Two columns, such as `[x, y]` or `[lon, lat]`. Folds are blocks in space."
     )
     fold: str | None = Field(None, description="A column that gives each example's fold.")
@@ -199,4 +200,5 @@ class NewDataOptions(FileOptions):
     """What `--set` may say of the file that a model is applied to."""
 
     join: Annotated[list[Joined], AsList] = Field([], description="Tables: files of more columns.")
+    coordinates: Coordinates = Field([], description="Tables: the two columns of places, if they have other names.")
     smiles: str | None = Field(None, description="Graphs: the column of SMILES, if it has another name.")

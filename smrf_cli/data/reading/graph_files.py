@@ -82,8 +82,9 @@ def check_ignored(readers: Sequence[GraphReader]) -> None:
 
 def open_new_graphs(path: Path, edges: Path | None, trained: GraphOptions, given: NewDataOptions) -> GraphReader:
     """New data for a model, to be read as its training data was."""
-    if given.join:
-        raise InputError("`join` is for tables, but this model reads graphs. Leave it out.")
+    if given.join or given.coordinates:
+        key = "join" if given.join else "coordinates"
+        raise InputError(f"`{key}` is for tables, but this model reads graphs. Leave it out.")
     if given.smiles or trained.smiles or is_sdf(path):
         _refuse_edges(edges)
         return _open_new_molecules(path, trained, given)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 import pyarrow as pa
 
+from smrf_cli.data.containers.table import Table
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.typing.cells import is_nested, matching
 
@@ -28,6 +29,10 @@ def read_ids(sheets: Sequence[Sheet], names: Iterable[str]) -> pd.DataFrame:
             else:
                 columns[name] = cells.to_pandas()
     return pd.DataFrame(columns, pd.RangeIndex(sum(map(len, sheets))))
+
+
+def with_places(ids: pd.DataFrame, coordinates: Table) -> pd.DataFrame:
+    return ids.assign(**{name: coordinates.column(name) for name in coordinates.names})
 
 
 def _as_text(sheet: Sheet, name: str) -> pa.Array:

@@ -15,7 +15,7 @@ from smrf_cli.data.formats.opening import open_for_model, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions, NewDataOptions
 from smrf_cli.data.reading import hierarchies
-from smrf_cli.data.reading.ids import read_ids
+from smrf_cli.data.reading.ids import read_ids, with_places
 from smrf_cli.data.reading.joins import join_columns
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.errors import InputError
@@ -38,6 +38,7 @@ class Reading:
     key: str | None = None
     joined: list[str] = field(default_factory=list)  # the columns that came from other files
     ids: list[str] = field(default_factory=list)  # the columns, besides the key, that predictions repeat
+    coordinates: list[str] = field(default_factory=list)  # which they repeat as numbers
 
     def class_features(self, sheet: Sheet) -> Table:
         assert self.hierarchy and self.class_column
@@ -76,7 +77,9 @@ class Reading:
         features = typed_like(sheet, plain, used)
         if derived:
             features = features.beside(self.class_features(sheet)).select(known.names)
-        return NewRows(features, read_ids([sheet], self.key_and_ids))
+        coordinates = [name for name in self.coordinates if sheet.find(name)]
+        places = sheet.table(dict.fromkeys(given.coordinates or coordinates, ColumnType("numeric")))
+        return NewRows(features, with_places(read_ids([sheet], self.key_and_ids), places))
 
 
 @dataclass(frozen=True, eq=False)

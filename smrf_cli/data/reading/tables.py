@@ -16,7 +16,7 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.names import is_unnamed
 from smrf_cli.data.options import ColumnOptions
 from smrf_cli.data.reading.clustering import in_place_of_targets, read_clustered
-from smrf_cli.data.reading.ids import can_name_rows, read_ids
+from smrf_cli.data.reading.ids import can_name_rows, read_ids, with_places
 from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.data.reading.parts import Parts
 from smrf_cli.data.reading.placing import read_placing
@@ -81,7 +81,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
     offered = [name for name in chosen or parts.first.names if name not in taken and name not in unpicked]
     features = _features(parts, offered)
     left_out = [name for name in offered if name not in features.positions]
-    reading = replace(reading, ids=_id_names(parts, left_out))
+    reading = replace(reading, ids=_id_names(parts, left_out), coordinates=parts.coordinate_columns())
     if targets is not None and not (is_hierarchy or targets.schema.series):
         left_out += [name for name in reader.names if name not in targets.schema.columns]
     joined = [name for name in parts.joined_columns if name in features.positions]
@@ -118,7 +118,7 @@ def read_parts(parts: Parts, training_files: int = 1) -> LabelledTable:
         weights=_weights(parts),
         rows=_row_numbers(parts.sheets),
         keys=parts.keys(parts.key) if parts.key else None,
-        ids=read_ids(parts.sheets, reading.key_and_ids),
+        ids=with_places(read_ids(parts.sheets, reading.key_and_ids), parts.table(reading.coordinates)),
         left_out=left_out,
         unscored=reader.unscored(targets.schema.hierarchy) if targets.schema.hierarchy else [],
         release=classes.vocabulary.release if classes and targets.schema.hierarchy else "",
@@ -134,9 +134,9 @@ def _features(parts: Parts, offered: list[str]) -> Table:
 
 
 def _id_names(parts: Parts, left_out: list[str]) -> list[str]:
-    """Besides the key: what was left out as an id or as text, the group, and ignored columns named like ids."""
+    """Besides the key: what was left out as an id or as text, the group, the order, and ignored columns named like ids."""
     sheet = parts.first
-    names = {*left_out, sheet.find(parts.options.group or ""), *filter(is_named_id, parts.ignored())} - {parts.key}
+    names = {*left_out, *parts.order_column(), sheet.find(parts.options.group or ""), *filter(is_named_id, parts.ignored())} - {parts.key}
     return [name for name in sheet.names if name in names and can_name_rows(sheet, name)]
 
 
