@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from smrf_cli.cli.mapping import MapRequest
     from smrf_cli.data.options import NewDataOptions
     from smrf_cli.data.reading.graphs import GraphReader
+    from smrf_cli.models.base import Model
     from smrf_cli.models.graphs.model import GraphModel
 
 DRAWN_GRAPHS = 6  # fill one picture
@@ -35,18 +37,57 @@ DRAWN_GRAPHS = 6  # fill one picture
 @click.command()
 @model_options
 @csv_option
+@click.option("--map", "map_file", type=OUTPUT, help="Also draw the predictions at their coordinates: PNG, PDF or SVG.")
+@click.option("--map-target", "mapped", multiple=True, help="A target to draw, or a pattern.  [default: up to four]")
 @jobs_option
 def predict(
-    model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path, jobs: int | None
+    model: Path,
+    data: Path,
+    edges: Path | None,
+    overrides: tuple[str, ...],
+    out: Path,
+    map_file: Path | None,
+    mapped: tuple[str, ...],
+    jobs: int | None,
 ) -> None:
     """Apply a model file to new data, which needs no labels."""
     from smrf_cli.experiment.compiling import announcing_compilation
+    from smrf_cli.models.predictions import PredictionOptions
     from smrf_cli.models.storage.model_file import read_model
 
+    options = PredictionOptions()
     with _reading_keys(overrides) as given, announcing_compilation():
-        _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
-        rows = read_model(model).model.predict_file(data, edges, given, thread_count(jobs))
+        for written in filter(None, (out, map_file)):
+            _refuse_to_overwrite(written, model, data, edges, *(Path(each.path) for each in given.join))
+        fitted = read_model(model).model
+        request = _map_request(fitted, given, out, map_file, mapped)
+        rows = fitted.predict_file(data, edges, given, thread_count(jobs), options)
+    if request:
+        request.check(rows, data)
     _write_rows(rows, out)
+    if request:
+        request.draw(rows, options)
+
+
+def _map_request(
+    model: "Model", given: "NewDataOptions", out: Path, map_file: Path | None, targets: tuple[str, ...]
+) -> "MapRequest | None":
+    if not map_file:
+        if targets:
+            raise InputError("--map-target picks what a map shows. Add --map FILE.png.")
+        return None
+    if map_file.resolve() == out.resolve():
+        raise InputError(f"{out}: the map would replace the predictions. Give --map another file.")
+
+    from smrf_cli.cli.mapping import MapRequest
+
+    return MapRequest.of(model, given, targets, map_file, _picture_format("--map", map_file))
+
+
+def _picture_format(option: str, path: Path) -> str:
+    if (file_format := path.suffix.lower().lstrip(".")) not in ("png", "pdf", "svg"):
+        raise InputError(f"{option} {path}: name a file that ends in .png, .pdf or .svg.")
+    return file_format
 
 
 @click.command()
@@ -72,9 +113,7 @@ def explain(
     from smrf_cli.report.figure import Picture
     from smrf_cli.report.scene_picture import draw_explanations
 
-    file_format = out.suffix.lower().lstrip(".") if out else "png"
-    if file_format not in ("png", "pdf", "svg"):
-        raise InputError(f"--out {out}: name a file that ends in .png, .pdf or .svg.")
+    file_format = _picture_format("--out", out) if out else "png"
     if out:
         _refuse_to_overwrite(out, model, data, edges)
     fitted = _graph_model(model)

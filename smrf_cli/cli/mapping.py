@@ -30,9 +30,11 @@ class MapRequest:
     schema: TargetSchema
     coordinates: list[str]
     targets: list[str]  # none, if the user named none
+    out: Path
+    file_format: str
 
     @classmethod
-    def of(cls, model: Model, given: NewDataOptions, patterns: tuple[str, ...]) -> Self:
+    def of(cls, model: Model, given: NewDataOptions, patterns: tuple[str, ...], out: Path, file_format: str) -> Self:
         if not isinstance(model, TableModel):
             raise InputError("--map is for tables, but this model reads graphs. Leave it out.")
         if not (coordinates := given.coordinates or model.reading.coordinates):
@@ -43,24 +45,23 @@ class MapRequest:
         targets = select_names(patterns, model.targets.names, "the model's targets", "--map-target")
         if len(targets) > MOST_TARGETS:
             raise InputError(f"--map-target names {len(targets):,} targets, and {MOST_TARGETS} fit. Name fewer.")
-        return cls(model.targets, coordinates, targets)
+        return cls(model.targets, coordinates, targets, out, file_format)
 
-    def places(self, predictions: pd.DataFrame, data: Path) -> pd.DataFrame:
+    def check(self, predictions: pd.DataFrame, data: Path) -> None:
         if absent := [name for name in self.coordinates if name not in predictions]:
             raise InputError(
                 f"{data}: --map needs the column '{absent[0]}'. Add it, or name others with --set 'coordinates=[A, B]'."
             )
-        places = predictions[self.coordinates]
-        if places.isna().any(axis=1).all():
+        if predictions[self.coordinates].isna().any(axis=1).all():
             raise InputError(f"{data}: no row has both {' and '.join(self.coordinates)}. Fill them in, for --map.")
-        return places
 
-    def write(self, predictions: pd.DataFrame, places: pd.DataFrame, options: PredictionOptions, out: Path) -> None:
+    def draw(self, predictions: pd.DataFrame, options: PredictionOptions) -> None:
         targets = self.targets or self._most_varied(predictions)
         layers = [self._layers(predictions, target, options) for target in targets]
-        with atomic_write(out) as file:
-            file.write(Picture("", "", partial(draw_maps, places, layers)).render(out.suffix.lower().lstrip("."))[0])
-        message = f"The map is in {out}"
+        picture = Picture("", "", partial(draw_maps, predictions[self.coordinates], layers))
+        with atomic_write(self.out) as file:
+            file.write(picture.render(self.file_format)[0])
+        message = f"The map is in {self.out}"
         if not self.targets and len(targets) < len(self.schema.names):
             message += f". It shows {abridge(targets)}, of {len(self.schema.names):,}; --map-target picks others."
         click.echo(message, err=True)

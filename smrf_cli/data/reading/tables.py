@@ -136,7 +136,12 @@ def _features(parts: Parts, offered: list[str]) -> Table:
 def _id_names(parts: Parts, left_out: list[str]) -> list[str]:
     """Besides the key: what was left out as an id or as text, the group, the order, and ignored columns named like ids."""
     sheet = parts.first
-    names = {*left_out, *parts.order_column(), sheet.find(parts.options.group or ""), *filter(is_named_id, parts.ignored())} - {parts.key}
+    names = {
+        *left_out,
+        *parts.order_column(),
+        sheet.find(parts.options.group or ""),
+        *filter(is_named_id, parts.ignored()),
+    } - {parts.key}
     return [name for name in sheet.names if name in names and can_name_rows(sheet, name)]
 
 
