@@ -103,7 +103,7 @@ def _projected(places: pd.DataFrame) -> tuple[np.ndarray, list[str], float]:
     return points, [names[place] for place in globe], float(1 / np.cos(np.radians(middle)))
 
 
-def _longitude_text(degrees: float, _position: int) -> str:
+def _longitude_text(degrees: float, _position: float) -> str:
     return f"{degrees - 360 if degrees > 180 else degrees:.8g}"
 
 

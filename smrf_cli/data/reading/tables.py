@@ -134,7 +134,7 @@ def _features(parts: Parts, offered: list[str]) -> Table:
 
 
 def _id_names(parts: Parts, left_out: list[str]) -> list[str]:
-    """Besides the key: what was left out as an id or as text, the group, the order, and ignored columns named like ids."""
+    """Besides the key: what was left out as an id or as text, the group and order, and ignored ids."""
     sheet = parts.first
     names = {
         *left_out,
