@@ -20,6 +20,8 @@ METRICS = {
     "rrmse": Metric("RRMSE", -1),
     "rmse": Metric("RMSE", -1, ".4g"),
     "correlation": Metric("Correlation", 1),
+    "interval_coverage": Metric("Covered", 0),
+    "relative_width": Metric("Width (sd)", 0, ".2f"),
     "pooled_ap": Metric("Pooled AP", 1),
     "pooled_auprc": Metric("Pooled AUPRC", 1),
     "average_auprc": Metric("Mean AUPRC", 1),

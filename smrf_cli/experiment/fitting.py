@@ -34,6 +34,7 @@ class Outcome:
     verdict_answers: list[str]  # for each, a 0 or 1 for each of `compared_rows`
     examples: list[Any]  # explained; only for a trial's `described` split
     reliance: dict[str, float]
+    bounds: np.ndarray | None = None  # low and high, around the whole model's scores: (2, test rows, numeric targets)
 
 
 @dataclass
@@ -114,8 +115,13 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
     examples = dataset.explained(model, split.test) if split is trial.described else []
     verdicts = model.verdicts()
     answers = model.verdict_answers(dataset.inputs(compared_rows(len(dataset)))) if verdicts else {}
+    scores = [model.scores(inputs, size, jobs) for size in sizes]
+    bounds = None
+    if trial.interval and model.has_intervals and split is not trial.final:
+        bounds = np.array(model.bounds(inputs, scores[-1], trial.interval, jobs))
     return Outcome(
-        scores=[model.scores(inputs, size, jobs) for size in sizes],
+        scores=scores,
+        bounds=bounds,
         statistics=[
             {**checks, **model.statistics(size), "fit_seconds": own} for size, own in zip(sizes, seconds, strict=True)
         ],

@@ -40,6 +40,7 @@ class Trial:
     splits: list[Split]
     final: Split | None = None  # one more fit, on all training data, which is shown and never scored
     is_yardstick: bool = False  # a baseline that the spec does not name, which only reports show
+    interval: float | None = None  # the level at which intervals are tested
 
     @property
     def fits(self) -> list[Split]:
@@ -61,7 +62,7 @@ def plan_training(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
 
 def plan_evaluation(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]:
     splits = {name: list(_splits(file, name, dataset)) for name, dataset in datasets.items()}
-    trials = list(_plan(file, datasets, splits))
+    trials = [replace(each, interval=file.spec.evaluation.interval) for each in _plan(file, datasets, splits)]
     return [*_with_final_fits(file, datasets, trials), *_yardsticks(trials)]
 
 
@@ -85,7 +86,7 @@ def _yardsticks(trials: list[Trial]) -> Iterator[Trial]:
     splits = {trial.dataset: trial.splits for trial in trials if trial.dataset not in covered}
     for name, own in splits.items():
         variant = Variant({}, settings_type("baseline").model_validate({}))
-        yield Trial(name, "baseline", "baseline", [variant], None, own, is_yardstick=True)
+        yield Trial(name, "baseline", "baseline", [variant], None, own, is_yardstick=True, interval=trials[0].interval)
 
 
 def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[Split]]) -> Iterator[Trial]:

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from smrf_cli.evaluation.coverage import interval_metrics, overall_interval_metrics
 from smrf_cli.experiment import diagnostics
-from smrf_cli.experiment.dataset import Dataset, Predicted
+from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.experiment.fitting import Outcome, sizes_of
-from smrf_cli.experiment.plan import Trial
+from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concept_table
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
+from smrf_cli.models.bounds import Bounds
+from smrf_cli.models.predictions import beside
 from smrf_cli.models.description import Explanation, FindingKind, Verdict
 
 MOST_SHARES = 20  # of features, in a model's record
@@ -36,6 +39,12 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
         ]
         whole = dataset.assess(folds)
         metrics = [dataset.assess([fold]).metrics for fold in folds] if len(folds) > 1 else [whole.metrics]
+        if size == sizes_of(trial)[-1] and (bounds := _bounds(outcomes)):
+            whole = _with_intervals(whole, _interval_metrics(dataset, trial, trial.splits, bounds))
+            metrics = [
+                own | overall_interval_metrics(_interval_metrics(dataset, trial, [split], [ends]))
+                for own, split, ends in zip(metrics, trial.splits, bounds, strict=True)
+            ]
         each = pd.DataFrame(
             [own | outcome.statistics[index] for own, outcome in zip(metrics, outcomes, strict=True)],
             names,
@@ -61,6 +70,22 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
     _enter_diagnostics(record, dataset, Predicted.pool(folds), whole.by_target)
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
+
+
+def _bounds(outcomes: Sequence[Outcome]) -> list[np.ndarray]:
+    return [each.bounds for each in outcomes if each.bounds is not None]
+
+
+def _interval_metrics(dataset: Dataset, trial: Trial, splits: list[Split], bounds: list[np.ndarray]) -> pd.DataFrame:
+    assert trial.interval
+    low, high = np.concatenate(bounds, axis=1)
+    truth = dataset.targets.take(np.concatenate([split.test for split in splits]))
+    return interval_metrics(truth, low, high, trial.interval)
+
+
+def _with_intervals(whole: Assessment, by_target: pd.DataFrame) -> Assessment:
+    joined = by_target if whole.by_target is None else whole.by_target.join(by_target)
+    return whole._replace(metrics=whole.metrics | overall_interval_metrics(by_target), by_target=joined)
 
 
 def leading_shares(fits: Sequence[dict[str, float]]) -> dict[str, float]:
@@ -140,4 +165,7 @@ def predictions(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome]) -> 
     )
     order = np.argsort(pooled.rows, kind="stable")
     names = np.repeat([split.name for split in trial.splits], [len(split.test) for split in trial.splits])
-    return dataset.predictions(Predicted(pooled.rows[order], pooled.scores[order]), names[order])
+    frame = dataset.predictions(Predicted(pooled.rows[order], pooled.scores[order]), names[order])
+    if bounds := _bounds(outcomes):
+        return beside(frame, Bounds(*np.concatenate(bounds, axis=1)[:, order]).frame(dataset.targets.schema))
+    return frame

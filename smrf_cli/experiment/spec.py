@@ -228,6 +228,9 @@ class Evaluation(Section):
     compare_at: PositiveInt | None = Field(
         None, description="The number of trees in rank tests; by default the largest."
     )
+    interval: float | None = Field(
+        0.9, gt=0, lt=1, description="The level of the prediction intervals that are tested. `null` saves their time."
+    )
 
 
 def _settings_of_kind(given: Any) -> Any:

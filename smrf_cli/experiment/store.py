@@ -34,19 +34,23 @@ def fit_key(dataset: Dataset, trial: Trial, split: Split) -> str:
     settings = [(variant.label if trial.tuning else "", variant.settings.model_dump()) for variant in trial.variants]
     rows = hashlib.sha256(split.train.tobytes() + b"|" + split.test.tobytes()).hexdigest()
     keeps_trees = split is trial.described
-    return digest(code_versions(), dataset.digest, settings, trial.tuning, rows, split.seed, keeps_trees)
+    return digest(code_versions(), dataset.digest, settings, trial.tuning, rows, split.seed, keeps_trees, trial.interval)
 
 
 class Store(Cache):
     """The cache, able to hold a fit's outcome. It is apart because reports must not import what fits."""
 
     def put_outcome(self, key: str, outcome: Outcome) -> None:
-        document = {name: value for name, value in vars(outcome).items() if name != "scores"}
+        document = {name: value for name, value in vars(outcome).items() if name not in ("scores", "bounds")}
         arrays = {str(index): scores for index, scores in enumerate(outcome.scores)}
+        if outcome.bounds is not None:
+            arrays["bounds"] = outcome.bounds
         self.put(key, document, arrays)
 
     def get_outcome(self, key: str) -> Outcome | None:
         entry = self.get(key)
         if entry is None:
             return None
-        return Outcome(scores=list(entry.arrays.values()), **entry.document)
+        arrays = dict(entry.arrays)
+        bounds = arrays.pop("bounds", None)
+        return Outcome(scores=list(arrays.values()), bounds=bounds, **entry.document)

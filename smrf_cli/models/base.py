@@ -11,6 +11,7 @@ import pandas as pd
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError
+from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.description import FindingKind, Node, Verdict
 from smrf_cli.models.predictions import PLAIN, PredictionOptions
 from smrf_cli.models.settings import ModelSettings
@@ -32,6 +33,14 @@ class Model(Stored):
     @abstractmethod
     def scores(self, examples: Any, trees: int | None = None, jobs: int = 1) -> np.ndarray:
         """Predictions as one matrix, (examples, outputs); of an ensemble, from its first `trees` if given."""
+
+    @property
+    def has_intervals(self) -> bool:
+        return False
+
+    def bounds(self, examples: Any, scores: np.ndarray, level: float, jobs: int = 1) -> Bounds:
+        """Of a model that `has_intervals`, around its scores for these examples."""
+        raise NotImplementedError
 
     @abstractmethod
     def statistics(self, trees: int | None = None) -> dict[str, float]:

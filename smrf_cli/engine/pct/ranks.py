@@ -32,6 +32,20 @@ def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads, weights
     return _rank_dense(values.toarray() if isinstance(values, sparse.csr_array) else values, nominal, threads)
 
 
+def ranked_values(ranks: Ranks, rows: np.ndarray | slice) -> Matrix:
+    """The features that were ranked, in these rows. Those of a row without weight mean nothing."""
+    features = len(ranks.nominal)
+    values = np.append(ranks.values, np.nan)
+
+    def look_up(found: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
+        return values[np.where(found < ranks.value_counts[columns], ranks.value_starts[columns] + found, -1)]
+
+    if not len(ranks.row_starts):
+        return look_up(ranks.by_row.reshape(ranks.rows, features)[rows], slice(None))
+    cells = look_up(ranks.sparse, ranks.columns), ranks.columns.astype(np.int64), ranks.row_starts
+    return sparse.csr_array(cells, (ranks.rows, features))[rows]
+
+
 def _among_all_rows(ranks: Ranks, usable: np.ndarray) -> Ranks:
     """The usable rows' ranks, at those rows' places among all."""
     if len(ranks.row_starts):

@@ -24,6 +24,7 @@ class Prototype(Member):
 
 class BaselineModel(TableModel):
     takes_clustering = True
+    reads_features = False
 
     settings: BaselineSettings
     members: list[Prototype]

@@ -75,6 +75,11 @@ class TableData:
         return to_unit_mean(self.weights, counted) if counted.any() else self.weights
 
 
+def has_subsets(features: Table) -> np.ndarray:
+    """Marks the features that are tested by subsets of their categories. Two categories need only a threshold."""
+    return np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
+
+
 def feature_values(examples: Any, known: Table) -> Matrix:
     """A table, frame or matrix as the kernels need it, which check no bounds. Names and categories are matched."""
     if isinstance(examples, Table) and examples.names == known.names:

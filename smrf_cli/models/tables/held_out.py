@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
 from smrf_cli.engine.fold import Fold
-from smrf_cli.engine.pct.ranks import Matrix
+from smrf_cli.engine.pct.ranks import Matrix, ranked_values
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
@@ -25,17 +25,17 @@ class Sample(NamedTuple):
     """The training rows that are to be scored."""
 
     rows: np.ndarray
-    values: Matrix  # a copy of their features
+    values: Matrix
 
-    @classmethod
-    def of(cls, problems: Problems) -> Self:
-        values = problems.data.features.values
-        features = values.shape[1] if isinstance(values, np.ndarray) else values.nnz // values.shape[0]
-        most = np.clip(MOST_CELLS // (features + len(problems.data.targets.schema.owners)), ENOUGH_ROWS, MOST_ROWS)
-        rows = np.flatnonzero(problems.weights)
-        if len(rows) > most:
-            rows = np.sort(np.random.default_rng(problems.seed).choice(rows, most, replace=False))
-        return cls(rows, values[rows])
+
+def _sampled_rows(problems: Problems) -> np.ndarray:
+    ranks = problems.ranks
+    features = (len(ranks.by_row) + len(ranks.sparse)) // ranks.rows  # that a row holds
+    most = np.clip(MOST_CELLS // (features + len(problems.data.targets.schema.owners)), ENOUGH_ROWS, MOST_ROWS)
+    rows = np.flatnonzero(problems.weights)
+    if len(rows) > most:
+        rows = np.sort(np.random.default_rng(problems.seed).choice(rows, most, replace=False))
+    return rows
 
 
 # One member's scores for a sample, with NaN in the rows that it cannot score honestly.
@@ -44,7 +44,7 @@ Scorer = Callable[[Sample, Threads], np.ndarray]
 
 class FoldModel(NamedTuple):
     test: np.ndarray  # marks the rows that its predictor has not seen
-    predictor: Callable[[Threads], Predictor]  # makes it
+    predictor: Callable[[Problem], Predictor]  # makes it
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +65,16 @@ class HeldOut:
 def held_out_later(
     problems: Problems, scorers: list[Scorer], assemble: Callable[[list[np.ndarray]], np.ndarray], jobs: int
 ) -> Callable[[], HeldOut]:
-    """The rows are copied at once, since their owner may change them before they are scored."""
-    sample = Sample.of(problems)
+    """The data's owner may change it meanwhile. So the targets are copied at once, and features come from ranks."""
+    rows = _sampled_rows(problems)
     known = problems.data.features
-    features = Table(sample.values, known.names, known.levels, known.types)
-    targets = problems.data.targets.take(sample.rows)
-    weights = problems.weights[sample.rows]
-    groups = None if problems.groups is None else problems.groups[sample.rows]
+    targets = problems.data.targets.take(rows)
+    weights = problems.weights[rows]
+    groups = None if problems.groups is None else problems.groups[rows]
 
     def score() -> HeldOut:
+        sample = Sample(rows, ranked_values(problems.ranks, rows))
+        features = Table(sample.values, known.names, known.levels, known.types)
         with serial_algebra(), Threads(jobs) as threads:
             scores = assemble([scorer(sample, threads) for scorer in scorers])
         everything = HeldOut(features, targets, scores, weights, groups)
@@ -100,12 +101,14 @@ def by_folds(problem: Problem, folds: Iterable[FoldModel], trees: int | None = N
     listed = list(folds)
 
     def score(sample: Sample, threads: Threads) -> np.ndarray:
+        training = replace(problem.training, values=ranked_values(problem.training.ranks, slice(None)))
+        restored = replace(problem, training=training, threads=threads)
         scores = np.full((len(sample.rows), width), np.nan)
         is_waiting = np.ones(len(sample.rows), bool)
         for fold in listed:
             places = np.flatnonzero(fold.test[sample.rows] & is_waiting)
             if len(places):
-                scores[places] = fold.predictor(threads).predict(sample.values[places], threads, trees)
+                scores[places] = fold.predictor(restored).predict(sample.values[places], threads, trees)
                 is_waiting[places] = False
             if np.count_nonzero(~is_waiting) >= ENOUGH_ROWS:
                 break
@@ -116,12 +119,11 @@ def by_folds(problem: Problem, folds: Iterable[FoldModel], trees: int | None = N
 
 def by_refitting(problem: Problem, learn: Callable[[Problem], Predictor], trees: int | None = None) -> Scorer:
     """For a learner that holds no rows out itself: it learns again in inner folds."""
-    training = problem.training
 
     def refitted(fold: Fold) -> FoldModel:
-        def predictor(threads: Threads) -> Predictor:
-            seen = replace(training, weights=training.weights * fold.train)
-            return learn(replace(problem, training=seen, threads=threads))
+        def predictor(whole: Problem) -> Predictor:
+            seen = replace(whole.training, weights=whole.training.weights * fold.train)
+            return learn(replace(whole, training=seen))
 
         return FoldModel(fold.test, predictor)
 

@@ -17,6 +17,7 @@ from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
 from smrf_cli.models.tables.held_out import HeldOut
@@ -34,24 +35,6 @@ LEAST_PILE_SHARE = 0.02  # if they are also this share of all
 
 class TooFewRowsWarning(UserWarning):
     pass
-
-
-class Bounds(NamedTuple):
-    """Each is (rows, numeric targets)."""
-
-    low: np.ndarray
-    high: np.ndarray
-
-    def frame(self, schema: TargetSchema) -> pd.DataFrame:
-        """`TARGET_low` and `TARGET_high`, target by target."""
-        columns = {}
-        for place, name in enumerate(schema.of_kind("numeric")):
-            for side, bounds in self._asdict().items():
-                column = bounds[:, place]
-                if (kind := schema.types.get(name)) in MICROSECONDS:
-                    column = to_typed(np.where(np.isinf(column), np.nan, column), kind, "s")
-                columns[f"{name}_{side}"] = column
-        return pd.DataFrame(columns)
 
 
 class Intervals(Stored):

@@ -3,6 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -16,11 +17,12 @@ from smrf_cli.data.names import unused_name
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.reading.new_data import NewRows, Reading, ReadTable
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS
-from smrf_cli.engine.pct.ranks import Matrix, rank_features
+from smrf_cli.engine.pct.ranks import Matrix, rank_features, ranked_values
 from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model
+from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.predictions import PLAIN, PredictionOptions, score_frame, with_ids
 from smrf_cli.models.settings import TableSettings
@@ -28,12 +30,14 @@ from smrf_cli.models.storage.deferred import Deferred
 from smrf_cli.models.storage.fields import FloatMatrix, Stored, require, stored_as
 from smrf_cli.models.tables import channels
 from smrf_cli.models.tables.calibration import Calibration, DeferredCalibration
-from smrf_cli.models.tables.data import TableData, feature_values
+from smrf_cli.models.tables.data import TableData, feature_values, has_subsets
 from smrf_cli.models.tables.held_out import by_refitting, held_out_later
+from smrf_cli.models.tables.intervals import Intervals, require_level
 from smrf_cli.models.tables.leaf_tables import ClusterTables, join_tables
 from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
+from smrf_cli.models.tables.training_range import DeferredRange, TrainingRange
 from smrf_cli.models.tables.tree_view import TreeView
 
 MOST_DESCRIBED = 20  # members of a per-target model, beyond which nobody reads on
@@ -68,6 +72,7 @@ class TableModel(Model):
     takes_series: ClassVar[bool] = True
     has_clusters: ClassVar[bool] = False  # its trees are meant to be read, and rows are told their leaf
     takes_clustering: ClassVar[bool] = False  # other columns than the targets, and tables without any
+    reads_features: ClassVar[bool] = True  # if not, neither do its intervals
 
     settings: TableSettings
     features: Annotated[Table, stored_as(StoredFeatures)]  # without rows
@@ -75,6 +80,7 @@ class TableModel(Model):
     reading: Reading
     members: list[Any]  # of the kind's own `Member`
     calibration: DeferredCalibration | None = None  # none without targets, and in files of format 1
+    training_range: DeferredRange | None = None  # none in files of format 1
     background: FloatMatrix | None = None  # a few training rows, if contributions have to be sampled against them
 
     @classmethod
@@ -91,7 +97,7 @@ class TableModel(Model):
         channels.require_values(targets, weights)
         structures = cls._structures(settings, data, jobs)
         groups = data.dependence.blocks(weights, seed)
-        nominal = np.array([len(features.levels.get(name, ())) > 2 for name in features.names])
+        nominal = has_subsets(features)
         with Threads(jobs) as threads:
             ranks = rank_features(features.values, nominal, threads, weights)
             all_rows = None
@@ -120,11 +126,17 @@ class TableModel(Model):
         scorers = [member.held_out for member in self.members]
         for member in self.members:
             member.held_out = None
-        if self.targets.stand_ins or callable(problems.data.distance):
-            return self
-        held_out = held_out_later(problems, scorers, self.assemble, jobs)
+
+        def training_range() -> TrainingRange:
+            seen = replace(self.features, values=ranked_values(problems.ranks, np.flatnonzero(problems.weights)))
+            return TrainingRange.of(seen.select(self.used_features()))
+
         # A copy, since a model that referred to itself would keep its memory until the next garbage collection.
-        return self.model_copy(update={"calibration": Deferred(lambda: Calibration.of(held_out(), self.seed))})
+        model = self.model_copy(update={"training_range": Deferred(training_range)})
+        if not (self.targets.stand_ins or callable(problems.data.distance)):
+            held_out = held_out_later(problems, scorers, self.assemble, jobs)
+            model.calibration = Deferred(lambda: Calibration.of(held_out(), self.seed, not self.reads_features))
+        return model
 
     @classmethod
     def _member(cls, settings: TableSettings, problem: Problem) -> Member:
@@ -167,6 +179,32 @@ class TableModel(Model):
         values = feature_values(examples, self.features)
         with Threads(jobs) as threads:
             return self.assemble([each.predictor.predict(values, threads, self.voters(trees)) for each in self.members])
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.calibration and self.targets.numeric_count)
+
+    def intervals_at(self, level: float) -> Intervals:
+        """Raise InputError unless it has them, and warn where too few rows vouch for this level."""
+        require_level(level)
+        if not self.targets.numeric_count or self.targets.stand_ins:
+            raise InputError("Intervals are for numeric targets, and this model has none. Ask for no interval.")
+        if not (self.calibration and (intervals := self.calibration.get().intervals)):
+            raise InputError("This model is from an older smrf, which calibrated no intervals. Train it again.")
+        intervals.warn_of_few_rows(level, self.targets)
+        return intervals
+
+    def bounds(self, examples: Table | Matrix, scores: np.ndarray, level: float, jobs: int = 1) -> Bounds:
+        intervals = self.calibration.get().intervals if self.calibration else None
+        assert intervals
+        with Threads(jobs) as threads:
+            return intervals.bounds(feature_values(examples, self.features), scores, level, threads)
+
+    def outside_range(self, rows: Table) -> list[str]:
+        """For each row, words for the features in which it leaves the training range. Categories are as written."""
+        if not self.training_range:
+            raise InputError("This model is from an older smrf, which kept no training range. Train it again.")
+        return self.training_range.get().outside(rows)
 
     def voters(self, trees: int | None) -> int | None:
         """How many of a member's trees predict, where so many are asked for."""
@@ -293,5 +331,7 @@ class TableModel(Model):
             member.predictor.check(len(features.names), schema)
         if self.background is not None:
             require(len(self.background) and self.background.shape[1] == len(features.names), "bad background")
+        if self.training_range:
+            self.training_range.get().check(features)
         if self.calibration:
             self.calibration.get().check(len(features.names), targets)

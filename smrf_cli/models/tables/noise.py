@@ -15,6 +15,7 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
 from smrf_cli.models.storage.forests import Trees
+from smrf_cli.models.tables.data import has_subsets
 from smrf_cli.models.tables.held_out import HeldOut
 from smrf_cli.models.tables.predictors import require_features, tested_features
 from smrf_cli.models.tables.problem import UNLIMITED

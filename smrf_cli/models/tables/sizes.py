@@ -78,8 +78,8 @@ def by_sizing_folds(problem: Problem, sized: sizing.Sized) -> Scorer:
     """Scores from the trees that chose the size, each cut back to it."""
 
     def cut_back(nested: NestedTrees, fold: Fold) -> FoldModel:
-        def predictor(_: Threads) -> Predictor:
-            return problem.predictor(problem.finish(nested.up_to(sized.tree.leaf_count).tree, sized.shrinkage))
+        def predictor(whole: Problem) -> Predictor:
+            return whole.predictor(whole.finish(nested.up_to(sized.tree.leaf_count).tree, sized.shrinkage))
 
         return FoldModel(fold.test, predictor)
 
