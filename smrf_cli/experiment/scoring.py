@@ -15,8 +15,8 @@ from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concept_table
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
 from smrf_cli.models.bounds import Bounds
-from smrf_cli.models.predictions import beside
 from smrf_cli.models.description import Explanation, FindingKind, Verdict
+from smrf_cli.models.predictions import beside
 
 MOST_SHARES = 20  # of features, in a model's record
 

@@ -17,13 +17,14 @@ class Bounds(NamedTuple):
 
     def frame(self, schema: TargetSchema) -> pd.DataFrame:
         """`TARGET_low` and `TARGET_high`, target by target."""
-        columns = {}
-        for place, name in enumerate(schema.of_kind("numeric")):
-            for side, bounds in self._asdict().items():
-                column = bounds[:, place]
-                if (kind := schema.types.get(name)) in MICROSECONDS:
-                    column = to_typed(np.where(np.isinf(column), np.nan, column), kind, "s")
-                columns[f"{name}_{side}"] = column
-        return pd.DataFrame(columns)
+        ends = {side: end_frame(schema, own) for side, own in self._asdict().items()}
+        return pd.DataFrame({f"{name}_{side}": ends[side][name] for name in schema.of_kind("numeric") for side in ends})
 
 
+def end_frame(schema: TargetSchema, ends: np.ndarray) -> pd.DataFrame:
+    """One end for each numeric target, in its own type. A date cannot be infinite, and is then left empty."""
+    frame = pd.DataFrame(ends, columns=schema.of_kind("numeric"))
+    for name, kind in schema.types.items():
+        if kind in MICROSECONDS:
+            frame[name] = to_typed(np.where(np.isinf(frame[name]), np.nan, frame[name]), kind, "s")
+    return frame

@@ -103,9 +103,14 @@ class ReadTable(Table):
 
 def typed_like(sheet: Sheet, known: Table, used: Callable[[], Collection[str]]) -> Table:
     """The known columns in their types. Those that the model never uses may hold anything."""
+    return with_own_categories(sheet, known, used).recoded(known.levels)
+
+
+def with_own_categories(sheet: Sheet, known: Table, used: Callable[[], Collection[str]]) -> Table:
+    """Likewise, but categories that training never saw are still there."""
     wanted = known.column_types()
     try:
-        return sheet.table(wanted).recoded(known.levels)
+        return sheet.table(wanted)
     except InputError:
         unused = dict.fromkeys(wanted.keys() - set(used()), ColumnType("key"))
-    return sheet.table(wanted | unused).recoded(known.levels)
+    return sheet.table(wanted | unused)

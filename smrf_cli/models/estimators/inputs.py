@@ -14,7 +14,7 @@ from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.formats.frames import as_pandas, frame_sheet, frame_table
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions
-from smrf_cli.data.reading.new_data import Reading, ReadTable, typed_like
+from smrf_cli.data.reading.new_data import Reading, ReadTable, with_own_categories
 from smrf_cli.data.reading.placing import given_coordinates, given_order
 from smrf_cli.data.reading.transforms import on_scale_of
 from smrf_cli.data.typing.cells import Notation, Origin
@@ -53,6 +53,11 @@ def times_and_places(X: Any, order: Any, coordinates: Any, count: int) -> tuple[
 
 def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:
     """Columns and categories are matched by name, where both sides have names."""
+    return new_table(model, X, fitted).recoded(fitted.features.levels).values
+
+
+def new_table(model: BaseEstimator, X: Any, fitted: TableModel) -> Table:
+    """The model's columns, with the categories of `X`."""
     X = as_pandas(X)
     known = fitted.features
     options = fitted.reading.file
@@ -65,7 +70,7 @@ def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:
     if isinstance(X, Table):
         alike = X.names == known.names and X.types == known.types and X.levels.keys() == known.levels.keys()
         if alike and not options.missing:
-            return X.recoded(known.levels).values
+            return X
         sheet = Sheet.of_table(Origin("X"), Notation(), X)
     else:
         _refuse_empty(X)
@@ -76,7 +81,7 @@ def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:
         sheet.notation.usual |= X.reading.file.habits
     if absent := [name for name in known.names if sheet.find(name) is None]:
         raise InputError(f"X lacks columns that the model was trained on: {abridge(absent)}. Add them.")
-    return typed_like(sheet, known, fitted.used_features).values
+    return with_own_categories(sheet, known, fitted.used_features)
 
 
 def _unnamed_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:

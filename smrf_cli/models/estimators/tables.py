@@ -18,6 +18,7 @@ from smrf_cli.data.formats.frames import as_pandas
 from smrf_cli.data.reading.new_data import ReadTable
 from smrf_cli.errors import InputError
 from smrf_cli.models import registry
+from smrf_cli.models.bounds import end_frame
 from smrf_cli.models.estimators import inputs
 from smrf_cli.models.estimators.base import Estimator
 from smrf_cli.models.estimators.inputs import target_names
@@ -140,6 +141,21 @@ class TableEstimator(Estimator):
         scores = self.scores(X)
         return probability_frame(self.model_.targets, scores)
 
+    @available_if(lambda self: not isinstance(self, ClassifierMixin))
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Any, Any]:
+        """The low and the high ends, each shaped as `predict` shapes the numeric targets."""
+        self.model_.intervals_at(level)
+        values = inputs.new_features(self, X, self.model_)
+        low, high = self.model_.bounds(values, self.model_.scores(values, jobs=self._jobs()), level, self._jobs())
+        return self._ends(low), self._ends(high)
+
+    def _ends(self, ends: np.ndarray) -> Any:
+        return end_frame(self.model_.targets, ends)
+
+    def outside_range(self, X: Any) -> np.ndarray:
+        """For each row, words for the features in which it leaves the training range; for most, an empty text."""
+        return np.array(self.model_.outside_range(inputs.new_table(self, X, self.model_)), object)
+
     def apply(self, X: Any) -> np.ndarray:
         """The number of each row's leaf in each of `trees_`: (rows, trees)."""
         return self.model_.apply(inputs.new_features(self, X, self.model_))
@@ -187,6 +203,7 @@ class Regressor(RegressorMixin, TableEstimator):
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0] if self._flat else scores
 
+    _ends = _predictions
     score = TableEstimator.score
 
 

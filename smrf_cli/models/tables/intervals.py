@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.targets import TargetSchema
-from smrf_cli.data.typing.dates import MICROSECONDS, to_typed
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError, abridge
@@ -63,7 +62,9 @@ class Intervals(Stored):
         """Around a model's scores for rows with these features. Too few rows for the level give the limits."""
         # Of n values, a new one lies below the k-th with the probability k / (n + 1).
         needed = level * (1 + 1 / np.maximum(self.effective_rows, 1e-9))
-        quantiles = np.array([np.interp(at, PROBABILITIES, own) for at, own in zip(needed, self.quantiles, strict=True)])
+        quantiles = np.array(
+            [np.interp(at, PROBABILITIES, own) for at, own in zip(needed, self.quantiles, strict=True)]
+        )
         reach = self.noise.expected_errors(values, scores, threads) * quantiles
         reach[:, self._lacking(level)] = np.inf
         centres = scores[:, : len(quantiles)].clip(self.least, self.greatest)

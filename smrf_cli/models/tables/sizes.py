@@ -11,7 +11,6 @@ from smrf_cli.engine.pct import sizing
 from smrf_cli.engine.pct.forest import tree_seeds
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.subtrees import NestedTrees
-from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage import fields

@@ -28,7 +28,7 @@ def learn(settings, data):
 
 
 def held_out_of(model, monkeypatch):
-    monkeypatch.setattr(Calibration, "of", lambda held_out, seed: held_out)
+    monkeypatch.setattr(Calibration, "of", lambda held_out, *_: held_out)
     return model.calibration.get()
 
 
@@ -52,8 +52,8 @@ def test_scores_are_of_groups_that_were_not_seen(settings, monkeypatch):
     assert signal < 0.6 or settings["kind"] == "baseline"
 
 
-def test_changing_the_features_after_the_fit_changes_no_score(monkeypatch):
-    settings = {"kind": "extra_trees", "trees": 5}
+@pytest.mark.parametrize("settings", [{"kind": "random_forest", "trees": 20}, {"kind": "pct", "shrinkage": 4}])
+def test_changing_the_data_after_the_fit_changes_no_score(settings, monkeypatch):
     data = grouped_data()
     model = learn(settings, data)
     data.features.values[:] = 0
