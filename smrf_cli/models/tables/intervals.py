@@ -1,4 +1,4 @@
-"""Prediction intervals: split conformal prediction with normalised errors (Papadopoulos et al., 2002; Lei et al., 2018).
+"""Prediction intervals: conformal prediction with normalised errors (Papadopoulos et al., 2002; Lei et al., 2018).
 
 A row's *nonconformity* is its error over the error that `Noise` expects of it, with a unit for each side of the
 prediction. An interval holds the values whose nonconformity is within a quantile of the held-out rows'.
