@@ -4,10 +4,10 @@ import sys
 
 from tabulate import tabulate
 
-from benchmarks import commands, forests, graphs, growth, reasons, searches
+from benchmarks import commands, forests, graphs, growth, intervals, reasons, searches
 from benchmarks.measure import measure
 
-CASES = forests.CASES | reasons.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
+CASES = forests.CASES | intervals.CASES | reasons.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
 
 
 def main():
