@@ -39,6 +39,12 @@ DRAWN_GRAPHS = 6  # fill one picture
 @csv_option
 @click.option("--map", "map_file", type=OUTPUT, help="Also draw the predictions at their coordinates: PNG, PDF or SVG.")
 @click.option("--map-target", "mapped", multiple=True, help="A target to draw, or a pattern.  [default: up to four]")
+@click.option("--interval", type=float, metavar="LEVEL", help="Add TARGET_low and TARGET_high, at a level such as 0.9.")
+@click.option(
+    "--outside-range",
+    is_flag=True,
+    help="Name the features in which a row leaves the training range, as --interval does.",
+)
 @jobs_option
 def predict(
     model: Path,
@@ -48,6 +54,8 @@ def predict(
     out: Path,
     map_file: Path | None,
     mapped: tuple[str, ...],
+    interval: float | None,
+    outside_range: bool,
     jobs: int | None,
 ) -> None:
     """Apply a model file to new data, which needs no labels."""
@@ -55,7 +63,7 @@ def predict(
     from smrf_cli.models.predictions import PredictionOptions
     from smrf_cli.models.storage.model_file import read_model
 
-    options = PredictionOptions()
+    options = PredictionOptions(interval=interval, outside_range=outside_range)
     with _reading_keys(overrides) as given, announcing_compilation():
         for written in filter(None, (out, map_file)):
             _refuse_to_overwrite(written, model, data, edges, *(Path(each.path) for each in given.join))

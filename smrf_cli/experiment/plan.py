@@ -40,7 +40,7 @@ class Trial:
     splits: list[Split]
     final: Split | None = None  # one more fit, on all training data, which is shown and never scored
     is_yardstick: bool = False  # a baseline that the spec does not name, which only reports show
-    interval: float | None = None  # the level at which intervals are tested
+    interval: float = 0  # the level at which intervals are tested, if they are
 
     @property
     def fits(self) -> list[Split]:

@@ -77,7 +77,6 @@ def _bounds(outcomes: Sequence[Outcome]) -> list[np.ndarray]:
 
 
 def _interval_metrics(dataset: Dataset, trial: Trial, splits: list[Split], bounds: list[np.ndarray]) -> pd.DataFrame:
-    assert trial.interval
     low, high = np.concatenate(bounds, axis=1)
     truth = dataset.targets.take(np.concatenate([split.test for split in splits]))
     return interval_metrics(truth, low, high, trial.interval)

@@ -228,8 +228,8 @@ class Evaluation(Section):
     compare_at: PositiveInt | None = Field(
         None, description="The number of trees in rank tests; by default the largest."
     )
-    interval: float | None = Field(
-        0.9, gt=0, lt=1, description="The level of the prediction intervals that are tested. `null` saves their time."
+    interval: float = Field(
+        0.9, ge=0, lt=1, description="The level of the prediction intervals that are tested. 0 saves their time."
     )
 
 

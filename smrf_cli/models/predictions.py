@@ -16,6 +16,7 @@ class PredictionOptions:
 
     decide: bool = False
     interval: float | None = None  # the share of true values that it should cover
+    outside_range: bool = False  # a column that names the features in which a row leaves the training range
 
 
 PLAIN = PredictionOptions()

@@ -24,6 +24,7 @@ from smrf_cli.errors import InputError
 class NewRows(NamedTuple):
     features: Table
     ids: pd.DataFrame  # the key and the other ids, as far as the file has them
+    as_written: Table  # the features, with the categories that training never saw
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,13 @@ class Reading:
             (sheet,), _ = join_columns([sheet], sheet.find(self.key or "") or sheet.names[0], other)
         for name in self.joined:
             sheet.require(name, "Training joined it from another file. Add it here, or give --set join=FILE.")
-        features = typed_like(sheet, plain, used)
+        features = with_own_categories(sheet, plain, used)
         if derived:
             features = features.beside(self.class_features(sheet)).select(known.names)
         coordinates = [name for name in self.coordinates if sheet.find(name)]
         places = sheet.table(dict.fromkeys(given.coordinates or coordinates, ColumnType("numeric")))
-        return NewRows(features, with_places(read_ids([sheet], self.key_and_ids), places))
+        ids = with_places(read_ids([sheet], self.key_and_ids), places)
+        return NewRows(features.recoded(known.levels), ids, features)
 
 
 @dataclass(frozen=True, eq=False)

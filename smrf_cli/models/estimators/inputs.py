@@ -1,5 +1,6 @@
 """The `X`, `y` and weights that Python callers pass."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -53,11 +54,11 @@ def times_and_places(X: Any, order: Any, coordinates: Any, count: int) -> tuple[
 
 def new_features(model: BaseEstimator, X: Any, fitted: TableModel) -> Matrix:
     """Columns and categories are matched by name, where both sides have names."""
-    return new_table(model, X, fitted).recoded(fitted.features.levels).values
+    return new_table(model, X, fitted, fitted.used_features).recoded(fitted.features.levels).values
 
 
-def new_table(model: BaseEstimator, X: Any, fitted: TableModel) -> Table:
-    """The model's columns, with the categories of `X`."""
+def new_table(model: BaseEstimator, X: Any, fitted: TableModel, used: Callable[[], list[str]]) -> Table:
+    """The model's columns, with the categories of `X`. Those that are not `used` may hold anything."""
     X = as_pandas(X)
     known = fitted.features
     options = fitted.reading.file
@@ -81,7 +82,7 @@ def new_table(model: BaseEstimator, X: Any, fitted: TableModel) -> Table:
         sheet.notation.usual |= X.reading.file.habits
     if absent := [name for name in known.names if sheet.find(name) is None]:
         raise InputError(f"X lacks columns that the model was trained on: {abridge(absent)}. Add them.")
-    return with_own_categories(sheet, known, fitted.used_features)
+    return with_own_categories(sheet, known, used)
 
 
 def _unnamed_features(model: BaseEstimator, X: Any, known: Table) -> Matrix:

@@ -144,8 +144,9 @@ class TableEstimator(Estimator):
     @available_if(lambda self: not isinstance(self, ClassifierMixin))
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Any, Any]:
         """The low and the high ends, each shaped as `predict` shapes the numeric targets."""
-        self.model_.intervals_at(level)
-        values = inputs.new_features(self, X, self.model_)
+        self.model_.check_interval(level)
+        rows = inputs.new_table(self, X, self.model_, self.model_.interval_features)
+        values = rows.recoded(self.model_.features.levels).values
         low, high = self.model_.bounds(values, self.model_.scores(values, jobs=self._jobs()), level, self._jobs())
         return self._ends(low), self._ends(high)
 
@@ -154,7 +155,8 @@ class TableEstimator(Estimator):
 
     def outside_range(self, X: Any) -> np.ndarray:
         """For each row, words for the features in which it leaves the training range; for most, an empty text."""
-        return np.array(self.model_.outside_range(inputs.new_table(self, X, self.model_)), object)
+        rows = inputs.new_table(self, X, self.model_, self.model_.used_features)
+        return np.array(self.model_.outside_range(rows), object)
 
     def apply(self, X: Any) -> np.ndarray:
         """The number of each row's leaf in each of `trees_`: (rows, trees)."""

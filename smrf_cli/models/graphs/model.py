@@ -223,6 +223,11 @@ class GraphModel(Model):
     def predict_file(
         self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
     ) -> pd.DataFrame:
+        if options.interval is not None or options.outside_range:
+            raise InputError(
+                "--interval is for numeric targets, and --outside-range for tables. This model has a label of graphs, "
+                "so leave them out."
+            )
         reader = self.open(path, edges, given)
         return reader.identified(self.explain(self.read(reader), jobs).drop(columns="graph"))
 

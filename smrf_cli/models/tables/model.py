@@ -24,7 +24,7 @@ from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model
 from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.description import FindingKind, Node
-from smrf_cli.models.predictions import PLAIN, PredictionOptions, score_frame, with_ids
+from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, score_frame, with_ids
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.deferred import Deferred
 from smrf_cli.models.storage.fields import FloatMatrix, Stored, require, stored_as
@@ -37,7 +37,7 @@ from smrf_cli.models.tables.leaf_tables import ClusterTables, join_tables
 from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
-from smrf_cli.models.tables.training_range import DeferredRange, TrainingRange
+from smrf_cli.models.tables.training_range import DeferredRange, TrainingRange, warn_of_rows_outside
 from smrf_cli.models.tables.tree_view import TreeView
 
 MOST_DESCRIBED = 20  # members of a per-target model, beyond which nobody reads on
@@ -184,21 +184,25 @@ class TableModel(Model):
     def has_intervals(self) -> bool:
         return bool(self.calibration and self.targets.numeric_count)
 
-    def intervals_at(self, level: float) -> Intervals:
+    def check_interval(self, level: float) -> None:
         """Raise InputError unless it has them, and warn where too few rows vouch for this level."""
         require_level(level)
         if not self.targets.numeric_count or self.targets.stand_ins:
             raise InputError("Intervals are for numeric targets, and this model has none. Ask for no interval.")
+        self._intervals().warn_of_few_rows(level, self.targets)
+
+    def _intervals(self) -> Intervals:
         if not (self.calibration and (intervals := self.calibration.get().intervals)):
             raise InputError("This model is from an older smrf, which calibrated no intervals. Train it again.")
-        intervals.warn_of_few_rows(level, self.targets)
         return intervals
 
+    def interval_features(self) -> list[str]:
+        """`used_features`, and those that set the intervals' width."""
+        return [*self.used_features(), *(self.features.names[each] for each in self._intervals().noise.inputs())]
+
     def bounds(self, examples: Table | Matrix, scores: np.ndarray, level: float, jobs: int = 1) -> Bounds:
-        intervals = self.calibration.get().intervals if self.calibration else None
-        assert intervals
         with Threads(jobs) as threads:
-            return intervals.bounds(feature_values(examples, self.features), scores, level, threads)
+            return self._intervals().bounds(feature_values(examples, self.features), scores, level, threads)
 
     def outside_range(self, rows: Table) -> list[str]:
         """For each row, words for the features in which it leaves the training range. Categories are as written."""
@@ -222,16 +226,27 @@ class TableModel(Model):
         self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
     ) -> pd.DataFrame:
         self.check_options(options)
-        rows = self.read_new(path, edges, given)
-        return self.prediction_frame(rows.features, options, jobs, rows.ids)
+        rows = self.read_new(path, edges, given, options)
+        frame = self.prediction_frame(rows.features, options, jobs, rows.ids)
+        if options.outside_range or options.interval:
+            return beside(frame, pd.DataFrame({"outside_range": self.outside_range(rows.as_written)}))
+        if self.training_range:
+            warn_of_rows_outside(self.outside_range(rows.as_written))
+        return frame
 
-    def read_new(self, path: Path, edges: Path | None, given: NewDataOptions) -> NewRows:
+    def read_new(
+        self, path: Path, edges: Path | None, given: NewDataOptions, options: PredictionOptions = PLAIN
+    ) -> NewRows:
         if edges:
             raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
-        return self.reading.read(path, given, self.features, self.used_features)
+        return self.reading.read(
+            path, given, self.features, self.interval_features if options.interval else self.used_features
+        )
 
     def check_options(self, options: PredictionOptions) -> None:
         """Refuse what the model cannot give, and say what a reader must know. Once for a file, before its rows."""
+        if options.interval is not None:
+            self.check_interval(options.interval)
         if transform := self.targets.transform:
             warnings.warn(
                 f"The predictions are on the scale of `transform: {transform}`, as training was.", stacklevel=2
@@ -250,6 +265,8 @@ class TableModel(Model):
         frame = with_ids(frame, ids)
         if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
             frame = pd.concat([frame, self.leaf_columns(examples, frame.columns)], axis=1)
+        if options.interval:
+            frame = beside(frame, self.bounds(examples, scores, options.interval, jobs).frame(self.targets))
         return frame
 
     def leaf_columns(self, examples: Table | Matrix, taken: Iterable[str]) -> pd.DataFrame:

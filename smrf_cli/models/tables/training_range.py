@@ -1,5 +1,6 @@
 """What the features were like in training, to tell where a model has to extrapolate."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Annotated, Self
 
@@ -81,6 +82,15 @@ class TrainingRange(Stored):
     def check(self, features: Table) -> None:
         require(self.least.keys() == self.greatest.keys() <= set(features.names), "a feature is unknown")
         require(self.levels.keys() <= features.levels.keys(), "a feature is unknown")
+
+
+def warn_of_rows_outside(words: list[str]) -> None:
+    if rows := [row for row, own in enumerate(words) if own]:
+        warnings.warn(
+            f"{len(rows):,} of {len(words):,} rows lie outside the training range, where predictions are less sure. "
+            f"In row {rows[0] + 1:,}, {words[rows[0]]}. --outside-range marks them all.",
+            stacklevel=2,
+        )
 
 
 def _columns(table: Table, names: list[str]) -> Iterator[tuple[str, np.ndarray]]:
