@@ -115,6 +115,10 @@ class Dataset(ABC):
         """Metrics of a model against what is known of how the data was made."""
         return {}
 
+    def responses(self, model: Model, rows: np.ndarray, jobs: int) -> dict[FindingKind, pd.DataFrame]:
+        """How the predictions of a model that was fitted on these examples follow their features."""
+        return {}
+
     def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
         """What only the data can tell of the leaves of a model that was fitted on these examples."""
         return {}

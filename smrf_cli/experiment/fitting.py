@@ -113,6 +113,7 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
     seconds = [fitted.seconds * (size or 1) / (sizes[-1] or 1) for size in sizes]
     described = model.describe() if split is trial.described else {}
     examples = dataset.explained(model, split.test) if split is trial.described else []
+    responses = dataset.responses(model, split.train, jobs) if split is trial.described else {}
     verdicts = model.verdicts()
     answers = model.verdict_answers(dataset.inputs(compared_rows(len(dataset)))) if verdicts else {}
     scores = [model.scores(inputs, size, jobs) for size in sizes]
@@ -126,7 +127,7 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
             {**checks, **model.statistics(size), "fit_seconds": own} for size, own in zip(sizes, seconds, strict=True)
         ],
         trees={title: root.model_dump(exclude_defaults=True) for title, root in described.items()},
-        findings={name: Finding.of(table).model_dump() for name, table in model.findings().items()},
+        findings={name: Finding.of(table).model_dump() for name, table in (model.findings() | responses).items()},
         chosen=fitted.variant.label if fitted.tuned else "",
         verdicts={title: verdict.model_dump() for title, verdict in verdicts.items()},
         verdict_answers=["".join(map(str, each.astype(int))) for each in answers.values()],

@@ -91,7 +91,8 @@ class Runner:
         with self.out.open(name) as file:
             write_model(fitted.model, file)
         self.out.remove([outdated_copy(name)])
-        findings = {str(kind): Finding.of(table) for kind, table in fitted.model.findings().items()}
+        responses = self.datasets[trial.dataset].responses(fitted.model, trial.splits[0].train, self.jobs)
+        findings = {str(kind): Finding.of(table) for kind, table in (fitted.model.findings() | responses).items()}
         record = scoring.describe(trial, fitted.model.describe(), findings)
         record.fitted_on_all = True
         record.reliance = scoring.leading_shares([fitted.model.reliance()])

@@ -20,6 +20,7 @@ from smrf_cli.models.predictions import with_ids
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.leaf_tables import untransformed_means
 from smrf_cli.models.tables.model import TableModel
+from smrf_cli.models.tables.reasons.responses import response_findings
 
 
 @dataclass(kw_only=True)
@@ -87,6 +88,9 @@ class TableDataset(TargetDataset):
         return {
             "planted_found": findings[FindingKind.RANKING]["feature"][: len(self.planted)].isin(self.planted).mean()
         }
+
+    def responses(self, model: Model, rows: np.ndarray, jobs: int) -> dict[FindingKind, pd.DataFrame]:
+        return response_findings(model, self.training_data(rows), jobs) if isinstance(model, TableModel) else {}
 
     def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
         if not isinstance(model, TableModel) or not model.has_clusters:

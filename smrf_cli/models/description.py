@@ -13,6 +13,7 @@ SHAPE_MARKERS = {
 }  # fmt: skip
 HexCode = Annotated[str, Field(pattern="^#[0-9A-F]{6}$")]
 
+MISSING_VALUE = "(missing)"
 HOW_TO_READ_RULES = (
     "To the base, add the effects of each rule that holds, and of each linear term for every unit past its start."
 )
@@ -40,6 +41,8 @@ class FindingKind(StrEnum):
     SUPERVISION = "supervision"
     RULES = "rules"
     RULES_IN_BRIEF = "rules_in_brief"
+    SENSITIVITY = "sensitivity"
+    RESPONSES = "responses"
 
     @property
     def in_words(self) -> str:

@@ -16,6 +16,7 @@ from smrf_cli.experiment.results import ModelRecord, Run
 from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Node
 from smrf_cli.report.cards import Range
 from smrf_cli.report.figure import Picture, panels
+from smrf_cli.report.responses import curves_picture, sensitivity_picture
 from smrf_cli.report.subjects import Fit, fits_of
 from smrf_cli.report.table import ReportTable
 
@@ -39,7 +40,9 @@ class Leaf(NamedTuple):
 
 def findings(runs: list[Run]) -> Iterator[ReportTable | Picture]:
     for _, fit in fits_of(runs):
-        yield from finding_items(fit, fit.record.findings)
+        # These are slow to draw, and wait for the report.
+        waiting = [FindingKind.SENSITIVITY, *([] if fit.command == "train" else [FindingKind.RESPONSES])]
+        yield from finding_items(fit, [kind for kind in fit.record.findings if kind not in waiting])
         yield from series_pictures(fit)
 
 
@@ -51,6 +54,10 @@ def finding_items(fit: Fit, kinds: Iterable[str]) -> Iterator[ReportTable | Pict
         title = f"{fit.model}: {kind.replace('_', ' ')}"
         if kind == FindingKind.RANKING:
             yield Picture(stem, title, partial(_draw_ranking, table.head(MOST_RANKED), fit.color), points=table)
+        elif kind == FindingKind.SENSITIVITY:
+            yield sensitivity_picture(fit)
+        elif kind == FindingKind.RESPONSES:
+            yield curves_picture(fit)
         elif kind == FindingKind.RULES_IN_BRIEF:
             rules = ReportTable.of(stem, f"The terms of {fit.model}", table, len(table.columns), HOW_TO_READ_RULES)
             yield replace(rules, keeps_order=True)

@@ -25,6 +25,11 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
     for fit in subject.fits:
         items = list(finding_items(fit, [FindingKind.RANKING]))
         yield from items if fit is subject.finals.get(fit.model) else [Filed([*items])]
+    for fit in subject.finals.values():
+        if subject.is_one_of_few:
+            yield from finding_items(fit, [FindingKind.SENSITIVITY, FindingKind.RESPONSES])
+        elif fit.command == "train":  # which has drawn them
+            yield Filed([*finding_items(fit, [FindingKind.RESPONSES])])
 
 
 def _reliance_table(subject: Subject) -> Iterator[ReportTable]:

@@ -34,7 +34,7 @@ KINDS_IN_WORDS = {
     "smrf_forest": "forest over patterns of objects",
 }
 _OF_THE_FOLDS = (FindingKind.CONCEPTS, FindingKind.TUNING)  # training has nothing to put in their place
-_ELSEWHERE = (FindingKind.RANKING, FindingKind.OUT_OF_BAG_SCORES)
+_ELSEWHERE = (FindingKind.RANKING, FindingKind.OUT_OF_BAG_SCORES, FindingKind.SENSITIVITY, FindingKind.RESPONSES)
 
 
 def what_was_learned(subjects: Sequence[Subject]) -> Iterator[Item]:

@@ -66,8 +66,8 @@ def recorded(command, folder=OUT):
     return {(name, model) for name, dataset in record.datasets.items() for model in dataset.models}
 
 
-def filed(folder):
-    paths = OUT.glob(f"{folder}/*/*")
+def filed(folder, pattern="*"):
+    paths = OUT.glob(f"{folder}/*/{pattern}")
     return {(path.parent.name, FOREST if FOREST in path.name else path.name.partition(".")[0]) for path in paths}
 
 
@@ -84,12 +84,13 @@ def assert_holds(command, expected):
         assert filed("plots/fold_trees") == expected - ranked
         assert rows_of("scores.csv") == rows_of("target_scores.csv") == expected
         assert filed("fold_findings") == expected
-        assert filed("plots/fold_findings") == ranked
+        assert filed("plots/fold_findings", "*.ranking.*") == ranked
     else:
         assert filed("models") == expected
         assert filed("plots/trees") == expected - ranked
         assert filed("findings") == expected
-        assert filed("plots/findings") == ranked
+        assert filed("plots/findings", "*.ranking.*") == ranked
+        assert ranked <= filed("plots/findings", "*.responses.*") <= expected
 
 
 def without(name):
