@@ -52,8 +52,8 @@ def run() -> None:
 @main.command(context_settings={"allow_extra_args": True})
 @click.argument("data", type=FILE)
 @click.option("--out", type=OUTPUT, help="The spec to write.  [default: <data's name>.yaml]")
-@click.option("--targets", multiple=True, help="For a table: a column to predict, a pattern or a range.")
-@click.option("--target-file", type=FILE, help="For a table: a second file, with the columns to predict.")
+@click.option("--targets", multiple=True, help="A column to predict, a pattern or a range.")
+@click.option("--target-file", type=FILE, help="For a table or molecules: a second file, with the columns to predict.")
 @click.option("--join", "joined", type=FILE, multiple=True, help="For a table: a file of more columns.")
 def init(
     data: Path, out: Path | None, targets: tuple[str, ...], target_file: Path | None, joined: tuple[Path, ...]

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from smrf_cli.data.formats.opening import open_sheet
+from smrf_cli.data.formats.sdf import is_sdf
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.formats.text import format_suffix, require_file
 from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import Doubt, InputError, abridge, merge_keys
-from smrf_cli.experiment import blocking, guessing, species
+from smrf_cli.experiment import blocking, graph_guessing, guessing, species
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
@@ -24,7 +27,7 @@ MODELS = {
     "graphs": """\
   baseline: {kind: baseline}  # what any model has to beat
   tree: {kind: smrf_tree}  # one readable concept
-  forest: {kind: smrf_forest}  # slower; more accurate where no crisp concept holds""",
+  forest: {kind: smrf_forest}  # the most accurate, where no crisp concept holds""",
     "tables": """\
   baseline: {kind: baseline}  # what any model has to beat
   tree: {kind: pct}  # one readable tree
@@ -38,6 +41,10 @@ COMMENTS = {
     "target_file": "its columns are predicted; `targets` picks some",
     "join": "more columns",
     "graph": "rows that share this are the objects of one graph",
+    "smiles": "each row is a molecule; its other columns are no features",
+    "edges": "links between the objects",
+    "object": "names the objects of a graph",
+    "time": "makes each object a track",
     "label": "each graph's class",
     "labels": "MAKE THIS: a CSV with each image's id or file name, and a column `label`",
     "key": "names the rows, and stands first in predictions",
@@ -73,6 +80,7 @@ class Starter:
     offered: dict[str, Any] = field(default_factory=dict)  # keys that suit the data, but are left to the user
     _warnings: list[warnings.WarningMessage] = field(default_factory=list)
     _sheet: Sheet | None = None
+    _edges: Path | None = None
 
     def spec_text(self, spec: Path) -> str:
         for path in filter(None, [self.target_file, *self.joined]):
@@ -83,9 +91,9 @@ class Starter:
         for warning in self._warnings:
             warnings.warn(warning.message, stacklevel=2)
         keys = self._files(spec.parent) | self.keys
-        is_table = dataset.holds == "tables" if dataset else bool({"targets", "target_file"} & keys.keys())
+        holds_graphs = dataset.holds == "graphs" if dataset else self._names_graphs(keys)
         summary = dataset.summary().split("; ") if dataset else []
-        models = MODELS["tables" if is_table else "graphs"]
+        models = _graph_models(dataset) if holds_graphs else MODELS["tables"]
         offers = OFFERS
         if dataset and "transform" in keys:
             models = species.suited_models(models, len(dataset))
@@ -94,6 +102,8 @@ class Starter:
             key: f"{_yaml(value)}  # {COMMENTS[key].removeprefix('CHECK: ')}" for key, value in self.offered.items()
         }
         count = blocking.possible_folds(dataset, MOST_FOLDS) if dataset else MOST_FOLDS
+        if dataset and dataset.needs_each_class and "group" in keys:
+            count = min(count, _fewest_groups(dataset))
         return "\n".join(
             [
                 *map(comment, summary),
@@ -109,13 +119,20 @@ class Starter:
             ]
         )
 
+    def _names_graphs(self, keys: dict[str, Any]) -> bool:
+        names_targets = "targets" in keys or "target_file" in keys
+        return is_sdf(self.data) or "smiles" in keys or "graph" in keys or not names_targets
+
     def _explain(self, key: str) -> str:
         if key == "targets" and not self.targets:
-            return f"A GUESS: list {COMMENTS[key]}; [] clusters the rows"
+            guess = f"A GUESS: list {COMMENTS[key]}"
+            return guess if self._names_graphs(self.keys) else f"{guess}; [] clusters the rows"
         return COMMENTS.get(key, "CHECK: a guess that settles a doubt above")
 
     def _files(self, start: Path | None) -> dict[str, Any]:
         files: dict[str, Any] = {"path": relative_path(self.data, start)}
+        if self._edges:
+            files["edges"] = relative_path(self._edges, start)
         if self.joined:
             files["join"] = [relative_path(path, start) for path in self.joined]
         if self.target_file:
@@ -189,17 +206,38 @@ class Starter:
         if guessing.declares_graphs(self.data, options):
             return {}
         self._sheet = sheet = open_sheet(self.data, options)
-        if self.target_file or (self.targets and self.joined):
-            return {}
-        if self.targets:
-            sheet.select(self.targets, "--targets")
-            return {}
-        return guessing.roles(sheet)
+        targets = [] if self.target_file or self.joined else sheet.select(self.targets, "--targets")
+        if not self.joined and (found := self._graph_roles(sheet, targets, options)) is not None:
+            return found
+        return {} if self.target_file or self.targets else guessing.table_roles(sheet)
+
+    def _graph_roles(self, sheet: Sheet, targets: list[str], options: FileOptions) -> dict[str, Any] | None:
+        """None for a table. A file of edges stands for the file of their objects."""
+        if not (targets or self.target_file) and (objects := graph_guessing.objects_beside(self.data, sheet, options)):
+            self.notes.append(f"{self.data.name} holds the edges of the graphs in {objects.name}.")
+            self._edges = self.data
+            self.data = objects
+            self._sheet = sheet = open_sheet(objects, options)
+        found = guessing.graph_roles(sheet, targets, bool(self.target_file))
+        if "graph" in found and not self._edges:
+            self._edges = graph_guessing.edges_beside(self.data, sheet, found, options)
+        return found if found or is_sdf(self.data) else None
 
     def _load(self, tried: dict[str, Any] | None = None) -> Dataset:
         """Only the last reading's warnings are kept, since the keys may have settled the others."""
         with warnings.catch_warnings(record=True) as self._warnings:
             return load_unwritten(self._files(None) | self.keys | (tried or {}))
+
+
+def _graph_models(dataset: Dataset | None) -> str:
+    """One concept needs one class for each graph."""
+    takes_tree = dataset is None or dataset.needs_each_class
+    return "\n".join(line for line in MODELS["graphs"].splitlines() if takes_tree or "smrf_tree" not in line)
+
+
+def _fewest_groups(dataset: Dataset) -> int:
+    """That have any one class. With more folds than that, some would lack the class, and have no AUC."""
+    return int(pd.Series(dataset.groups).groupby(dataset.strata()).nunique().min())
 
 
 def _yaml(value: Any) -> str:

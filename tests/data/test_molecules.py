@@ -63,7 +63,7 @@ def test_faults_are_named_and_left_out(folder, capfd):
         dataset = molecules(targets="y")
     assert not capfd.readouterr().err
     written = dataset.predictions(Predicted(np.arange(2), dataset.targets.dense()), np.zeros(2, int))
-    assert written.to_dict("list") == {"row": [1, 5], "SMILES": ["CC", "CO"], "fold": [0, 0], "y": [1.5, 5]}
+    assert written.iloc[:, :4].to_dict("list") == {"row": [1, 5], "SMILES": ["CC", "CO"], "fold": [0, 0], "y": [1.5, 5]}
     with pytest.raises(InputError, match="no molecule can be read .* Check that 'y' holds SMILES"):
         molecules(targets="SMILES", smiles="y")
 

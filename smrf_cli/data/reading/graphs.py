@@ -24,6 +24,9 @@ from smrf_cli.data.typing.labels import tidy_labels
 from smrf_cli.errors import InputError, abridge
 
 GRAPH = "graph"  # the heading of their names, in the files that we write
+_END_NAMES = [
+    (SOURCE, TARGET), ("from", "to"), ("src", "dst"), ("begin", "end"), ("atom1", "atom2"), ("node1", "node2"),
+]  # fmt: skip
 _LISTS = ("hierarchical", "timeseries")
 
 
@@ -120,7 +123,8 @@ class GraphReader:
 
     def _edges(self, sheet: Sheet, objects: pd.DataFrame, wanted: Wanted | None) -> Graphs:
         remedy = f"An edge table needs the columns {self.options.graph}, {SOURCE} and {TARGET}."
-        graph, *ends = (sheet.require(name, remedy) for name in (self.options.graph, SOURCE, TARGET))
+        graph = sheet.require(self.options.graph, remedy)
+        ends = edge_ends(sheet) or [sheet.require(name, remedy) for name in (SOURCE, TARGET)]
         if OBJECT not in objects:
             remedy = "Add a column `object`, or name it with `object:`."
             raise InputError(f"{self.sheet.path}: edges refer to objects by name. {remedy}")
@@ -279,6 +283,12 @@ class GraphReader:
     def identified(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """From a row for each graph to what `smrf predict` writes."""
         return with_leading(self.identity(), predictions)
+
+
+def edge_ends(sheet: Sheet) -> list[str]:
+    """The columns of sources and of targets, if it has both."""
+    pairs = (list(filter(None, map(sheet.find, pair))) for pair in _END_NAMES)
+    return next((pair for pair in pairs if len(pair) == 2), [])
 
 
 def with_leading(leading: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
