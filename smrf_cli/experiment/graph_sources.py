@@ -169,7 +169,8 @@ def _read_alike(readers: list[GraphReader], training_files: int) -> list[Graphs]
     for place, reader in enumerate(readers[1:], 1):
         if place < training_files:
             columns = [*reader.attribute_columns(), *reader.roles.values()]
-            refuse_extra_columns([name for name in columns if not first.sheet.find(name)], reader.sheet, first.sheet)
+            extra = [name for name in columns if not find_name(name, first.object_columns)]
+            refuse_extra_columns(extra, reader.sheet, first.sheet)
             own, known = reader.sheets.edges, first.sheets.edges
             if own and known:
                 refuse_extra_columns([name for name in own.names if not known.find(name)], own, known)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.typing.cells import is_string
+from smrf_cli.errors import Doubt
 
 # These limits are judgements, with no tuning on record.
 SAMPLED_CELLS = 200
@@ -22,7 +23,11 @@ _RING_NUMBER = re.compile(r"%\d\d|\d")
 def smiles_column(sheet: Sheet) -> str | None:
     """By its cells. Of several, the first that is named for SMILES."""
     texts = (name for name, cells in sheet.loose.items() if is_string(cells.values.type) or _is_named(name))
-    return next((name for name in sorted(texts, key=_is_named, reverse=True) if _holds_smiles(sheet, name)), None)
+    found = next((name for name in sorted(texts, key=_is_named, reverse=True) if _holds_smiles(sheet, name)), None)
+    if found and _is_well_formed(found) and sheet.notation.options.header_row is None:
+        finding = f"the heading '{found}' looks like a molecule, so the file seems to have no header"
+        raise Doubt(f"{sheet.path}: {finding}. Give `header_row: 0`, or 1 if it has.", {"header_row": 0})
+    return found
 
 
 def _is_named(name: str) -> bool:

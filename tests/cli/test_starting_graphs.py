@@ -48,6 +48,13 @@ def test_assays_with_gaps(init):
     assert init("m.csv")[0] == {"smiles": "smiles", "targets": list(assays)}
 
 
+def test_smiles_without_a_header(init):
+    ROWS[["SMILES", "activity"]].to_csv("m.smi", sep=" ", header=False, index=False)
+    keys, dataset = init("m.smi")
+    assert keys == {"header_row": 0, "smiles": "column 1", "targets": ["column 2"]}
+    assert len(dataset) == len(ROWS)
+
+
 def test_sdf(init):
     Path("m.sdf").write_text("".join(record(row.SMILES, logS=row.activity) for row in ROWS.itertuples()))
     assert init("m.sdf")[0] == {"targets": ["logS"], "key": "name"}

@@ -59,7 +59,8 @@ def test_without_rdkit(monkeypatch):
 
 def test_faults_are_named_and_left_out(folder, capfd):
     folder("m.csv", "SMILES,y\nCC,1.5\nC1CC,2\n,3\nCN(C)(C)(C)C,4\nCO,5\n")
-    with pytest.warns(UserWarning, match="(?s)3 of 5 .*line 3: unclosed ring.*line 4: it is empty.*line 5: .*valence"):
+    named = r"(?s)3 of 5 .*row 2 \(line 3\): unclosed ring.*row 3 .*: it is empty.*row 4 .*valence.*'CN\(C"
+    with pytest.warns(UserWarning, match=named):
         dataset = molecules(targets="y")
     assert not capfd.readouterr().err
     written = dataset.predictions(Predicted(np.arange(2), dataset.targets.dense()), np.zeros(2, int))
@@ -101,6 +102,22 @@ def test_repeats_stay_in_one_fold(folder):
     for key in ("fold", "group"):
         with pytest.warns(UserWarning, match=f"line 4: this molecule is also in m.csv, line 2, .* different {key}s"):
             molecules(targets="y", **{key: "part"})
+
+
+def test_several_files_and_a_pattern_of_targets(folder):
+    folder("m.csv", "SMILES,a,b\nCC,1.5,2\nCO,2,\n")
+    folder("n.sdf", record("CN", a=3, b=4))
+    dataset = molecules(path=["m.csv", "n.sdf"], targets="*")
+    np.testing.assert_array_equal(dataset.targets.dense(), [[1.5, 2], [2, np.nan], [3, 4]])
+    assert dataset.identity.to_dict("list") == {"row": [1, 2, 3], "SMILES": ["CC", "CO", "CN"]}
+
+
+def test_labels_in_another_file_need_a_key(folder):
+    folder("m.csv", "SMILES,id\nCC,2\nCO,1\n")
+    folder("labels.csv", "id,label\n1,yes\n2,no\n")
+    assert molecules(labels="labels.csv", key="id").labels.tolist() == ["no", "yes"]
+    with pytest.raises(InputError, match="Give their column as `key:`"):
+        molecules(labels="labels.csv")
 
 
 def test_a_test_file_shares_no_molecule(folder):

@@ -103,7 +103,8 @@ def _parse(rdkit: ModuleType, text: str | None, is_molfile: bool) -> Any:
         molecule = _from_molfile(rdkit, text) if is_molfile else _from_smiles(rdkit, text)
     if molecule is None:
         reasons = (_LOG_PREFIX.sub("", line).rstrip(". ") for line in log.messages.splitlines())
-        raise ValueError(next((each for each in reasons if each not in _BANNERS), "RDKit cannot parse it"))
+        reason = next((each for each in reasons if each not in _BANNERS), "RDKit cannot parse it")
+        raise ValueError(reason if is_molfile or text in reason else f"{reason}, in '{text}'")
     if molecule.GetNumAtoms() > molecule.GetNumHeavyAtoms():  # such as deuterium, which parsing keeps
         molecule = rdkit.Chem.RemoveAllHs(molecule)
     if not molecule.GetNumAtoms():

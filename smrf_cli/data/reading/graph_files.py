@@ -63,6 +63,8 @@ def open_graphs(path: Path, options: GraphOptions, edges: Path | None = None) ->
         refuse_summary_row(sheets.objects)
         return GraphReader(sheets, options).with_edges(edges)
     _refuse_edges(edges)
+    if options.labels and not (options.key or options.names_targets):
+        raise InputError(f"{path}: `labels` lists molecules by name. Give their column as `key:`.")
     reader = MoleculeReader(GraphSheets(open_sheet(path, options)), options)
     if options.key:
         key = reader.sheet.require(options.key, "`key:` names it.")

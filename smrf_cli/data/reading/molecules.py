@@ -51,6 +51,12 @@ class MoleculeReader(GraphReader):
         return pd.util.hash_array(self.molecules.canonical)
 
     @cached_property
+    def ignored(self) -> list[str]:
+        """The structures too, so that no pattern of targets or attributes takes them."""
+        written = STRUCTURE if is_sdf(self.sheet.path) else _smiles_column(self.sheet, self.options.smiles or SMILES)
+        return [*super().ignored, written]
+
+    @cached_property
     def roles(self) -> dict[str, str]:
         return {}
 
@@ -62,7 +68,7 @@ class MoleculeReader(GraphReader):
 
     def _scene_columns(self) -> list[str]:
         """Only those that `attributes` asks for: a row's other columns often give its targets away."""
-        taken = {*self.assigned_columns(), *self.made_columns, OBJECT, STRUCTURE}
+        taken = {*self.assigned_columns(), *self.made_columns, OBJECT}
         free = [name for name in self.sheet.names if name not in taken]
         patterns = (pattern for each in self.options.attributes.values() for pattern in each)
         asked = (pattern for pattern in patterns if pattern not in self.made_columns)
@@ -114,6 +120,12 @@ def _smiles_column(sheet: Sheet, name: str) -> str:
     return sheet.require(name, "Name the column of SMILES with `smiles:`, or for a model with --set smiles=COLUMN.")
 
 
+def _place(sheet: Sheet, row: int) -> str:
+    """A text file's lines are not the rows that predictions count."""
+    place = sheet.origin.place(row)
+    return f"row {sheet.rows[row] + 1} ({place})" if sheet.notation.separator else place
+
+
 def _parsed(sheet: Sheet, smiles: str) -> Molecules:
     """With a warning that names the rows that do not parse."""
     if is_sdf(sheet.path):
@@ -121,7 +133,7 @@ def _parsed(sheet: Sheet, smiles: str) -> Molecules:
     else:
         molecules = parse_molecules(sheet.text(_smiles_column(sheet, smiles)).tolist())
     named = list(molecules.faults.items())[:MOST_NAMED_FAULTS]
-    reasons = [f"{sheet.origin.place(row)}: {reason}" for row, reason in named]
+    reasons = [f"{_place(sheet, row)}: {reason}" for row, reason in named]
     if not len(molecules.graphs):
         remedy = "Export the file again." if is_sdf(sheet.path) else f"Check that '{smiles}' holds SMILES."
         raise InputError(f"{sheet.path}: no molecule can be read ({reasons[0]}). {remedy}")
