@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -17,6 +17,7 @@ from smrf_cli.cli.options import (
     model_options,
     thread_count,
 )
+from smrf_cli.cli.reasons import Request, explain_rows, reason_options
 from smrf_cli.errors import Doubt, InputError
 from smrf_cli.files import OutputFolder, atomic_write
 from smrf_cli.row_files import write_rows
@@ -103,7 +104,11 @@ def _picture_format(option: str, path: Path) -> str:
 @click.option("--graph", "names", multiple=True, help="A graph to draw.  [default: the first six]")
 @click.option("--misclassified", is_flag=True, help="Draw the first six whose label the model gets wrong.")
 @click.option("--locate", is_flag=True, help="Show where a missing object belongs.")
-@click.option("--out", type=OUTPUT, help="A PNG, PDF or SVG file.  [default: results/explanation.png]")
+@reason_options
+@click.option(
+    "--out", type=OUTPUT, help="PNG, PDF or SVG; for a table also CSV or Parquet.  [default: results/explanation.png]"
+)
+@jobs_option
 def explain(
     model: Path,
     data: Path,
@@ -113,8 +118,45 @@ def explain(
     misclassified: bool,
     locate: bool,
     out: Path | None,
+    jobs: int | None,
+    **chosen: Any,
 ) -> None:
-    """Draw scenes with their matching objects and learned regions."""
+    """Say why: what each feature adds to a row's scores, or which objects of a scene match."""
+    from smrf_cli.experiment.compiling import announcing_compilation
+    from smrf_cli.models.storage.model_file import read_model
+    from smrf_cli.models.tables.model import TableModel
+
+    request = Request(out, jobs=thread_count(jobs), **chosen)
+    request.check()
+    with _reading_keys(overrides) as given:
+        if out:
+            _refuse_to_overwrite(out, model, data, edges, *(Path(each.path) for each in given.join))
+        fitted = read_model(model).model
+        if isinstance(fitted, TableModel):
+            if names or misclassified or locate:
+                raise InputError(
+                    f"{model}: this model reads tables, and --graph, --misclassified and --locate are for scenes. "
+                    "Choose rows with --rows or --key."
+                )
+            new = fitted.read_new(data, edges, given)
+            with announcing_compilation():
+                explain_rows(fitted, new.features, new.ids, request)
+            return
+    if request.chooses:
+        raise InputError(f"{model}: --rows, --key, --target and --top are for tables. Choose scenes with --graph.")
+    _draw_scenes(cast("GraphModel", fitted), data, edges, overrides, names, misclassified, locate, out)
+
+
+def _draw_scenes(
+    fitted: "GraphModel",
+    data: Path,
+    edges: Path | None,
+    overrides: tuple[str, ...],
+    names: tuple[str, ...],
+    misclassified: bool,
+    locate: bool,
+    out: Path | None,
+) -> None:
     import numpy as np
 
     from smrf_cli.models.graphs import explanation
@@ -122,9 +164,6 @@ def explain(
     from smrf_cli.report.scene_picture import draw_explanations
 
     file_format = _picture_format("--out", out) if out else "png"
-    if out:
-        _refuse_to_overwrite(out, model, data, edges)
-    fitted = _graph_model(model)
     with _reading_keys(overrides) as given:
         reader = fitted.open(data, edges, given)
         graphs = fitted.read(reader, everything=True)

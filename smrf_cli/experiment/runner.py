@@ -29,11 +29,8 @@ from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage.model_file import write_model
 from smrf_cli.models.tables.leaf_tables import in_brief
-from smrf_cli.notices import notify
+from smrf_cli.notices import notify, progress_bar
 
-# Seconds between updates of the progress bar. In a log each one stays.
-TERMINAL_INTERVAL = 0.2
-LOG_INTERVAL = 10
 MOST_REPORTED_LEAVES = 200  # longer tables only get their files
 
 
@@ -69,7 +66,7 @@ class Runner:
                 succession.finish()
 
     def _train_each(self, trials: list[Trial]) -> Iterator[tuple[str, fitting.Fitted]]:
-        bar = _progress(trials)
+        bar = progress_bar(trials, unit="fit")
         for trial in bar:
             if fitted := self._train(trial, bar):
                 name = self._write_model(trial, fitted)
@@ -153,7 +150,7 @@ class Runner:
         else:
             finished = workers.run_locally(self.datasets, jobs, self.jobs)
         failed = set()
-        with _progress(total=len(jobs)) as bar:
+        with progress_bar(total=len(jobs), unit="fit") as bar:
             for news in finished:
                 if news is None:
                     bar.update(0)  # its clock moves on
@@ -264,8 +261,3 @@ class Runner:
 def _files(trial: Trial) -> list[str]:
     """Of its held-out predictions."""
     return [] if trial.is_yardstick else [predictions_file(trial.dataset, trial.model)]
-
-
-def _progress(items: Any = None, total: int | None = None) -> Any:
-    interval = TERMINAL_INTERVAL if sys.stderr.isatty() else LOG_INTERVAL
-    return tqdm(items, total=total, unit="fit", leave=False, delay=1, mininterval=interval, miniters=0)

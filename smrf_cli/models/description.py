@@ -14,6 +14,11 @@ SHAPE_MARKERS = {
 HexCode = Annotated[str, Field(pattern="^#[0-9A-F]{6}$")]
 
 MISSING_VALUE = "(missing)"
+# In the place of a feature or a term.
+BASE = "(base)"
+OTHERS = "(others)"
+LIMITS = "(limits)"
+
 HOW_TO_READ_RULES = (
     "To the base, add the effects of each rule that holds, and of each linear term for every unit past its start."
 )

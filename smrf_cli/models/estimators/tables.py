@@ -1,6 +1,8 @@
 """Estimators for tables: for any targets, as a regressor, and as a classifier."""
 
-from typing import Any, Self
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,7 +29,11 @@ from smrf_cli.models.predictions import probability_frame
 from smrf_cli.models.storage.model_file import SavedEstimator
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import TableModel
+from smrf_cli.models.tables.reasons.contributions import Contributions, Explainer, contributions
+from smrf_cli.models.tables.reasons.lines import Lines, chosen_outputs
 from smrf_cli.models.tables.structures import as_series
+
+Names: TypeAlias = str | Iterable[str] | None
 
 
 class TableEstimator(Estimator):
@@ -157,6 +163,26 @@ class TableEstimator(Estimator):
         """For each row, words for the features in which it leaves the training range; for most, an empty text."""
         rows = inputs.new_table(self, X, self.model_, self.model_.used_features)
         return np.array(self.model_.outside_range(rows), object)
+
+    def contributions(self, X: Any, targets: Names = None) -> Contributions:
+        """What each feature, or each term of `rules`, adds to the rows' scores, as arrays.
+
+        `targets` are names, patterns or `TARGET=LEVEL`; by default all.
+        """
+        values = inputs.new_features(self, X, self.model_)
+        return contributions(self.model_, values, self._outputs(targets), self._jobs())
+
+    def explain(self, X: Any, targets: Names = None, top: int | None = None) -> pd.DataFrame:
+        """The same as the lines that `smrf explain` writes, with `row` from 1. `top` keeps the largest."""
+        if top is not None and (not isinstance(top, Integral) or top < 1):
+            raise InputError(f"top={top!r}: give a whole number from 1, or None.")
+        values = inputs.new_features(self, X, self.model_)
+        lines = Lines(Explainer.of(self.model_, self._outputs(targets)), top)
+        return lines.table(values, 1 + np.arange(values.shape[0]), self._jobs())
+
+    def _outputs(self, targets: Names) -> np.ndarray:
+        patterns = [targets] if isinstance(targets, str) else [] if targets is None else list(map(str, targets))
+        return chosen_outputs(self.model_.targets, patterns, "targets")
 
     def apply(self, X: Any) -> np.ndarray:
         """The number of each row's leaf in each of `trees_`: (rows, trees)."""

@@ -74,11 +74,11 @@ def gappy_rows(random, rows):
     return X.mask(random.random(X.shape) < 0.15), y
 
 
-def assert_sums(model, X, **tolerance):
+def assert_sums(model, X):
     found = contributions(model.model_, X)
     assert np.abs(found.values).max() > 0
     sums = found.base + found.values.sum(axis=1) + found.limits
-    np.testing.assert_allclose(sums, model.scores(X), **({"atol": 1e-9} | tolerance))
+    np.testing.assert_allclose(sums, model.scores(X), atol=1e-10, rtol=1e-10)
     return found
 
 
@@ -115,7 +115,7 @@ def test_contributions_equal_brute_force_with_gaps_categories_and_weights(seed, 
 )
 def test_contributions_sum_to_the_scores(model, task):
     X, y = table(task, rows=100)
-    found = assert_sums(model.fit(X, y), X, atol=2e-6)
+    found = assert_sums(model.fit(X, y), X)
     needs_limits = task == "dag" and (model.per_target or isinstance(model, Rule))
     assert found.limits.any() == needs_limits
 

@@ -21,7 +21,7 @@ from smrf_cli.models.tables.rules.words import TermTables
 
 BLOCK_CELLS = 2**22  # contributions that are worked out together, unless one row has more
 NO_FEATURE = -1
-ROUNDING = 1e-6  # of a probability, since leaves hold labels' shares in single precision
+ROUNDING = 1e-12  # of a probability
 
 
 class Contributions(NamedTuple):
@@ -34,6 +34,14 @@ class Contributions(NamedTuple):
     limits: np.ndarray
     names: list[str]  # the features; of rules, the terms
     outputs: list[str]  # the columns of the scores
+
+
+def require_sums(model: TableModel) -> None:
+    if model.targets.series:
+        raise InputError(
+            "This model predicts a series by picking a central one, which is no sum of contributions. Read its "
+            "tree in `smrf report`, or train with the series' points as numeric `targets`."
+        )
 
 
 class Explainer(ABC):
@@ -51,11 +59,7 @@ class Explainer(ABC):
 
     @staticmethod
     def of(model: TableModel, outputs: Sequence[int] | np.ndarray | None = None) -> "Explainer":
-        if model.targets.series:
-            raise InputError(
-                "This model predicts a series by picking a central one, which is no sum of contributions. Read its "
-                "tree in `smrf report`, or train with the series' points as numeric `targets`."
-            )
+        require_sums(model)
         chosen = np.arange(len(model.targets.owners)) if outputs is None else np.asarray(outputs, np.int64)
         match model.members[0].predictor:
             case Means():
@@ -110,7 +114,7 @@ class _Share(NamedTuple):
 
 
 class TreeExplainer(Explainer):
-    method = "The contributions are exact TreeSHAP values, and the base is the mean prediction for the training rows."
+    method = "The contributions are exact TreeSHAP values, and the base is the mean over each tree's training rows."
     rows_per_thread = 8 * ROWS
 
     def __init__(self, model: TableModel, outputs: np.ndarray) -> None:
@@ -194,7 +198,7 @@ class SampledExplainer(Explainer):
 
 
 def contributions(
-    model: TableModel, examples: Table | Matrix, outputs: Sequence[int] | None = None, jobs: int = 1
+    model: TableModel, examples: Table | Matrix, outputs: Sequence[int] | np.ndarray | None = None, jobs: int = 1
 ) -> Contributions:
     """All at once, and with every feature, even those that the model never uses. `Explainer.blocks` needs less room."""
     explainer = Explainer.of(model, outputs)

@@ -14,12 +14,12 @@ from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.data.names import unused_name
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.engine.rules.terms import Clause, Linear, Term
+from smrf_cli.models.description import BASE
 from smrf_cli.models.tables.conditions import Condition, Turn, conjunction
 from smrf_cli.models.tables.rules.predictor import SumOfTerms
 from smrf_cli.models.tables.thresholds import threshold_text
 from smrf_cli.models.tables.traits import number_text
 
-BASE = "(base)"
 MOST_NAMED = 4  # effects in a line
 LEAST_NAMED = 0.1  # of a term's largest effect
 TERM_WIDTH = 46  # characters in the terminal, so that a line stays within 120
