@@ -99,6 +99,14 @@ class GraphSettings(ModelSettings):
     mappings: Annotated[list[MappingName], AsList, Field(min_length=1)] | None = Field(
         None, description="The mapping functions that questions may use; all, if not given."
     )
+    world_coordinates: bool = Field(
+        True, description="`false` forbids questions whose answer changes if a scene is turned or shifted."
+    )
+
+    @property
+    def counts_neighbours(self) -> bool:
+        """Whether questions may count the objects within a distance of one."""
+        return getattr(self, "max_objects", 1) > 1 and "nearby" in (self.mappings or ["nearby"])
 
 
 TreeCount = Annotated[int, Field(ge=1, le=100_000)]

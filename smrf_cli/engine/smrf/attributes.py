@@ -16,6 +16,7 @@ AttributeKind = Literal[
     "place",
     "measure",
     "summary",
+    "surroundings",  # how far away the nearest so many objects of some kind are
 ]
 TURNING: tuple[AttributeKind, ...] = ("angle", "orientation")
 # The columns that hold an angle (its cosine and sine) and an orientation (its rotation matrix).
@@ -34,6 +35,9 @@ class Attribute(NamedTuple):
     is_position: bool = False  # it says where an object is, so geometry applies to it
     of_scene: bool = False  # all objects of a graph have the same value
     is_colour: bool = False  # red, green and blue
+    in_world: bool = False  # its value changes if the scene is turned or shifted
+    world_forbidden: bool = False  # so only the functions that cancel that are tried on it
+    rank: int = 0  # of surroundings: how many objects they reach to
 
     @property
     def columns(self) -> slice:

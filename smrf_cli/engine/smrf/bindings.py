@@ -133,7 +133,11 @@ def _walk(
     if mode == walking.BEST:
         kept.fill(walking.NO_OBJECT)
     found = np.full(len(graphs), np.inf)
-    scratch = np.empty(variables, np.int32), np.empty(variables), point
+    room = variables, scenes.largest if variables > 1 else 0
+    shortlists = walking.Shortlists(
+        np.empty(room, np.int32), np.empty(room), np.empty(variables, np.int64), np.empty(variables, np.int64)
+    )
+    scratch = np.empty(variables, np.int32), np.empty(variables), point, shortlists
     size = walking.walk(arrays, scenes.starts, graphs, roots, tests, parameters, mode, limit, *scratch, kept, found)
     return _Walked(kept[:size], found)
 

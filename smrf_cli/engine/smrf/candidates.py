@@ -8,7 +8,7 @@ import numpy as np
 
 from smrf_cli.engine.smrf import bindings, regions
 from smrf_cli.engine.smrf.bindings import Points
-from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
+from smrf_cli.engine.smrf.effort import Walk, is_affordable, refuse_long_walks
 from smrf_cli.engine.smrf.kernels import fitting, scoring
 from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.kernels.gaussians import Workspace
@@ -72,8 +72,10 @@ class Pool:
         self.variables = variables
         most = min(most, MOST_POOL_CELLS // max(attribute.width for attribute in task.scenes.attributes))
         limit = max(most // len(task.graphs), task.scenes.largest)
-        refuse_long_walks(task.scenes, [Walk(chain, nearest=False, least_variables=variables)], task.graphs)
-        self.bindings, counts = bindings.collect(task.scenes, chain, task.graphs, variables, limit)
+        # Without bindings it offers no candidate, so the search goes elsewhere.
+        graphs = task.graphs if is_affordable(task.scenes, chain, variables) else task.graphs[:0]
+        refuse_long_walks(task.scenes, [Walk(chain, nearest=False, least_variables=variables)], graphs)
+        self.bindings, counts = bindings.collect(task.scenes, chain, graphs, variables, limit)
         positive_counts = counts[: task.positives][counts[: task.positives] > 0]
         counts = counts[counts > 0]
         real_bags = len(counts)

@@ -8,7 +8,8 @@ import numpy as np
 
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.candidates import MOST_POOL_BINDINGS, Pool, ScoredStep
-from smrf_cli.engine.smrf.crowds import promising_pairs
+from smrf_cli.engine.smrf.crowds import is_left_to_patterns, promising_pairs
+from smrf_cli.engine.smrf.effort import is_affordable
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
 from smrf_cli.engine.smrf.prices import LEAST_PRICE
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -87,7 +88,8 @@ class ChainSearch:
     def best_in_crowd(self) -> Chain:
         """In place of the beam: promising pairs of regions, each with its best relation."""
         relations = [mapping for mapping in self._mappings(2, 0) if len(mapping.variables) == 2]
-        pairs = list(promising_pairs(self.task, self._mappings(0, 1), self.random))
+        on_one = [each for each in self._mappings(0, 1) if not is_left_to_patterns(self.task.scenes, each)]
+        pairs = list(promising_pairs(self.task, on_one, self.random))
 
         def relate(job: tuple[Path, np.random.Generator]) -> Chain:
             pair, random = job
@@ -189,7 +191,8 @@ class ChainSearch:
         return self._rescored(_compact(options[chosen].steps))  # the pool may have been a sample
 
     def _rescored(self, steps: Path) -> Chain:
-        return self._chain(steps, self.task.gain(*self.task.hits(steps)))
+        gain = self.task.gain(*self.task.hits(steps)) if is_affordable(self.task.scenes, steps) else -np.inf
+        return self._chain(steps, gain)
 
     def _unfold(self, chain: Chain) -> Chain:
         """Replace a question on two objects by one on each, if that is tighter and explains as much.

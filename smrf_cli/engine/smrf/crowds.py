@@ -16,11 +16,13 @@ from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import Mapping
+from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.task import Task
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
 # Round figures whose tuning is not recorded.
 CROWD = 40  # objects in the average graph
+MANY_PARTNERS = 100  # of the average object
 MOST_REGIONS = 22
 MOST_CROWD_OBJECTS = 60_000  # looked at, over all graphs
 TRIED_CENTRES = 1500
@@ -34,6 +36,13 @@ class Surplus(NamedTuple):
 
     step: Step
     z_score: float
+
+
+def is_left_to_patterns(scenes: Scenes, mapping: Mapping) -> bool:
+    """Where pairs are too many to try, patterns count an object's neighbours by category, and bound its place."""
+    is_counted = any(each.kind == "surroundings" for each in scenes.attributes)
+    is_plain = mapping.categorical or mapping.attribute.is_position or mapping.attribute.of_scene
+    return is_plain and is_counted and np.square(scenes.sizes).sum() > MANY_PARTNERS * len(scenes.values)
 
 
 def promising_pairs(task: Task, mappings: list[Mapping], random: np.random.Generator) -> Iterator[Path]:

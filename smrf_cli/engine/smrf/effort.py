@@ -8,7 +8,7 @@ import numpy as np
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, variable_count
+from smrf_cli.engine.smrf.tree import Path, renamed, variable_count
 from smrf_cli.errors import InputError
 
 # These three were set by timing forests' rules on random scenes, molecules, wide attributes and tracks.
@@ -16,6 +16,9 @@ MOST_VISITS = 4e9  # for one graph: about a minute of one core
 COLUMNS_PER_VISIT = 15  # a question on so many columns takes as long as a plain visit
 SAMPLES_PER_VISIT = 6  # and so does one on tracks of so many samples
 PROBED = 4000  # bindings tried for each variable of a walk whose visits are estimated; not tuned
+# What a search may spend on one walk. Round figures.
+MOST_SEARCH_VISITS = 500_000  # in a graph: the triples of 79 objects
+MOST_CROWD_VISITS = 30  # for each object of a crowd
 
 
 class Walk(NamedTuple):
@@ -26,6 +29,22 @@ class Walk(NamedTuple):
     @property
     def variables(self) -> int:
         return max(variable_count(self.path), self.least_variables)
+
+
+def is_affordable(scenes: Scenes, path: Path, variables: int = 0) -> bool:
+    """Whether a search may count the path's bindings: their visits are few, or grow only as the objects do."""
+    variables = max(variables, variable_count(path))
+    if variables < 2 or (not scenes.is_crowded and float(scenes.largest) ** variables <= MOST_SEARCH_VISITS):
+        return True
+    allowed = MOST_CROWD_VISITS * len(scenes.values) if scenes.is_crowded else MOST_SEARCH_VISITS * len(scenes)
+    graphs = np.arange(len(scenes))
+    for variable in range(1, variables):  # each count is affordable, or the one before would have said no
+        earlier = tuple(step for step in path if step.question.last_variable < variable)
+        alone = tuple(step for step in path if step.question.mapping.variables == (variable,))
+        shortlisted = bindings.count(scenes, renamed(alone, [variable]), graphs)
+        if bindings.count(scenes, earlier, graphs, variable) @ shortlisted.astype(float) > allowed:
+            return False
+    return True
 
 
 def most_visits(scenes: Scenes, walk: Walk) -> float:

@@ -31,7 +31,8 @@ def resemblance(scenes: Scenes, groups: np.ndarray, functions: tuple[str, ...], 
     """rho_graphs: 1 for copies, and near 0 where a group's graphs are no more alike than any others."""
     # A stream of its own, so that groups which turn out not to matter leave the search as it was.
     sampler = RuleSampler(scenes, functions, max_objects=2, random=np.random.default_rng(0))
-    rules = sampler.draw(max(LEAST_RULES, RULES_PER_ATTRIBUTE * len(scenes.attributes)))
+    attributes = sum(each.kind != "surroundings" for each in scenes.attributes)
+    rules = sampler.draw(max(LEAST_RULES, RULES_PER_ATTRIBUTE * attributes))
     if not rules:  # nothing shows that the graphs differ
         return 1.0
     return max(_correlation(_ranks(values), groups) for values in rule_values(scenes, rules, threads).T)

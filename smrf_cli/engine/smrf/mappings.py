@@ -39,10 +39,12 @@ class MappingFunction:
     thorough: bool = False  # left out of the quick search
     geometric: bool = False  # tried only on positions
     comparative: bool = False  # it has no region to fit, and only patterns use it
+    counting: bool = False  # a bound on it counts an object's neighbours, and only patterns use it
     contextual: bool = False  # its point depends on the graph's other objects too, through their spacings
     suits_wide: bool = False  # tried on wide attributes too, where most relations cost much and overfit
     nearness: bool = False  # it says how near two values are, however the scene is turned
     unfolds: bool = False  # a question on each object's value may say the same more plainly
+    keeps_axes: bool = False  # its point is measured along the attribute's own axes
     # For the wording:
     verbatim: bool = False  # the point is the attribute's own value, so a date stays a date
     from_zero: bool = False  # the point is never negative
@@ -52,7 +54,13 @@ class MappingFunction:
     def suits(self, attribute: Attribute) -> bool:
         return attribute.kind in self.kinds and self.width(attribute.width) > 0
 
+    def in_world_coordinates(self, attribute: Attribute) -> bool:
+        """Whether turning or shifting the scene changes its point, as for a place, an offset or a velocity."""
+        return self.keeps_axes and attribute.in_world
+
     def is_tried_on(self, attribute: Attribute) -> bool:
+        if attribute.world_forbidden and self.in_world_coordinates(attribute):
+            return False
         if attribute.of_scene and self.arity > 1:
             return False
         if self.geometric and not attribute.is_position:
@@ -64,12 +72,12 @@ FUNCTIONS = {
     "value": MappingFunction(
         codes.VALUE, 1, ("vector", "category", *TURNING, "place", "measure", "summary"),
         "{1}'s {0}",
-        width=_same_width, suits_wide=True, verbatim=True,
+        width=_same_width, suits_wide=True, keeps_axes=True, verbatim=True,
     ),
     "difference": MappingFunction(
         codes.DIFFERENCE, 2, ("vector", "place", "measure"),
         "{1}'s {0} minus {2}'s",
-        width=_same_width, mirrored=True, unfolds=True,
+        width=_same_width, mirrored=True, unfolds=True, keeps_axes=True,
     ),
     "distance": MappingFunction(
         codes.DISTANCE, 2, ("vector", "place"),
@@ -84,7 +92,7 @@ FUNCTIONS = {
     "order": MappingFunction(
         codes.ORDER, 2, ("vector", "place", "measure", "summary"),
         "{2}'s {0} is {{}} {1}'s",
-        width=_same_width, comparative=True,
+        width=_same_width, comparative=True, keeps_axes=True,
     ),
     "nearest": MappingFunction(
         codes.NEAREST, 2, ("vector", "place"),
@@ -149,6 +157,26 @@ FUNCTIONS = {
         codes.RETREAT, 2, ("track",),
         "how far {1}'s {0} moves away from {2}'s after they are closest",
     ),
+    "mean_distance": MappingFunction(
+        codes.MEAN_DISTANCE, 2, ("track",),
+        "the mean distance in {0} between {1} and {2}",
+        mirrored=True, nearness=True, from_zero=True,
+    ),
+    "greatest_distance": MappingFunction(
+        codes.GREATEST_DISTANCE, 2, ("track",),
+        "the greatest distance in {0} between {1} and {2}",
+        mirrored=True, nearness=True, from_zero=True,
+    ),
+    "together": MappingFunction(
+        codes.TOGETHER, 2, ("track",),
+        "the agreement of {1}'s and {2}'s velocities in {0}",
+        mirrored=True,
+    ),
+    "nearby": MappingFunction(
+        codes.NEARBY, 1, ("surroundings",),
+        "{1}'s {0}",
+        counting=True, from_zero=True,
+    ),
 }  # fmt: skip
 
 
@@ -166,6 +194,10 @@ class Mapping(NamedTuple):
     @property
     def width(self) -> int:
         return FUNCTIONS[self.function].width(self.attribute.width)
+
+    @property
+    def in_world_coordinates(self) -> bool:
+        return self.descriptor.in_world_coordinates(self.attribute)
 
     @property
     def categorical(self) -> bool:
@@ -186,13 +218,13 @@ class Mapping(NamedTuple):
 
 @lru_cache(256)
 def list_mappings(
-    attributes: tuple[Attribute, ...], functions: tuple[str, ...], bound: int, new: int, comparative: bool = False
+    attributes: tuple[Attribute, ...], functions: tuple[str, ...], bound: int, new: int, of_patterns: bool = False
 ) -> tuple[Mapping, ...]:
     """The mappings on `bound + new` variables that use every new one, without mirror images."""
     new_variables = list(range(bound, bound + new))
     mappings = []
     for name, function in FUNCTIONS.items():
-        if name not in functions or (function.comparative and not comparative):
+        if name not in functions or ((function.comparative or function.counting) and not of_patterns):
             continue
         for variables in permutations(range(bound + new), function.arity):
             if function.mirrored and variables[-2] > variables[-1]:

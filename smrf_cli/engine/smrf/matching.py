@@ -41,7 +41,8 @@ def trial_ratios(scenes: Scenes, match: Match, variable: int, trials: np.ndarray
     present = match.objects != NO_OBJECT
     rows = np.tile(np.where(present, np.cumsum(present) - 1, NO_OBJECT).astype(np.int32), (len(trials), 1))
     rows[:, variable] = present.sum() + np.arange(len(trials))
-    trial_scenes = replace(scenes, values=np.vstack([scenes.values[match.objects[present]], trials]))
+    values = np.vstack([scenes.values[match.objects[present]], trials])
+    trial_scenes = replace(scenes, values=values, starts=np.array([0, len(values)]))
     asked = [place for place, step in enumerate(match.path) if not step.question.mapping.descriptor.contextual]
     ratios = np.zeros((len(trials), len(match.path)))
     ratios[:, asked] = bindings.ratios(trial_scenes, tuple(match.path[place] for place in asked), rows)

@@ -27,6 +27,7 @@ QUESTION = math.log(3) + PLAIN  # whether "and", "or" or nothing follows
 COUNTING = DENIAL + math.log(3)  # in place of "some": "at least", "exactly" or "more than"
 COLOUR_CHANNEL = math.log(4)  # the levels of a channel that tell named colours apart
 SPREAD_QUANTILES = (0.05, 0.95)
+MANY_OBJECTS = 20  # in the average graph; a round figure
 LEAST_PRICE = 4.0  # about that of the cheapest question on a few attributes
 
 
@@ -66,13 +67,26 @@ class Prices:
 
     def of_form(self, question: GraphQuestion) -> float:
         """All but its pattern."""
+        if question.share:
+            return self.of_level
         if question.rival is not None:
             return QUESTION + COUNTING + self.of_pattern(question.rival)
         if question.counts:
             # The r-th number, from exactly 0 or at least 2, has the prior 1 / (r (r + 1)), or else all are alike.
             rank = question.least + 1 if question.exact else question.least - 1
-            return QUESTION + COUNTING + math.log(min(rank * (rank + 1), 2 * self._scenes.largest))
+            price = QUESTION + COUNTING + math.log(min(rank * (rank + 1), 2 * self._scenes.largest))
+            return min(price, self.of_level) if self.fits_levels and not question.exact else price
         return QUESTION
+
+    @cached_property
+    def fits_levels(self) -> bool:
+        """Whether graphs have so many objects that a count or a share is a number to fit."""
+        return bool(self._scenes.sizes.mean() >= MANY_OBJECTS)
+
+    @property
+    def of_level(self) -> float:
+        """The form of a question with such a number. The bit says whether it is a count or a share."""
+        return QUESTION + COUNTING + BIT + self._precision
 
     def of_question(self, question: GraphQuestion) -> float:
         return self.of_form(question) + self.of_pattern(question.pattern)
@@ -98,9 +112,12 @@ class Prices:
     @cached_property
     def _function_counts(self) -> Counter[int]:
         """Of each arity."""
-        return Counter(FUNCTIONS[name].arity for name, count in self._attribute_counts.items() if count)
+        tried = [FUNCTIONS[name] for name, count in self._attribute_counts.items() if count]
+        return Counter(function.arity for function in tried if not function.counting)
 
     def _of_mapping(self, mapping: Mapping) -> float:
+        if mapping.descriptor.counting:  # like a neighbour: another object, a condition on it, and their distance
+            return FURTHER_OBJECT + CONDITION + math.log(max(self._attribute_counts.get(mapping.function, 1), 1))
         arity = len(mapping.variables)
         partners = math.comb(max(mapping.variables), arity - 1)
         options = self._function_counts[arity] * self._attribute_counts[mapping.function] * partners

@@ -33,7 +33,7 @@ def ring_size(path: Path) -> int:
 def affordable_rings(scenes: Scenes) -> Iterator[Path]:
     """From the smallest, while a search that never meets one would end soon."""
     links = next((each for each in scenes.attributes if each.kind == "links"), None)
-    if links is None or not len(scenes.links):
+    if links is None or not len(scenes.links) or scenes.is_crowded:
         return
     degrees = scenes.degrees
     # The object at the end of a link has this many further ones, on average.

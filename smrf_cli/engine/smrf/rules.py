@@ -21,6 +21,7 @@ from smrf_cli.engine.threads import Threads
 ARITY_SHARES = np.array([0.25, 0.6, 0.15])  # of the rules on 1, 2 and 3 objects
 WIDE_ARITY_FACTORS = np.array([1, 0.02, 0])  # on those shares, where an attribute is wide
 MOST_RULE_VISITS = 1e10  # bindings over all rules of one arity, if no question filtered any
+MOST_TRIPLES = 80**2  # of the average object; in larger graphs no rule is on three, and in crowds none on two
 ATTEMPTS_PER_RULE = 3
 SPREAD_BINDINGS = 150  # that give a mapping its units
 RULES_PER_JOB = 20
@@ -81,6 +82,10 @@ class RuleSampler:
         shares = np.where(arities <= min(self.max_objects, self.scenes.largest), ARITY_SHARES, 0.0)
         if any(attribute.width > WIDE for attribute in self.scenes.attributes):
             shares *= WIDE_ARITY_FACTORS
+        if self.scenes.is_crowded:
+            shares[1:] = 0
+        if (sizes**3).sum() > MOST_TRIPLES * sizes.sum():
+            shares[2:] = 0
         shares[1:] = np.minimum(shares[1:], MOST_RULE_VISITS / count / (sizes[:, None] ** arities[1:]).sum(axis=0))
         rules: list[Rule] = []
         # The rules must never refuse a graph that they were drawn from, so each arity has a share of its limit.
@@ -119,13 +124,16 @@ class RuleSampler:
         binding = self._binding(arity)
         chosen = []
         for variable in range(arity):
-            options = list_mappings(self.scenes.attributes, self.functions, variable, 1)
+            # In crowds, counting an object's neighbours stands in for binding them.
+            options = list_mappings(self.scenes.attributes, self.functions, variable, 1, self.scenes.is_crowded)
             unary = [mapping for mapping in options if len(mapping.variables) == 1]
             categorical = [mapping for mapping in unary if mapping.categorical]
             relations = [mapping for mapping in options if mapping not in unary]
             if arity == 1:
                 questions = 2 if self.random.random() < SECOND_QUESTION_CHANCE else 1
-                if unary:
+                if self.scenes.is_crowded and categorical:  # among thousands, some object meets any one bound
+                    chosen += [self._pick(categorical), *(self._pick(unary) for _ in range(questions - 1))]
+                elif unary:
                     chosen += [self._pick(unary) for _ in range(questions)]
             elif unary and self.random.random() < UNARY_CHANCE:
                 chosen.append(self._pick_preferring(categorical, CATEGORY_CHANCE, unary))
@@ -151,7 +159,10 @@ class RuleSampler:
         key = mapping.function, mapping.attribute
         if key not in self._spreads:
             arity = len(mapping.variables)
-            sample = np.array([self._binding(arity) for _ in range(SPREAD_BINDINGS)])
+            if self.scenes.is_crowded and arity == 1:  # drawing a binding looks at all of a graph's objects
+                sample = self.random.integers(len(self.scenes.values), size=(SPREAD_BINDINGS, 1), dtype=np.int32)
+            else:
+                sample = np.array([self._binding(arity) for _ in range(SPREAD_BINDINGS)])
             self._spreads[key] = bindings.map_bindings(
                 self.scenes, mapping._replace(variables=tuple(range(arity))), sample
             )
@@ -168,7 +179,7 @@ class RuleSampler:
         centre = (image.origin - points.origin) / points.unit
         width = mapping.width
         bound_chance = UNARY_BOUND_CHANCE if len(mapping.variables) == 1 else RELATION_BOUND_CHANCE
-        if HALF_SPACE.suits(mapping) and random.random() < bound_chance:
+        if HALF_SPACE.suits(mapping) and (mapping.descriptor.counting or random.random() < bound_chance):
             normal = np.eye(width)[random.integers(width)] * random.choice([-1, 1])
             if width > 1 and random.random() < TILT_CHANCE:  # along the line between two objects
                 line = np.nan_to_num(centre - points.standard[:, random.integers(points.standard.shape[1])])

@@ -1,17 +1,21 @@
 """Graphs as the engine sees them."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from smrf_cli.engine.smrf.attributes import Attribute
+from smrf_cli.engine.smrf.kernels.codes import TRACK_FUNCTIONS
 from smrf_cli.engine.smrf.kernels.mapping import RUN_END, RUN_START, SceneArrays, find_spacings
 
 SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
 # The size of the shuffled scenes. Round figures whose tuning is not recorded.
 SHUFFLED_OBJECTS = 1000
 SHUFFLED_GRAPH_SIZE = 4
+MOST_PAIRED_OBJECTS = 400  # in a graph; among more, no search tries every pair
+MOST_REMEMBERED = 30_000_000  # relations of tracks: 240 MB
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,13 @@ class Scenes:
 
     @cached_property
     def arrays(self) -> SceneArrays:
-        return SceneArrays(self.values, self.links, self.samples, np.empty((0, 0)))
+        pairs = np.square(self.sizes)
+        shape = (self.samples.shape[1] - 1) * TRACK_FUNCTIONS, int(pairs.sum())
+        if not 0 < math.prod(shape) <= MOST_REMEMBERED:
+            return SceneArrays(self.values, self.links, self.samples, *np.empty((2, 0, 0)), np.empty(0, np.int64))
+        sizes = self.sizes[self.owners]
+        pair_starts = np.cumsum(sizes) - sizes - self.starts[self.owners]
+        return SceneArrays(self.values, self.links, self.samples, np.empty((0, 0)), np.zeros(shape), pair_starts)
 
     @cached_property
     def _spaced_arrays(self) -> dict[frozenset[Attribute], SceneArrays]:
@@ -55,7 +65,12 @@ class Scenes:
 
     @cached_property
     def largest(self) -> int:
-        return int(self.sizes.max())
+        return int(self.sizes.max(initial=0))
+
+    @cached_property
+    def is_crowded(self) -> bool:
+        """Whether the average object is in a graph too large for its pairs to be tried."""
+        return bool(np.square(self.sizes).sum() > MOST_PAIRED_OBJECTS * self.sizes.sum())
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -81,6 +96,13 @@ class Scenes:
         """In the order of the graphs."""
         sizes = self.sizes[graphs]
         return np.repeat(self.starts[graphs + 1] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+
+    def sorted_within(self, values: np.ndarray, objects: np.ndarray) -> np.ndarray:
+        """A value for each of some objects, which are in ascending order, sorted graph by graph."""
+        if not self.is_crowded:
+            return values[np.lexsort((values, self.owners[objects]))]
+        by_graph = np.split(values, np.searchsorted(objects, self.starts[1:-1]))
+        return np.concatenate([np.sort(each) for each in by_graph])
 
     def take(self, graphs: np.ndarray) -> "Scenes":
         """Some graphs, given in ascending order."""

@@ -32,6 +32,7 @@ from smrf_cli.models.graphs.schema import (
     AttributeSchema,
     GraphSchema,
 )
+from smrf_cli.models.graphs.surroundings import fill_surroundings
 from smrf_cli.models.graphs.tracks import VIEWS, Course, Tracks
 
 UNSEEN = "(not in training)"
@@ -56,7 +57,7 @@ def encode(
     links = _blank_columns(targets, schema, ON_LINKS)
     samples = _blank_columns(tracks.times, schema, ("track",))
     for attribute in wanted:
-        if attribute.kind in ("pose", "links") or not len(tracks):  # nothing to read
+        if attribute.kind in ("pose", "links", "surroundings") or not len(tracks):  # nothing to read
             continue
         columns = schema.layout[attribute.name].columns
         if attribute.view == DEGREE:
@@ -75,6 +76,7 @@ def encode(
             )
         if attribute.of_scene:
             values[:, columns] = _filled_within_graphs(values[:, columns], tracks.owners)
+    fill_surroundings(schema, wanted, values, tracks.owners)
     return Scenes(values, tracks.graph_starts.astype(np.int64), tuple(schema.layout.values()), links, samples), tracks
 
 

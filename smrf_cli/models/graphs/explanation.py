@@ -18,7 +18,7 @@ from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.outlines import region_outlines
 from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS
-from smrf_cli.models.graphs.sentences import clause, letters_from, possession
+from smrf_cli.models.graphs.sentences import clause, letters_from, percentage, possession
 from smrf_cli.models.graphs.structures import structure_scene
 from smrf_cli.models.graphs.words import describe_step
 
@@ -79,7 +79,7 @@ class _View:
         explained = {step.question.mapping.attribute.name for each in model.concepts().values() for step in each.steps}
         self._explained = {each.name for each in self.schema.with_parts(sorted(explained))}
         present = set(graphs.objects.columns)
-        on_objects = [each for each in self.schema.attributes if each.kind not in (*ON_LINKS, "pose")]
+        on_objects = [each for each in self.schema.attributes if each.kind not in (*ON_LINKS, "pose", "surroundings")]
         readable = [
             each
             for each in on_objects
@@ -155,7 +155,10 @@ class _View:
         attributes = dict.fromkeys(step.question.mapping.attribute for step in question.steps)
         of_scene = [self.schema[each.name] for each in attributes if each.of_scene and self.scenes.sizes[graph]]
         yield from (f"  here: {self.appearance.value_words(each, self.scenes.starts[graph])}" for each in of_scene)
-        if question.rival is not None:
+        if question.share:
+            size = self.scenes.sizes[graph]
+            yield f"  here: {len(account.counted):,} of {size:,}, or {percentage(len(account.counted) / max(size, 1))}"
+        elif question.rival is not None:
             yield f"  here: {len(account.counted)} against {len(account.rivals)}"
         elif question.counts:
             yield f"  here: {len(account.counted)}"

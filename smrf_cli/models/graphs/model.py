@@ -33,6 +33,7 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.encoding import column_type, decode, encode
 from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, infer_schema, with_scene_attributes
 from smrf_cli.models.graphs.storage import export_learned, restore_learned
+from smrf_cli.models.graphs.surroundings import with_surroundings
 from smrf_cli.models.graphs.tracks import Tracks
 from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, level_columns
 from smrf_cli.models.settings import GraphSettings
@@ -98,10 +99,14 @@ class GraphModel(Model):
     def learn(cls, settings: GraphSettings, data: GraphData, seed: int, jobs: int) -> Self:
         levels = data.require_classes(settings.kind)
         options, classes = data.options, data.class_codes
-        schema = infer_schema(data.graphs, options.attributes, options.angles, options.directed)
+        schema = infer_schema(
+            data.graphs, options.attributes, options.angles, options.directed, settings.world_coordinates
+        )
         scenes = encode(schema, data.graphs)[0].in_canonical_order()
         schema = with_scene_attributes(schema, scenes)
         scenes = replace(scenes, attributes=tuple(schema.layout.values()))
+        if settings.counts_neighbours:
+            schema, scenes = with_surroundings(schema, scenes)
         groups = data.dependence.blocks(np.ones(len(scenes)), seed)
         concept_classes = range(len(levels)) if data.positive is None else [data.positive]
         functions = tuple(settings.mappings or FUNCTIONS)
@@ -262,7 +267,7 @@ def one_against_rest(by_class: Mapping[int, np.ndarray], priors: np.ndarray, cou
 def _typical_objects(scenes: Scenes) -> np.ndarray:
     """Where the search for a missing object starts. Each column is shuffled alone, so no row is a real object."""
     random = np.random.default_rng(0)
-    known = [column[~np.isnan(column)] for column in scenes.values.T]
+    known = [column[np.isfinite(column)] for column in scenes.values.T]
     return np.column_stack(
         [random.choice(column, TYPICAL_OBJECTS) if len(column) else np.zeros(TYPICAL_OBJECTS) for column in known]
     )

@@ -32,6 +32,9 @@ POSE_WIDTHS = {"angle": 2, "orientation": 3}  # the dimensions that each kind of
 DEGREE = "degree"  # the view that counts an object's links
 RING = "ring"  # the view that gives the size of its smallest ring, or 0
 FROM_LINKS = (DEGREE, RING)
+LONE_VIEWS = ("top_speed", "mean_speed", "moment", *FROM_LINKS)  # one number, however the scene is turned
+MOST_RANK = 100  # a file that asks for more is damaged
+_DIRECTION = re.compile(r"(?i)(.*[^a-z])?(v|vel|velocity|acceleration|dir|direction)([^a-z].*)?")
 PLACE_VIEWS = ("", "start", "end", "mean")  # of a position, those that are positions too
 _POSITION = re.compile(
     r"(?i)(.*[^a-z])?(pos|position|loc|location|place|coord\w*|cent(re|er|roid)|[xyz]{2,3})([^a-z].*)?|[xyz]"
@@ -46,7 +49,9 @@ class AttributeSchema(BaseModel):
     unit: Unit = "radians"  # of an angle
     temporal: Temporal | None = None  # where the column holds dates, which count in days, or times, in hours
     view: str = ""  # the figure of a track that it is
-    parts: list[str] = Field(default=[], max_length=2)  # of a pose: its vector and its angle or orientation
+    # Of a pose: its vector and its angle or orientation. Of surroundings: a position, and perhaps a category.
+    parts: list[str] = Field(default=[], max_length=2)
+    rank: int = Field(default=0, ge=0, le=MOST_RANK)  # of surroundings: how many objects they reach to
     of_scene: bool = False  # in training, all objects of a graph had the same value
 
     @property
@@ -63,7 +68,7 @@ class AttributeSchema(BaseModel):
     def width(self) -> int:
         if self.kind in TURNING:
             return ANGLE_WIDTH if self.kind == "angle" else ORIENTATION_WIDTH
-        return 1 if self.view in ("top_speed", "moment", *FROM_LINKS) or self.kind == "links" else len(self.columns)
+        return 1 if self.view in LONE_VIEWS or self.kind in ("links", "surroundings") else len(self.columns)
 
 
 class GraphSchema(BaseModel):
@@ -71,6 +76,7 @@ class GraphSchema(BaseModel):
     timed: bool = False
     directed: bool = False
     tells_unseen: bool = False  # a category that training lacked is one of its own, and not missing
+    world_coordinates: bool = True  # questions may use them
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -80,6 +86,10 @@ class GraphSchema(BaseModel):
             if each.kind == "pose":
                 vector, frame = (self[part] for part in each.parts)
                 fits = vector.kind == "vector" and vector.width >= each.width == POSE_WIDTHS[frame.kind]
+            elif each.kind == "surroundings":
+                place, *kinds = (self[part] for part in each.parts)
+                fits = each.rank > 0 and place.kind in ("vector", "place") and len(kinds) == len(each.categories)
+                fits &= all(kind.kind == "category" and each.categories[0] in kind.categories for kind in kinds)
             else:
                 fits = each.width > 0 and len(each.columns) == counts.get(each.kind, len(each.columns))
                 fits &= each.view in (("", "start", "end") if each.kind in counts else ("", *FROM_LINKS, *VIEWS))
@@ -113,6 +123,17 @@ class GraphSchema(BaseModel):
         return {each.name for each in named}
 
     @cached_property
+    def in_world(self) -> set[str]:
+        """What changes if the scene is turned or shifted: places, their changes, velocities and headings."""
+        spatial = {tuple(self[name].columns) for name in self.positions}
+        frames = {each.parts[1] for each in self.attributes if each.kind == "pose"}
+        for each in self.attributes:
+            is_direction = each.kind in ("vector", "track") and each.width > 1 and _DIRECTION.fullmatch(each.name)
+            if is_direction or each.name in frames or (each.kind in TURNING and self.timed and self.positions):
+                spatial.add(tuple(each.columns))
+        return {each.name for each in self.attributes if tuple(each.columns) in spatial and each.view not in LONE_VIEWS}
+
+    @cached_property
     def colours(self) -> list[AttributeSchema]:
         """In channels or in words."""
         return [each for each in self.attributes if each.is_colour or each.holds_words(SWATCHES)]
@@ -139,6 +160,9 @@ class GraphSchema(BaseModel):
                 each.name in self.positions,
                 each.of_scene,
                 each.is_colour,
+                in_world=each.name in self.in_world,
+                world_forbidden=not self.world_coordinates,
+                rank=each.rank,
             )
             ends[array] += each.width
         for each in (attribute for attribute in self.attributes if attribute.kind == "pose"):
@@ -154,7 +178,11 @@ class GraphSchema(BaseModel):
 
 
 def infer_schema(
-    graphs: Graphs, declared: Mapping[str, Sequence[str]] | None, angles: Mapping[str, Unit] | None, directed: bool
+    graphs: Graphs,
+    declared: Mapping[str, Sequence[str]] | None,
+    angles: Mapping[str, Unit] | None,
+    directed: bool,
+    world_coordinates: bool = True,
 ) -> GraphSchema:
     groups = sorted(group_columns(graphs.objects, declared))  # whatever the columns' order
     timed = TIME in graphs.objects and not any(TIME in group.columns for group in groups)
@@ -178,7 +206,9 @@ def infer_schema(
         while attribute.name in seen:
             attribute.name += "*"
         seen.add(attribute.name)
-    return GraphSchema(attributes=attributes, timed=timed, directed=directed, tells_unseen=True)
+    return GraphSchema(
+        attributes=attributes, timed=timed, directed=directed, tells_unseen=True, world_coordinates=world_coordinates
+    )
 
 
 def with_scene_attributes(schema: GraphSchema, scenes: Scenes) -> GraphSchema:

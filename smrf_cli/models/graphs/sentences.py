@@ -11,7 +11,7 @@ from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS
 from smrf_cli.engine.smrf.concepts.language import Alternative, Formula, GraphQuestion, Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels.walking import NO, YES
 from smrf_cli.engine.smrf.rings import ring_size
-from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, SIGN
+from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, HALF_SPACE, SIGN
 from smrf_cli.engine.smrf.tree import Path, Step, variable_count
 from smrf_cli.models.description import SHAPE_MARKERS
 from smrf_cli.models.graphs.schema import AttributeSchema, GraphSchema
@@ -23,6 +23,29 @@ THIS = STAND_INS[0]
 THAT = STAND_INS[1]
 COMPARATIVES = {-1: "a smaller", 0: "the same", 1: "a greater"}
 DIRECTIONS = (("to the left of", "to the right of"), ("below", "above"))  # along x and y, as `smrf explain` draws them
+# By function and by bound; {0} is the bound's value, and {1} the other track.
+OVER_TIME = {
+    "closest": {
+        "at most": "comes within {0} of {1}",
+        "at least": "stays at least {0} from {1}",
+        "between": "comes as near as between {0} to {1}",
+    },
+    "greatest_distance": {
+        "at most": "stays within {0} of {1}",
+        "at least": "is at some time at least {0} from {1}",
+        "between": "is between {0} from {1} when farthest",
+    },
+    "mean_distance": {
+        "at most": "stays within {0} of {1} on average",
+        "at least": "is at least {0} from {1} on average",
+        "between": "is between {0} from {1} on average",
+    },
+    "together": {
+        "at most": "does not move together with {1} (velocities agree by at most {0})",
+        "at least": "moves together with {1} (velocities agree by at least {0})",
+        "between": "moves like {1} in part (velocities agree by between {0})",
+    },
+}
 
 
 class _Noun(NamedTuple):
@@ -79,12 +102,19 @@ def possession(neighbour: Neighbour, schema: GraphSchema, letters: str = VARIABL
     return _relettered(_possession(neighbour, schema), letters)
 
 
+def percentage(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
 def _relettered(text: str, letters: str) -> str:
     return text.translate(dict(zip(map(ord, STAND_INS), letters, strict=False)))
 
 
 def _clause(question: GraphQuestion, schema: GraphSchema) -> str:
     pattern = question.pattern
+    if question.share:
+        bound = "fewer than" if question.negated else "at least"
+        return f"{bound} {percentage(question.share)} of all objects are {_plural(pattern, schema)}"
     if question.rival is not None:
         more = "no more" if question.negated else "more"
         return f"there are {more} {_plural(pattern, schema)} than {_plural(question.rival, schema)}"
@@ -178,6 +208,8 @@ def _noun(steps: Path, schema: GraphSchema) -> _Noun:
             noun = noun._replace(shape=levels)
         elif levels and attribute.categories != BOOLEAN_LEVELS and not noun.category:
             noun = noun._replace(category=f"of {attribute.name} {levels}")
+        elif statement.startswith(f"{THIS} has "):
+            noun.qualifiers.append(statement.replace(f"{THIS} has", "with"))
         elif statement.startswith(f"{THIS}'s "):
             noun.qualifiers.append(statement.replace(f"{THIS}'s", "whose"))
         else:
@@ -227,7 +259,7 @@ def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
         return f"the {extreme} {subject_name(path[0].question, schema)}"
     noun = _noun(kind, schema)
     phrases = [_relation(step, schema) for step in relations] or ["elsewhere in its graph"]
-    if noun.qualifiers:  # a "whose" follows, which needs a relative clause before it
+    if noun.qualifiers and not phrases[0].startswith("that "):  # a "whose" needs a relative clause before it
         first = phrases[0].removeprefix("as ")
         phrases[0] = f"that has {first.removeprefix('with ')}" if first.startswith("with ") else f"that is {first}"
     noun = noun._replace(qualifiers=phrases + noun.qualifiers)
@@ -250,6 +282,8 @@ def _has_phrase(step: Step) -> bool:
     mapping = step.question.mapping
     if step.answer != YES:
         return False
+    if mapping.function in OVER_TIME:
+        return mapping.attribute.is_position and step.question.shape in (HALF_SPACE, ELLIPSOID)
     if mapping.function == "distance":
         return mapping.attribute.is_position and mapping.attribute.kind == "vector"
     return mapping.function in ("same", "order", "nearest", "linked") or (
@@ -262,6 +296,8 @@ def _relation(step: Step, schema: GraphSchema) -> str:
     question = step.question
     mapping = question.mapping
     forwards = mapping.variables == (0, 1)
+    if mapping.function in OVER_TIME:
+        return f"that {_over_time(step, schema, 'it')}"
     space = f" in {mapping.attribute.name}" if len(schema.positions) > 1 else ""
     if mapping.function == "distance":
         extent = state(step, schema, [THIS, THAT] if forwards else [THAT, THIS]).partition(f"{THAT} is ")[2]
@@ -280,6 +316,18 @@ def _relation(step: Step, schema: GraphSchema) -> str:
     return f"{'' if holds else 'not '}linked {direction} it"
 
 
+def _over_time(step: Step, schema: GraphSchema, other: str) -> str:
+    """What one track does with regard to the `other`."""
+    mapping = step.question.mapping
+    extent = state(step, schema, STAND_INS).rpartition(" is ")[2]
+    phrases = OVER_TIME[mapping.function]
+    bound = next(each for each in phrases if extent.startswith(each))
+    space = (
+        f" in {mapping.attribute.name}" if sum(schema[each].kind == "track" for each in schema.positions) > 1 else ""
+    )
+    return phrases[bound].format(extent.removeprefix(f"{bound} "), other) + space
+
+
 def _lettered(path: Path, schema: GraphSchema, first: int, determiner: str = "a") -> str:
     """The variables from `first` on, and then how they stand to each other."""
     nouns = []
@@ -295,6 +343,9 @@ def _placed(step: Step, schema: GraphSchema) -> str:
     statement = _in_full(step, schema, STAND_INS)
     question = step.question
     mapping = question.mapping
+    if mapping.function in OVER_TIME and _has_phrase(step):
+        first, second = (STAND_INS[variable] for variable in mapping.variables)
+        return f"{second} {_over_time(step, schema, first)}"
     in_plane = mapping.attribute.is_position and mapping.attribute.kind == "vector" and mapping.width == len(DIRECTIONS)
     if mapping.function != "difference" or not in_plane or question.shape != ELLIPSOID or step.answer != YES:
         return statement

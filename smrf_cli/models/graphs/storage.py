@@ -62,12 +62,15 @@ def _restore_concept(stored: dict[str, Any], schema: GraphSchema) -> Concept:
 
 def _restore_graph_question(stored: dict[str, Any], schema: GraphSchema) -> GraphQuestion:
     require(isinstance(stored["least"], int) and 0 < stored["least"] < 2**31, "a count is out of range")
+    share = float(stored.get("share", 0))
+    require(0 <= share <= 1 and (not share or stored["rival"] == _export_pattern(Pattern())), "a share is out of range")
     return GraphQuestion(
         pattern=_restore_pattern(stored["pattern"], schema),
         least=stored["least"],
         exact=_flag(stored["exact"]),
         rival=None if stored["rival"] is None else _restore_pattern(stored["rival"], schema),
         negated=_flag(stored["negated"]),
+        share=share,
     )
 
 

@@ -113,6 +113,12 @@ class Course:
     def top_speed(self) -> np.ndarray:
         return self._reduce(self._speeds, "max")
 
+    def mean_speed(self) -> np.ndarray:
+        """The length of its way, over its duration."""
+        durations = np.where(np.isnan(self._speeds), np.nan, np.diff(self.times, axis=0, prepend=np.nan))
+        total = self._reduce(durations, "sum")
+        return self._reduce(self._speeds * durations, "sum") / np.where(total > 0, total, np.nan)
+
     def moment(self) -> np.ndarray:
         """When it changes: the steps' mean time, weighted by their squared speed."""
         weights = self._reduce(self._speeds**2, "sum")
@@ -135,6 +141,7 @@ VIEWS = {
     "velocity": View("mean velocity of {}", "measure", Course.velocity),
     "final_velocity": View("final velocity of {}", "summary", Course.final_velocity),
     "top_speed": View("top speed of {}", "summary", Course.top_speed),
+    "mean_speed": View("mean speed of {}", "summary", Course.mean_speed),
     "moment": View("time of change in {}", "measure", Course.moment),
     "lowest": View("lowest {}", "summary", Course.lowest),
     "highest": View("highest {}", "summary", Course.highest),

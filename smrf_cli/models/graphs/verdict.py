@@ -73,7 +73,7 @@ def _advice(everything: Leaf, schema: GraphSchema) -> str:
     remedies = []
     if rarer < FEW_GRAPHS:
         remedies.append(f"more graphs (the rarer class has {rarer})")
-    if len(schema.attributes) > MANY_ATTRIBUTES:
+    if sum(each.kind != "surroundings" for each in schema.attributes) > MANY_ATTRIBUTES:
         remedies.append("fewer attributes (`ignore:`)")
     remedies.append("a column for what you suspect matters")
     return f"Try {', '.join(remedies)}, or `smrf_forest`, which adds up weak evidence."

@@ -94,6 +94,8 @@ def describe_question(question: Question, schema: GraphSchema, letters: Sequence
         if attribute.view in FROM_LINKS and mapping.function == "value":
             whole = math.floor if question.parameters[0] > 0 else math.ceil
             terms = terms._replace(spell=lambda bound, _: str(whole(bound)))
+    if mapping.descriptor.counting and question.shape == HALF_SPACE:
+        return Wording(f"{letters[mapping.variables[0]]} has {neighbour_count(question, schema)}")
     if mapping.circular and question.shape.gaussian:
         return _describe_turn(terms.subject, question, attribute)
     wording = question.shape.describe(mapping, question.parameters, terms)
@@ -102,11 +104,25 @@ def describe_question(question: Question, schema: GraphSchema, letters: Sequence
     return wording
 
 
+def neighbour_count(question: Question, schema: GraphSchema) -> str:
+    """A bound on an object's surroundings, as in "at least 2 other objects of type T within 20"."""
+    attribute = schema[question.mapping.attribute.name]
+    place, *kinds = attribute.parts
+    weight, offset = question.parameters
+    if attribute.rank == 1:
+        number = "another object" if weight > 0 else "no other object"
+    else:
+        number = f"{'at least' if weight > 0 else 'fewer than'} {attribute.rank} other objects"
+    kind = "".join(f" of {name} {level}" for name, level in zip(kinds, attribute.categories, strict=True))
+    space = f" in {place}" if len(schema.positions) > 1 else ""
+    return f"{number}{kind} within {spell_bound(offset / weight, 0.1 / abs(weight))}{space}"
+
+
 def subject_name(question: Question, schema: GraphSchema) -> str:
     """What it asks about: an attribute, or the one dimension of it that is compared."""
     attribute = schema[question.mapping.attribute.name]
     if question.shape != SIGN or attribute.width == 1:
-        return attribute.parts[0] if attribute.parts else attribute.name
+        return attribute.parts[0] if attribute.kind == "pose" else attribute.name
     column = attribute.columns[int(question.parameters[0])]
     return f"{column} in {attribute.name}" if attribute.view else column
 

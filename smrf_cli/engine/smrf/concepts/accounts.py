@@ -76,7 +76,11 @@ def _account(scenes: Scenes, question: GraphQuestion, graph: int) -> Account:
     holds = bool(answers.holds(scenes, question, graphs)[0])
     if question.counts:
         counted = tuple(answers.fitting_objects(scenes, pattern, graphs).tolist())
-        rivals = () if question.rival is None else tuple(answers.fitting_objects(scenes, question.rival, graphs))
+        rivals = (
+            ()
+            if question.rival is None or question.share
+            else tuple(answers.fitting_objects(scenes, question.rival, graphs))
+        )
         return Account(question, holds, counted=counted, rivals=rivals)
     if holds != question.negated:  # some object fits
         (objects,) = _best_fit(scenes, pattern, graphs)

@@ -8,8 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from smrf_cli.engine.smrf import bindings
-from smrf_cli.engine.smrf.concepts.language import Alternative, Concept, Formula, GraphQuestion, Pattern, questions_of
+from smrf_cli.engine.smrf import bindings, effort
+from smrf_cli.engine.smrf.concepts.language import (
+    Alternative,
+    Concept,
+    Formula,
+    GraphQuestion,
+    Pattern,
+    questions_of,
+    shares,
+)
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.threads import Threads
@@ -29,6 +37,11 @@ def walks(formula: Formula, nearest: bool) -> Iterator[Walk]:
                 yield Walk(pattern.own + path, nearest)
 
 
+def is_affordable(scenes: Scenes, pattern: Pattern) -> bool:
+    """Whether a search may ask for the objects that fit."""
+    return all(effort.is_affordable(scenes, pattern.own + path) for path, _ in pattern.neighbours)
+
+
 def fitting_objects(scenes: Scenes, pattern: Pattern, graphs: np.ndarray) -> np.ndarray:
     """In the order of the graphs."""
     objects = scenes.objects_of(graphs)
@@ -43,6 +56,8 @@ def count_fitting(scenes: Scenes, pattern: Pattern | None, graphs: np.ndarray) -
     """For each of the graphs. Nothing fits where there is no pattern."""
     if pattern is None:
         return np.zeros(len(graphs), np.int64)
+    if not pattern.steps:
+        return scenes.sizes[graphs]
     owners = scenes.owners[fitting_objects(scenes, pattern, graphs)]
     return np.bincount(owners, minlength=len(scenes))[graphs]
 
@@ -76,6 +91,10 @@ def object_ratios(scenes: Scenes, pattern: Pattern, objects: np.ndarray) -> np.n
 
 def graph_ratios(scenes: Scenes, question: GraphQuestion, graphs: np.ndarray) -> np.ndarray:
     """`graphs` are in ascending order."""
+    if question.share:
+        with np.errstate(divide="ignore"):
+            ratios = question.share / shares(count_fitting(scenes, question.pattern, graphs), scenes.sizes[graphs])
+        return _denied(ratios) if question.negated else ratios
     if question.exact or question.rival is not None:  # no one boundary decides these
         return np.where(holds(scenes, question, graphs), 0.0, np.inf)
     if question.is_chain and question.steps:
@@ -83,7 +102,7 @@ def graph_ratios(scenes: Scenes, question: GraphQuestion, graphs: np.ndarray) ->
     else:
         objects = scenes.objects_of(graphs)
         by_object = object_ratios(scenes, question.pattern, objects)
-        ascending = by_object[np.lexsort((by_object, scenes.owners[objects]))]
+        ascending = scenes.sorted_within(by_object, objects)
         sizes = scenes.sizes[graphs]
         firsts = np.cumsum(sizes) - sizes
         enough = sizes >= question.least

@@ -28,13 +28,13 @@ MOST_CLUSTER_SHARE = 0.6
 
 def on_objects(scenes: Scenes, functions: tuple[str, ...]) -> list[Step]:
     rows = _spaced(np.arange(len(scenes.values), dtype=np.int32)[:, None], MOST_LOOKED_AT)
-    mappings = list_mappings(scenes.attributes, functions, 0, 1)
+    mappings = list_mappings(scenes.attributes, functions, 0, 1, of_patterns=True)
     return [step for mapping in mappings for step in _conditions(scenes, mapping, rows)]
 
 
 def on_pairs(scenes: Scenes, functions: tuple[str, ...], pairs: np.ndarray) -> list[Step]:
     rows = _spaced(pairs, MOST_LOOKED_AT)
-    mappings = list_mappings(scenes.attributes, functions, 1, 1, comparative=True)
+    mappings = list_mappings(scenes.attributes, functions, 1, 1, of_patterns=True)
     return [step for mapping in mappings if _relates(mapping) for step in _conditions(scenes, mapping, rows)]
 
 
@@ -102,7 +102,9 @@ def _tail(share: float, per_graph: float) -> list[float]:
 def _bounds(mapping: Mapping, axis: int, values: np.ndarray, per_graph: float) -> Iterator[Step]:
     """Each lies midway between two neighbouring values. A graph has `per_graph` bindings on average."""
     distinct = np.unique(values)
-    if mapping.descriptor.from_zero:
+    if mapping.descriptor.counting:
+        shares = [*SHARES, *_tail(SHARES[0], per_graph)]
+    elif mapping.descriptor.from_zero:
         shares = [*NEAR_SHARES, *_tail(NEAR_SHARES[0], per_graph)]
     else:
         tail = _tail(SHARES[0], per_graph)

@@ -8,11 +8,13 @@ from scipy.special import rel_entr
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.chains import cheap_first
 from smrf_cli.engine.smrf.concepts import conditions, lower_bounds
+from smrf_cli.engine.smrf.concepts.answers import is_affordable
 from smrf_cli.engine.smrf.concepts.judge import Judge, Judged, Slot
 from smrf_cli.engine.smrf.concepts.language import Formula, GraphQuestion, condition_count
 from smrf_cli.engine.smrf.concepts.proposals import Proposer
 from smrf_cli.engine.smrf.concepts.thresholds import TIE, sharpened
 from smrf_cli.engine.smrf.kernels.walking import YES
+from smrf_cli.engine.smrf.mappings import FUNCTIONS
 from smrf_cli.engine.smrf.tree import Path, Step, renamed, variable_count
 
 COINCIDENCE_FACTOR = 3  # times a condition's price; a round figure that leaves luck no chance
@@ -47,7 +49,7 @@ def _pruned(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
     for step, pattern in zip(question.pattern.steps, question.pattern.loosened(), strict=True):
         shorter = question._replace(pattern=pattern)
         is_own_bound = step.question.shape.open_ended and len(step.question.mapping.variables) == 1
-        if is_own_bound and pattern.steps and not pattern.is_roundabout:
+        if is_own_bound and pattern.steps and not pattern.is_roundabout and is_affordable(judge.scenes, pattern):
             decided = slot.undecided & (judge.answers(shorter) != answers)
             if np.count_nonzero(decided) <= 1:
                 return shorter
@@ -85,7 +87,8 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
         return
     asked = {step.question.mapping.attribute for step in chain if len(step.question.mapping.variables) > 1}
     matches = bindings.count(scenes, chain, matched)
-    for step in conditions.on_objects(scenes, proposer.functions):
+    functions = tuple(name for name in proposer.functions if not FUNCTIONS[name].counting)
+    for step in conditions.on_objects(scenes, functions):
         if step.answer != YES or step.question.mapping.attribute in asked or step.question.mapping.attribute.of_scene:
             continue
         share = bindings.count(scenes, (step,), matched).sum() / scenes.sizes[matched].sum()

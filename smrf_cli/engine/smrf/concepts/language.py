@@ -90,13 +90,18 @@ class Pattern(NamedTuple):
 
 
 class GraphQuestion(NamedTuple):
-    """Do at least `least` objects fit the pattern? Or exactly so many, or more than fit a rival?"""
+    """Do at least `least` objects fit the pattern? Or exactly so many, a share of all, or more than fit a rival?"""
 
     pattern: Pattern
     least: int = 1
     exact: bool = False
     rival: Pattern | None = None
     negated: bool = False
+    share: float = 0.0  # if above 0: at least this share of the rival, which every object fits
+
+    @classmethod
+    def of_share(cls, pattern: Pattern, share: float) -> "GraphQuestion":
+        return cls(pattern, rival=Pattern(), share=share)
 
     @classmethod
     def of_chain(cls, chain: Path) -> "GraphQuestion":
@@ -135,9 +140,17 @@ class GraphQuestion(NamedTuple):
 
     def holds(self, counts: np.ndarray, rivals: np.ndarray | int = 0) -> np.ndarray:
         """Given how many objects fit the pattern, and how many the rival."""
-        surplus = counts - rivals
-        affirmed = surplus == self.least if self.exact else surplus >= self.least
+        if self.share:
+            affirmed = shares(counts, rivals) >= self.share
+        else:
+            surplus = counts - rivals
+            affirmed = surplus == self.least if self.exact else surplus >= self.least
         return ~affirmed if self.negated else affirmed
+
+
+def shares(counts: np.ndarray, sizes: np.ndarray | int) -> np.ndarray:
+    """0 in a graph without objects."""
+    return counts / np.maximum(sizes, 1)
 
 
 Alternative = tuple[GraphQuestion, ...]  # it holds where all of them do
@@ -161,6 +174,11 @@ def complement(formula: Formula) -> Formula | None:
     if formula and len(formula) == len(opposites):
         return (tuple(opposites),)
     return None
+
+
+def _looks_around(step: Step) -> bool:
+    function = step.question.mapping.descriptor
+    return function.contextual or function.counting
 
 
 class Branch(NamedTuple):
@@ -202,7 +220,7 @@ class Concept:
         """Those that the graphs with the label have, and whose objects alone decide whether they hold."""
         questions = [] if self.inverted else questions_of(self.formula)
         chains = [each.steps for each in questions if each.is_chain and each.steps and each.witnesses]
-        return [chain for chain in chains if not any(step.question.mapping.descriptor.contextual for step in chain)]
+        return [chain for chain in chains if not any(map(_looks_around, chain))]
 
     @property
     def inverted(self) -> bool:

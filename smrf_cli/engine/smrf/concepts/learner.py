@@ -10,12 +10,12 @@ from smrf_cli.engine.smrf.concepts.branches import concept_of
 from smrf_cli.engine.smrf.concepts.finishing import finished
 from smrf_cli.engine.smrf.concepts.judge import Judge
 from smrf_cli.engine.smrf.concepts.language import Concept, Formula
-from smrf_cli.engine.smrf.concepts.planes import MOST_PAIRED_OBJECTS, MOST_PAIRS
+from smrf_cli.engine.smrf.concepts.planes import most_pairs
 from smrf_cli.engine.smrf.concepts.proposals import Proposer, sample_classes
 from smrf_cli.engine.smrf.concepts.search import search
 from smrf_cli.engine.smrf.groups import GroupedLabels, resemblance
 from smrf_cli.engine.smrf.prices import Prices
-from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.scenes import MOST_PAIRED_OBJECTS, Scenes
 from smrf_cli.engine.threads import Threads
 
 # Round figures, not tuned.
@@ -102,8 +102,8 @@ class ConceptLearner:
         graphs = np.flatnonzero(small) if enough else np.arange(len(labels))
         sample = sample_classes(graphs, labels, MOST_SAMPLED, self.random)
         pairs = np.square(self.scenes.sizes[sample]).sum()
-        if pairs <= MOST_PAIRS:
+        if pairs <= most_pairs(self.scenes):
             return sample
         # A tenth fewer than would just fit, since the next sample's graphs may be larger.
-        affordable = int(0.9 * len(sample) * MOST_PAIRS / pairs / 2)
+        affordable = int(0.9 * len(sample) * most_pairs(self.scenes) / pairs / 2)
         return sample_classes(sample, labels, affordable, self.random) if affordable >= LEAST_SAMPLED else sample

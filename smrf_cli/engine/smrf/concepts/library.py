@@ -1,12 +1,12 @@
 """Many graph questions with their answers as bits, and the scan that finds the best for a slot."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.smrf.concepts.judge import Judge, Slot, Tally, class_term, size_term
-from smrf_cli.engine.smrf.concepts.language import GraphQuestion, Pattern
+from smrf_cli.engine.smrf.concepts.language import GraphQuestion, Pattern, shares
 from smrf_cli.engine.smrf.concepts.planes import Planes, pack
 from smrf_cli.engine.smrf.concepts.vocabulary import Patterns, Vocabulary, cheapest_pairs
 from smrf_cli.engine.smrf.kernels import bits
@@ -19,6 +19,8 @@ MOST_COUNTED = 1000  # patterns of two parts
 MOST_COMPARED = 40  # patterns of one condition
 FEW = 4  # objects, up to which patterns of two parts are counted
 MOST_LEVELS = 24  # of one pattern's count
+LEVEL_QUANTILES = np.linspace(0.1, 0.9, 9)  # of the graphs; `thresholds` moves a level from there
+MOST_LEVELLED_CELLS = 3_000_000  # patterns times graphs
 # A scan rounds unequal weights to whole units.
 UNITS_OF_LIGHT_GRAPH = 4
 LIGHT_SHARE = 0.1  # of the graphs, that may be lighter still
@@ -100,6 +102,28 @@ def asked(joins: Joins, forms: Sequence[GraphQuestion], vocabulary: Vocabulary) 
         yield Library(question, answers, prices + vocabulary.prices.of_form(form))
 
 
+def levelled(joins: Joins, vocabulary: Vocabulary) -> Iterator[Library]:
+    """Each pattern's count and share, cut at their own quantiles, where graphs have many objects."""
+    planes = vocabulary.planes
+    if not vocabulary.prices.fits_levels:
+        return
+    counts = joins.counts(planes)
+    graphs = len(planes.scenes)
+    forms = [(counts, lambda pattern, level: GraphQuestion(pattern, least=int(level)))]
+    if np.ptp(planes.scenes.sizes):
+        forms.append((shares(counts, planes.sizes), GraphQuestion.of_share))
+    for values, form in forms:
+        levels = np.sort(values[:, :graphs], axis=1)[:, (LEVEL_QUANTILES * graphs).astype(int)]
+        # "Some" is asked elsewhere, and at a lower price.
+        rows, cuts = np.nonzero((levels > 0) & ((levels > 1) | (form == GraphQuestion.of_share)))
+        answers = pack(values[:, None] >= levels[:, :, None])[rows, cuts].T
+
+        def question(index: int, form: Any = form, rows: Any = rows, levels: Any = levels[rows, cuts]) -> GraphQuestion:
+            return form(joins.pattern(rows[index]), levels[index].item())
+
+        yield Library(question, answers, joins.prices[rows] + vocabulary.prices.of_level)
+
+
 def single(pattern: Pattern, vocabulary: Vocabulary) -> Patterns:
     plane = vocabulary.planes.of_pattern(pattern)
     return Patterns(lambda _: pattern, plane[None], np.array([vocabulary.prices.of_pattern(pattern)]))
@@ -138,6 +162,8 @@ def standard_library(vocabulary: Vocabulary) -> Library:
         parts += asked(simple.head(MOST_COUNTED), counting_forms(levels), vocabulary)
         for joins in compound:
             parts += asked(joins.head(MOST_COUNTED), counting_forms(levels[:FEW]), vocabulary)
+        for joins in (simple, *compound):
+            parts += levelled(joins.head(MOST_LEVELLED_CELLS // len(planes.sizes)), vocabulary)
         parts.append(_comparisons(simple._replace(choices=simple.choices[1 : MOST_COMPARED + 1]), planes))
     return merged(parts)
 

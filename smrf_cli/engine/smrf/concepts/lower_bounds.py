@@ -43,7 +43,7 @@ def closed(judge: Judge, slot: Slot, wanted: np.ndarray, chain: Path) -> Path:
     matches = bindings.best(judge.scenes, chain, matched).objects
     for place, (question, answer) in enumerate(chain):
         mapping = question.mapping
-        is_near = mapping.descriptor.nearness and mapping.attribute.is_position
+        is_near = mapping.descriptor.nearness and mapping.attribute.is_position and mapping.attribute.kind != "track"
         if not is_near or question.shape != HALF_SPACE or answer != YES or question.parameters[0] < 0:
             continue
         first, *_, last = np.sort(bindings.images_of(judge.scenes, mapping, matches)[0])[:EDGE_MATCHES]

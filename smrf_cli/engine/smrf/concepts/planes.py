@@ -5,7 +5,7 @@ slots as its largest graph has objects. A *plane* of objects has a word for each
 two slots.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,12 +13,25 @@ from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels import bits
 from smrf_cli.engine.smrf.kernels.bits import WORD
-from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.smrf.kernels.codes import TRACK_FUNCTIONS
+from smrf_cli.engine.smrf.kernels.walking import YES
+from smrf_cli.engine.smrf.scenes import MOST_REMEMBERED, Scenes
+from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
 
 MOST_PAIRS = 4_000_000  # over all graphs; a relation takes about a tenth of a second on so many
 MOST_PAIR_WORDS = 250_000  # 2 MB a relation
-MOST_PAIRED_OBJECTS = 400  # in a graph; with no more, graphs within the first limit are within the second
+KEPT_COLUMNS = 2  # of the objects' values, in the order of a plane's bits
+MOST_PAIRED_SAMPLES = 100_000_000  # pairs times the samples of a track; a relation takes about a second on so many
+
+
+def most_pairs(scenes: Scenes) -> float:
+    """Over all graphs. Those of tracks are fewer, since each takes longer and is remembered."""
+    columns = scenes.samples.shape[1] - 1
+    if not columns or not len(scenes.samples):
+        return MOST_PAIRS
+    by_time = MOST_PAIRED_SAMPLES * len(scenes.values) / len(scenes.samples)
+    return min(MOST_PAIRS, by_time, MOST_REMEMBERED / (columns * TRACK_FUNCTIONS))
 
 
 def pack(flags: np.ndarray) -> np.ndarray:
@@ -40,14 +53,17 @@ class Planes:
         self._objects = np.full((self.slot_starts[-1], WORD), -1, np.int32)  # at each bit of a plane
         self._objects[slots, places % WORD] = objects
         self.every_object = pack(self._objects.ravel() >= 0)
+        bit_objects = self._objects.ravel()
+        self._column = lru_cache(KEPT_COLUMNS)(lambda column: scenes.values[:, column].copy().take(bit_objects))
         self._of_objects: dict[Step, np.ndarray] = {}
         self._of_pairs: dict[Step, np.ndarray] = {}
 
     @cached_property
     def has_pairs(self) -> bool:
         """Whether there are any, and few enough to hold."""
-        few = np.square(self.scenes.sizes).sum() <= MOST_PAIRS and np.square(self._heights).sum() <= MOST_PAIR_WORDS
-        return bool(few) and self.scenes.largest > 1
+        scenes = self.scenes
+        few = np.square(scenes.sizes).sum() <= most_pairs(scenes) and np.square(self._heights).sum() <= MOST_PAIR_WORDS
+        return bool(few) and scenes.largest > 1 and not scenes.is_crowded
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -66,6 +82,11 @@ class Planes:
     def every_pair(self) -> np.ndarray:
         return pack(self._pairs[0])
 
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Of the graphs, in the order of their bits."""
+        return np.pad(self.scenes.sizes[self._order], (0, -len(self.scenes) % WORD))
+
     def of_graphs(self, members: np.ndarray) -> np.ndarray:
         """From a flag for each graph, on the last axis."""
         padded = np.zeros((*members.shape[:-1], self.blocks * WORD), bool)
@@ -82,12 +103,19 @@ class Planes:
         plane = self.every_object
         for step in path:
             if step not in self._of_objects:
-                on_first = renamed((step,), step.question.mapping.variables)
-                rows = np.arange(len(self.scenes.values), dtype=np.int32)[:, None]
-                passing = bindings.ratios(self.scenes, on_first, rows)[:, 0] <= 1
-                self._of_objects[step] = pack(passing[self._objects.ravel()])
+                self._of_objects[step] = pack(self._passing(step))
             plane = plane & self._of_objects[step]
         return plane
+
+    def _passing(self, step: Step) -> np.ndarray:
+        """At each bit of a plane."""
+        question = step.question
+        if question.mapping.descriptor.counting and question.shape == HALF_SPACE and step.answer == YES:
+            weight, offset = question.parameters  # there are a thousand of these, and crowds have millions of objects
+            return weight * self._column(question.mapping.attribute.column) <= offset
+        on_first = renamed((step,), question.mapping.variables)
+        rows = np.arange(len(self.scenes.values), dtype=np.int32)[:, None]
+        return (bindings.ratios(self.scenes, on_first, rows)[:, 0] <= 1)[self._objects.ravel()]
 
     def of_pairs(self, path: Path) -> np.ndarray:
         """The pairs of A and B that pass some steps."""

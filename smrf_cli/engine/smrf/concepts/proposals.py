@@ -10,9 +10,10 @@ from smrf_cli.engine.smrf.candidates import Pool
 from smrf_cli.engine.smrf.chains import ChainSearch
 from smrf_cli.engine.smrf.concepts.judge import Judge, Slot
 from smrf_cli.engine.smrf.concepts.language import GraphQuestion, Pattern, condition_count
-from smrf_cli.engine.smrf.crowds import CROWD
+from smrf_cli.engine.smrf.crowds import CROWD, is_left_to_patterns
 from smrf_cli.engine.smrf.kernels.scales import OUTLYING
 from smrf_cli.engine.smrf.kernels.walking import YES
+from smrf_cli.engine.smrf.mappings import list_mappings
 from smrf_cli.engine.smrf.prices import LEAST_PRICE
 from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.smrf.shapes import ELLIPSOID
@@ -106,7 +107,10 @@ class Proposer:
     def _search(self, slot: Slot, wanted: np.ndarray, thorough: bool, purpose: object) -> ChainSearch | None:
         key = _key(slot, wanted, purpose)
         room = self.max_questions - condition_count(slot.emptied())
-        if key in self._tried or room <= 0:
+        scenes = self.judge.scenes
+        on_one = list_mappings(scenes.attributes, self.functions, 0, 1)
+        is_idle = scenes.is_crowded and all(is_left_to_patterns(scenes, each) for each in on_one)
+        if key in self._tried or room <= 0 or is_idle:
             return None
         self._tried.add(key)
         weights = self.judge.single_weights

@@ -13,6 +13,7 @@ from smrf_cli.engine.smrf.concepts.library import (
     alone,
     asked,
     counting_forms,
+    levelled,
     merged,
     single,
 )
@@ -34,11 +35,14 @@ def refinements(question: GraphQuestion, vocabulary: Vocabulary) -> Library:
     itself = alone(pattern, vocabulary)
     levels = np.unique(np.quantile(itself.counts(vocabulary.planes), np.linspace(0, 1, MOST_LEVELS), method="lower"))
     parts = list(asked(itself, [SOME, *counting_forms(levels.tolist())], vocabulary))
+    parts += levelled(itself, vocabulary)
     if any(step.question.mapping.attribute.of_scene for step in pattern.own):  # it stands best by itself
         return merged(parts)
     for base in (pattern, *pattern.loosened()):
         for joins in _extensions(base, vocabulary):
             parts += asked(joins, [form], vocabulary)
+            if question.counts:  # another condition needs another level
+                parts += levelled(joins, vocabulary)
     if vocabulary.has_neighbours and len(pattern.neighbours) < MOST_NEIGHBOURS:
         joins = Joins.of_all(_awaiting_neighbour(pattern, vocabulary), vocabulary.neighbours)
         parts += asked(joins.head(MOST_ADDED_NEIGHBOURS), [form], vocabulary)

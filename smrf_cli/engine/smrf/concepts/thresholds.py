@@ -14,8 +14,8 @@ from smrf_cli.engine.decimals import roundest_between
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.candidates import MOST_SLACK
 from smrf_cli.engine.smrf.concepts import answers
-from smrf_cli.engine.smrf.concepts.judge import Judge, Slot, log_bayes_factor
-from smrf_cli.engine.smrf.concepts.language import GraphQuestion
+from smrf_cli.engine.smrf.concepts.judge import Judge, Slot, Tally, log_bayes_factor
+from smrf_cli.engine.smrf.concepts.language import GraphQuestion, shares
 from smrf_cli.engine.smrf.kernels.walking import NO
 from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.tree import Step, variable_count
@@ -37,21 +37,43 @@ def sharpened(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestio
     scenes = judge.scenes
     graphs = np.flatnonzero(slot.undecided)
     for place, step in enumerate(question.pattern.own):
-        if step.question.shape.scalable:
+        if step.question.shape.scalable and answers.is_affordable(scenes, question.pattern.with_own(place)):
             objects = answers.fitting_objects(scenes, question.pattern.with_own(place), graphs)
             events = _Events(objects, bindings.best_from(scenes, (step,), objects).ratios, entering=True)
             moved = _moved(step, _best_gap(judge, slot, question, events))
             question = question._replace(pattern=question.pattern.with_own(place, moved))
     for index, neighbour in enumerate(question.pattern.neighbours):
         for place, step in enumerate(neighbour.path):
-            if step.question.shape.scalable:
+            if step.question.shape.scalable and not scenes.is_crowded:  # every object would be its B
                 path, present = question.pattern.neighbours[index]
                 objects = answers.fitting_objects(scenes, question.pattern.but_for_neighbour(index), graphs)
                 events = _Events(objects, bindings.best_from(scenes, path, objects, place).ratios, present)
                 moved = _moved(step, _best_gap(judge, slot, question, events))
                 changed = (*path[:place], moved, *path[place + 1 :])
                 question = question._replace(pattern=question.pattern.with_neighbour(index, changed))
-    return question
+    return _levelled(judge, slot, question)
+
+
+def _levelled(judge: Judge, slot: Slot, question: GraphQuestion) -> GraphQuestion:
+    """With the roundest count or share in the best gap, where that is a number to fit."""
+    is_least = question.least > 1 and not question.exact and question.rival is None
+    if not judge.prices.fits_levels or not (is_least or question.share):
+        return question
+    graphs = np.flatnonzero(slot.undecided)
+    values = answers.count_fitting(judge.scenes, question.pattern, graphs)
+    if question.share:
+        values = shares(values, judge.scenes.sizes[graphs])
+    order = np.argsort(values if question.negated else -values)  # as they come inside
+    values = values[order]
+    widths = np.abs(np.diff(values))
+    best = _best_cut(judge, judge.tally(slot.taken), graphs[order], np.ones(len(graphs)), widths)
+    if best is None:
+        return question
+    low, high = sorted(values[best : best + 2].tolist())
+    if question.share:
+        margin = GAP_MARGIN * (high - low)
+        return question._replace(share=roundest_between(low + margin, high - margin))
+    return question._replace(least=math.ceil(roundest_between(low + 1, high + 1 / 2)))
 
 
 def _best_gap(judge: Judge, slot: Slot, question: GraphQuestion, events: _Events) -> tuple[float, float] | None:
@@ -62,9 +84,7 @@ def _best_gap(judge: Judge, slot: Slot, question: GraphQuestion, events: _Events
     at_first = np.zeros_like(sizes) if events.entering else sizes
     direction = 1 if events.entering else -1
 
-    by_graph = np.lexsort((events.ratios, owners))
-    ratios = events.ratios[by_graph]
-    owners = owners[by_graph]
+    ratios = judge.scenes.sorted_within(events.ratios, events.objects)
     earlier = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
     before = at_first[owners] + direction * earlier
     changes = question.holds(before + direction, rivals[owners]).astype(np.int64)
@@ -72,18 +92,22 @@ def _best_gap(judge: Judge, slot: Slot, question: GraphQuestion, events: _Events
     telling = np.flatnonzero((changes != 0) & (ratios < np.inf))
     telling = telling[np.argsort(ratios[telling])]
 
-    weights = changes[telling] * judge.weights[owners[telling]]
-    labels = judge.labels[owners[telling]]
     start = judge.tally(slot.taken | (slot.undecided & question.holds(at_first, rivals)))
-    positives = np.maximum(start.positives + np.cumsum(weights * labels), 0)
-    negatives = np.maximum(start.negatives + np.cumsum(weights * ~labels), 0)
     logs = np.log(np.maximum(ratios[telling], np.finfo(float).tiny))
-    widths = np.diff(logs)
+    best = _best_cut(judge, start, owners[telling], changes[telling], np.diff(logs))
+    return None if best is None else (logs[best], logs[best + 1])
+
+
+def _best_cut(judge: Judge, start: Tally, graphs: np.ndarray, changes: np.ndarray, widths: np.ndarray) -> int | None:
+    """Graphs enter (1) or leave (-1) in turn, with gaps between them. After which is it best to stop?"""
     if not (widths > TIE).any():
         return None
+    weights = changes * judge.weights[graphs]
+    labels = judge.labels[graphs]
+    positives = np.maximum(start.positives + np.cumsum(weights * labels), 0)
+    negatives = np.maximum(start.negatives + np.cumsum(weights * ~labels), 0)
     gains = np.where(widths > TIE, log_bayes_factor(positives, negatives, judge.total)[:-1], -np.inf)
-    best = np.where(gains >= gains.max() - TIE, widths, 0).argmax()
-    return logs[best], logs[best + 1]
+    return int(np.where(gains >= gains.max() - TIE, widths, 0).argmax())
 
 
 def _moved(step: Step, gap: tuple[float, float] | None) -> Step:

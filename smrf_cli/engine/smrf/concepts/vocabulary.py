@@ -50,15 +50,18 @@ class Vocabulary:
     def __init__(self, planes: Planes, prices: Prices, functions: tuple[str, ...], max_objects: int) -> None:
         self.planes = planes
         self.prices = prices
+        self.has_neighbours = max_objects > 1 and planes.has_pairs
         steps = conditions.on_objects(planes.scenes, functions)
+        if self.has_neighbours and "distance" in functions:  # they say "some" and "no", and of more kinds
+            steps = [step for step in steps if step.question.mapping.attribute.rank != 1]
         of_scenes = [step for step in steps if step.question.mapping.attribute.of_scene]
         of_objects = [step for step in steps if not step.question.mapping.attribute.of_scene]
         self.of_scenes = self.unary(self._distinct(of_scenes, planes.of_objects))
         self.of_objects = self.unary(self._distinct(of_objects, planes.of_objects))
-        self.has_neighbours = max_objects > 1 and planes.has_pairs
         if self.has_neighbours:
             # Where a graph has no second object, a walk says that B lacks every attribute; a plane would not.
             known = tuple(step for step in of_objects if step.answer != ERROR)
+            known = tuple(step for step in known if not step.question.mapping.descriptor.counting)
             self.kinds = self._distinct(renamed(known, [0], first=1), planes.of_objects)
             between = conditions.on_pairs(planes.scenes, functions, planes.pairs)
             between.sort(key=prices.of_step)

@@ -13,6 +13,8 @@ from smrf_cli.engine.compiled import allocating_kernel, inlined, kernel, subkern
 
 WORD = 64  # bits
 CHUNK = 512  # questions whose counts stay in the fastest cache
+BYTE = 8  # bits
+MOST_IN_BYTE = 255
 
 
 class Stakes(NamedTuple):
@@ -93,10 +95,14 @@ def count_objects(
         second = seconds[choices[row, 1]]
         for block in range(len(slot_starts) - 1):
             by_graph = counts[row, block]
-            for slot in range(slot_starts[block], slot_starts[block + 1]):
-                word = first[slot] & second[slot]
-                for bit in range(unsigned(WORD)):
-                    by_graph[bit] += (word >> bit) & unsigned(1)
+            for start in range(slot_starts[block], slot_starts[block + 1], MOST_IN_BYTE):
+                end = min(start + MOST_IN_BYTE, slot_starts[block + 1])
+                for bit in range(unsigned(BYTE)):
+                    tallies = unsigned(0)  # each byte counts for one graph, so one addition serves eight
+                    for slot in range(unsigned(start), unsigned(end)):
+                        tallies += ((first[slot] & second[slot]) >> bit) & unsigned(0x0101010101010101)
+                    for byte in range(unsigned(0), unsigned(WORD), unsigned(BYTE)):
+                        by_graph[byte + bit] += (tallies >> byte) & unsigned(MOST_IN_BYTE)
 
 
 @allocating_kernel

@@ -7,15 +7,14 @@ import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel, subkernel, unsigned
 from smrf_cli.engine.smrf.kernels import codes
+from smrf_cli.engine.smrf.kernels.companions import SAMPLE_TIME, companionship
 
 # The leading columns of a test; the three variables start at FIRST.
 FUNCTION, COLUMN, WIDTH, PARTNER, POINT_WIDTH, FIRST = range(6)
 POINT_SCRATCH = 9  # spare cells after a point: a swing is worked out from a whole rotation matrix
 # From `partner` on, an object's values give its run of links or of samples, and after a run of links its id.
 RUN_START, RUN_END, OBJECT_ID = range(3)
-# The first column of a link, and of a sample.
-LINK_TARGET = 0
-SAMPLE_TIME = 0
+LINK_TARGET = 0  # the first column of a link
 
 
 class SceneArrays(NamedTuple):
@@ -25,6 +24,9 @@ class SceneArrays(NamedTuple):
     links: np.ndarray  # float64: the id of the object linked to, then attributes
     samples: np.ndarray  # float64: a time, then attributes
     spacings: np.ndarray  # float64 (columns, objects): the squared distance to the nearest other, where asked about
+    # Relations of tracks are dear, so each is worked out once, unless this is empty. 0 stands for "not yet".
+    remembered: np.ndarray  # float64 (the samples' attribute columns times TRACK_FUNCTIONS, pairs)
+    pair_starts: np.ndarray  # int64 (objects,): a and b, of one graph, are the pair `pair_starts[a] + b`
 
 
 @inlined
@@ -41,7 +43,7 @@ def map_binding(arrays: SceneArrays, test: np.ndarray, binding: np.ndarray, poin
     first = arrays.values[unsigned(a)]
     second = arrays.values[unsigned(b)]
     total = 0.0  # turns NaN if anything is missing
-    if function == codes.VALUE or function == codes.DIFFERENCE:
+    if function == codes.VALUE or function == codes.DIFFERENCE or function == codes.NEARBY:
         i = unsigned(0)
         while i < width:  # too short a loop to vectorise
             point[i] = first[column + i] - (second[column + i] if function == codes.DIFFERENCE else 0.0)
@@ -109,15 +111,20 @@ def _map_further(arrays: SceneArrays, test: np.ndarray, a: int, b: int, c: int, 
                 for i in range(test[POINT_WIDTH]):
                     point[i] = 1.0 if function == codes.LINKED else arrays.links[link, column + i]
                 break
-    elif (
-        function == codes.CLOSEST
-        or function == codes.CLOSEST_TIME
-        or function == codes.APPROACH
-        or function == codes.RETREAT
-    ):
+    else:  # of tracks
+        row = (column - 1) * codes.TRACK_FUNCTIONS + function - codes.CLOSEST
+        remembers = len(arrays.remembered) > 0
+        if remembers and arrays.remembered[row, arrays.pair_starts[a] + b] != 0:
+            point[0] = arrays.remembered[row, arrays.pair_starts[a] + b]
+            return
         track = arrays.samples[int(first[partner + RUN_START]) : int(first[partner + RUN_END])]
         other = arrays.samples[int(second[partner + RUN_START]) : int(second[partner + RUN_END])]
-        point[0] = _encounter(track, other, column, width, function)
+        if function == codes.MEAN_DISTANCE or function == codes.GREATEST_DISTANCE or function == codes.TOGETHER:
+            point[0] = companionship(track, other, column, width, function)
+        else:
+            point[0] = _encounter(track, other, column, width, function)
+        if remembers:
+            arrays.remembered[row, arrays.pair_starts[a] + b] = point[0]
 
 
 @inlined

@@ -6,12 +6,13 @@ turned so that at most 1 means "answers as the path does". A strict step's ratio
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, kernel
+from smrf_cli.engine.compiled import inlined, kernel, subkernel
 from smrf_cli.engine.smrf.kernels import codes
-from smrf_cli.engine.smrf.kernels.mapping import POINT_WIDTH, SceneArrays, map_binding
+from smrf_cli.engine.smrf.kernels.mapping import FIRST, POINT_WIDTH, SceneArrays, map_binding
 
 YES, NO, ERROR = range(3)
 ANSWERS = (YES, NO, ERROR)
@@ -19,9 +20,21 @@ SAMPLE, BEST, ANY = range(3)
 SHAPE, OFFSET, ANSWER, STRICT, LAST = range(8, 13)  # the columns of a test that follow the mapping's
 # What an instantiation node binds once a graph has run out of objects. Questions on it answer Error.
 NO_OBJECT = -1
-UNBOUND = -2  # a variable that has not had its first object yet
+UNLISTED = -1  # the length of a shortlist that has not been drawn up for this graph
 NO_ROOT = -1  # a walk in which A may be any object of the graph
 MOST_EXPONENT = 700.0  # exp overflows a little above it
+
+
+class Shortlists(NamedTuple):
+    """Room for the objects of one graph that each variable after A may be, by the tests on it alone.
+
+    With them a walk over two rare kinds of object is linear in the graph's size.
+    """
+
+    objects: np.ndarray  # int32 (variables, the largest graph's size)
+    ratios: np.ndarray  # float64, likewise: on those tests
+    lengths: np.ndarray  # int64 (variables,)
+    places: np.ndarray  # int64 (variables,): how many objects each variable has tried
 
 
 @inlined
@@ -83,7 +96,7 @@ def _step_ratio(
 def walk(
     arrays: SceneArrays, starts: np.ndarray, graphs: np.ndarray, roots: np.ndarray, tests: np.ndarray,
     parameters: np.ndarray, mode: int, limit: int, binding: np.ndarray, ratios: np.ndarray, point: np.ndarray,
-    kept: np.ndarray, found: np.ndarray,
+    shortlists: Shortlists, kept: np.ndarray, found: np.ndarray,
 ) -> int:  # fmt: skip
     """Bind each graph's objects depth first, dropping a partial binding at the first test that it fails.
 
@@ -95,36 +108,53 @@ def walk(
     depth_count = len(binding)
     rows = 0
     state = 1
+    places = shortlists.places
     for position in range(len(graphs)):
         first = starts[graphs[position]]
         end = starts[graphs[position] + 1]
-        bound = 1e300 if mode == BEST else 1.0
+        loosest = 1e300 if mode == BEST else 1.0
+        bound = loosest
+        if position == 0 or graphs[position] != graphs[position - 1]:
+            for variable in range(depth_count):
+                shortlists.lengths[variable] = UNLISTED
         count = 0
         depth = 0
-        binding[0] = UNBOUND
+        places[0] = 0
         while depth >= 0:
-            if depth >= end - first:
-                exhausted = binding[depth] == NO_OBJECT
+            place = places[depth]
+            places[depth] += 1
+            ratio = ratios[depth - 1] if depth else 0.0
+            is_listed = 0 < depth < end - first
+            if is_listed:
+                if shortlists.lengths[depth] == UNLISTED:
+                    _draw_up(shortlists, depth, first, end, loosest, arrays, tests, parameters, binding, point)
+                exhausted = place == shortlists.lengths[depth]
+                if not exhausted:
+                    binding[depth] = shortlists.objects[depth, place]
+                    ratio = max(ratio, shortlists.ratios[depth, place])
+            elif depth >= end - first:
+                exhausted = place > 0
                 binding[depth] = NO_OBJECT
-            elif depth == 0 and roots[position] != NO_ROOT:
-                exhausted = binding[0] == roots[position]
+            elif roots[position] != NO_ROOT:
+                exhausted = place > 0
                 binding[0] = roots[position]
             else:
-                binding[depth] = _next_free(binding, depth, first)
-                exhausted = binding[depth] >= end
+                exhausted = first + place == end
+                binding[0] = first + place
             if exhausted:
                 depth -= 1
                 continue
-            ratio = ratios[depth - 1] if depth else 0.0
+            if ratio > bound or (is_listed and _is_held(binding, depth)):
+                continue
             for index in range(len(tests)):
-                if tests[index, LAST] == depth and ratio <= bound:
+                if tests[index, LAST] == depth and ratio <= bound and not (is_listed and _is_on_one(tests[index])):
                     ratio = max(ratio, _step_ratio(arrays, tests[index], parameters, binding, point))
             if ratio > bound:
                 continue
             if depth + 1 < depth_count:
                 ratios[depth] = ratio
                 depth += 1
-                binding[depth] = UNBOUND
+                places[depth] = 0
                 continue
             slot = 0 if mode == BEST else count
             count += 1
@@ -148,17 +178,38 @@ def walk(
 
 
 @inlined
-def _next_free(binding: np.ndarray, depth: int, first: int) -> int:
-    """The next object after `binding[depth]` that no earlier variable holds."""
-    candidate = max(binding[depth] + 1, first)
-    earlier = 0
-    while earlier < depth:
-        if binding[earlier] == candidate:
-            candidate += 1
-            earlier = 0
-        else:
-            earlier += 1
-    return candidate
+def _is_on_one(test: np.ndarray) -> bool:
+    """A test's last variable is repeated to make three."""
+    return test[FIRST] == test[FIRST + 1]
+
+
+@inlined
+def _is_held(binding: np.ndarray, depth: int) -> bool:
+    """Whether an earlier variable holds the same object."""
+    held = False
+    for earlier in range(depth):
+        held |= binding[earlier] == binding[depth]
+    return held
+
+
+@subkernel
+def _draw_up(
+    shortlists: Shortlists, depth: int, first: int, end: int, bound: float, arrays: SceneArrays, tests: np.ndarray,
+    parameters: np.ndarray, binding: np.ndarray, point: np.ndarray,
+) -> None:  # fmt: skip
+    """One variable's shortlist, among the objects from `first` to `end`."""
+    length = 0
+    for candidate in range(first, end):
+        binding[depth] = candidate
+        ratio = 0.0
+        for index in range(len(tests)):
+            if tests[index, LAST] == depth and ratio <= bound and _is_on_one(tests[index]):
+                ratio = max(ratio, _step_ratio(arrays, tests[index], parameters, binding, point))
+        if ratio <= bound:
+            shortlists.objects[depth, length] = candidate
+            shortlists.ratios[depth, length] = ratio
+            length += 1
+    shortlists.lengths[depth] = length
 
 
 @kernel
