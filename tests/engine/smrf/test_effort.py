@@ -60,13 +60,6 @@ def test_a_tree_refuses_in_training_prediction_and_explanation():
     tree = Tree().grafted((), path)
     tree.leaves.update({leaf: Leaf(0.9 if leaf == (YES,) else 0.1, 0, 0) for leaf in tree.leaf_addresses()})
     for attempt in (
-        lambda: Pool(
-            Task(scenes, labels, np.arange(2), Prices(scenes, ("value",), 2)),
-            (),
-            3,
-            np.random.default_rng(0),
-            decoys=False,
-        ),
         lambda: Judge(scenes, labels, np.ones(2), None, Prices(scenes, (), 2)).inside(Concept.of(tree).formula),
         lambda: answers.probabilities(scenes, Concept.of(tree), True, Threads()),
         lambda: witnesses(scenes, Concept.of(tree)),
@@ -75,8 +68,19 @@ def test_a_tree_refuses_in_training_prediction_and_explanation():
             attempt()
 
 
+@pytest.mark.parametrize(
+    ("size", "variables", "searched"), [(70, 3, True), (200, 3, False), (200, 2, True), (500, 2, False)]
+)
+def test_no_search_tries_all_triples_of_a_large_graph_or_all_pairs_of_a_crowd(size, variables, searched):
+    scenes = scattered(size, size)
+    task = Task(scenes, np.array([True, False]), np.arange(2), Prices(scenes, ("value",), 2))
+    assert bool(len(Pool(task, (), variables, np.random.default_rng(0), decoys=False).bindings)) == searched
+    rules = RuleSampler(scenes, tuple(FUNCTIONS), 3, np.random.default_rng(0)).draw(60)
+    assert any(rule.walk.variables == variables for rule in rules) == searched
+
+
 def test_rules_stay_within_the_limit_on_the_graphs_that_they_come_from():
-    scenes = scattered(*[10] * 20, 5000)
+    scenes = scattered(*[10] * 8000, 5000)
     rules = RuleSampler(scenes, tuple(FUNCTIONS), 3, np.random.default_rng(0)).draw(500)
     assert any(rule.walk.variables == 2 for rule in rules)
     assert sum(most_visits(scenes, rule.walk) for rule in rules) <= MOST_VISITS
