@@ -100,10 +100,9 @@ class ObjectTable:
         if targets and not self._shows_objects:
             return {}
         for graph in self._graph_columns():
-            if targets:
-                truth = {} if all(name in self.names and self._is_shared(name, graph) for name in targets) else None
-            else:
-                truth = self._truth(graph)
+            if not all(name in self.names and self._is_shared(name, graph) for name in targets):
+                continue
+            truth = {} if targets else self._truth(graph)
             if truth is not None:
                 taken = [*targets, *truth.get("targets", []), truth.get("label")]
                 return {"graph": graph, **truth, **self._object_roles(graph), **self._group(graph, taken)}

@@ -5,6 +5,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -112,8 +113,11 @@ class _Formula:
         for index, atom in enumerate(self.atoms):
             if not self._is_written(index):
                 continue
-            style = {"size": SYMBOL_HEIGHT * self.bond_points, "color": ELEMENT_COLORS.get(atom.element, INK)}
-            symbol = panel.text(*self.places[index], atom.element, ha="center", va="center_baseline", **style)
+            style: dict[str, Any] = {
+                "size": SYMBOL_HEIGHT * self.bond_points,
+                "color": ELEMENT_COLORS.get(atom.element, INK),
+            }
+            symbol = panel.annotate(atom.element, self.places[index], ha="center", va="center_baseline", **style)
             hydrogens = _hydrogens(atom)
             side = self._hydrogen_side(index)
             after = hydrogens * (side == "right") + _charge(atom)
@@ -171,7 +175,7 @@ class _Formula:
         across, up = np.round(direction)
         horizontal = {-1: "right", 0: "center", 1: "left"}[across]
         vertical = {-1: "top", 0: "center", 1: "bottom"}[up]
-        panel.text(*place, mark, ha=horizontal, va=vertical, size=8.5, weight="bold", color="#8A4B00", zorder=4)
+        panel.annotate(mark, place, ha=horizontal, va=vertical, size=8.5, weight="bold", color="#8A4B00", zorder=4)
 
 
 def _parts(mark: str) -> list[str]:

@@ -9,7 +9,7 @@ def structure_scene(stored: bytes, title: str) -> Explanation:
     depiction = depict(stored)
     atoms = [DrawnAtom(**atom) for atom in depiction.atoms.to_dict("records")]
     bonds = [
-        DrawnBond(**bond, ring_centre=centre)
+        DrawnBond.model_validate({**bond, "ring_centre": centre})
         for bond, centre in zip(depiction.bonds.to_dict("records"), depiction.ring_centres, strict=True)
     ]
     objects = [DrawnObject(path=[place]) for place in depiction.places.tolist()]
