@@ -22,19 +22,20 @@ from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
 from smrf_cli.experiment.spec_text import comment, relative_path
 from smrf_cli.experiment.table_dataset import TableDataset
+from smrf_cli.models.registry import learns_from, settings_type
 
-MODELS = {
-    "graphs": """\
-  baseline: {kind: baseline}  # what any model has to beat
-  tree: {kind: smrf_tree}  # one readable concept
-  forest: {kind: smrf_forest}  # the most accurate, where no crisp concept holds""",
-    "tables": """\
+GRAPH_MODELS = {
+    "baseline": "  baseline: {kind: baseline}  # what any model has to beat",
+    "smrf_tree": "  tree: {kind: smrf_tree}  # one readable concept",
+    "rules": "  rules: {kind: rules}  # at most 20 patterns whose effects add up",
+    "smrf_forest": "  forest: {kind: smrf_forest}  # the most accurate, where no crisp concept holds",
+}
+TABLE_MODELS = """\
   baseline: {kind: baseline}  # what any model has to beat
   tree: {kind: pct}  # one readable tree
   rules: {kind: rules}  # at most 20 lines that add up; often as accurate as a forest
   forest: {kind: random_forest}
-  # auto: {kind: auto_forest}  # slower, and usually the most accurate""",
-}
+  # auto: {kind: auto_forest}  # slower, and usually the most accurate"""
 COMMENTS = {
     "path": "relative to this file",
     "targets": "the columns to predict; * matches any text, and a:b is a range",
@@ -93,7 +94,7 @@ class Starter:
         keys = self._files(spec.parent) | self.keys
         holds_graphs = dataset.holds == "graphs" if dataset else self._names_graphs(keys)
         summary = dataset.summary().split("; ") if dataset else []
-        models = _graph_models(dataset) if holds_graphs else MODELS["tables"]
+        models = _graph_models(dataset) if holds_graphs else TABLE_MODELS
         offers = OFFERS
         if dataset and "transform" in keys:
             models = species.suited_models(models, len(dataset))
@@ -230,9 +231,10 @@ class Starter:
 
 
 def _graph_models(dataset: Dataset | None) -> str:
-    """One concept needs one class for each graph."""
-    takes_tree = dataset is None or dataset.needs_each_class
-    return "\n".join(line for line in MODELS["graphs"].splitlines() if takes_tree or "smrf_tree" not in line)
+    """Those that can learn from it."""
+    has_classes = dataset is None or dataset.needs_each_class
+    kinds = (kind for kind in GRAPH_MODELS if learns_from(kind, "graphs"))
+    return "\n".join(GRAPH_MODELS[kind] for kind in kinds if has_classes or not settings_type(kind).needs_classes)
 
 
 def _fewest_groups(dataset: Dataset) -> int:
