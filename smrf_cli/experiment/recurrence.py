@@ -54,9 +54,22 @@ def commonest(groups: list[list[FoldVerdict]]) -> Verdict:
     total = sum(map(len, groups))
     if total == 1:
         return leader.verdict
-    outcome = "The same concept came back" if leader.verdict.found else "Nothing was found"
-    recurrence = f"{outcome} in {len(groups[0])} of {total} folds. The figures here are those of fold {leader.fold}."
+    recurrence = _recurrence(leader.verdict, len(groups[0]), total)
+    recurrence += f" The figures here are those of fold {leader.fold}."
     return leader.verdict.model_copy(update={"recurrence": recurrence})
+
+
+def with_recurrence(final: FoldVerdict, folds: Sequence[FoldVerdict]) -> Verdict:
+    """The verdict of a fit on all training data, with the number of folds that agree."""
+    if len(folds) < 2:
+        return final.verdict
+    recurrence = _recurrence(final.verdict, sum(_same(final, each) for each in folds), len(folds))
+    return final.verdict.model_copy(update={"recurrence": recurrence})
+
+
+def _recurrence(verdict: Verdict, count: int, total: int) -> str:
+    outcome = "The same concept came back" if verdict.found else "Nothing was found"
+    return f"{outcome} in {count} of {total} folds."
 
 
 def concept_table(groups: list[list[FoldVerdict]]) -> pd.DataFrame:

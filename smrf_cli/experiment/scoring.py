@@ -12,7 +12,7 @@ from smrf_cli.experiment import diagnostics
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
 from smrf_cli.experiment.fitting import Outcome, sizes_of
 from smrf_cli.experiment.plan import Split, Trial
-from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concept_table
+from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concept_table, with_recurrence
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
 from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.description import Explanation, FindingKind, Verdict
@@ -61,11 +61,9 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
     record = describe(trial, described.trees, _merge_findings(trial, outcomes, described))
     record.fitted_on_all = len(trial.described.train) == dataset.training_size
     record.reliance = leading_shares([each.reliance for each in ([final] if final else outcomes)])
-    if final:
-        record.final_verdicts = {title: Verdict.model_validate(each) for title, each in final.verdicts.items()}
     record.scores = headline
     record.examples = [Explanation.model_validate(each) for each in described.examples]
-    _enter_verdicts(record, names, outcomes)
+    _enter_verdicts(record, names, outcomes, final)
     record.curves = {name: Curve.model_validate(points) for name, points in whole.curves.items()}
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
     _enter_diagnostics(record, dataset, Predicted.pool(folds), whole.by_target)
@@ -115,16 +113,19 @@ def describe(trial: Trial, trees: dict[str, Any], findings: dict[str, Any]) -> M
     )
 
 
-def _enter_verdicts(record: ModelRecord, folds: list[str], outcomes: Sequence[Outcome]) -> None:
-    """Each class's commonest, and where the folds disagree, a table of all."""
-    by_fold = [
-        [
-            (title, FoldVerdict(fold, Verdict.model_validate(verdict), np.array(list(answers)) == "1"))
-            for (title, verdict), answers in zip(outcome.verdicts.items(), outcome.verdict_answers, strict=True)
-        ]
-        for fold, outcome in zip(folds, outcomes, strict=True)
-        if outcome.verdicts
+def _verdicts_of(fold: str, outcome: Outcome) -> list[tuple[str, FoldVerdict]]:
+    """With their titles."""
+    return [
+        (title, FoldVerdict(fold, Verdict.model_validate(verdict), np.array(list(answers)) == "1"))
+        for (title, verdict), answers in zip(outcome.verdicts.items(), outcome.verdict_answers, strict=True)
     ]
+
+
+def _enter_verdicts(record: ModelRecord, folds: list[str], outcomes: Sequence[Outcome], final: Outcome | None) -> None:
+    """Each class's commonest and its final one, and where the folds disagree, a table of all."""
+    by_fold = [_verdicts_of(fold, outcome) for fold, outcome in zip(folds, outcomes, strict=True) if outcome.verdicts]
+    for place, (title, verdict) in enumerate(_verdicts_of("all", final) if final else []):
+        record.final_verdicts[title] = with_recurrence(verdict, [each for _, each in (own[place] for own in by_fold)])
     tables = []
     for of_class in zip(*by_fold, strict=True):
         titles = {each.fold: title for title, each in of_class}

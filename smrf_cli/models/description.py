@@ -48,6 +48,7 @@ class FindingKind(StrEnum):
     RULES_IN_BRIEF = "rules_in_brief"
     SENSITIVITY = "sensitivity"
     RESPONSES = "responses"
+    RULE_EFFECTS = "rule_effects"
 
     @property
     def in_words(self) -> str:
@@ -98,6 +99,8 @@ class Node(BaseModel):
     remark: str = ""  # on a leaf, besides its text or chart
     notes: list[str] = []  # on a root: how to read the tree
     legend: str = ""  # on a root: how to read its leaves' charts
+    first_split: "Node | None" = None  # on a root: the tree cut back to two ends
+    outline: "Node | None" = None  # on a large tree's root: the tree cut back to its main splits
     children: list["Node"] = []
 
     def __str__(self) -> str:

@@ -59,10 +59,10 @@ def finding_items(fit: Fit, kinds: Iterable[str]) -> Iterator[ReportTable | Pict
         elif kind == FindingKind.RESPONSES:
             yield curves_picture(fit)
         elif kind == FindingKind.RULES_IN_BRIEF:
-            rules = ReportTable.of(stem, f"The terms of {fit.model}", table, len(table.columns), HOW_TO_READ_RULES)
+            rules = ReportTable.of(stem, "All its terms", table, len(table.columns), HOW_TO_READ_RULES)
             yield replace(rules, keeps_order=True)
-        elif kind == FindingKind.SIZES:
-            continue  # it is drawn beside its tree
+        elif kind in (FindingKind.SIZES, FindingKind.RULE_EFFECTS):
+            continue  # they are drawn beside their model
         elif kind != FindingKind.DIVERSITY or fit.command == "train":  # after cv it is among the scores
             text_columns = [place for place, dtype in enumerate(table.dtypes, 1) if dtype.kind == "O"]
             yield ReportTable.of(stem, title, table, max(text_columns, default=0))

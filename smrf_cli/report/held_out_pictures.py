@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_CALIBRATED = 5  # models in one picture
-LEAST_IN_A_BIN = 5  # predictions; the share of fewer is mostly chance
+LEAST_IN_A_BIN = 20  # predictions; the share of fewer is mostly chance
 MARGIN = 0.05  # of the values' range
 DOT_AREAS = (8, 70)  # square points, for the emptiest bin and the fullest
 DIAGONAL: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "zorder": 0}
@@ -27,11 +27,12 @@ DIAGONAL: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "zorder": 0}
 def scatter_pictures(subject: Subject, model: str, record: ModelRecord) -> Iterator[Picture]:
     if not record.scatters or not record.by_target:
         return
-    r2 = record.by_target.frame().set_index("target")["r2"].dropna()
+    by_target = record.by_target.frame().set_index("target")
+    r2 = by_target["r2"].dropna()
     note = "Each dot is a held-out prediction, and a perfect one lies on the line."
     if len(record.scatters) < len(r2):
         note += f" These are {len(record.scatters)} of the {len(r2):,} targets, at even steps from best to worst."
-    if len(record.scatters[0].observed) < record.by_target.frame()["n"].max():
+    if any(len(each.observed) < by_target["n"][each.target] for each in record.scatters):
         note += " The dots are a random sample, and R² is of all predictions."
     draw = partial(_draw_scatters, record.scatters, r2, subject.palette.color(model))
     stem = file_stem("observed", subject.name, model)
@@ -77,11 +78,28 @@ def calibration_pictures(subject: Subject) -> Iterator[Picture]:
     ]
     note = (
         "On the line, what is given a probability of 0.8 comes true 8 times in 10. Below it, the probabilities are "
-        f"too high. Larger dots hold more predictions, and bins of fewer than {LEAST_IN_A_BIN} are left out."
+        "too high. Larger dots stand for more predictions."
     )
     draw = partial(_draw_calibrations, by_target, subject.palette)
     title = "Calibration: can the probabilities be taken at their word?"
     yield Picture(file_stem("calibration", subject.name), title, draw, note, pd.concat(frames))
+
+
+def _merged(calibration: Calibration) -> pd.DataFrame:
+    """A bin that is too empty is joined by the next, or if it is the last, joins the one before."""
+    places = []
+    full = 0
+    held = 0
+    for count in calibration.counts:
+        places.append(full)
+        held += count
+        if held >= LEAST_IN_A_BIN:
+            full += 1
+            held = 0
+    bins = pd.DataFrame(calibration.model_dump())
+    sums = bins[["predicted", "observed"]].mul(bins["counts"], axis=0).assign(counts=bins["counts"])
+    sums = sums.groupby(np.minimum(places, max(full - 1, 1))).sum()  # a rare label keeps its high bin
+    return sums.div(sums["counts"], axis=0).assign(counts=sums["counts"])
 
 
 def _draw_calibrations(by_target: dict[str, dict[str, Calibration]], palette: Palette) -> Figure:
@@ -91,8 +109,7 @@ def _draw_calibrations(by_target: dict[str, dict[str, Calibration]], palette: Pa
     for panel, (target, by_model) in zip(axes, by_target.items(), strict=True):
         panel.plot([0, 1], [0, 1], **DIAGONAL)
         for model, style in palette.styles(by_model).items():
-            bins = pd.DataFrame(by_model[model].model_dump())
-            bins = bins[bins["counts"] >= LEAST_IN_A_BIN]
+            bins = _merged(by_model[model])
             (lines[model],) = panel.plot(bins["predicted"], bins["observed"], **style)
             fullness = np.sqrt(bins["counts"] / bins["counts"].max())
             areas = np.interp(fullness, [0, 1], DOT_AREAS)

@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.registry import READABLE_KINDS
 from smrf_cli.report.figure import Picture, named_bars
 from smrf_cli.report.findings import finding_items, series_pictures
 from smrf_cli.report.items import Filed, Group, Item, Remark, Statement, grouped
+from smrf_cli.report.rules_picture import rules_pictures
 from smrf_cli.report.subjects import Fit, Subject, by_subject
-from smrf_cli.report.tree_picture import example_pictures, size_pictures, trees_of
-from smrf_cli.report.wording import counted, listed, percent
+from smrf_cli.report.tree_picture import example_pictures, outline_pictures, size_pictures, trees_of
+from smrf_cli.report.wording import counted, listed, percent, quoted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_NAMED = 3  # features in a sentence
 MOST_DRAWN = 10
+MOST_VERDICTS = 50  # one for each class
 KINDS_IN_WORDS = {
     "pct": "decision tree",
     "beam": "decision tree, from a beam search",
@@ -56,16 +59,22 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
 
 
 def _is_readable(fit: Fit) -> bool:
-    return bool(fit.record.trees) or FindingKind.RULES_IN_BRIEF in fit.record.findings
+    return fit.record.settings["kind"] in READABLE_KINDS
 
 
 def _portrait(subject: Subject, fit: Fit) -> Group:
     folds = next((each for each in subject.fits if each.model == fit.model and each.command == "cv"), None)
     items: list[Item] = [*_statements(fit, folds)]
-    items += [*trees_of(fit), *finding_items(fit, [FindingKind.RULES_IN_BRIEF]), *example_pictures(fit)]
-    is_best = fit.model == next(iter(subject.contenders), fit.model)
-    if not _is_readable(fit) and fit.record.reliance and subject.is_pictured and (subject.is_one_of_few or is_best):
+    is_pictured = subject.pictures(fit.model)
+    if is_pictured and fit.record.reliance and not _is_readable(fit):
         items.append(_reliance_picture(fit))
+    if is_pictured and (outlines := list(outline_pictures(fit))):
+        items += [*outlines, *grouped("The whole tree", trees_of(fit), is_open=False)]
+    else:
+        items += trees_of(fit)
+    if is_pictured:
+        items += rules_pictures(fit)
+    items += [*finding_items(fit, [FindingKind.RULES_IN_BRIEF]), *example_pictures(fit)]
     placed = (FindingKind.RULES_IN_BRIEF, *_OF_THE_FOLDS, *_ELSEWHERE)
     more: list[Item] = [*finding_items(fit, [kind for kind in fit.record.findings if kind not in placed])]
     more += [*series_pictures(fit), *size_pictures(fit), *finding_items(folds or fit, _OF_THE_FOLDS)]
@@ -78,35 +87,21 @@ def _portrait(subject: Subject, fit: Fit) -> Group:
 def _origin(subject: Subject, fit: Fit) -> str:
     if fit.fitted_on_all:
         return f"fitted on all {subject.record.training_data or 'training data'}"
-    return "fitted on the first split" if _is_readable(fit) else "as fitted in the folds"
+    return "fitted on the first split" if _is_readable(fit) or fit.record.trees else "as fitted in the folds"
 
 
 def _statements(fit: Fit, folds: Fit | None) -> Iterator[Statement]:
     record = fit.record
-    if record.verdicts:
-        yield from _concepts(fit, folds)
+    # A cross-validation's final fit is the one that training makes, and knows how often the folds agreed with it.
+    verdicts = (folds and folds.record.final_verdicts) or record.verdicts
+    if not _is_readable(fit):
+        yield _of_forest(fit)
     elif rules := record.findings.get(FindingKind.RULES_IN_BRIEF):
         yield _of_rules(fit, rules.frame())
-    elif record.trees:
+    elif record.trees and record.settings["kind"] != "smrf_tree":
         yield _of_tree(fit, next(iter(record.trees.values())))
-    else:
-        yield _of_forest(fit)
-
-
-def _concepts(fit: Fit, folds: Fit | None) -> Iterator[Statement]:
-    """The final model's, each with how it fared in the folds."""
-    final = fit.record.final_verdicts or fit.record.verdicts
-    commonest = list(folds.record.verdicts.values()) if folds else []
-    for place, (title, verdict) in enumerate(final.items()):
-        details = verdict.details
-        if len(commonest) == len(final) and commonest[place].recurrence and not verdict.recurrence:
-            usual = commonest[place]
-            outcome, _, _ = usual.recurrence.partition(". ")  # the rest is about figures that are not shown
-            wording = f", as: {usual.sentence}" if usual.found and usual.sentence != verdict.sentence else "."
-            details.append(outcome + wording)
-        if fit.record.settings["kind"] == "smrf_forest":
-            details.insert(0, f"The forest is too large to read. This is {title or 'its best single tree'}.")
-        yield Statement(verdict.sentence, details, fit.model, verdict.swatches)
+    for verdict in islice(verdicts.values(), MOST_VERDICTS):
+        yield Statement(verdict.sentence, verdict.details, fit.model, verdict.swatches)
 
 
 def _of_rules(fit: Fit, table: pd.DataFrame) -> Statement:
@@ -125,10 +120,14 @@ def _of_tree(fit: Fit, root: Node) -> Statement:
         return Statement(f"Each target has a tree of its own{_relying(fit)}.", ["The first is drawn."], fit.model)
     if not root.children:
         return Statement("No split predicts better than none, so the tree is a single leaf.", model=fit.model)
-    leaves = sum(not node.children for node in root.descendants())
+    ends = [node for node in root.descendants() if not node.children]
+    is_cut = any(node.number for node in ends) and not all(node.number for node in ends)
+    groups = f"{'over ' if is_cut else ''}{len(ends):,} groups"
     share = f", which alone explains {root.explained} of the variance" if root.explained else ""
     details = [f"Its first question is “{root.text}”{share}."]
-    return Statement(f"The tree sorts the data into {leaves:,} groups{_relying(fit)}.", details, fit.model)
+    if root.first_split:
+        details += [f"If {side.answer} {side.detail}: {side.text}." for side in root.first_split.children]
+    return Statement(f"The tree sorts the data into {groups}{_relying(fit)}.", details, fit.model)
 
 
 def _of_forest(fit: Fit) -> Statement:
@@ -140,11 +139,13 @@ def _of_forest(fit: Fit) -> Statement:
 
 
 def _relying(fit: Fit) -> str:
-    shares = fit.record.reliance
-    named = list(islice(shares, MOST_NAMED))
-    if len(shares) < 2:
-        return "".join(f", and relies on {name} alone" for name in shares)
-    return f", and relies {'most ' if len(shares) > MOST_NAMED else ''}on {listed(named)}"
+    names = list(fit.record.reliance)
+    if not names and (ranking := fit.record.findings.get(FindingKind.RANKING)):
+        names = [name for name, importance, *_ in ranking.rows if importance and importance > 0]
+    if len(names) < 2:
+        return "".join(f", and relies on {quoted(name)} alone" for name in names)
+    named = listed([quoted(name) for name in names[:MOST_NAMED]])
+    return f", and relies {'most ' if len(names) > MOST_NAMED else ''}on {named}"
 
 
 def _reliance_picture(fit: Fit) -> Picture:

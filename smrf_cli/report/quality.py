@@ -118,14 +118,12 @@ def _of_one(subject: Subject) -> Iterator[Item]:
 def _statement(subject: Subject, lead: Lead) -> Statement:
     metric = subject.record.metric
     score = f"{metric_name(metric)} on held-out data is {figure_of(metric, lead.score)}"
-    is_best = len(subject.contenders) > 1
+    subject_words = f"The best model, {lead.model}," if len(subject.contenders) > 1 else f"The model {lead.model}"
     if lead.baseline is None:
-        sentence = f"{lead.model} scores best: its {score}." if is_best else f"{lead.model}: its {score}."
-        return Statement(sentence, ["There is no baseline's score to set beside it."], lead.model)
+        return Statement(f"{subject_words} has no baseline's score to beat. Its {score}.", model=lead.model)
     figures = f"{score}, against {figure_of(metric, lead.baseline)}"
     if lead.is_clear:
-        verdict = "predicts best, and beats the baseline" if is_best else "beats the baseline"
-        sentence = f"{lead.model} {verdict}: its {figures}."
+        sentence = f"{subject_words} beats the baseline: its {figures}."
     else:
         verdict = "clearly beats" if lead.gain > 0 else "beats"
         sentence = f"No model {verdict} the baseline. The best is {lead.model}, whose {figures}."
@@ -184,7 +182,7 @@ def _study_statement(leads: list[tuple[Subject, Lead]]) -> Statement:
     unclear = [subject.name for subject, lead in compared if not lead.is_clear]
     sentences = []
     if any(len(subject.contenders) > 1 for subject, _ in leads):
-        sentences.append(f"{model} has the best score on {count} of {counted(len(leads), 'data set')}.")
+        sentences.append(f"The model {model} has the best score on {count} of {counted(len(leads), 'data set')}.")
     if compared:
         clear = len(compared) - len(unclear)
         sentences.append(f"The best model clearly beats the baseline on {clear} of {len(compared)}.")

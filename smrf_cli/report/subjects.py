@@ -75,6 +75,11 @@ class Subject:
         ranked = sorted(models.items(), key=lambda pair: demerit(pair[1]))
         return {model: record for model, record in ranked if not record.is_baseline}
 
+    def pictures(self, model: str) -> bool:
+        """Whether the model gets the pictures that a study cannot afford for all."""
+        best = next((each for each in self.contenders if each in self.finals), next(iter(self.finals), None))
+        return self.is_pictured and (self.is_one_of_few or model == best)
+
     @cached_property
     def baseline(self) -> dict[str, ModelRecord]:
         """By its name. It is empty in results of release 0.1.0 whose spec had none."""

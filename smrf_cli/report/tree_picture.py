@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from smrf_cli.experiment.results import Run
 from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.registry import READABLE_KINDS
 from smrf_cli.report import cards, tree_layout
 from smrf_cli.report.canvas import Canvas, Paragraph
 from smrf_cli.report.cards import Card, Range
@@ -46,9 +47,18 @@ def trees_of(fit: Fit) -> Iterator[Picture]:
     fitted_on = "all training data" if fit.fitted_on_all else "the first split"
     for title, root in islice(fit.record.trees.items(), TREES_SHOWN.get(fit.record.settings["kind"], 1)):
         note = "; ".join(filter(None, [f"Fitted on {fitted_on}", title])) + "."
-        caption = f"{fit.model}: the tree" + (f" for {title}" if title.startswith("label") else "")
+        caption = f"The tree for {title}" if title.startswith("label") else "The tree"
+        if fit.record.settings["kind"] not in READABLE_KINDS:
+            caption = "One tree that stands for it"
         stem = f"{fit.model} {title}" if title.startswith("label") else fit.model
         yield Picture(_stem(fit, stem), caption, partial(draw_tree, root), note)
+
+
+def outline_pictures(fit: Fit) -> Iterator[Picture]:
+    for root in islice(fit.record.trees.values(), 1):
+        if root.outline:
+            note = "Each end stands for all the leaves below it."
+            yield Picture(_stem(fit, f"{fit.model}.outline"), "Its main splits", partial(draw_tree, root.outline), note)
 
 
 def size_pictures(fit: Fit) -> Iterator[Picture]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS, title_of
 
+MOST_BARE_WORDS = 4
 _MEANINGS = {
     "auc": "the chance that a positive example scores above a negative one: 0.5 is guessing, and 1 is perfect",
     "rrmse": "the typical error over each target's own spread: 0 is perfect, and about 1 is no better than the mean",
@@ -45,6 +46,11 @@ def figure_of(metric: str, value: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def quoted(name: str) -> str:
+    """In quotation marks if it is a phrase, as a pattern of objects is, which would run into its sentence."""
+    return f"“{name}”" if len(name.split()) > MOST_BARE_WORDS else name
 
 
 def listed(words: Sequence[str]) -> str:

@@ -122,7 +122,10 @@ class RulesModel(TableModel):
         return pd.concat([tables.in_brief() for tables in self._tables()[:MOST_DESCRIBED]], ignore_index=True)
 
     def findings(self) -> dict[FindingKind, pd.DataFrame]:
-        return {FindingKind.RULES_IN_BRIEF: self._in_brief(), FindingKind.RULES: self.rules}
+        tables = {FindingKind.RULES_IN_BRIEF: self._in_brief(), FindingKind.RULES: self.rules}
+        if len(self.members) == 1 and self.members[0].predictor.terms:
+            tables[FindingKind.RULE_EFFECTS] = self._tables()[0].leading_effects()
+        return tables
 
     def in_words(self, heading: str, say: Callable[[Verdict], str] = str) -> str:
         notes = [HOW_TO_READ_RULES if self.statistics()["rules"] else "No term beat the base in cross-validation."]

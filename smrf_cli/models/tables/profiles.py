@@ -63,6 +63,15 @@ class Profile(Stored):
         variances = weighted_variances(values, covers)
         return cls.model_construct(known=covers[:, None], means=values, variances=variances)
 
+    def pooled(self, lineage: Lineage, nodes: list[int]) -> "Profile":
+        """As if these nodes were the leaves."""
+        known = lineage.totals(self.known)[nodes]
+        frequencies = None
+        if self.frequencies is not None:
+            frequencies = ratio(lineage.totals(self.frequencies * self.known)[nodes], known)
+        means = ratio(lineage.totals(self._sums)[nodes], known, np.nan)
+        return Profile.model_construct(known=known, means=means, variances=self.variances, frequencies=frequencies)
+
     def check(self, leaves: int, schema: TargetSchema) -> None:
         shape = (leaves, len(schema.owners))
         require(self.means.shape == shape == (leaves, len(self.variances)), "sizes disagree")

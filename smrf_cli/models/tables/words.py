@@ -4,12 +4,15 @@ from collections.abc import Callable
 
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.models.description import Node
+from smrf_cli.models.tables.outline import outline
 from smrf_cli.models.tables.profiles import Clusters, Profile
 from smrf_cli.models.tables.traits import Traits, share_text
 from smrf_cli.models.tables.tree_view import TreeView
 
 MOST_SHOWN_NODES = 401  # of one tree: about what a reader would scroll through
 MOST_SHOWN_LEVELS = 64  # stored results nest twice as deep, and their parser stops at 200
+MOST_WITHOUT_OUTLINE = 16  # leaves, which about fill a screen
+OUTLINE_ENDS = 8
 UNITS = {
     "hellinger": "Amounts are Hellinger-transformed: each is the square root of its share of the row's total.",
     "log1p": "Amounts are transformed, to log(1 + x).",
@@ -80,4 +83,8 @@ def describe_means(view: TreeView, schema: TargetSchema, clusters: Clusters | No
     if not traits.profile.equals(predictions):
         root.notes.append("Values are those of each leaf's own rows; its predictions are shrunk towards the root.")
     root.legend = traits.bars_in_words("SD" if clusters else "SD of the leaves")
+    if clusters and root.children:
+        root.first_split = outline(view, schema, clusters, 2)
+        if view.leaf_count > MOST_WITHOUT_OUTLINE:
+            root.outline = outline(view, schema, clusters, OUTLINE_ENDS)
     return root

@@ -21,6 +21,8 @@ from smrf_cli.models.tables.thresholds import threshold_text
 from smrf_cli.models.tables.traits import number_text
 
 MOST_NAMED = 4  # effects in a line
+MOST_DRAWN_TERMS = 10
+MOST_DRAWN_OUTPUTS = 6
 LEAST_NAMED = 0.1  # of a term's largest effect
 TERM_WIDTH = 46  # characters in the terminal, so that a line stays within 120
 EFFECTS_WIDTH = 60
@@ -60,6 +62,27 @@ class TermTables:
         effects = [self._effects_text(row, is_base=not place) for place, row in enumerate(self._numbers())]
         return pd.DataFrame({"term": outline.term, "coverage": outline.coverage.map(_percent), "effects": effects})
 
+    def leading_effects(self) -> pd.DataFrame:
+        """What the first terms add at most, to the outputs that they move most. A row for each output and term."""
+        terms = self.predictor.terms[:MOST_DRAWN_TERMS]
+        effects = (self.predictor.effects * self._lengths()[:, None])[: len(terms)]
+        outputs = self._distinct_outputs()
+        moves = np.abs(effects * self.predictor.output_scales).sum(axis=0)[outputs]
+        chosen = np.sort(outputs[np.argsort(-moves, kind="stable")[:MOST_DRAWN_OUTPUTS]])
+        names = self.schema.output_names
+        texts = list(map(self.term_text, terms))
+        tables = [pd.DataFrame({"target": names[each], "term": texts, "effect": effects[:, each]}) for each in chosen]
+        return pd.concat(tables, ignore_index=True)
+
+    def _distinct_outputs(self) -> np.ndarray:
+        """The first of two levels only mirrors the second."""
+        mirrors = [self.schema.columns[name].start for name, levels in self.schema.levels.items() if len(levels) == 2]
+        return np.delete(np.arange(len(self.schema.owners)), mirrors)
+
+    def _lengths(self) -> np.ndarray:
+        """Each term's greatest value."""
+        return np.array([term.high - term.low if isinstance(term, Linear) else 1.0 for term in self.predictor.terms])
+
     def _outline(self) -> pd.DataFrame:
         predictor = self.predictor
         return pd.DataFrame(
@@ -76,9 +99,7 @@ class TermTables:
 
     def _effects_text(self, effects: np.ndarray, is_base: bool) -> str:
         """The largest, in the targets' order if those are few."""
-        # The first of two levels only mirrors the second.
-        mirrors = [self.schema.columns[name].start for name, levels in self.schema.levels.items() if len(levels) == 2]
-        outputs = np.delete(np.arange(len(effects)), mirrors)
+        outputs = self._distinct_outputs()
         sizes = np.abs(effects * self.predictor.output_scales)
         named = outputs if is_base else outputs[sizes[outputs] >= LEAST_NAMED * sizes[outputs].max()]
         if len(outputs) > MOST_NAMED:
@@ -99,8 +120,7 @@ class TermTables:
 
     def _greatest_step(self, output: int) -> float:
         """The most that a term adds to it. The base must be exact enough for that to be added."""
-        lengths = [term.high - term.low if isinstance(term, Linear) else 1.0 for term in self.predictor.terms]
-        return np.abs(self.predictor.effects[:, output] * lengths).max(initial=0)
+        return np.abs(self.predictor.effects[:, output] * self._lengths()).max(initial=0)
 
     def term_text(self, term: Term) -> str:
         if not isinstance(term, Linear):
