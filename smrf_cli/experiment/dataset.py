@@ -103,6 +103,10 @@ class Dataset(ABC):
     def require_suited(self, kind: str) -> None:  # noqa: B027
         """Raise InputError if that kind of model cannot predict these targets."""
 
+    def places(self) -> pd.DataFrame | None:
+        """The coordinates as they were read, for maps."""
+        return None
+
     def check_names(self) -> list[str]:
         """Those that `check` may give."""
         return []

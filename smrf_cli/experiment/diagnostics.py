@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.targets import Targets
-from smrf_cli.experiment.results import Calibration, Scatter
+from smrf_cli.experiment.results import Calibration, ErrorMap, Scatter
 
 MOST_SCATTERS = 12
 MOST_POINTS = 400  # in each
 STORED_DIGITS = 7
+MOST_PLACES = 1500
+ERROR_DECIMALS = 4
 CALIBRATION_BINS = 10
 MOST_CALIBRATED_APART = 8  # targets; more are pooled
 POOLED = ""  # no target has this name
@@ -41,6 +43,20 @@ def _rounded(values: np.ndarray) -> list[float]:
     """To a fixed share of their range, since a target may vary only in its last digits."""
     decimals = STORED_DIGITS - int(np.ceil(np.log10(np.ptp(values) or 1)))
     return [round(value, decimals) for value in values.tolist()]
+
+
+def error_map(truth: Targets, scores: np.ndarray, places: pd.DataFrame, splits: np.ndarray) -> ErrorMap | None:
+    """All four have a row for each held-out prediction. Where splits are repeated, the first at a place counts."""
+    usable = np.flatnonzero(truth.informative & places.notna().all(axis=1).to_numpy())
+    first_split = pd.Series(splits[usable]).groupby([*places.to_numpy()[usable].T]).transform("min").to_numpy()
+    rows = np.random.default_rng(0).permutation(usable[splits[usable] == first_split])[:MOST_PLACES]
+    if not len(rows) or truth.schema.series:
+        return None
+    held = pd.DataFrame(truth.take(rows).dense())
+    spreads = held.std().where(held.columns < truth.schema.numeric_count, 1)
+    errors = ((held - scores[rows]).abs() / spreads.where(spreads > 0)).mean(axis=1).fillna(0)
+    sampled = {name: column.iloc[rows].tolist() for name, column in places.items()}
+    return ErrorMap(places=sampled, splits=splits[rows].tolist(), errors=errors.round(ERROR_DECIMALS).tolist())
 
 
 def calibrations(truth: Targets, scores: np.ndarray, scored: Iterable[str]) -> dict[str, Calibration]:

@@ -86,7 +86,7 @@ def _yardsticks(trials: list[Trial]) -> Iterator[Trial]:
     splits = {trial.dataset: trial.splits for trial in trials if trial.dataset not in covered}
     for name, own in splits.items():
         variant = Variant({}, settings_type("baseline").model_validate({}))
-        yield Trial(name, "baseline", "baseline", [variant], None, own, is_yardstick=True, interval=trials[0].interval)
+        yield Trial(name, "baseline", "baseline", [variant], None, own, is_yardstick=True)
 
 
 def _plan(file: SpecFile, datasets: dict[str, Dataset], splits: dict[str, list[Split]]) -> Iterator[Trial]:

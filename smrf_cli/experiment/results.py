@@ -64,6 +64,14 @@ class Calibration(BaseModel):
     counts: list[int]
 
 
+class ErrorMap(BaseModel):
+    """A sample of the held-out rows that have coordinates."""
+
+    places: dict[str, list[float]]  # by coordinate
+    splits: list[int]  # that tested each, from 1
+    errors: list[float]  # the mean absolute error: of a number in its standard deviations, or of a probability
+
+
 class ModelRecord(BaseModel):
     family: str  # the model's name in the spec
     grid: dict[str, str] = {}  # what it took from that model's grid
@@ -84,6 +92,7 @@ class ModelRecord(BaseModel):
     by_target: Finding | None = None
     scatters: list[Scatter] = []
     calibrations: dict[str, Calibration] = {}  # by target; or all pooled, without a name
+    error_map: ErrorMap | None = None
 
     def score(self, metric: str) -> float | None:
         """At the model's largest size."""

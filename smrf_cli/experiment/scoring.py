@@ -66,7 +66,7 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
     _enter_verdicts(record, names, outcomes, final)
     record.curves = {name: Curve.model_validate(points) for name, points in whole.curves.items()}
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
-    _enter_diagnostics(record, dataset, Predicted.pool(folds), whole.by_target)
+    _enter_diagnostics(record, dataset, folds, whole.by_target)
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
 
 
@@ -91,9 +91,13 @@ def leading_shares(fits: Sequence[dict[str, float]]) -> dict[str, float]:
 
 
 def _enter_diagnostics(
-    record: ModelRecord, dataset: Dataset, pooled: Predicted, by_target: pd.DataFrame | None
+    record: ModelRecord, dataset: Dataset, folds: list[Predicted], by_target: pd.DataFrame | None
 ) -> None:
+    pooled = Predicted.pool(folds)
     truth = dataset.targets.take(pooled.rows)
+    if (places := dataset.places()) is not None:
+        splits = np.repeat(np.arange(len(folds)) + 1, [len(fold.rows) for fold in folds])
+        record.error_map = diagnostics.error_map(truth, pooled.scores, places.iloc[pooled.rows], splits)
     if by_target is not None and "r2" in by_target:
         record.scatters = diagnostics.scatters(truth, pooled.scores, by_target["r2"])
     scored = truth.schema.names if by_target is None else by_target.index

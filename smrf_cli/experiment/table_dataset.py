@@ -79,6 +79,10 @@ class TableDataset(TargetDataset):
     def inputs(self, rows: np.ndarray) -> Table:
         return self.table.features.take(rows)
 
+    def places(self) -> pd.DataFrame | None:
+        names = self.table.features.reading.coordinates
+        return self.table.ids[names] if names else None
+
     def check_names(self) -> list[str]:
         return ["planted_found"] if self.planted else []
 

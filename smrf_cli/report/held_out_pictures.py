@@ -1,4 +1,4 @@
-"""Held-out predictions against the truth: observed against predicted, and calibration."""
+"""Held-out predictions against the truth: observed against predicted, calibration, and errors on a map."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from smrf_cli.experiment.results import Calibration, ModelRecord, Scatter
 from smrf_cli.report.figure import Picture, file_stem, panels, shortened
+from smrf_cli.report.map_picture import MOST_LEVELS, Layer, draw_maps
 from smrf_cli.report.palette import Palette
 from smrf_cli.report.subjects import Subject
 
@@ -61,6 +62,21 @@ def _draw_scatters(scatters: list[Scatter], r2: pd.Series, color: str) -> Figure
     figure.supxlabel("Predicted", size=10)
     figure.supylabel("Observed", size=10)
     return figure
+
+
+def error_maps(subject: Subject, model: str, record: ModelRecord) -> Iterator[Picture]:
+    if not (found := record.error_map):
+        return
+    splits = pd.Series(found.splits)
+    layers = [Layer(f"Held-out error of {model}", pd.Series(found.errors), "doubt")]
+    if splits.nunique() > 1:
+        layers.append(Layer("The split that tested it", splits if splits.max() > MOST_LEVELS else splits.astype(str)))
+    note = (
+        "The mean error over the targets: of numbers in standard deviations, and of classes as a probability. Patches "
+        "of large errors point to something that the features miss."
+    )
+    draw = partial(draw_maps, pd.DataFrame(found.places), [layers])
+    yield Picture(file_stem("errors", subject.name, model), "Where the predictions go wrong", draw, note)
 
 
 def calibration_pictures(subject: Subject) -> Iterator[Picture]:

@@ -7,13 +7,17 @@ import pandas as pd
 from smrf_cli.models.description import FindingKind
 from smrf_cli.report.figure import file_stem
 from smrf_cli.report.findings import finding_items
-from smrf_cli.report.items import Filed, Item
-from smrf_cli.report.subjects import Subject, by_subject
+from smrf_cli.report.items import Filed, Item, Statement, grouped
+from smrf_cli.report.subjects import Fit, Subject, by_subject
 from smrf_cli.report.table import ReportTable
-from smrf_cli.report.wording import percent
+from smrf_cli.report.targets import target_scores
+from smrf_cli.report.wording import counted, heading, listed, percent, quoted, score_text
 
 MOST_FEATURES = 15
-MOST_MODELS = 8
+MOST_MODELS = 8  # in a table
+MOST_DRAWN = 4  # models
+MOST_NAMED = 3  # targets or features in a sentence
+PLACES = ("First", "Second", "Third")
 
 
 def what_matters(subjects: Sequence[Subject]) -> Iterator[Item]:
@@ -21,15 +25,68 @@ def what_matters(subjects: Sequence[Subject]) -> Iterator[Item]:
 
 
 def _of_subject(subject: Subject) -> Iterator[Item]:
+    """The best model speaks for the targets, and the others are folded away."""
+    best_first = [subject.finals[model] for model in subject.ranked_finals]
+    sensitive = [fit for fit in best_first if FindingKind.SENSITIVITY in fit.record.findings]
+    drawn = sensitive[: MOST_DRAWN if subject.is_one_of_few else 1] if subject.is_pictured else []
+    for fit in sensitive[:1]:
+        table = fit.record.findings[FindingKind.SENSITIVITY].frame()
+        yield _statement(fit, table)
+        yield _target_table(subject, fit, table)
+    for fit in drawn[:1]:
+        yield from finding_items(fit, [FindingKind.RESPONSES])
     yield from _reliance_table(subject)
+    more: list[Item] = [item for fit in drawn for item in finding_items(fit, [FindingKind.SENSITIVITY])]
+    more += [item for fit in drawn[1:] for item in finding_items(fit, [FindingKind.RESPONSES])]
+    yield from grouped("Each model's features and response curves", more, is_open=False)
     for fit in subject.fits:
-        items = list(finding_items(fit, [FindingKind.RANKING]))
-        yield from items if fit is subject.finals.get(fit.model) else [Filed([*items])]
-    for fit in subject.finals.values():
-        if subject.is_one_of_few:
-            yield from finding_items(fit, [FindingKind.SENSITIVITY, FindingKind.RESPONSES])
-        elif fit.command == "train":  # which has drawn them
+        ranking: list[Item] = [*finding_items(fit, [FindingKind.RANKING])]
+        yield from ranking if fit is subject.finals.get(fit.model) else [Filed(ranking)]
+        if fit.command == "train" and not any(fit is each for each in drawn):  # training drew them, so they stay
             yield Filed([*finding_items(fit, [FindingKind.RESPONSES])])
+
+
+def _statement(fit: Fit, table: pd.DataFrame) -> Statement:
+    firsts = table.drop_duplicates("target").set_index("target")["feature"].map(quoted)
+    if len(firsts) <= MOST_NAMED:
+        by_feature = firsts.groupby(firsts, sort=False)
+        parts = [f"{feature} for {listed(list(targets.index))}" for feature, targets in by_feature]
+        sentence = f"What matters most is {'; '.join(parts)}."
+    else:
+        (feature, count), *others = firsts.value_counts().head(MOST_NAMED).items()
+        parts = [f"{feature} for {count:,} of {counted(len(firsts), 'target')}"]
+        sentence = f"What matters most is {listed(parts + [f'{name} for {own:,}' for name, own in others])}."
+    origin = "all training data" if fit.fitted_on_all else "the first split"
+    return Statement(sentence, [f"This is according to the model {fit.model}, fitted on {origin}."], fit.model)
+
+
+def _target_table(subject: Subject, fit: Fit, sensitivities: pd.DataFrame) -> ReportTable:
+    """The best predicted targets come first, since the reasons for a poor prediction say little."""
+    ranked = sensitivities.assign(place=sensitivities.groupby("target").cumcount())
+    ranked = ranked[ranked["place"] < len(PLACES)]
+    texts = ranked.assign(text=ranked["feature"] + " (" + ranked["share"].map(percent) + ")")
+    cells = texts.pivot(index="target", columns="place", values="text").fillna("")
+    tested = subject.contenders.get(fit.model)
+    scores = target_scores(tested) if tested else {}
+    order = pd.Index([name for own in scores.values() for name in own.index] or ranked["target"].unique())
+    cells = cells.loc[order[order.isin(cells.index)]]
+    header = ["Target", *PLACES[: cells.shape[1]]]
+    note = "In brackets is a feature's share of how far the prediction moves, when features take other rows' values."
+    if scores:
+        note += " Where the held-out score is poor, the reasons say little."
+    if len(cells) > subject.most_rows:
+        note += f" These are the first {subject.most_rows:,} of {len(cells):,} targets."
+    cells = cells.head(subject.most_rows)
+    columns = [own.reindex(cells.index).map(score_text) for own in scores.values()]
+    return ReportTable(
+        name=file_stem("leading_features", subject.name),
+        title="The features that matter most to each target",
+        header=[*header, *map(heading, scores)],
+        rows=pd.concat([cells, *columns], axis=1).reset_index().to_numpy().tolist(),
+        label_columns=len(header),
+        numbers=ranked.drop(columns="place"),
+        note=note,
+    )
 
 
 def _reliance_table(subject: Subject) -> Iterator[ReportTable]:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from smrf_cli.models.description import FindingKind, Node
-from smrf_cli.models.registry import READABLE_KINDS
 from smrf_cli.report.figure import Picture, named_bars
 from smrf_cli.report.findings import finding_items, series_pictures
 from smrf_cli.report.items import Filed, Group, Item, Remark, Statement, grouped
@@ -48,7 +47,7 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
     yield Remark(f"The data: {subject.record.summary}.")
     if not subject.finals:
         yield Statement("Only a baseline was fitted, which learns nothing from the features.")
-    readable_first = sorted(subject.finals.values(), key=lambda fit: not _is_readable(fit))
+    readable_first = sorted(subject.finals.values(), key=lambda fit: not fit.is_readable)
     for fit in readable_first:
         yield _portrait(subject, fit)
     for fit in subject.fits:
@@ -58,15 +57,11 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
             yield Filed([*pictures, *finding_items(fit, kinds)])
 
 
-def _is_readable(fit: Fit) -> bool:
-    return fit.record.settings["kind"] in READABLE_KINDS
-
-
 def _portrait(subject: Subject, fit: Fit) -> Group:
     folds = next((each for each in subject.fits if each.model == fit.model and each.command == "cv"), None)
     items: list[Item] = [*_statements(fit, folds)]
     is_pictured = subject.pictures(fit.model)
-    if is_pictured and fit.record.reliance and not _is_readable(fit):
+    if is_pictured and fit.record.reliance and not fit.is_readable:
         items.append(_reliance_picture(fit))
     if is_pictured and (outlines := list(outline_pictures(fit))):
         items += [*outlines, *grouped("The whole tree", trees_of(fit), is_open=False)]
@@ -87,14 +82,14 @@ def _portrait(subject: Subject, fit: Fit) -> Group:
 def _origin(subject: Subject, fit: Fit) -> str:
     if fit.fitted_on_all:
         return f"fitted on all {subject.record.training_data or 'training data'}"
-    return "fitted on the first split" if _is_readable(fit) or fit.record.trees else "as fitted in the folds"
+    return "fitted on the first split" if fit.is_readable or fit.record.trees else "as fitted in the folds"
 
 
 def _statements(fit: Fit, folds: Fit | None) -> Iterator[Statement]:
     record = fit.record
     # A cross-validation's final fit is the one that training makes, and knows how often the folds agreed with it.
     verdicts = (folds and folds.record.final_verdicts) or record.verdicts
-    if not _is_readable(fit):
+    if not fit.is_readable:
         yield _of_forest(fit)
     elif rules := record.findings.get(FindingKind.RULES_IN_BRIEF):
         yield _of_rules(fit, rules.frame())

@@ -132,7 +132,14 @@ def _statement(subject: Subject, lead: Lead) -> Statement:
         details.append(f"That is an error {percent(lead.gain)} lower.")
     if (folds := len(subject.contenders[lead.model].fold_scores)) > 1 and lead.wins + lead.losses:
         details.append(f"It is ahead of the baseline in {lead.wins} of {folds} splits.")
+    details += _of_intervals(subject, lead.model)
     return Statement(sentence, details, lead.model, is_warning=not lead.is_clear)
+
+
+def _of_intervals(subject: Subject, model: str) -> Iterator[str]:
+    coverage = subject.contenders[model].score("interval_coverage")
+    if coverage is not None and subject.interval:
+        yield f"Its {100 * subject.interval:g}% prediction intervals held {percent(coverage)} of the held-out values."
 
 
 def _scores(subject: Subject) -> pd.Series:

@@ -8,6 +8,7 @@ from pathlib import Path
 from smrf_cli.evaluation.metrics import DIRECTIONS
 from smrf_cli.experiment.results import DatasetRecord, ModelRecord, Run
 from smrf_cli.experiment.results_folder import FINDINGS_FOLDERS
+from smrf_cli.models.registry import READABLE_KINDS
 from smrf_cli.report.figure import file_stem
 from smrf_cli.report.items import Filed, Group, Item, Remark
 from smrf_cli.report.palette import YARDSTICK, Palette
@@ -15,6 +16,8 @@ from smrf_cli.report.palette import YARDSTICK, Palette
 # These bound a study's page, and the time that it takes.
 MOST_OPEN = 3  # data sets; beyond, all but the first are folded, and only the best model gets the slower pictures
 MOST_PICTURED = 10
+MOST_ROWS = 5000  # of tables of targets, shared among the data sets
+LEAST_ROWS = 50  # that a data set may have all the same
 
 
 @dataclass
@@ -28,8 +31,8 @@ class Fit:
     color: str
 
     @property
-    def title(self) -> str:
-        return f"{self.dataset}, {self.model}"
+    def is_readable(self) -> bool:
+        return self.record.settings["kind"] in READABLE_KINDS
 
     @property
     def fitted_on_all(self) -> bool:
@@ -52,9 +55,11 @@ class Subject:
     record: DatasetRecord
     palette: Palette
     tested: DatasetRecord | None = None  # its record in the cross-validation
+    interval: float | None = None  # the level at which that tested intervals
     fits: list[Fit] = field(default_factory=list)
     is_pictured: bool = True
     is_one_of_few: bool = True
+    most_rows: int = MOST_ROWS  # in a table of targets
 
     @cached_property
     def finals(self) -> dict[str, Fit]:
@@ -77,8 +82,13 @@ class Subject:
 
     def pictures(self, model: str) -> bool:
         """Whether the model gets the pictures that a study cannot afford for all."""
-        best = next((each for each in self.contenders if each in self.finals), next(iter(self.finals), None))
-        return self.is_pictured and (self.is_one_of_few or model == best)
+        return self.is_pictured and (self.is_one_of_few or model in self.ranked_finals[:1])
+
+    @cached_property
+    def ranked_finals(self) -> list[str]:
+        """The best first. Without scores, forests come before readable models, which they mostly beat."""
+        untested = sorted(self.finals, key=lambda model: self.finals[model].is_readable)
+        return list(dict.fromkeys(model for model in [*self.contenders, *untested] if model in self.finals))
 
     @cached_property
     def baseline(self) -> dict[str, ModelRecord]:
@@ -100,12 +110,14 @@ def subjects_of(runs: Sequence[Run]) -> list[Subject]:
             subject = subjects.setdefault((run.folder, name), Subject(name, dataset, palette))
             if run.command == "cv":
                 subject.tested = dataset
+                subject.interval = run.record.spec.get("evaluation", {}).get("interval")
     for run, fit in fits_of(runs):
         subjects[run.folder, fit.dataset].fits.append(fit)
     shown = [subject for subject in subjects.values() if subject.fits]
     for subject in subjects.values():
         subject.is_pictured = any(subject is each for each in shown[:MOST_PICTURED])
         subject.is_one_of_few = len(subjects) <= MOST_OPEN
+        subject.most_rows = max(MOST_ROWS // max(len(shown), 1), LEAST_ROWS)
     return list(subjects.values())
 
 

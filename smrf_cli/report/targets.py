@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from smrf_cli.experiment.results import ModelRecord
 from smrf_cli.report.figure import file_stem
-from smrf_cli.report.held_out_pictures import calibration_pictures, scatter_pictures
+from smrf_cli.report.held_out_pictures import calibration_pictures, error_maps, scatter_pictures
 from smrf_cli.report.items import Item, Remark, Statement, grouped
 from smrf_cli.report.subjects import Subject, by_subject
 from smrf_cli.report.table import ReportTable, cell_text
-from smrf_cli.report.wording import counted, heading, listed, meaning, metric_name, percent
+from smrf_cli.report.wording import counted, heading, listed, meaning, metric_name, percent, score_text
 
-MOST_ROWS = 6000  # on a page, shared among its data sets
-LEAST_ROWS = 100  # that a data set may have all the same
 MOST_MODELS = 8  # columns, besides the baseline's
 MOST_SCATTERED = 4  # models
 MOST_NAMED = 3  # targets at either end, in a sentence
@@ -29,21 +28,21 @@ class TargetKind(NamedTuple):
     extras: tuple[str, ...]  # shown of the best model
 
 
-NUMERIC = TargetKind("numeric target", "r2", "n", ("rmse",))
+NUMERIC = TargetKind("numeric target", "r2", "n", ("rmse", "interval_coverage", "interval_width"))
 NOMINAL = TargetKind("nominal target", "accuracy", "n", ())
 LABEL = TargetKind("label", "auprc", "positives", ("f1",))
 
 
 def which_targets(subjects: Sequence[Subject]) -> Iterator[Item]:
     tested = [subject for subject in subjects if subject.contenders]
-    answers = list(by_subject(tested, lambda subject: _of_subject(subject, max(MOST_ROWS // len(tested), LEAST_ROWS))))
+    answers = list(by_subject(tested, _of_subject))
     if answers or not subjects:
         yield from answers
     else:
         yield Remark("This needs held-out predictions, which smrf cv makes.")
 
 
-def _of_subject(subject: Subject, most_rows: int) -> Iterator[Item]:
+def _of_subject(subject: Subject) -> Iterator[Item]:
     records = dict(islice(subject.contenders.items(), MOST_MODELS)) | subject.baseline
     tables = {model: each.by_target.frame().set_index("target") for model, each in records.items() if each.by_target}
     best = next(iter(subject.contenders))
@@ -51,13 +50,22 @@ def _of_subject(subject: Subject, most_rows: int) -> Iterator[Item]:
         for kind, names in _by_kind(tables[best]).items():
             own = {model: table.reindex(names) for model, table in tables.items()}
             yield from _statements(kind, best, own[best])
-            yield _table(subject, kind, own, most_rows)
+            yield _table(subject, kind, own)
     if subject.is_pictured:
         first, *others = islice(subject.contenders.items(), MOST_SCATTERED if subject.is_one_of_few else 1)
         yield from scatter_pictures(subject, *first)
         pictures = [picture for other in others for picture in scatter_pictures(subject, *other)]
         yield from grouped("The same for the other models", pictures, is_open=False)
         yield from calibration_pictures(subject)
+        yield from error_maps(subject, *first)
+
+
+def target_scores(record: ModelRecord) -> dict[str, pd.Series]:
+    """By the metric of each kind of target, the best predicted first."""
+    if not record.by_target:
+        return {}
+    table = record.by_target.frame().set_index("target")
+    return {kind.metric: table.loc[names, kind.metric].astype(float) for kind, names in _by_kind(table).items()}
 
 
 def _by_kind(table: pd.DataFrame) -> dict[TargetKind, pd.Index]:
@@ -73,23 +81,22 @@ def _by_kind(table: pd.DataFrame) -> dict[TargetKind, pd.Index]:
 
 def _statements(kind: TargetKind, model: str, table: pd.DataFrame) -> Iterator[Statement]:
     scores = table[kind.metric].astype(float).dropna()
-    named = [f"{name} ({score:.2f})" for name, score in scores.items()]
+    named = [f"{name} ({score:z.2f})" for name, score in scores.items()]
     metric = metric_name(kind.metric)
     details = []
     if len(scores) < len(table):
         reason = "no held-out example" if kind is LABEL else "no variation in the held-out data"
         details.append(f"There is no score for {counted(len(table) - len(scores), kind.noun)} with {reason}.")
     if len(scores) == 1 and kind is NUMERIC and scores.iloc[0] > 0:
-        sentence = f"{model} explains {percent(scores.iloc[0])} of the variance of {scores.index[0]}."
+        sentence = f"The model {model} explains {percent(scores.iloc[0])} of the variance of {scores.index[0]}."
     elif len(scores) == 1:
-        sentence = f"{model} predicts {scores.index[0]} with {metric} {scores.iloc[0]:.2f}."
+        sentence = f"The model {model} predicts {scores.index[0]} with {metric} {scores.iloc[0]:z.2f}."
     elif len(scores):
         ends = min(MOST_NAMED, len(scores) // 2)
-        sentence = (
-            f"By {metric}, {model} does best on {listed(named[:ends])}, and worst on {listed(named[: -ends - 1 : -1])}."
-        )
+        sentence = f"Best predicted: {listed(named[:ends])}. Worst: {listed(named[::-1][:ends])}."
+        details.insert(0, f"The figures are the {metric} of the model {model}.")
         if len(scores) > 2 * ends + 1:
-            details.insert(0, _tally(kind, scores))
+            details.insert(1, _tally(kind, scores))
     else:
         return
     yield Statement(sentence, details, model)
@@ -102,7 +109,7 @@ def _tally(kind: TargetKind, scores: pd.Series) -> str:
     return f"{tally}."
 
 
-def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame], most_rows: int) -> ReportTable:
+def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame]) -> ReportTable:
     """The first of the tables is the best model's."""
     best, leading = next(iter(tables.items()))
     extras = [name for name in kind.extras if name in leading and leading[name].notna().any()]
@@ -113,6 +120,9 @@ def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame], 
         axis=1,
     )
     note = f"{meaning(kind.metric)} The best model for each target is bold."
+    if extras:
+        note += f" The columns after the models are those of {best}."
+    most_rows = subject.most_rows
     shown = np.arange(len(numbers))
     if len(shown) > most_rows:
         scored = scores[best].count()
@@ -127,10 +137,10 @@ def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame], 
             "Label" if kind is LABEL else "Target",
             "Positives" if kind is LABEL else "Tested",
             *tables,
-            *(f"{heading(name)} of {best}" for name in extras),
+            *(map(heading, extras)),
         ],
         rows=[
-            [str(name), f"{count:,}", *map(_score_text, own), *map(cell_text, extra)]
+            [str(name), f"{count:,}", *map(score_text, own), *map(cell_text, extra)]
             for (name, count), own, extra in zip(counts.iloc[shown].items(), values, others, strict=True)
         ],
         label_columns=1,
@@ -146,7 +156,3 @@ def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame], 
             if score == leaders[row]:
                 table.best.add((row, column))
     return table
-
-
-def _score_text(score: float) -> str:
-    return "" if np.isnan(score) else f"{score:z.3f}"

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from smrf_cli.experiment.results import Run
 from smrf_cli.models.description import FindingKind, Node
-from smrf_cli.models.registry import READABLE_KINDS
 from smrf_cli.report import cards, tree_layout
 from smrf_cli.report.canvas import Canvas, Paragraph
 from smrf_cli.report.cards import Card, Range
@@ -48,7 +47,7 @@ def trees_of(fit: Fit) -> Iterator[Picture]:
     for title, root in islice(fit.record.trees.items(), TREES_SHOWN.get(fit.record.settings["kind"], 1)):
         note = "; ".join(filter(None, [f"Fitted on {fitted_on}", title])) + "."
         caption = f"The tree for {title}" if title.startswith("label") else "The tree"
-        if fit.record.settings["kind"] not in READABLE_KINDS:
+        if not fit.is_readable:
             caption = "One tree that stands for it"
         stem = f"{fit.model} {title}" if title.startswith("label") else fit.model
         yield Picture(_stem(fit, stem), caption, partial(draw_tree, root), note)

@@ -1,5 +1,6 @@
 """Numbers, lists and metrics in plain words."""
 
+import math
 from collections.abc import Sequence
 
 from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS, title_of
@@ -19,7 +20,14 @@ _MEANINGS = {
     "auprc": "the area under a label's precision-recall curve: 1 is perfect, and guessing gives the label's frequency",
     "macro_f1": "the balance of precision and recall, with each label counting alike: 1 is perfect",
 }
-_TITLES = {"r2": "R²", "auprc": "AUPRC", "mae": "MAE", "f1": "F1"}
+_TITLES = {
+    "r2": "R²",
+    "auprc": "AUPRC",
+    "mae": "MAE",
+    "f1": "F1",
+    "interval_coverage": "Covered",
+    "interval_width": "Interval width",
+}
 
 
 def metric_name(metric: str) -> str:
@@ -42,6 +50,10 @@ def meaning(metric: str) -> str:
 
 def figure_of(metric: str, value: float) -> str:
     return format(value, METRICS[metric].style if metric in METRICS else ".3f")
+
+
+def score_text(score: float) -> str:
+    return "" if math.isnan(score) else f"{score:z.3f}"
 
 
 def counted(number: int, noun: str) -> str:
