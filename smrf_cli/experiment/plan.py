@@ -17,6 +17,7 @@ from smrf_cli.experiment.spec_text import Keys
 from smrf_cli.models.registry import KINDS, READABLE_KINDS, learns_from, settings_type
 from smrf_cli.models.settings import Tuning
 
+MOST_FINAL_SHARE = 1 / 8  # of the folds' work, which ten folds meet
 SHARE_PARTS = 100  # a `test_share` is met to one per cent
 
 
@@ -67,17 +68,27 @@ def plan_evaluation(file: SpecFile, datasets: dict[str, Dataset]) -> list[Trial]
 
 
 def _with_final_fits(file: SpecFile, datasets: dict[str, Dataset], trials: list[Trial]) -> Iterator[Trial]:
-    """A readable model is also fitted as `train` would fit it. Of a grid, a report shows only the first."""
+    """For reports, a model is also fitted as `train` would fit it. Of a grid, they show only the first."""
     seen = set()
     for trial in trials:
-        size = datasets[trial.dataset].training_size
+        dataset = datasets[trial.dataset]
         is_shown = (trial.dataset, trial.family) not in seen and trial.dataset not in file.grid_points
         seen.add((trial.dataset, trial.family))
-        if is_shown and trial.variants[0].settings.kind in READABLE_KINDS and len(trial.splits[0].train) < size:
+        if is_shown and _merits_final_fit(trial, dataset, in_study=len(datasets) > 1):
             # Its "test" rows are training rows, from which examples are picked to explain.
+            size = dataset.training_size
             yield replace(trial, final=Split("all", np.arange(size), compared_rows(size), file.spec.seed))
         else:
             yield trial
+
+
+def _merits_final_fit(trial: Trial, dataset: Dataset, in_study: bool) -> bool:
+    """A readable model differs much from fold to fold. A forest does not, unless the first has only the early rows."""
+    kind = trial.variants[0].settings.kind
+    if kind == "baseline" or len(trial.splits[0].train) == dataset.training_size:
+        return False
+    is_cheap = dataset.training_size <= MOST_FINAL_SHARE * sum(len(split.train) for split in trial.splits)
+    return kind in READABLE_KINDS or dataset.order is not None or (is_cheap and not in_study)
 
 
 def _yardsticks(trials: list[Trial]) -> Iterator[Trial]:

@@ -15,7 +15,6 @@ from smrf_cli.report.wording import counted, heading, listed, percent, quoted, s
 
 MOST_FEATURES = 15
 MOST_MODELS = 8  # in a table
-MOST_DRAWN = 4  # models
 MOST_NAMED = 3  # targets or features in a sentence
 PLACES = ("First", "Second", "Third")
 
@@ -25,25 +24,25 @@ def what_matters(subjects: Sequence[Subject]) -> Iterator[Item]:
 
 
 def _of_subject(subject: Subject) -> Iterator[Item]:
-    """The best model speaks for the targets, and the others are folded away."""
+    """The best model speaks for the targets. The others have curves only where training has drawn them."""
     best_first = [subject.finals[model] for model in subject.ranked_finals]
-    sensitive = [fit for fit in best_first if FindingKind.SENSITIVITY in fit.record.findings]
-    drawn = sensitive[: MOST_DRAWN if subject.is_one_of_few else 1] if subject.is_pictured else []
-    for fit in sensitive[:1]:
-        table = fit.record.findings[FindingKind.SENSITIVITY].frame()
-        yield _statement(fit, table)
-        yield _target_table(subject, fit, table)
-    for fit in drawn[:1]:
-        yield from finding_items(fit, [FindingKind.RESPONSES])
+    best = next((fit for fit in best_first if FindingKind.SENSITIVITY in fit.record.findings), None)
+    if best:
+        table = best.record.findings[FindingKind.SENSITIVITY].frame()
+        yield _statement(best, table)
+        yield _target_table(subject, best, table)
+    drawn = best if subject.is_pictured else None
+    if drawn:
+        yield from finding_items(drawn, [FindingKind.RESPONSES])
+        if subject.is_one_of_few:
+            yield from grouped("More features of each target", finding_items(drawn, [FindingKind.SENSITIVITY]), False)
     yield from _reliance_table(subject)
-    more: list[Item] = [item for fit in drawn for item in finding_items(fit, [FindingKind.SENSITIVITY])]
-    more += [item for fit in drawn[1:] for item in finding_items(fit, [FindingKind.RESPONSES])]
-    yield from grouped("Each model's features and response curves", more, is_open=False)
+    trained = [fit for fit in best_first if fit.command == "train" and fit is not drawn]
+    curves: list[Item] = [item for fit in trained for item in finding_items(fit, [FindingKind.RESPONSES])]
+    yield from grouped("The other models' response curves", curves, False) if subject.is_one_of_few else [Filed(curves)]
     for fit in subject.fits:
         ranking: list[Item] = [*finding_items(fit, [FindingKind.RANKING])]
         yield from ranking if fit is subject.finals.get(fit.model) else [Filed(ranking)]
-        if fit.command == "train" and not any(fit is each for each in drawn):  # training drew them, so they stay
-            yield Filed([*finding_items(fit, [FindingKind.RESPONSES])])
 
 
 def _statement(fit: Fit, table: pd.DataFrame) -> Statement:

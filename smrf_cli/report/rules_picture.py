@@ -19,9 +19,10 @@ TERM_WIDTH = 55  # letters
 TERM_LINES = 3
 ALL_PANELS = 6.5  # inches, at most
 PANEL_WIDTH = 2.6
+TICK_PLACE = 0.55  # of the way from 0 to a panel's edge
 HOW_TO_READ = (
-    "What each of the leading terms adds to a prediction, in the target's units or as a probability. A linear term's "
-    "bar is for its whole stretch. Of many targets, these are the ones that the terms move most."
+    "What each of the leading terms adds to a prediction, in the target's units or as a probability. "
+    "Of many targets, these are the ones that the terms move most."
 )
 
 
@@ -38,7 +39,7 @@ def _draw(table: pd.DataFrame, color: str) -> Figure:
     lines = max(term.count("\n") for term in terms) + 1
     widest = max(len(line) for term in terms for line in term.split("\n"))
     width = min(PANEL_WIDTH, ALL_PANELS / len(by_target))
-    figure = new_figure(0.3 + LETTER_WIDTH * widest + width * len(by_target), 0.9 + (0.12 + 0.14 * lines) * len(terms))
+    figure = new_figure(0.3 + LETTER_WIDTH * widest + width * len(by_target), 0.9 + (0.1 + 0.125 * lines) * len(terms))
     figure.set_layout_engine("constrained")
     (axes,) = figure.subplots(1, len(by_target), sharey=True, squeeze=False)
     for panel, (target, rows) in zip(axes, by_target, strict=True):
@@ -47,7 +48,8 @@ def _draw(table: pd.DataFrame, color: str) -> Figure:
         reach = 1.1 * rows["effect"].abs().max() or 1
         panel.set(xlim=(-reach, reach), axisbelow=True)
         panel.set_title(shortened(target, int(width / LETTER_WIDTH) - 2, TERM_LINES), size=8.5)
-        panel.locator_params(axis="x", nbins=3, symmetric=True)
+        tick = float(f"{TICK_PLACE * reach:.1g}")
+        panel.set_xticks([-tick, tick], [f"{-tick:+g}", f"{tick:+g}"])
         panel.tick_params(axis="y", length=0)
         panel.tick_params(axis="x", labelsize=7)
         panel.spines["left"].set_visible(False)

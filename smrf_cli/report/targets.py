@@ -16,7 +16,7 @@ from smrf_cli.report.table import ReportTable, cell_text
 from smrf_cli.report.wording import counted, heading, listed, meaning, metric_name, percent, score_text
 
 MOST_MODELS = 8  # columns, besides the baseline's
-MOST_SCATTERED = 4  # models
+MOST_SCATTERED = 3  # models
 MOST_NAMED = 3  # targets at either end, in a sentence
 GOOD = 0.5  # a round figure, which sentences name
 

@@ -70,7 +70,7 @@ class TermTables:
         moves = np.abs(effects * self.predictor.output_scales).sum(axis=0)[outputs]
         chosen = np.sort(outputs[np.argsort(-moves, kind="stable")[:MOST_DRAWN_OUTPUTS]])
         names = self.schema.output_names
-        texts = list(map(self.term_text, terms))
+        texts = [self.term_text(term, as_a_whole=True) for term in terms]
         tables = [pd.DataFrame({"target": names[each], "term": texts, "effect": effects[:, each]}) for each in chosen]
         return pd.concat(tables, ignore_index=True)
 
@@ -122,12 +122,14 @@ class TermTables:
         """The most that a term adds to it. The base must be exact enough for that to be added."""
         return np.abs(self.predictor.effects[:, output] * self._lengths()).max(initial=0)
 
-    def term_text(self, term: Term) -> str:
+    def term_text(self, term: Term, as_a_whole: bool = False) -> str:
         if not isinstance(term, Linear):
             return conjunction(map(self._turn, term.clauses), self.features)
         name = self.features.names[term.feature]
         kind = self.features.kind(name)
         stretch = f"from {threshold_text(term.low, kind)} to {threshold_text(term.high, kind)}"
+        if as_a_whole:
+            return f"{name} rising {stretch}"
         had_gaps = term.feature in self.predictor.gappy_features
         gaps = f" (missing: {threshold_text(term.if_missing, kind)})" if had_gaps else ""
         return f"{name}, per {UNITS.get(kind, 'unit')} {stretch}{gaps}"
