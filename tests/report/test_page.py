@@ -121,7 +121,7 @@ def test_each_model_keeps_one_colour(page):
         """Array.from(document.querySelectorAll(".swatch"), (each) => [each.nextSibling.data, each.style.background])"""
     )
     colours = pd.DataFrame([(name.strip(), colour) for name, colour in pairs]).drop_duplicates()
-    assert sorted(colours[0]) == ["baseline", "forest", MODEL]
+    assert sorted(colours[0]) == ["baseline", MODEL, "forest"]
     assert colours[1].is_unique
 
 
