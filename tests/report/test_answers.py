@@ -1,0 +1,103 @@
+"""The sentences and tables of the page's sections."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from smrf_cli import PCTRegressor
+from smrf_cli.experiment.results import Calibration, Finding
+from smrf_cli.report.held_out_pictures import calibration_pictures
+from smrf_cli.report.importance import what_matters
+from smrf_cli.report.items import Group, Statement, with_files
+from smrf_cli.report.palette import BASELINE, Palette
+from smrf_cli.report.quality import how_good
+from smrf_cli.report.subjects import subjects_of
+from smrf_cli.report.summary import absences
+from smrf_cli.report.targets import which_targets
+from tests.report.helpers import dataset, lines, model, run, scores
+
+MEAN = model(scores(rrmse=1.0), settings={"kind": "baseline"}, fold_scores=[1, 1, 1, 1])
+
+
+def said(items):
+    words = []
+    for item in items:
+        if isinstance(item, Statement):
+            words += [item.sentence, *item.details]
+        elif isinstance(item, Group):
+            words.append(said(item.items))
+    return " ".join(words)
+
+
+def by_target(**r2):
+    return Finding(columns=["target", "n", "rmse", "r2"], rows=[[name, 9, 1.0, fit] for name, fit in r2.items()])
+
+
+@pytest.mark.parametrize(
+    ("error", "by_fold", "expected"),
+    [
+        (0.6, [0.5, 0.5, 0.4, 1.1], "The best model, b, beats the baseline: its RRMSE on held-out data is 0.600"),
+        (0.6, [0.1, 0.1, 1.1, 1.1], "No model clearly beats the baseline. The best is b"),
+        (0.99, [0.99] * 4, "No model clearly beats the baseline"),
+        (1.1, [1.1] * 4, "No model beats the baseline"),
+    ],
+)
+def test_a_lead_over_the_baseline_must_be_large_and_steady(error, by_fold, expected):
+    models = {"a": model(scores(rrmse=2)), "b": model(scores(rrmse=error), fold_scores=by_fold)}
+    runs = [run({"d": dataset(models, baseline=MEAN)})]
+    assert said(how_good(runs, subjects_of(runs))).startswith(expected)
+
+
+def test_a_large_study_has_a_sentence_and_a_bounded_number_of_pictures_and_rows():
+    targets = by_target(**{f"y{place}": place / 400 for place in range(400)})
+    calibrations = {"": Calibration(predicted=[0.5], observed=[0.5], counts=[9])}
+    models = {"a": model(scores(rrmse=0.5), by_target=targets, calibrations=calibrations), "mean": MEAN}
+    runs = [run({f"d{place}": dataset(models) for place in range(25)})]
+    subjects = subjects_of(runs)
+    assert "clearly beats the baseline on 25 of 25" in said(how_good(runs, subjects))
+    items = list(with_files(which_targets(subjects)))
+    tables = [item for item in items if item.name.startswith("targets/")]
+    assert len(items) - len(tables) == 10
+    assert sum(len(table.rows) for table in tables) == 5000
+    assert [tables[0].rows[place][0] for place in (0, 99, 100, -1)] == ["y399", "y300", "y99", "y0"]
+    assert len(tables[0].numbers) == 400
+
+
+def test_targets_are_told_from_best_to_worst_with_their_leading_features():
+    rows = [["u", "rain", 3, 0.75], ["u", "heat", 1, 0.25], ["v", "heat", 1, 1.0], ["w", "rain", 1, 1.0]]
+    findings = {"sensitivity": Finding(columns=["target", "feature", "sensitivity", "share"], rows=rows)}
+    record = model(scores(rrmse=0.5), by_target=by_target(u=0.2, v=0.9, w=-0.1, x=None), findings=findings)
+    subjects = subjects_of([run({"d": dataset({"m": record})})])
+    assert said(which_targets(subjects)).startswith("Best predicted: v (0.90). Worst: w (-0.10).")
+    assert "no score for 1 numeric target" in said(which_targets(subjects))
+    statement, table, *_ = what_matters(subjects)
+    assert statement.sentence == "What matters most is rain for u and w; heat for v."
+    assert table.rows[:2] == [["v", "heat (100%)", "", "0.900"], ["u", "rain (75%)", "heat (25%)", "0.200"]]
+
+
+def test_thin_bins_of_a_calibration_are_merged():
+    bins = Calibration(predicted=[0, 0.4, 0.6, 0.9], observed=[0, 0.2, 0.6, 1], counts=[50, 10, 10, 5])
+    (subject,) = subjects_of([run({"d": dataset({"m": model(calibrations={"a": bins})})})])
+    (picture,) = calibration_pictures(subject)
+    _, curve = lines(picture.draw().axes[0])
+    assert curve == [[0, 0], pytest.approx([0.58, 0.52])]
+
+
+def test_a_colour_follows_its_model_and_a_skipped_one_is_listed_once():
+    both = dataset({"mean": MEAN, "a": model(), "b": model()}, absent={"c": "left out: slow"})
+    runs = [run({"d": dataset({"b": model()}, absent=both.absent)}, command="train"), run({"d": both})]
+    assert Palette(runs).colors == Palette(runs[1:]).colors
+    assert Palette(runs).color("mean") == BASELINE
+    (table,) = absences(runs)
+    assert table.rows == [["d", "c", "left out: slow"]]
+
+
+def test_a_large_trees_outline_has_the_means_of_its_ends():
+    features = pd.DataFrame({"x": np.arange(64.0)})
+    (root,) = PCTRegressor(f_test=1).fit(features, features.x.rename("y")).model_.describe().values()
+    assert [(side.detail, float(side.bars[0].value)) for side in root.first_split.children] == [
+        ("(32 rows)", 15.5),
+        ("(32 rows)", 47.5),
+    ]
+    ends = [node for node in root.outline.descendants() if not node.children]
+    assert [float(end.bars[0].value) for end in ends] == list(np.arange(3.5, 64, 8))
