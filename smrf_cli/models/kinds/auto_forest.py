@@ -62,7 +62,7 @@ class AutoForestModel(TableModel):
         return ChosenBlend.model_construct(
             predictor=Blended.model_construct(blend=learned.blend),
             choices=learned.choices,
-            held_out=by_folds(problem, map(_fold, learned.folds, learned.fold_blends)),
+            held_out=by_folds(problem, map(_fold, learned.folds, learned.fold_blends)) if learned.folds else None,
         )
 
     @property

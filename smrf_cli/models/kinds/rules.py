@@ -53,7 +53,7 @@ def _choose(settings: RulesSettings, problem: Problem) -> Chosen:
     return choose_terms(training, scope, problem.targets.schema.owners, folds, problem.seed, problem.threads)
 
 
-def _scorer(problem: Problem, chosen: Chosen) -> Scorer:
+def _scorer(problem: Problem, chosen: Chosen) -> Scorer | None:
     """Scores from the terms that the folds found, with effects at the chosen penalties."""
     training = problem.training
 
@@ -63,7 +63,7 @@ def _scorer(problem: Problem, chosen: Chosen) -> Scorer:
         predictor = SumOfTerms.model_construct(terms=found.terms, base=effects.base, effects=effects.by_term)
         return FoldModel(found.fold.test, lambda _: predictor)
 
-    return by_folds(problem, map(fold, chosen.folds))
+    return by_folds(problem, map(fold, chosen.folds)) if chosen.folds else None
 
 
 class RulesModel(TableModel):

@@ -14,9 +14,9 @@ class Calibration(Stored):
     intervals: Intervals | None = None  # of the numeric targets
 
     @classmethod
-    def of(cls, held_out: HeldOut, seed: int, is_even: bool = False) -> Self:
+    def of(cls, held_out: HeldOut, seed: int, is_even: bool = False, jobs: int = 1) -> Self:
         """`is_even` gives all rows' intervals one width."""
-        intervals = Intervals.of(held_out, seed, is_even) if held_out.targets.schema.numeric_count else None
+        intervals = Intervals.of(held_out, seed, is_even, jobs) if held_out.targets.schema.numeric_count else None
         return cls.model_construct(rows=len(held_out.weights), intervals=intervals)
 
     def check(self, features: int, schema: TargetSchema) -> None:

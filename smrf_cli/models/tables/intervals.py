@@ -48,11 +48,12 @@ class Intervals(Stored):
     greatest: fields.Floats
 
     @classmethod
-    def of(cls, held_out: HeldOut, seed: int, is_even: bool = False) -> Self:
+    def of(cls, held_out: HeldOut, seed: int, is_even: bool = False, jobs: int = 1) -> Self:
         """`is_even` gives all rows one width."""
         truth = held_out.targets.numbers
         errors = truth - held_out.scores[:, : truth.shape[1]]
-        noise, expected = Noise.learn(held_out, np.abs(errors), seed, is_even)
+        with Threads(jobs) as threads:
+            noise, expected = Noise.learn(held_out, np.abs(errors), seed, is_even, threads)
         by_target = [_calibrate(own, held_out.weights, held_out.groups) for own in (errors / expected).T]
         calibrated = _Calibrated(*map(np.array, zip(*by_target, strict=True)))
         least, greatest = np.array([_limits(own[~np.isnan(own)]) for own in truth.T]).T
@@ -145,11 +146,11 @@ def _effective_rows(values: np.ndarray, weights: np.ndarray, groups: np.ndarray 
     of_groups = 1 / np.sum(np.bincount(groups, weights) ** 2)
     ranks = pd.Series(values).rank().to_numpy()
     deviations = ranks - weights @ ranks
-    # The deviations sum to 0, which takes the worth of one group from their squares.
     squares = np.sum(np.bincount(groups, weights * deviations) ** 2) * of_groups
     if not squares:
         return float(of_rows)
-    return float(np.clip((of_groups - 1) * (weights @ deviations**2) / squares, of_groups, of_rows))
+    # The squares have G - 1 degrees of freedom, and the mean of 1 / chi-squared is then 1 / (G - 3).
+    return float(np.clip((of_groups - 3) * (weights @ deviations**2) / squares, of_groups, of_rows))
 
 
 def _limits(values: np.ndarray) -> tuple[float, float]:

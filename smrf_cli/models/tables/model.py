@@ -135,7 +135,7 @@ class TableModel(Model):
         model = self.model_copy(update={"training_range": Deferred(training_range)})
         if not (self.targets.stand_ins or callable(problems.data.distance)):
             held_out = held_out_later(problems, scorers, self.assemble, jobs)
-            model.calibration = Deferred(lambda: Calibration.of(held_out(), self.seed, not self.reads_features))
+            model.calibration = Deferred(lambda: Calibration.of(held_out(), self.seed, not self.reads_features, jobs))
         return model
 
     @classmethod

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from smrf_cli.data.containers.table import Table
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.ranks import Matrix, rank_features
@@ -24,12 +23,30 @@ from smrf_cli.models.tables.problem import UNLIMITED
 BINS_PER_ROOT = 1 / 3  # of the trend, over the root of the number of rows
 MOST_BINS = 20
 PRIOR_ROWS = 2  # with the mean error, which each bin is given
-LEAF_PER_ROOT = 0.5  # rows in a leaf, likewise
-LEAST_LEAF = 5
+LEAF_PER_ROOT = 0.5  # rows in a leaf, over the root of a tree's
+LEAST_LEAF = 4
 TRIED_PER_ROOT = 4  # features in a node, over the root of their number
-TREES = 50
+TREES = 32
 LEAST_FACTOR = 0.02  # added to the trees' vote, since no error in a leaf does not prove that there is none
 LEAST_ROWS = 30  # below which all rows get one width
+# These bound the cost.
+MOST_TREE_ROWS = 1500
+MOST_LEAF_CELLS = 2**20  # over all trees and targets
+
+
+class _Subsampled(Training):
+    """Each tree takes half the groups, or fewer of a large table's. More trees are then out of bag for each row."""
+
+    @property
+    def share(self) -> float:
+        return min(0.5, MOST_TREE_ROWS / len(self.weights))
+
+    def bag(self, seed: int) -> np.ndarray:
+        return np.asarray(self.weights * ~self.out_of_bag(seed))
+
+    def out_of_bag(self, seed: int) -> np.ndarray:
+        turns = np.random.default_rng(seed).permutation(self.group_count)
+        return np.asarray(turns[self.row_groups] >= self.share * self.group_count)
 
 
 class Trend(Stored):
@@ -66,7 +83,9 @@ class Noise(Stored):
     factors: Trees | None
 
     @classmethod
-    def learn(cls, held_out: HeldOut, errors: np.ndarray, seed: int, is_even: bool) -> tuple[Self, np.ndarray]:
+    def learn(
+        cls, held_out: HeldOut, errors: np.ndarray, seed: int, is_even: bool, threads: Threads
+    ) -> tuple[Self, np.ndarray]:
         """Also the held-out rows' own expected errors, from the trees that have not seen them."""
         is_even = is_even or len(errors) < LEAST_ROWS
         trends = [
@@ -77,7 +96,7 @@ class Noise(Stored):
         expected = noise._along_trends(held_out.scores)
         if is_even or not held_out.features.names:
             return noise, expected
-        noise.factors, out_of_bag = _grow_factors(held_out, errors / expected, seed)
+        noise.factors, out_of_bag = _grow_factors(held_out, errors / expected, seed, threads)
         return noise, expected * (out_of_bag + LEAST_FACTOR)
 
     def _along_trends(self, scores: np.ndarray) -> np.ndarray:
@@ -102,28 +121,31 @@ class Noise(Stored):
             require(self.factors.width == targets, "the leaves do not suit the targets")
 
 
-def _grow_factors(held_out: HeldOut, ratios: np.ndarray, seed: int) -> tuple[Forest, np.ndarray]:
+def _grow_factors(held_out: HeldOut, ratios: np.ndarray, seed: int, threads: Threads) -> tuple[Forest, np.ndarray]:
     """A forest for the ratios of errors to their trends, and its out-of-bag votes."""
-    threads = Threads()
-    training = _training(held_out.features, ratios, held_out.weights, held_out.groups)
+    training = _training(held_out, ratios, threads)
     features = len(held_out.features.names)
     tried = min(features, math.ceil(TRIED_PER_ROOT * features**0.5))
-    limits = Limits(tried, float(max(LEAST_LEAF, LEAF_PER_ROOT * len(ratios) ** 0.5)), UNLIMITED, 0.0, False)
-    seeds = tree_seeds(seed + 1, TREES)  # not the samples of the forest whose errors these are
+    rows = training.share * len(ratios)
+    least_leaf = max(LEAST_LEAF, LEAF_PER_ROOT * rows**0.5, rows * TREES * training.width / MOST_LEAF_CELLS)
+    limits = Limits(tried, float(least_leaf), UNLIMITED, 0.0, False)
+    seeds = tree_seeds(seed, TREES)
     forest = grow_forest(training, limits, seeds, True, threads, partial(Forest.of_means, training))
     voters = np.array([training.out_of_bag(each) for each in seeds])
     votes = forest.predict(training.values, threads, voters=voters)
     return forest, np.where(np.isnan(votes), training.means, votes)
 
 
-def _training(features: Table, ratios: np.ndarray, weights: np.ndarray, groups: np.ndarray | None) -> Training:
-    weights = weights / weights.mean()
+def _training(held_out: HeldOut, ratios: np.ndarray, threads: Threads) -> _Subsampled:
+    features = held_out.features
+    groups = held_out.groups
+    weights = held_out.weights / held_out.weights.mean()
     roots = np.sqrt(ratios)  # which splits make alike, so that a few large errors do not decide them
     deviations = np.sqrt(weighted_variances(roots, weights))
     scaled = (roots - weighted_means(roots, weights)) / np.where(deviations > 0, deviations, 1)
     outputs = make_outputs(ratios)
-    ranks = rank_features(features.values, has_subsets(features), Threads())
+    ranks = rank_features(features.values, has_subsets(features), threads)
     channels = make_channels(scaled, outputs, np.zeros(0))
     if groups is not None and len(np.unique(groups)) < 2:
         groups = None
-    return Training(features.values, ranks, channels, outputs, np.ones(ratios.shape[1]), weights, groups=groups)
+    return _Subsampled(features.values, ranks, channels, outputs, np.ones(ratios.shape[1]), weights, groups=groups)
