@@ -231,7 +231,9 @@ class Regressor(RegressorMixin, TableEstimator):
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0] if self._flat else scores
 
-    _ends = _predictions
+    def _ends(self, ends: np.ndarray) -> np.ndarray:
+        return self._predictions(ends)
+
     score = TableEstimator.score
 
 

@@ -10,12 +10,12 @@ from numbers import Real
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.evaluation.effective_size import effective_rows
 from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require
@@ -27,7 +27,7 @@ PROBABILITIES = np.concatenate([np.linspace(0, 0.98, 99), 1 - np.geomspace(0.016
 # Round figures. They shape the width, not the coverage.
 SIDE_TAIL = 0.05  # beyond the quantile that is each side's unit
 LEAST_SIDE = 0.05  # of the two sides' mean
-EVEN_SIDE_ROWS = 30  # at which the sides are halfway from equal to what the errors say
+EVEN_SIDE_ROWS = 80  # at which the sides are halfway from equal to what the errors say
 LEAST_PILE = 5  # rows at the least or greatest value, from which that is taken for a limit,
 LEAST_PILE_SHARE = 0.02  # if they are also this share of all
 
@@ -114,10 +114,10 @@ def _calibrate(ratios: np.ndarray, weights: np.ndarray, groups: np.ndarray | Non
     ratios = ratios[known]
     weights = weights[known] / weights[known].sum()
     groups = None if groups is None else groups[known]
-    below, above = _sides(ratios, weights, _effective_rows(ratios, weights, groups))
+    below, above = _sides(ratios, weights, effective_rows(ratios, weights, groups))
     nonconformity = np.maximum(-ratios / below, ratios / above)
     quantiles = _quantiles(nonconformity, weights, PROBABILITIES)
-    return _Calibrated(below, above, quantiles, _effective_rows(nonconformity, weights, groups))
+    return _Calibrated(below, above, quantiles, effective_rows(nonconformity, weights, groups))
 
 
 def _quantiles(values: np.ndarray, weights: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -127,30 +127,12 @@ def _quantiles(values: np.ndarray, weights: np.ndarray, probabilities: np.ndarra
 
 
 def _sides(ratios: np.ndarray, weights: np.ndarray, rows: float) -> np.ndarray:
-    """Skewed errors reach further on one side."""
+    """Skewed errors reach further on one side. Sides that few rows chose would fit those rows too well."""
     sides = np.array([_quantiles(each, weights, np.array(1 - SIDE_TAIL)) for each in (-ratios, ratios)]).clip(0)
     if not sides.any():
         return np.ones(2)
-    trust = rows / (rows + EVEN_SIDE_ROWS)
+    trust = rows**2 / (rows**2 + EVEN_SIDE_ROWS**2)
     return np.asarray(np.maximum(sides / sides.mean(), LEAST_SIDE) ** trust)
-
-
-def _effective_rows(values: np.ndarray, weights: np.ndarray, groups: np.ndarray | None) -> float:
-    """Kish's (1965) effective size, by how alike the values' ranks are within groups.
-
-    It is the variance of one rank over that of their mean, and lies between the numbers of groups and of rows.
-    """
-    of_rows = 1 / np.sum(weights**2)
-    if groups is None or len(np.unique(groups)) < 2:
-        return float(of_rows)
-    of_groups = 1 / np.sum(np.bincount(groups, weights) ** 2)
-    ranks = pd.Series(values).rank().to_numpy()
-    deviations = ranks - weights @ ranks
-    squares = np.sum(np.bincount(groups, weights * deviations) ** 2) * of_groups
-    if not squares:
-        return float(of_rows)
-    # The squares have G - 1 degrees of freedom, and the mean of 1 / chi-squared is then 1 / (G - 3).
-    return float(np.clip((of_groups - 3) * (weights @ deviations**2) / squares, of_groups, of_rows))
 
 
 def _limits(values: np.ndarray) -> tuple[float, float]:
