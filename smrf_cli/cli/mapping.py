@@ -58,6 +58,11 @@ class MapRequest:
     def draw(self, predictions: pd.DataFrame, options: PredictionOptions) -> None:
         targets = self.targets or self._most_varied(predictions)
         layers = [self._layers(predictions, target, options) for target in targets]
+        if options.interval or options.outside_range:
+            column = [name for name in predictions if name.strip("_") == "outside_range"][-1]  # a target's comes first
+            outside = predictions[column].to_numpy() != ""
+            if outside.any():
+                layers = [[*each[:-1], each[-1]._replace(outside=outside)] for each in layers]
         picture = Picture("", "", partial(draw_maps, predictions[self.coordinates], layers))
         with atomic_write(self.out) as file:
             file.write(picture.render(self.file_format)[0])

@@ -1,12 +1,16 @@
 """How `smrf init` knows the columns by which folds should be cut: dates and coordinates."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.places import coordinate_pairs
 from smrf_cli.data.typing.identifiers import name_words
+from smrf_cli.engine.fold import Fold
+from smrf_cli.errors import InputError
 from smrf_cli.experiment.dataset import Dataset
 
 LEAST_FOLDS = 3
@@ -25,19 +29,35 @@ def suited_keys(features: Table) -> dict[str, Any]:
     return keys
 
 
+def keys_for_graphs(sheet: Sheet) -> dict[str, Any]:
+    """Only a date, and by its name: coordinates are mostly those of objects, and other times those of tracks."""
+    for name in sheet.names:
+        if "date" in name_words(name):
+            with suppress(InputError):
+                if keys := suited_keys(sheet.table({name: None})):
+                    return keys
+    return {}
+
+
 def possible_folds(dataset: Dataset, wanted: int) -> int:
-    dependence = dataset.dependence
-    if not dependence.has_blocks:
+    if not dataset.dependence.has_blocks:
         return len(dataset) if dataset.groups is None else len(set(dataset.groups))
-    while wanted > 1:
-        random = np.random.default_rng(0)  # as the spec's seed does
-        found = len(dependence.folds(dataset.strata(), wanted, random, labelled=dataset.labelled()))
-        if found == wanted:
-            break
+    while wanted > 1 and (found := len(_folds(dataset, wanted))) < wanted:
         wanted = found
     return wanted
 
 
 def is_workable(dataset: Dataset, wanted_folds: int) -> bool:
-    placed = dataset.dependence.placed(len(dataset))
-    return placed.mean() >= LEAST_PLACED and possible_folds(dataset, wanted_folds) >= LEAST_FOLDS
+    dependence = dataset.dependence
+    count = possible_folds(dataset, wanted_folds)
+    if dependence.placed(len(dataset)).mean() < LEAST_PLACED or count < LEAST_FOLDS:
+        return False
+    if not dataset.needs_each_class:
+        return True
+    classes = np.asarray(dataset.strata())
+    return all(set(classes[fold.train]) == set(classes) for fold in _folds(dataset, count))
+
+
+def _folds(dataset: Dataset, count: int) -> list[Fold]:
+    """As the spec's seed of 0 draws them."""
+    return dataset.dependence.folds(dataset.strata(), count, np.random.default_rng(0), labelled=dataset.labelled())

@@ -50,7 +50,7 @@ COMMENTS = {
     "labels": "MAKE THIS: a CSV with each image's id or file name, and a column `label`",
     "key": "names the rows, and stands first in predictions",
     "group": "equal values stay in one fold",
-    "order": "CHECK: folds test only on later rows than they train on; it is no feature",
+    "order": "CHECK: folds test only on later examples than they train on; it is no feature",
     "coordinates": "CHECK: folds are blocks in space, and `predict` can draw maps; they are no features",
     "transform": "CHECK: the targets look like species; this compares sites by their shares of each",
     "missing": "CHECK: these values count as missing",
@@ -157,7 +157,7 @@ class Starter:
                     continue
                 if isinstance(dataset, TableDataset) and species.has_blanks_for_absences(dataset.table.targets):
                     self.notes.append(species.BLANKS)
-                return self._blocked(dataset) if isinstance(dataset, TableDataset) else dataset
+                return self._blocked(dataset)
             except InputError as error:
                 settled = isinstance(error, Doubt) and self._adopt(error.keys)
                 if not settled and roles is None:
@@ -166,15 +166,20 @@ class Starter:
                 if not settled:
                     return None
 
-    def _blocked(self, dataset: TableDataset) -> Dataset:
+    def _blocked(self, dataset: Dataset) -> Dataset:
         """With the first of `coordinates` and `order` that gives enough folds. Both at once would test few rows."""
-        self.offered = blocking.suited_keys(dataset.table.features)
-        for key, value in self.offered.items():
+        if isinstance(dataset, TableDataset):
+            suited = self.offered = blocking.suited_keys(dataset.table.features)
+        else:
+            suited = blocking.keys_for_graphs(self._sheet) if self._sheet else {}
+        plain_warnings = self._warnings
+        for key, value in suited.items():
             with suppress(InputError):
                 blocked = self._load({key: value})
                 if blocking.is_workable(blocked, MOST_FOLDS):
                     self.keys[key] = value
                     return blocked
+        self._warnings = plain_warnings
         return dataset
 
     def _know_species(self, dataset: TableDataset, targets_are_guessed: bool) -> bool:

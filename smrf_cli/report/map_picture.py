@@ -31,6 +31,7 @@ LEAST_SIDE = 1.2
 DOT_SIZES = (1.3, 7.0)
 TITLE_LETTERS = 34
 LEVEL_LETTERS = 20
+OUTSIDE = COLORS[5]
 BACKGROUND = "0.93"
 COLOR_MAPS = {"value": "viridis", "doubt": "magma_r"}
 
@@ -41,6 +42,7 @@ class Layer(NamedTuple):
     title: str
     values: pd.Series
     shows: Literal["value", "doubt"] = "value"
+    outside: np.ndarray | None = None  # marks the rows that leave the training range, which are painted over
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
         for level, layer in enumerate(layers):
             axes = figure.add_subplot(rows, columns, (band * depth + level) * columns + column + 1)
             _draw_layer(axes, ground, layer._replace(values=layer.values[is_placed]), dot)
+            if layer.outside is not None:
+                _paint_over(axes, ground, layer.outside[is_placed], dot)
             axes.set(xlim=xlim, ylim=ylim, facecolor=BACKGROUND)
             axes.set_aspect(stretch)
             axes.set_title(textwrap.fill(layer.title, TITLE_LETTERS, max_lines=3, placeholder="…"), fontsize=9)
@@ -87,6 +91,8 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
             axes.tick_params(labelsize=7, labelleft=column == 0)
             axes.set_xlabel(names[0] if level == len(layers) - 1 else "", fontsize=8)
             axes.set_ylabel(names[1] if column == 0 else "", fontsize=8)
+    if any(layer.outside is not None for layers in by_target for layer in layers):
+        figure.supxlabel("Light blue: a feature lies outside the range of the training data.", fontsize=8)
     return figure
 
 
@@ -180,22 +186,31 @@ def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
         colors = [*COLORS[:MOST_LEVELS], "0.6"][: len(levels)]
         style = {"cmap": ListedColormap(colors), "vmin": -0.5, "vmax": len(levels) - 0.5}
         extend = "neither"
-    drawn: Any
-    if ground.cells is None:
-        edge = 0.3 if dot > DOT_SIZES[1] / 2 else 0
-        drawn = axes.scatter(
-            ground.spots[:, 0], ground.spots[:, 1], s=dot**2, c=values, linewidths=edge, edgecolors="0.3", **style
-        )
-        drawn.set_rasterized(not edge)
-    else:
-        image = np.full(ground.cells[::-1], np.nan)
-        image[ground.spots[:, 1], ground.spots[:, 0]] = values
-        extent = (ground.low[0], ground.high[0], ground.low[1], ground.high[1])
-        drawn = axes.imshow(image, origin="lower", extent=extent, interpolation="nearest", **style)
+    drawn = _paint(axes, ground, values, dot, style)
     bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.04, 0, 0.05, 1)), extend=extend)
     bar.ax.tick_params(labelsize=7)
     if levels:
         bar.set_ticks(range(len(levels)), labels=[_shortened(level) for level in levels])
+
+
+def _paint_over(axes: Axes, ground: _Ground, marked: np.ndarray, dot: float) -> None:
+    """The spots in which most rows are marked."""
+    from matplotlib.colors import ListedColormap
+
+    shares = np.bincount(ground.spot_of_row, marked) / np.bincount(ground.spot_of_row)
+    _paint(axes, ground, np.where(shares > 0.5, 1, np.nan), dot, {"cmap": ListedColormap([OUTSIDE])})
+
+
+def _paint(axes: Axes, ground: _Ground, values: np.ndarray, dot: float, style: dict[str, Any]) -> Any:
+    """Spots without a value stay empty."""
+    across, up = ground.spots.T
+    if ground.cells is None:
+        edge = 0.3 if dot > DOT_SIZES[1] / 2 else 0
+        return axes.scatter(across, up, s=dot**2, c=values, lw=edge, edgecolors="0.3", rasterized=not edge, **style)
+    image = np.full(ground.cells[::-1], np.nan)
+    image[up, across] = values
+    extent = (ground.low[0], ground.high[0], ground.low[1], ground.high[1])
+    return axes.imshow(image, origin="lower", extent=extent, interpolation="nearest", **style)
 
 
 def _shortened(level: str) -> str:

@@ -139,6 +139,19 @@ def test_learners_are_not_fooled_by_rows_of_one_day_or_site(key):
     assert forest.oob_score_ < 0.1
 
 
+@pytest.mark.parametrize("key", ["order", "coordinates"])
+@pytest.mark.parametrize(
+    "learner", [PCTRegressor(), RuleRegressor(max_rules=3), PCTForestRegressor(n_estimators=20)], ids=repr
+)
+def test_intervals_are_as_wide_as_the_errors_on_other_days_and_sites(learner, key):
+    frame = visits()
+    given = {key: frame.day if key == "order" else frame[["x", "y"]]}
+    learner.set_params(random_state=0).fit(frame[["mark"]], frame.v, **given)
+    others = pd.concat([visits(seed) for seed in range(1, 6)])
+    low, high = learner.predict_interval(others[["mark"]], 0.9)
+    assert np.mean((low <= others.v) & (others.v <= high)) > 0.75
+
+
 @pytest.mark.parametrize("truth", ["label: kind", "targets: v"])
 def test_graphs_take_a_date_that_their_rows_share(smrf, folder, truth):
     frame = visits().assign(graph=lambda rows: rows.x.rank(method="dense"))
@@ -155,6 +168,8 @@ def test_graphs_take_a_date_that_their_rows_share(smrf, folder, truth):
     assert [len(split.train) for split in splits] == [10, 20, 30]
     assert all(days[split.train].max() < days[split.test].min() for split in splits)
     assert np.array_equal(dataset.training_data(splits[0].train).order, dataset.order[splits[0].train])
+    frame.rename(columns={"day": "date", "kind": "label"}).to_csv("dated.csv", index=False)
+    assert '    order: "date"' in smrf("init", "dated.csv")
     frame.assign(day=np.arange(ROWS)).to_csv("d.csv", index=False)
     assert "has two values" in smrf("cv", written("day"), status=2)
 

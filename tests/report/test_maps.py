@@ -25,6 +25,12 @@ def test_rows_at_one_place_give_it_their_mean_or_commonest_level():
     assert drawn(places, list("abbac")).collections[0].get_array().tolist() == [1, 0]
 
 
+def test_places_outside_the_training_range_are_painted_over():
+    places = pd.DataFrame([(x, y) for y in range(3) for x in range(3)], columns=["x", "y"])
+    layer = Layer("v", places.y, outside=places.x.to_numpy() == 2)
+    assert draw_maps(places, [[layer]]).axes[0].images[1].get_array().tolist() == [[None, None, 1]] * 3
+
+
 def test_a_crowd_is_gathered_into_cells_of_which_few_are_empty():
     places = np.random.default_rng(0).random((30_000, 2))
     cells = drawn(places, places[:, 0]).images[0].get_array()
