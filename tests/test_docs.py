@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 import yaml
 
@@ -119,6 +120,23 @@ def test_examples(smrf, page):
             for line in code.splitlines():
                 smrf(*shlex.split(line, comments=True)[1:])
     assert len(blocks) > 3
+    if page == "tutorial":
+        _check_the_tutorials_figures()
+
+
+def _check_the_tutorials_figures():
+    """Within what another processor's rounding may move them."""
+    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    scores = pd.read_csv("results/trees/scores.csv", dtype={"fold": str}).query("fold == 'all'")
+    values = scores.set_index(["model", "metric"])["value"]
+    stated = re.findall(r"^\| (\w+) \| ([\d.]+) \| (\d+)% \|", text, re.MULTILINE)
+    assert len(stated) == 4
+    for model, rrmse, covered in stated:
+        assert values[model, "rrmse"] == pytest.approx(float(rrmse), abs=0.03)
+        assert values[model, "interval_coverage"] == pytest.approx(int(covered) / 100, abs=0.02)
+    predicted = pd.read_csv("grid_predicted.csv")
+    assert pd.read_csv("reasons.csv").contribution.sum() == pytest.approx(predicted.pine[2499], abs=1e-4)
+    assert Path("map.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
