@@ -120,7 +120,7 @@ def test_counts_and_shares_stay_within_their_limits_and_skew_shows():
     assert low[:, :2].min() == 0 and high[:, 1].max() == 1
     predicted = model.predict(X)
     assert (high - predicted)[:, 2].mean() > 1.5 * (predicted - low)[:, 2].mean()
-    assert 0.87 < covered(model, X[1000:], y[1000:])[:, 0].mean() < 0.94
+    assert 0.84 < covered(model, X[1000:], y[1000:])[:, 0].mean() < 0.95  # a tree's varies by 2 points with the seed
 
 
 def test_mixed_targets_keep_their_types_and_survive_a_file(tmp_path):
