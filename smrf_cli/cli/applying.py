@@ -40,6 +40,7 @@ DRAWN_GRAPHS = 6  # fill one picture
 @csv_option
 @click.option("--map", "map_file", type=OUTPUT, help="Also draw the predictions at their coordinates: PNG, PDF or SVG.")
 @click.option("--map-target", "mapped", multiple=True, help="A target to draw, or a pattern.  [default: up to four]")
+@click.option("--decide", is_flag=True, help="Write 0 or 1 for each label, by the thresholds that the model learned.")
 @click.option("--interval", type=float, metavar="LEVEL", help="Add TARGET_low and TARGET_high, at a level such as 0.9.")
 @click.option(
     "--outside-range",
@@ -55,6 +56,7 @@ def predict(
     out: Path,
     map_file: Path | None,
     mapped: tuple[str, ...],
+    decide: bool,
     interval: float | None,
     outside_range: bool,
     jobs: int | None,
@@ -64,7 +66,7 @@ def predict(
     from smrf_cli.models.predictions import PredictionOptions
     from smrf_cli.models.storage.model_file import read_model
 
-    options = PredictionOptions(interval=interval, outside_range=outside_range)
+    options = PredictionOptions(decide=decide, interval=interval, outside_range=outside_range)
     with _reading_keys(overrides) as given, announcing_compilation():
         for written in filter(None, (out, map_file)):
             _refuse_to_overwrite(written, model, data, edges, *(Path(each.path) for each in given.join))

@@ -10,6 +10,8 @@ class Metric(NamedTuple):
     on_request: bool = False  # summary tables show it only where models are compared by it
 
 
+DECIDED = "_decided"  # ends the name of a metric that uses a model's own thresholds
+
 # The metrics of summary tables, in the order of their columns. `scores.csv` may hold more.
 METRICS = {
     "auc": Metric("AUC", 1),
@@ -26,6 +28,13 @@ METRICS = {
     "pooled_auprc": Metric("Pooled AUPRC", 1),
     "average_auprc": Metric("Mean AUPRC", 1),
     "accuracy": Metric("Accuracy", 1, ".4f"),
+    "balanced_accuracy": Metric("Balanced accuracy", 1),
+    "balanced_accuracy_decided": Metric("Balanced accuracy, decided", 1),
+    "never_predicted": Metric("Never predicted", 0, ",.0f"),
+    "macro_f1": Metric("Macro F1", 1),
+    "macro_f1_decided": Metric("Macro F1, decided", 1),
+    "micro_f1": Metric("Micro F1", 1),
+    "micro_f1_decided": Metric("Micro F1, decided", 1),
     "planted_found": Metric("Planted found", 1, ".2f"),
     "diversity": Metric("Diversity", 0),
     "supervision": Metric("Supervision", 0, ".2f"),
@@ -37,8 +46,9 @@ METRICS = {
 }
 _LOWER_IS_BETTER = ("mae", "hamming_loss", "ranking_loss", "coverage", "one_error")
 _HIGHER_IS_BETTER = (
-    "r2", "weighted_auprc", "subset_accuracy", "micro_precision", "micro_recall", "micro_f1", "macro_f1", "example_f1",
-    "jaccard", "ranking_ap",
+    "r2", "weighted_auprc", "subset_accuracy", "micro_precision", "micro_recall", "example_f1", "jaccard", "ranking_ap",
+    "subset_accuracy_decided", "micro_precision_decided", "micro_recall_decided", "example_f1_decided",
+    "jaccard_decided",
 )  # fmt: skip
 # The metrics that models can be tuned for and compared by.
 DIRECTIONS = {

@@ -126,13 +126,10 @@ def _labels(
     # Clus drops the classes without positives, even from the pooled curve; scikit-learn keeps them.
     as_clus = rank_cells(of_positives, ascending)
     chosen = scores > 0.5
-    hit = chosen & truth
-    hits = hit.sum(axis=1)
+    hits = (chosen & truth).sum(axis=1)
     picks = chosen.sum(axis=1)
     mistakes = picks + positives - 2 * hits
     f1 = 2 * hits / (picks + positives)
-    row_hits = hit.sum(axis=0)
-    row_sizes = chosen.sum(axis=0) + truth.sum(axis=0)
     overall = {
         "pooled_auprc": as_clus.area(),
         "pooled_ap": (as_clus if present.all() else rank_cells(of_positives, scores.copy())).average_precision(),
@@ -140,18 +137,31 @@ def _labels(
         "weighted_auprc": np.nansum(areas * positives) / positives.sum(),
         "labels_without_positives": np.count_nonzero(~present),
         "hamming_loss": mistakes.sum() / counts.sum(),
-        "subset_accuracy": _mean(row_sizes == 2 * row_hits),
-        "micro_precision": hits.sum() / picks.sum(),
-        "micro_recall": hits.sum() / positives.sum(),
-        "micro_f1": 2 * hits.sum() / (picks.sum() + positives.sum()),
-        "macro_f1": _mean(f1),
-        "example_f1": _mean(np.where(row_sizes > 0, 2 * row_hits / row_sizes, 1)),
-        "jaccard": _mean(np.where(row_sizes > 0, row_hits / (row_sizes - row_hits), 1)),
+        **f1_measures(chosen, truth),
     }
     if not targets.schema.hierarchy:
         overall |= _row_rankings(truth.T, scores.T)
     by_label = {"n": counts, "positives": positives, "auprc": areas, "accuracy": 1 - mistakes / counts, "f1": f1}
     return overall, pd.DataFrame(by_label, names), as_clus.curve() if present.any() else None
+
+
+def f1_measures(chosen: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """How well the chosen labels overlap the true ones. Both are (labels, rows), and false at gaps."""
+    hit = chosen & truth
+    hits = hit.sum(axis=1)
+    picks = chosen.sum(axis=1)
+    positives = truth.sum(axis=1)
+    row_hits = hit.sum(axis=0)
+    row_sizes = chosen.sum(axis=0) + truth.sum(axis=0)
+    return {
+        "subset_accuracy": _mean(row_sizes == 2 * row_hits),
+        "micro_precision": hits.sum() / picks.sum(),
+        "micro_recall": hits.sum() / positives.sum(),
+        "micro_f1": 2 * hits.sum() / (picks.sum() + positives.sum()),
+        "macro_f1": _mean(2 * hits / (picks + positives)),
+        "example_f1": _mean(np.where(row_sizes > 0, 2 * row_hits / row_sizes, 1)),
+        "jaccard": _mean(np.where(row_sizes > 0, row_hits / (row_sizes - row_hits), 1)),
+    }
 
 
 def _row_rankings(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.evaluation.classes import decision_metrics, likeliest
 from smrf_cli.evaluation.dependence import Dependence
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import Explanation, FindingKind
@@ -23,6 +24,10 @@ class Assessment(NamedTuple):
     metrics: dict[str, float]
     by_target: pd.DataFrame | None = None
     curves: Mapping[str, dict[str, np.ndarray]] = {}  # name to its `x`, `y` and perhaps `sd`
+
+    def with_more(self, metrics: dict[str, float], by_target: pd.DataFrame | None) -> "Assessment":
+        joined = by_target if self.by_target is None else self.by_target.join(by_target)
+        return self._replace(metrics=self.metrics | metrics, by_target=joined)
 
 
 class Predicted(NamedTuple):
@@ -44,6 +49,7 @@ class Dataset(ABC):
     needs_each_class: ClassVar[bool] = False  # in every training set
 
     training_size: int  # the examples after these are a fixed test set
+    unscored: list[str] = field(default_factory=list)  # classes of a hierarchy
     validation_size: int = 0  # the last of the training examples, on which tuning chooses
     groups: np.ndarray | None = None
     given_folds: np.ndarray | None = None
@@ -92,13 +98,26 @@ class Dataset(ABC):
     def assess(self, folds: Sequence[Predicted]) -> Assessment:
         """The folds' predictions, taken together."""
 
+    def assess_decisions(self, rows: np.ndarray, decided: np.ndarray) -> Assessment:
+        """`decided` marks the classes that pass a model's thresholds."""
+        overall, by_target, _ = decision_metrics(self.targets.take(rows), decided, self.unscored)
+        return Assessment(overall, by_target)
+
+    def likeliest(self, scores: np.ndarray) -> np.ndarray:
+        """Marks the classes that are predicted without thresholds."""
+        return likeliest(self.targets.schema, scores)
+
+    def unshown_metrics(self) -> list[str]:
+        """Those that would mislead or crowd a summary of these targets."""
+        return []
+
     @property
     @abstractmethod
     def main_metric(self) -> str: ...
 
     @abstractmethod
     def metric_names(self) -> list[str]:
-        """Those that `assess` gives."""
+        """Those that `assess` and `assess_decisions` give."""
 
     def require_suited(self, kind: str) -> None:  # noqa: B027
         """Raise InputError if that kind of model cannot predict these targets."""

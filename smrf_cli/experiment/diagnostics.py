@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from smrf_cli.data.containers.targets import Targets
-from smrf_cli.experiment.results import Calibration, ErrorMap, Scatter
+from smrf_cli.data.containers.targets import Targets, TargetSchema
+from smrf_cli.evaluation.classes import LABEL_LEVELS
+from smrf_cli.experiment.results import Calibration, Confusion, ErrorMap, Scatter
 
 MOST_SCATTERS = 12
 MOST_POINTS = 400  # in each
@@ -15,6 +16,8 @@ MOST_PLACES = 1500
 ERROR_DECIMALS = 4
 CALIBRATION_BINS = 10
 MOST_CALIBRATED_APART = 8  # targets; more are pooled
+MOST_CONFUSIONS = 12
+MOST_CONFUSED_LEVELS = 20
 POOLED = ""  # no target has this name
 
 
@@ -84,3 +87,20 @@ def _calibration(held: np.ndarray, probabilities: np.ndarray) -> Calibration:
         observed=(np.bincount(bins, held[is_known])[filled] / counts[filled]).tolist(),
         counts=counts[filled].tolist(),
     )
+
+
+def confusions(cells: pd.DataFrame, schema: TargetSchema) -> dict[str, Confusion]:
+    """From `confusion_table`: the first nominal targets' matrices, and the labels' if there is room for all."""
+    levels = {name: each for name, each in schema.levels.items() if len(each) <= MOST_CONFUSED_LEVELS}
+    if len(levels) + len(labels := schema.of_kind("label")) <= MOST_CONFUSIONS:
+        levels |= dict.fromkeys(labels, list(LABEL_LEVELS))  # noqa: RUF024 (nothing changes them)
+    found = {}
+    for name in list(levels)[:MOST_CONFUSIONS]:
+        own = cells[cells["target"] == name].drop(columns="target").set_index(["true", "predicted"])
+        if len(own):
+            every = own.reindex(pd.MultiIndex.from_product([levels[name]] * 2), fill_value=0)
+            matrices = {key: counts.to_numpy().reshape(len(levels[name]), -1).tolist() for key, counts in every.items()}
+            found[name] = Confusion(
+                levels=levels[name], counts=matrices["count"], decided=matrices.get("count_decided", [])
+            )
+    return found

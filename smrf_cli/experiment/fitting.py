@@ -9,7 +9,7 @@ import numpy as np
 
 from smrf_cli.engine.compiled import compiler_clock
 from smrf_cli.engine.fold import Fold
-from smrf_cli.evaluation.metrics import DIRECTIONS
+from smrf_cli.evaluation.metrics import DECIDED, DIRECTIONS
 from smrf_cli.experiment.dataset import Dataset, Predicted
 from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.recurrence import compared_rows
@@ -18,6 +18,7 @@ from smrf_cli.experiment.spec_file import Variant
 from smrf_cli.experiment.table_dataset import TableDataset
 from smrf_cli.models import registry
 from smrf_cli.models.base import Model
+from smrf_cli.models.decisions import Thresholds
 from smrf_cli.models.settings import Tuning
 
 MOST_RELIED_ON = 500  # features that a fit stores; the shares of the rest are too small to move a mean over folds far
@@ -34,6 +35,7 @@ class Outcome:
     verdict_answers: list[str]  # for each, a 0 or 1 for each of `compared_rows`
     examples: list[Any]  # explained; only for a trial's `described` split
     reliance: dict[str, float]
+    thresholds: list[float | None] | None = None  # of the whole model, for each class
     bounds: np.ndarray | None = None  # low and high, around the whole model's scores: (2, test rows, numeric targets)
 
 
@@ -75,12 +77,20 @@ def _tune(dataset: Dataset, variants: list[Variant], tuning: Tuning, split: Spli
     folds = _tuning_folds(dataset, tuning, split)
     inner = [replace(split, train=rows[fold.train], test=rows[fold.test]) for fold in folds]
 
+    def held_out(variant: Variant, fold: Split) -> Predicted:
+        model = _fit(dataset, variant, fold, jobs)
+        scores = model.scores(dataset.inputs(fold.test), jobs=jobs)
+        if metric.endswith(DECIDED):
+            schema = dataset.targets.schema
+            scores = (model.learned_thresholds() or Thresholds.at_half(schema)).decide(schema, scores)
+        return Predicted(fold.test, scores)
+
     def merit(variant: Variant) -> float:
-        predicted = [
-            Predicted(each.test, _fit(dataset, variant, each, jobs).scores(dataset.inputs(each.test), jobs=jobs))
-            for each in inner
-        ]
-        return float(np.nan_to_num(DIRECTIONS[metric] * dataset.assess(predicted).metrics[metric], nan=-np.inf))
+        folds = [held_out(variant, each) for each in inner]
+        assessed = (
+            dataset.assess_decisions(*Predicted.pool(folds)) if metric.endswith(DECIDED) else dataset.assess(folds)
+        )
+        return float(np.nan_to_num(DIRECTIONS[metric] * assessed.metrics[metric], nan=-np.inf))
 
     return max(variants, key=merit) if inner else variants[0]
 
@@ -120,9 +130,11 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
     bounds = None
     if trial.interval and model.has_intervals and split is not trial.final:
         bounds = np.array(model.bounds(inputs, scores[-1], trial.interval, jobs))
+    thresholds = None if split is trial.final else model.learned_thresholds()
     return Outcome(
         scores=scores,
         bounds=bounds,
+        thresholds=thresholds.values.tolist() if thresholds else None,
         statistics=[
             {**checks, **model.statistics(size), "fit_seconds": own} for size, own in zip(sizes, seconds, strict=True)
         ],

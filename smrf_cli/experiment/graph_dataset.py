@@ -14,6 +14,7 @@ from smrf_cli.data.reading.attributes import ColumnGroup
 from smrf_cli.data.reading.graph_columns import LeftOut
 from smrf_cli.data.reading.graphs import with_leading
 from smrf_cli.errors import InputError, abridge
+from smrf_cli.evaluation.classes import Counts
 from smrf_cli.evaluation.precision_recall import average_precision
 from smrf_cli.evaluation.roc import FALSE_POSITIVE_RATES, auc, mean_roc
 from smrf_cli.evaluation.tables import brier_score, table_metrics
@@ -179,12 +180,18 @@ class LabelledGraphDataset(GraphDataset):
             for name, area in AREAS.items()
         }
         metrics["brier"] = brier_score(data.class_codes[pooled.rows], pooled.scores)
-        metrics |= table_metrics(data.targets.take(pooled.rows), pooled.scores).overall
+        truth = data.targets.take(pooled.rows)
+        metrics |= table_metrics(truth, pooled.scores).overall
+        counts = Counts.of(truth, self.likeliest(pooled.scores))
+        metrics["balanced_accuracy"] = counts.balanced_accuracy(truth.schema).mean()
         roc = mean_roc(against_rest(fold, index) for fold in folds for index in indices)
         return Assessment(metrics, curves={"roc": {"x": FALSE_POSITIVE_RATES, **roc._asdict()}} if roc else {})
 
     def metric_names(self) -> list[str]:
-        return [*AREAS, "brier", "accuracy"]
+        return [*AREAS, "brier", "accuracy", "balanced_accuracy"]
+
+    def unshown_metrics(self) -> list[str]:
+        return ["balanced_accuracy"]  # AUC and AP already show a rare class
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
         frame = prediction_frame(predicted.scores, self.classes, self.data.positive)

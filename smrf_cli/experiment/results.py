@@ -72,6 +72,14 @@ class ErrorMap(BaseModel):
     errors: list[float]  # the mean absolute error: of a number in its standard deviations, or of a probability
 
 
+class Confusion(BaseModel):
+    """Held-out examples by their true level (rows) and their predicted one (columns). A label's are 0 and 1."""
+
+    levels: list[str]
+    counts: list[list[int]]
+    decided: list[list[int]] = []  # the same by the model's thresholds
+
+
 class ModelRecord(BaseModel):
     family: str  # the model's name in the spec
     grid: dict[str, str] = {}  # what it took from that model's grid
@@ -93,6 +101,7 @@ class ModelRecord(BaseModel):
     scatters: list[Scatter] = []
     calibrations: dict[str, Calibration] = {}  # by target; or all pooled, without a name
     error_map: ErrorMap | None = None
+    confusions: dict[str, Confusion] = {}  # of a few targets; the finding `confusion` has all
 
     def score(self, metric: str) -> float | None:
         """At the model's largest size."""
@@ -107,6 +116,7 @@ class DatasetRecord(BaseModel):
     summary: str
     digest: str
     metric: str  # what models are compared by
+    unshown: list[str] = []  # metrics that summaries leave out, unless they are published or compared by
     published: dict[str, list[float]] = {}
     models: dict[str, ModelRecord] = {}
     baseline: ModelRecord | None = None  # only for reports, where the spec names none

@@ -96,6 +96,9 @@ class Runner:
         record.verdicts = fitted.model.verdicts()
         record.examples = self.datasets[trial.dataset].explained(fitted.model, trial.splits[0].train)
         tables = self._write_leaves(trial, fitted.model)
+        if thresholds := fitted.model.learned_thresholds():
+            table = thresholds.table(self.datasets[trial.dataset].targets.schema).reset_index()
+            record.findings[FindingKind.THRESHOLDS] = Finding.of(table)
         self._enter(trial, record, "train")
         for kind, table in tables.items():
             if kind.is_shown and len(table) <= MOST_REPORTED_LEAVES:
@@ -237,6 +240,7 @@ class Runner:
                 training_data=f"{dataset.training_size:,} {dataset.examples}",
                 digest=dataset.digest,
                 metric=spec.evaluation.metric or dataset.main_metric,
+                unshown=dataset.unshown_metrics(),
                 published=spec.data[name].published,
                 absent={
                     model: f"left out: {each.skip[name]}" for model, each in spec.models.items() if name in each.skip

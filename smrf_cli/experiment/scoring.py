@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from smrf_cli.evaluation.classes import confusion_table
 from smrf_cli.evaluation.coverage import interval_metrics, overall_interval_metrics
 from smrf_cli.experiment import diagnostics
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
@@ -15,6 +16,7 @@ from smrf_cli.experiment.plan import Split, Trial
 from smrf_cli.experiment.recurrence import FoldVerdict, alike, commonest, concept_table, with_recurrence
 from smrf_cli.experiment.results import Curve, Finding, ModelRecord, Score
 from smrf_cli.models.bounds import Bounds
+from smrf_cli.models.decisions import Thresholds
 from smrf_cli.models.description import Explanation, FindingKind, Verdict
 from smrf_cli.models.predictions import beside
 
@@ -45,6 +47,13 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
                 own | overall_interval_metrics(_interval_metrics(dataset, trial, [split], [ends]))
                 for own, split, ends in zip(metrics, trial.splits, bounds, strict=True)
             ]
+        decided = _decided(dataset, folds, outcomes) if size == sizes_of(trial)[-1] else []
+        if decided:
+            of_decisions = dataset.assess_decisions(*Predicted.pool(decided))
+            whole = whole.with_more(of_decisions.metrics, of_decisions.by_target)
+            metrics = [
+                own | dataset.assess_decisions(*fold).metrics for own, fold in zip(metrics, decided, strict=True)
+            ]
         each = pd.DataFrame(
             [own | outcome.statistics[index] for own, outcome in zip(metrics, outcomes, strict=True)],
             names,
@@ -67,7 +76,33 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
     record.curves = {name: Curve.model_validate(points) for name, points in whole.curves.items()}
     by_target = None if whole.by_target is None else Finding.of(whole.by_target.rename_axis("target").reset_index())
     _enter_diagnostics(record, dataset, folds, whole.by_target)
+    _enter_confusions(record, dataset, folds, decided)
     return Scored(record=record, by_fold=by_fold, by_target=by_target)
+
+
+def _decided(dataset: Dataset, folds: Sequence[Predicted], outcomes: Sequence[Outcome]) -> list[Predicted]:
+    """Each fold's classes by its own model's thresholds, if the models have any."""
+    decided = []
+    for fold, outcome in zip(folds, outcomes, strict=True):
+        if outcome.thresholds is None:
+            return []
+        thresholds = Thresholds.model_construct(values=np.array(outcome.thresholds, float))
+        decided.append(Predicted(fold.rows, thresholds.decide(dataset.targets.schema, fold.scores)))
+    return decided
+
+
+def _enter_confusions(
+    record: ModelRecord, dataset: Dataset, folds: Sequence[Predicted], decided: Sequence[Predicted]
+) -> None:
+    if not dataset.targets.classes.shape[1]:
+        return
+    rows, scores = Predicted.pool(folds)
+    choices = {"count": dataset.likeliest(scores)}
+    if decided:
+        choices["count_decided"] = Predicted.pool(decided).scores
+    table = confusion_table(dataset.targets.take(rows), choices, dataset.unscored)
+    record.findings[FindingKind.CONFUSION] = Finding.of(table)
+    record.confusions = diagnostics.confusions(table, dataset.targets.schema)
 
 
 def _bounds(outcomes: Sequence[Outcome]) -> list[np.ndarray]:
@@ -81,8 +116,7 @@ def _interval_metrics(dataset: Dataset, trial: Trial, splits: list[Split], bound
 
 
 def _with_intervals(whole: Assessment, by_target: pd.DataFrame) -> Assessment:
-    joined = by_target if whole.by_target is None else whole.by_target.join(by_target)
-    return whole._replace(metrics=whole.metrics | overall_interval_metrics(by_target), by_target=joined)
+    return whole.with_more(overall_interval_metrics(by_target), by_target)
 
 
 def leading_shares(fits: Sequence[dict[str, float]]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ from scipy import sparse
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.errors import abridge
+from smrf_cli.evaluation.classes import auc_by_target, class_metrics
 from smrf_cli.evaluation.precision_recall import RECALLS
 from smrf_cli.evaluation.tables import table_metrics, with_ties_predicted
 from smrf_cli.experiment.dataset import Assessment, Dataset, Predicted
+from smrf_cli.models.decisions import may_have_thresholds
 from smrf_cli.models.predictions import beside, score_frame, truth_frame
 
 
@@ -25,7 +27,6 @@ class TargetDataset(Dataset):
 
     distance: str = "dtw"  # between series
     ties_predicted: bool = False
-    unscored: list[str] = field(default_factory=list)  # classes of a hierarchy
     release: str = ""  # of an ontology
 
     @abstractmethod
@@ -48,7 +49,21 @@ class TargetDataset(Dataset):
             return "relative_error"  # in the RRMSE, a species seen once counts as much as the commonest
         if schema.numeric_count:
             return "distance" if schema.series else "rrmse"
-        return "accuracy" if schema.levels else "pooled_ap"
+        return "balanced_accuracy" if schema.levels else "pooled_ap"
+
+    def unshown_metrics(self) -> list[str]:
+        schema = self.targets.schema
+        unshown = []
+        if schema.numeric_count > 1 and not (schema.series or schema.transform == "hellinger"):
+            unshown.append("rmse")  # a mean of errors in units that may differ
+        if "label" in schema.kinds:
+            unshown += ["accuracy", "balanced_accuracy_decided"]  # most cells of labels are 0
+        if not schema.levels:
+            unshown.append("balanced_accuracy")
+        return [*unshown, "never_predicted" if schema.hierarchy else "pooled_auprc"]
+
+    def likeliest(self, scores: np.ndarray) -> np.ndarray:
+        return super().likeliest(with_ties_predicted(scores, self.targets.schema) if self.ties_predicted else scores)
 
     def labelled(self) -> np.ndarray:
         return self.targets.informative
@@ -61,7 +76,8 @@ class TargetDataset(Dataset):
         rows, scores = Predicted.pool(folds)
         if self.ties_predicted:
             scores = with_ties_predicted(scores, self.targets.schema)
-        overall, by_target, curve = table_metrics(self.targets.take(rows), scores, self.distance, self.unscored)
+        truth = self.targets.take(rows)
+        overall, by_target, curve = table_metrics(truth, scores, self.distance, self.unscored)
         if len(folds) > 1 and "correlation" in overall:
             # A model that predicts one value in each fold has no correlation; pooled, it would get a spurious one.
             numeric = self.targets.schema.of_kind("numeric")
@@ -70,12 +86,21 @@ class TargetDataset(Dataset):
                 varies = ~np.isclose(by_target.loc[numeric, "correlation"].to_numpy(float), -1)
             by_target.loc[np.array(numeric)[~varies], "correlation"] = np.nan
             overall["correlation"] = float(by_target["correlation"].mean())
-        return Assessment(overall, by_target, {} if curve is None else {"pr": {"x": RECALLS, "y": curve}})
+        assessment = Assessment(overall, by_target, {} if curve is None else {"pr": {"x": RECALLS, "y": curve}})
+        if not truth.classes.shape[1]:
+            return assessment
+        aucs = auc_by_target(truth.schema, [(self.targets.take(fold.rows), fold.scores) for fold in folds])
+        of_classes = class_metrics(truth, super().likeliest(scores), aucs, self.unscored)
+        return assessment.with_more(of_classes.overall, of_classes.by_target)
 
     def metric_names(self) -> list[str]:
         targets = self.targets
         row = np.array([targets.informative.argmax()])
-        return list(self.assess([Predicted(row, np.zeros((1, len(targets.schema.owners))))]).metrics)
+        scores = np.zeros((1, len(targets.schema.owners)))
+        names = list(self.assess([Predicted(row, scores)]).metrics)
+        if may_have_thresholds(targets.schema):
+            names += self.assess_decisions(row, self.likeliest(scores)).metrics
+        return names
 
     def predictions(self, predicted: Predicted, folds: np.ndarray) -> pd.DataFrame:
         truth = self.targets.take(predicted.rows)

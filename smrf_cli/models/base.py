@@ -12,6 +12,7 @@ from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.typing.keys import one_spelling
 from smrf_cli.errors import InputError
 from smrf_cli.models.bounds import Bounds
+from smrf_cli.models.decisions import Thresholds
 from smrf_cli.models.description import FindingKind, Node, Verdict
 from smrf_cli.models.predictions import PLAIN, PredictionOptions
 from smrf_cli.models.settings import ModelSettings
@@ -70,6 +71,10 @@ class Model(Stored):
     def leaf_tables(self) -> dict[FindingKind, pd.DataFrame]:
         """A readable tree's leaves in full. They are apart from `findings`, which every fold stores."""
         return {}
+
+    def learned_thresholds(self) -> Thresholds | None:
+        """For its labels and rare levels, if it has any."""
+        return None
 
     @abstractmethod
     def predict_file(

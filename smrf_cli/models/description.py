@@ -44,6 +44,8 @@ class FindingKind(StrEnum):
     CONCEPTS = "concepts"
     SIZES = "sizes"
     SUPERVISION = "supervision"
+    THRESHOLDS = "thresholds"
+    CONFUSION = "confusion"
     RULES = "rules"
     RULES_IN_BRIEF = "rules_in_brief"
     SENSITIVITY = "sensitivity"
@@ -66,6 +68,8 @@ class FindingKind(StrEnum):
 
 
 _ONLY_FILED = (
+    FindingKind.THRESHOLDS,
+    FindingKind.CONFUSION,
     FindingKind.RANKING_BY_TARGET,
     FindingKind.RULES,
     FindingKind.LEAF_PREDICTIONS,

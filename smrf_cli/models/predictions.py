@@ -8,6 +8,7 @@ import pandas as pd
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import is_unnamed, unused_name
+from smrf_cli.models.decisions import Thresholds
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,9 @@ def probability_frame(schema: TargetSchema, scores: np.ndarray) -> pd.DataFrame:
     return beside(frame, _levels(schema, scores))
 
 
-def score_frame(schema: TargetSchema, scores: np.ndarray) -> pd.DataFrame:
-    """One column a target, and then each level's probability."""
-    return beside(schema.frame(scores), _levels(schema, scores))
+def score_frame(schema: TargetSchema, scores: np.ndarray, thresholds: Thresholds | None = None) -> pd.DataFrame:
+    """One column a target, decided if there are thresholds, and then each level's probability."""
+    return beside(thresholds.frame(schema, scores) if thresholds else schema.frame(scores), _levels(schema, scores))
 
 
 def _levels(schema: TargetSchema, scores: np.ndarray) -> pd.DataFrame:

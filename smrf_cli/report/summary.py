@@ -73,9 +73,14 @@ def summary_tables(runs: Sequence[Run]) -> Iterator[ReportTable]:
         name: each.published for run in runs if run.command == "cv" for name, each in run.record.datasets.items()
     }
     compared_by = {(name, each.metric) for run in runs for name, each in run.record.datasets.items()}
+    unshown = {
+        name: set(each.unshown) - {each.metric, *each.published}
+        for run in runs
+        for name, each in run.record.datasets.items()
+    }
     rows_by_metrics: dict[tuple[str, ...], list[dict]] = {}
     for dataset, dataset_scores in scores.groupby("dataset", sort=False):
-        measured = set(dataset_scores["metric"])
+        measured = set(dataset_scores["metric"]) - unshown[dataset]
         shown = (name for name, metric in METRICS.items() if not metric.on_request or (dataset, name) in compared_by)
         metrics = tuple(metric for metric in shown if metric in measured)
         rows = _rows(dataset, dataset_scores, published.get(dataset, {}))

@@ -29,8 +29,8 @@ class TargetKind(NamedTuple):
 
 
 NUMERIC = TargetKind("numeric target", "r2", "n", ("rmse", "interval_coverage", "interval_width"))
-NOMINAL = TargetKind("nominal target", "accuracy", "n", ())
-LABEL = TargetKind("label", "auprc", "positives", ("f1",))
+NOMINAL = TargetKind("nominal target", "balanced_accuracy", "n", ("accuracy",))
+LABEL = TargetKind("label", "auprc", "positives", ("auc", "f1", "f1_decided"))
 
 
 def which_targets(subjects: Sequence[Subject]) -> Iterator[Item]:

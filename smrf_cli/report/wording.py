@@ -18,6 +18,7 @@ _MEANINGS = {
     "pooled_auprc": "the area under one precision-recall curve of all labels, so common ones count most: 1 is perfect",
     "average_auprc": "the area under a label's precision-recall curve, with each label counting alike: 1 is perfect",
     "auprc": "the area under a label's precision-recall curve: 1 is perfect, and guessing gives the label's frequency",
+    "macro_f1_decided": "the balance of precision and recall at the learned thresholds, with each label counting alike",
     "macro_f1": "the balance of precision and recall, with each label counting alike: 1 is perfect",
 }
 _TITLES = {
@@ -25,6 +26,7 @@ _TITLES = {
     "auprc": "AUPRC",
     "mae": "MAE",
     "f1": "F1",
+    "f1_decided": "F1, decided",
     "interval_coverage": "Covered",
     "interval_width": "Interval width",
 }

@@ -142,6 +142,15 @@ class TableEstimator(Estimator):
         return "model_" not in vars(self) or set(self.model_.targets.kinds) != {"numeric"}
 
     @available_if(_may_have_classes)
+    def decide(self, X: Any) -> Any:
+        """As `predict`, but by the learned `thresholds_`, and with 0 or 1 for each label."""
+        self.model_.check_deciding()
+        return self._decisions(self.scores(X))
+
+    def _decisions(self, scores: np.ndarray) -> Any:
+        return self.model_.deciding_thresholds().frame(self.model_.targets, scores)
+
+    @available_if(_may_have_classes)
     def predict_proba(self, X: Any) -> Any:
         """A DataFrame with each label's score, and each level's probability as `TARGET=LEVEL`."""
         scores = self.scores(X)
@@ -318,6 +327,9 @@ class Classifier(ClassifierMixin, TableEstimator):
         if self._has_one_nominal_target or not self.model_.targets.levels:
             return scores
         return [scores[:, self.model_.targets.columns[name]] for name in self.model_.targets.names]
+
+    def _decisions(self, scores: np.ndarray) -> np.ndarray:
+        return self._predictions(self.model_.deciding_thresholds().decided_scores(self.model_.targets, scores))
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         if not self.model_.targets.levels:

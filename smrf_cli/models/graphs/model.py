@@ -1,5 +1,6 @@
 """A fitted model of graphs: reading new data, naming matches and locating objects."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -232,6 +233,10 @@ class GraphModel(Model):
             raise InputError(
                 "--interval is for numeric targets, and --outside-range for tables. This model has a label of graphs, "
                 "so leave them out."
+            )
+        if options.decide:
+            warnings.warn(
+                "This model has no thresholds. Its `prediction` is each graph's likeliest class.", stacklevel=2
             )
         reader = self.open(path, edges, given)
         return reader.identified(self.explain(self.read(reader), jobs).drop(columns="graph"))

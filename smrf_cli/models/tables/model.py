@@ -23,6 +23,7 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.models.base import Model
 from smrf_cli.models.bounds import Bounds
+from smrf_cli.models.decisions import Thresholds, may_have_thresholds
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, score_frame, with_ids
 from smrf_cli.models.settings import TableSettings
@@ -210,6 +211,27 @@ class TableModel(Model):
             raise InputError("This model is from an older smrf, which kept no training range. Train it again.")
         return self.training_range.get().outside(rows)
 
+    def learned_thresholds(self) -> Thresholds | None:
+        return self.calibration.get().thresholds if self.calibration and may_have_thresholds(self.targets) else None
+
+    def deciding_thresholds(self) -> Thresholds:
+        return self.learned_thresholds() or Thresholds.at_half(self.targets)
+
+    @property
+    def thresholds(self) -> pd.Series:
+        """The score above which each label, or the rare one of two levels, is decided."""
+        return self.deciding_thresholds().table(self.targets)
+
+    def check_deciding(self) -> None:
+        if self.targets.numeric_count == len(self.targets.names):
+            raise InputError("Decisions are for labels and classes, and this model has none. Ask for no decision.")
+        if may_have_thresholds(self.targets) and not self.learned_thresholds():
+            warnings.warn(
+                "This model is from an older smrf, which learned no thresholds, so it decides at 0.5. Train it again "
+                "to find rare labels.",
+                stacklevel=3,
+            )
+
     def voters(self, trees: int | None) -> int | None:
         """How many of a member's trees predict, where so many are asked for."""
         return trees
@@ -245,6 +267,8 @@ class TableModel(Model):
 
     def check_options(self, options: PredictionOptions) -> None:
         """Refuse what the model cannot give, and say what a reader must know. Once for a file, before its rows."""
+        if options.decide:
+            self.check_deciding()
         if options.interval is not None:
             self.check_interval(options.interval)
         if transform := self.targets.transform:
@@ -261,7 +285,7 @@ class TableModel(Model):
     ) -> pd.DataFrame:
         """What `smrf predict` writes for these rows, which may be any part of a file."""
         scores = self.scores(examples, jobs=jobs)
-        frame = score_frame(self.targets, scores)
+        frame = score_frame(self.targets, scores, self.deciding_thresholds() if options.decide else None)
         frame = with_ids(frame, ids)
         if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
             frame = pd.concat([frame, self.leaf_columns(examples, frame.columns)], axis=1)
