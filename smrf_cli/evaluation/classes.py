@@ -149,9 +149,11 @@ def _count_before(ascending: np.ndarray, lines: np.ndarray, values: np.ndarray, 
 def class_metrics(truth: Targets, chosen: np.ndarray, aucs: pd.Series, unscored: Collection[str] = ()) -> Metrics:
     """`chosen` are the likeliest classes."""
     counts = Counts.of(truth, chosen)
-    by_target = pd.DataFrame({"auc": aucs, "balanced_accuracy": counts.balanced_accuracy(truth.schema)}).drop(unscored)
+    by_target = pd.DataFrame({"auc": aucs, "balanced_accuracy": counts.balanced_accuracy(truth.schema)}).drop(
+        list(unscored)
+    )
     overall = by_target.mean().to_dict()
-    overall["never_predicted"] = counts.never_chosen(truth.schema).drop(unscored).sum()
+    overall["never_predicted"] = counts.never_chosen(truth.schema).drop(list(unscored)).sum()
     return Metrics(overall, by_target, None)
 
 
@@ -159,7 +161,7 @@ def decision_metrics(truth: Targets, decided: np.ndarray, unscored: Collection[s
     """Under the names of their counterparts at one half, with `_decided` after them."""
     schema = truth.schema
     counts = Counts.of(truth, decided)
-    by_target = counts.balanced_accuracy(schema).drop(unscored).to_frame("balanced_accuracy")
+    by_target = counts.balanced_accuracy(schema).drop(list(unscored)).to_frame("balanced_accuracy")
     overall = by_target.mean().to_dict()
     targets = pd.Index(class_targets(schema))
     if (labels := are_labels(schema) & ~targets.isin(unscored)).any():

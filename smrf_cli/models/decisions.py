@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import softmax
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
@@ -46,7 +47,7 @@ class Thresholds(Stored):
         return cls.model_construct(values=values)
 
     def decide(self, schema: TargetSchema, scores: np.ndarray) -> np.ndarray:
-        """Which classes hold: (rows, classes). In a hierarchy, a class holds only where all its parents do."""
+        """Which classes hold: (rows, classes). In a hierarchy, a class brings its ancestors along."""
         of_classes = scores[:, schema.numeric_count :]
         decided = of_classes > self.values
         for span in class_spans(schema).values():
@@ -57,8 +58,7 @@ class Thresholds(Stored):
             else:
                 own[:, lacks_threshold] = ~own[:, ~lacks_threshold]
         if schema.hierarchy:
-            decided = np.asfortranarray(decided)
-            schema.hierarchy.cap(decided)
+            return np.asarray(schema.hierarchy.close(sparse.csr_array(decided)).toarray())
         return decided
 
     def decided_scores(self, schema: TargetSchema, scores: np.ndarray) -> np.ndarray:

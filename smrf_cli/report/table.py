@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from textwrap import fill
 from typing import Any, Self
 
 import pandas as pd
@@ -24,6 +25,8 @@ _LATEX = {
 _MOST_OPACITY = 120  # of 255, under which black text stays legible
 _FAINTEST = 0.02
 _EXPONENT_FROM = 999  # about where three significant digits turn into 1e+03
+
+HEADING_WIDTH = 14  # in a terminal, beyond which a heading takes more lines
 
 
 @dataclass
@@ -57,7 +60,8 @@ class ReportTable:
         return cls(name, title, header, rows, label_columns, numbers, note=note)
 
     def text(self) -> str:
-        return self._tabulate("simple", escape=str, bold="{}")
+        header = [fill(name, HEADING_WIDTH, break_long_words=False) for name in self.header]
+        return replace(self, header=header)._tabulate("simple", escape=str, bold="{}")
 
     def markdown(self) -> str:
         body = self._tabulate("pipe", _escape_markdown, bold="**{}**") + "\n"

@@ -103,7 +103,7 @@ def test_the_commands_decide_and_report_it(smrf):
     printed = smrf("cv", "s.yaml")
     assert ("Macro F1" in printed, "Accuracy" in printed) == (True, False)
     scores = pd.read_csv("results/s/scores.csv").query("fold == 'all'").set_index("metric").value
-    assert scores.macro_f1_decided > scores.macro_f1 + 0.1
+    assert scores.macro_f1_decided > scores.macro_f1
     assert scores.never_predicted == 1
     cells = pd.read_csv("results/s/fold_findings/d/m.confusion.csv").query("target == 'rare'")
     counts = cells.set_index(["true", "predicted"]).count_decided

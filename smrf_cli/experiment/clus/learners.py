@@ -177,6 +177,8 @@ class ModelSection:
         if not validates and (folds := self.settings.take("Model", "ParamTuneNumberFolds")):
             tuning["folds"] = folds.count(TUNING_FOLDS, least=2)
         if validates or tuning not in ({}, {"folds": TUNING_FOLDS}):
+            if self.data.target_kinds == {"nominal"}:
+                tuning["metric"] = "accuracy"
             self.keys |= {"grid": {"f_test": levels}, "tune": tuning or True}
         else:
             self.keys["f_test"] = levels
