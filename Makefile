@@ -11,7 +11,7 @@ export CLUS_JAR ?= $(abspath $(wildcard $(INSTALLED_CLUS)))
 TABLE1 := red_near_green light_on_right red_above_green red_above_green_2d red_above_green_5d
 STUDIES := saturation_regression saturation_classification hierarchical feature_ranking beam_search \
 	readable_models readable_labels vegetation ensemble_scale eisen_time_course unlabelled_rows public_graphs \
-	concept_learning intervals
+	concept_learning intervals decisions
 MOTION := red_approaches_green_flees red_moves_before_green red_faces_green red_aligned_with_green
 REGRESSION := $(TABLE1) $(MOTION) saturation_demo
 

@@ -107,25 +107,30 @@ class Tallies(NamedTuple):
 
 
 def _tallies(truth: Targets, scores: np.ndarray, weights: np.ndarray) -> Tallies:
+    could_be_picked = (scores > CANDIDATES[0]) & known_classes(truth)  # few cells of a large hierarchy
     width = scores.shape[1]
-
-    def above_candidates(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        passed = np.searchsorted(CANDIDATES, scores[rows, classes])
-        shape = width, len(CANDIDATES) + 1
-        histogram = np.bincount(np.ravel_multi_index((classes, passed), shape), weights[rows], np.prod(shape))
-        return histogram.reshape(shape)[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    rows, classes = np.divmod(np.flatnonzero(could_be_picked), width)
+    picks = _above_candidates(scores[could_be_picked], classes, weights[rows], width)
 
     rows, classes = truth.classes.nonzero()
     is_scored = ~np.isnan(scores[rows, classes])
     rows = rows[is_scored]
     classes = classes[is_scored]
-    could_be_picked = (scores > CANDIDATES[0]) & known_classes(truth)  # few cells of a large hierarchy
     return Tallies(
-        hits=above_candidates(rows, classes),
-        picks=above_candidates(*np.divmod(np.flatnonzero(could_be_picked), width)),
+        hits=_above_candidates(scores[rows, classes], classes, weights[rows], width),
+        picks=picks,
         positives=np.bincount(classes, weights[rows], width),
         counts=np.bincount(classes, minlength=width),
     )
+
+
+def _above_candidates(scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, width: int) -> np.ndarray:
+    """(classes, candidates): the weight of the cells that score above each."""
+    count = len(CANDIDATES)
+    steps = np.log(np.maximum(scores / CANDIDATES[0], 1)) / np.log(CANDIDATES[1] / CANDIDATES[0])
+    passed = np.minimum(np.ceil(steps), count).astype(np.int64)
+    histogram = np.bincount(classes * (count + 1) + passed, weights, width * (count + 1)).reshape(width, count + 1)
+    return np.flip(np.flip(histogram[:, 1:], axis=1).cumsum(axis=1), axis=1)
 
 
 def _choose(hits: np.ndarray, picks: np.ndarray, positives: np.ndarray, counts: np.ndarray) -> np.ndarray:

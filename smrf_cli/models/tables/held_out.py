@@ -17,6 +17,7 @@ from smrf_cli.models.tables.problem import Problem, Problems
 # These bound the cost, and are round figures. With 2,000 rows, a 90% interval's coverage is known to 0.7 points.
 MOST_ROWS = 10_000
 ENOUGH_ROWS = 2000  # which wide data keeps, and after which no more inner folds are fitted
+ENOUGH_CLASSED_ROWS = 500  # which a large hierarchy keeps, since it needs no intervals
 MOST_CELLS = 2**22  # of the rows' features and scores
 FOLDS = 5
 
@@ -31,7 +32,9 @@ class Sample(NamedTuple):
 def _sampled_rows(problems: Problems) -> np.ndarray:
     ranks = problems.ranks
     features = (len(ranks.by_row) + len(ranks.sparse)) // ranks.rows  # that a row holds
-    most = np.clip(MOST_CELLS // (features + len(problems.data.targets.schema.owners)), ENOUGH_ROWS, MOST_ROWS)
+    schema = problems.data.targets.schema
+    least = ENOUGH_ROWS if schema.numeric_count else ENOUGH_CLASSED_ROWS
+    most = np.clip(MOST_CELLS // (features + len(schema.owners)), least, MOST_ROWS)
     rows = np.flatnonzero(problems.weights)
     if len(rows) > most:
         rows = np.sort(np.random.default_rng(problems.seed).choice(rows, most, replace=False))
