@@ -52,18 +52,18 @@ class TreeShapley:
             columns[:, : len(block)] = block[:, self.features].T
             for first in range(0, len(outputs), per_pass):
                 some = slice(first, first + per_pass)
-                sums = self._sums(columns, outputs[some])[:, :, : len(block)]
+                sums = self._sums(columns, len(block), outputs[some])
                 np.multiply(np.moveaxis(sums, -1, 0), self._scale, out=out[rows, :, some])
 
         threads.map(explain_block, (slice(first, first + ROWS) for first in range(0, len(out), ROWS)))
         return out
 
-    def _sums(self, columns: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    def _sums(self, columns: np.ndarray, row_count: int, outputs: np.ndarray) -> np.ndarray:
         places = np.full(self._width, UNWANTED)
         places[outputs] = np.arange(len(outputs))
         sums = _aligned_zeros(len(self.features), len(outputs), ROWS)
-        paths.add_contributions(self._trees, columns, places, self._new_path(len(outputs)), sums)
-        return sums
+        paths.add_contributions(self._trees, columns, row_count, places, self._new_path(len(outputs)), sums)
+        return sums[:, :, :row_count]
 
     def _new_path(self, outputs: int) -> paths.Path:
         length = self._depth + 1

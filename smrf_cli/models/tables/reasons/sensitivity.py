@@ -11,9 +11,10 @@ from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.reasons.background import sample_rows
 
-# These bound the cost, and are not tuned. There are about as many trials as training rows, within these limits.
+# These bound the cost, and are not tuned.
+TRAINING_ROWS_PER_TRIAL = 4
 LEAST_TRIALS = 2048
-MOST_TRIALS = 2**15
+MOST_TRIALS = 2**14
 LEAST_FEATURE_TRIALS = 24  # so a wide table has only its leading features tried
 MOST_FEATURE_TRIALS = 1024
 PAIRS = 4096  # of rows, among which even a rare flag sometimes differs
@@ -39,7 +40,7 @@ def sensitivities(model: TableModel, data: TableData, jobs: int) -> pd.DataFrame
 
     For a nominal target that is the probability which passes from some levels to others.
     """
-    trials = int(np.clip(len(data.features), LEAST_TRIALS, MOST_TRIALS))
+    trials = int(np.clip(len(data.features) // TRAINING_ROWS_PER_TRIAL, LEAST_TRIALS, MOST_TRIALS))
     tried = list(model.reliance())[: trials // LEAST_FEATURE_TRIALS]
     feature_trials = min(trials // max(len(tried), 1), MOST_FEATURE_TRIALS)
     random = np.random.default_rng(model.seed)
@@ -48,33 +49,34 @@ def sensitivities(model: TableModel, data: TableData, jobs: int) -> pd.DataFrame
     values = data.features.values
 
     # Pairs with equal values change nothing, so they are counted and not tried.
-    differing = {}
-    for name in tried:
-        column = data.features.column(name)
-        is_same = (column[rows] == column[donors]) | (np.isnan(column[rows]) & np.isnan(column[donors]))
-        differing[name] = np.flatnonzero(~is_same)
+    columns = data.features.select(tried).values
+    own = dense_rows(columns, rows)
+    given = dense_rows(columns, donors)
+    differs = (own != given) & ~(np.isnan(own) & np.isnan(given))
+    differing = [np.flatnonzero(column) for column in differs.T]
     schema = model.targets
-    table = pd.DataFrame(0.0, pd.Index(tried, name="feature"), pd.Index(schema.names, name="target"))
-    if not any(map(len, differing.values())):
-        return table
-    changed = np.unique(np.concatenate([rows[pairs[:feature_trials]] for pairs in differing.values()]))
-    before = model.scores(values[changed], jobs=jobs)
-    counted = np.where(np.array(schema.kinds) == "nominal", 2, 1)  # what one level gains, another loses
-    for name, pairs in differing.items():
+    moves = np.zeros((len(tried), len(schema.names)))
+    if differs.any():
+        changed = np.unique(np.concatenate([rows[pairs[:feature_trials]] for pairs in differing]))
+        before = model.scores(values[changed], jobs=jobs)
+    for place, pairs in enumerate(differing):
         if len(some := pairs[:feature_trials]):
-            cells = data.features.column(name)[donors[some]]
-            after = scores_with(model, values, rows[some], data.features.positions[name], cells, jobs)
-            moves = np.abs(after - before[np.searchsorted(changed, rows[some])]).mean(axis=0)
-            table.loc[name] = np.bincount(schema.owners, moves) / counted * len(pairs) / PAIRS
-    return table
+            feature = data.features.positions[tried[place]]
+            after = scores_with(model, values, rows[some], feature, given[some, place], jobs)
+            by_output = np.abs(after - before[np.searchsorted(changed, rows[some])]).mean(axis=0)
+            moves[place] = np.bincount(schema.owners, by_output) * len(pairs) / PAIRS
+    moves[:, np.array(schema.kinds) == "nominal"] /= 2  # what one level gains, another loses
+    return pd.DataFrame(moves, pd.Index(tried, name="feature"), pd.Index(schema.names, name="target"))
 
 
 def leading_features(table: pd.DataFrame) -> pd.DataFrame:
     """For each target its first few, with their shares of its sensitivity to all."""
-    listed = table.melt(value_name="sensitivity", ignore_index=False).reset_index()
-    listed = listed[listed.sensitivity > 0]
-    listed = listed.assign(
-        share=listed.sensitivity / listed.target.map(table.sum()), place=table.columns.get_indexer(listed.target)
+    moves = table.to_numpy().T
+    ranked = np.argsort(-moves, kind="stable")[:, :MOST_LISTED]
+    targets, ranks = np.nonzero(np.take_along_axis(moves, ranked, axis=1))
+    features = ranked[targets, ranks]
+    listed = moves[targets, features]
+    shares = listed / moves.sum(axis=1)[targets]
+    return pd.DataFrame(
+        {"target": table.columns[targets], "feature": table.index[features], "sensitivity": listed, "share": shares}
     )
-    ranked = listed.sort_values(["place", "sensitivity"], ascending=[True, False])
-    return ranked.groupby("place").head(MOST_LISTED)[["target", "feature", "sensitivity", "share"]]

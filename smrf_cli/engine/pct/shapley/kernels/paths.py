@@ -104,13 +104,15 @@ def survey(
 
 
 @inlined
-def _descend(path: Path, depth: int, is_right: bool, ratio: float, points: np.ndarray, weights: np.ndarray) -> None:
+def _descend(
+    path: Path, rows: int, depth: int, is_right: bool, ratio: float, points: np.ndarray, weights: np.ndarray
+) -> None:
     """Take a test that lets `ratio` of its weight through. In P, the feature's new f takes the place of its old one."""
     earlier = path.steps[depth]["earlier"]
     old_share = path.steps[earlier]["share"]
     share = old_share * ratio
     path.steps[depth]["share"] = share
-    for lane in range(0, ROWS, LANES):
+    for lane in range(0, rows, LANES):
         right = load(path.goes_right, (depth - 1) * ROWS + lane)
         comes = right if is_right else spread(1.0) - right
         store(path.passes, depth * ROWS + lane, load(path.passes, earlier * ROWS + lane) * comes)
@@ -121,7 +123,7 @@ def _descend(path: Path, depth: int, is_right: bool, ratio: float, points: np.nd
         if_failing = share * (1 - chance)
         if_passing = if_failing + chance
         path.factors[depth, point] = weights[point] * (1 - share) / if_passing
-        for lane in range(0, ROWS, LANES):
+        for lane in range(0, rows, LANES):
             passes = load(path.passes, depth * ROWS + lane) > 0.0
             passed = load(path.passes, earlier * ROWS + lane) > 0.0
             change = where(passed, where(passes, spread(if_passing), if_failing) * old_inverse, ratio)
@@ -148,33 +150,34 @@ def _list_values(leaves: Outputs, leaf: int, output_places: np.ndarray, path: Pa
 
 
 @inlined
-def _integrals(path: Path, depth: int, step: int, point_count: int) -> tuple[Vector, ...]:
+def _integrals(path: Path, rows: int, depth: int, step: int, point_count: int) -> tuple[Vector, ...]:
     """Of P at `depth` times the step's factor, for the block's four vectors. Side by side, their sums do not wait."""
     first = second = third = fourth = spread(0.0)
     for point in range(point_count):
         cell = (depth * path.products.shape[1] + point) * ROWS
         factor = path.factors[step, point]
         first += load(path.products, cell) * factor
-        second += load(path.products, cell + LANES) * factor
-        third += load(path.products, cell + 2 * LANES) * factor
-        fourth += load(path.products, cell + 3 * LANES) * factor
+        if rows > LANES:
+            second += load(path.products, cell + LANES) * factor
+            third += load(path.products, cell + 2 * LANES) * factor
+            fourth += load(path.products, cell + 3 * LANES) * factor
     return first, second, third, fourth
 
 
 @inlined
 def _credit_leaf(
-    path: Path, depth: int, point_count: int, value_count: int, feature_places: np.ndarray, sums: np.ndarray
+    path: Path, rows: int, depth: int, point_count: int, value_count: int, feature_places: np.ndarray, sums: np.ndarray
 ) -> None:
     steps = path.steps
-    failing = _integrals(path, depth, 0, point_count)
+    failing = _integrals(path, rows, depth, 0, point_count)
     for step in range(depth, 0, -1):
         steps[steps[step]["earlier"]]["superseded"] = True
         if steps[step]["superseded"]:
             steps[step]["superseded"] = False  # for the next leaf
             continue
-        passing = _integrals(path, depth, step, point_count)
+        passing = _integrals(path, rows, depth, step, point_count)
         start = feature_places[steps[step]["feature"]] * sums.shape[1]
-        for vector in range(ROWS // LANES):
+        for vector in range(rows // LANES):
             passes = load(path.passes, step * ROWS + vector * LANES) > 0.0
             integrals = where(passes, passing[vector], failing[vector])
             for listed in range(value_count):
@@ -182,14 +185,10 @@ def _credit_leaf(
                 store(sums, cell, load(sums, cell) + integrals * path.values[listed])
 
 
-@kernel_calling(_follow)
-def add_contributions(
-    trees: Trees, columns: np.ndarray, output_places: np.ndarray, path: Path, sums: np.ndarray
+@inlined
+def _add_trees(
+    trees: Trees, columns: np.ndarray, rows: int, output_places: np.ndarray, path: Path, sums: np.ndarray
 ) -> None:
-    """Add each tree's Shapley values to `sums` (tested features, wanted outputs, ROWS).
-
-    `columns` is (tested features, ROWS). At step 0 of the path, z, s and P are 1.
-    """
     structure = trees.structure
     steps = path.steps
     for tree in range(len(trees.point_counts)):
@@ -208,16 +207,32 @@ def add_contributions(
             node = nodes[index]
             if node["feature"] != LEAF:
                 cells = columns[trees.feature_places[node["feature"]]]
-                for row in range(ROWS):
+                for row in range(rows):
                     path.goes_right[depth, row] = _follow(nodes, subsets, index, cells[row]) != node["child"]
             else:
                 value_count = _list_values(trees.leaves, starts[FIRST_LEAF] + node["child"], output_places, path)
                 if value_count:
-                    _credit_leaf(path, depth, point_count, value_count, trees.feature_places, sums)
+                    _credit_leaf(path, rows, depth, point_count, value_count, trees.feature_places, sums)
             depth = _next_step(nodes, steps, depth)
             if not depth:
                 break
             index = steps[depth]["node"]
             parent = steps[depth - 1]["node"]
             ratio = covers[index] / covers[parent] if covers[parent] > 0 else 0.5
-            _descend(path, depth, index != nodes[parent]["child"], ratio, points, weights)
+            _descend(path, rows, depth, index != nodes[parent]["child"], ratio, points, weights)
+
+
+@kernel_calling(_follow)
+def add_contributions(
+    trees: Trees, columns: np.ndarray, row_count: int, output_places: np.ndarray, path: Path, sums: np.ndarray
+) -> None:
+    """Add each tree's Shapley values to `sums` (tested features, wanted outputs, ROWS).
+
+    `columns` is (tested features, ROWS), of which the first `row_count` matter.
+    At step 0 of the path, z, s and P are 1.
+    """
+    # Each branch is compiled for its constant.
+    if row_count <= LANES:
+        _add_trees(trees, columns, LANES, output_places, path, sums)
+    else:
+        _add_trees(trees, columns, ROWS, output_places, path, sums)
