@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,7 @@ class Explainer(ABC):
     features: np.ndarray  # by name: its feature's position, or NO_FEATURE for a rule
     base: np.ndarray
     rows_per_thread = ROWS  # in a block
+    needs_algebra = False  # holding BLAS to one thread takes longer than explaining a row by trees
 
     def __init__(self, model: TableModel, outputs: np.ndarray) -> None:
         self.model = model
@@ -80,7 +82,7 @@ class Explainer(ABC):
         output_names = np.array(self.model.targets.output_names, object)[self.outputs].tolist()
         fitting = BLOCK_CELLS // max(len(self.names) * len(self.outputs), len(self.model.targets.owners))
         size = max(min(fitting, self.rows_per_thread * jobs), 1)
-        with serial_algebra(), Threads(jobs) as threads:
+        with serial_algebra() if self.needs_algebra else nullcontext(), Threads(jobs) as threads:
             for first in range(0, values.shape[0], size):
                 block = values[first : first + size]
                 parts = self._values(block, threads)
@@ -170,6 +172,7 @@ class TermExplainer(Explainer):
 
 class SampledExplainer(Explainer):
     rows_per_thread = 1  # each is slow enough to move a progress bar
+    needs_algebra = True
 
     def __init__(self, model: TableModel, outputs: np.ndarray) -> None:
         super().__init__(model, outputs)
