@@ -89,6 +89,19 @@ def _calibration(held: np.ndarray, probabilities: np.ndarray) -> Calibration:
     )
 
 
+def never_chosen(cells: pd.DataFrame, choice: str, schema: TargetSchema) -> list[str]:
+    """From `confusion_table`: labels, and levels as TARGET=LEVEL, the commonest first."""
+    occurring = cells.groupby(["target", "true"], sort=False)[choice].sum()
+    chosen = cells.groupby(["target", "predicted"], sort=False)[choice].sum().reindex(occurring.index, fill_value=0)
+    unchosen = occurring[(occurring > 0) & (chosen == 0)].sort_values(ascending=False, kind="stable")
+    _, holds = LABEL_LEVELS
+    return [
+        f"{target}={level}" if target in schema.levels else target
+        for target, level in unchosen.index
+        if target in schema.levels or level == holds
+    ]
+
+
 def confusions(cells: pd.DataFrame, schema: TargetSchema) -> dict[str, Confusion]:
     """From `confusion_table`: the first nominal targets' matrices, and the labels' if there is room for all."""
     levels = {name: each for name, each in schema.levels.items() if len(each) <= MOST_CONFUSED_LEVELS}

@@ -100,6 +100,8 @@ class ModelRecord(BaseModel):
     by_target: Finding | None = None
     scatters: list[Scatter] = []
     calibrations: dict[str, Calibration] = {}  # by target; or all pooled, without a name
+    never_predicted: list[str] = []  # the classes that occur and are never the likeliest, the commonest first
+    never_decided: list[str] | None = None  # likewise by the model's thresholds, if it has any
     error_map: ErrorMap | None = None
     confusions: dict[str, Confusion] = {}  # of a few targets; the finding `confusion` has all
 

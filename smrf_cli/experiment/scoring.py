@@ -103,6 +103,9 @@ def _enter_confusions(
     table = confusion_table(dataset.targets.take(rows), choices, dataset.unscored)
     record.findings[FindingKind.CONFUSION] = Finding.of(table)
     record.confusions = diagnostics.confusions(table, dataset.targets.schema)
+    record.never_predicted = diagnostics.never_chosen(table, "count", dataset.targets.schema)
+    if decided:
+        record.never_decided = diagnostics.never_chosen(table, "count_decided", dataset.targets.schema)
 
 
 def _bounds(outcomes: Sequence[Outcome]) -> list[np.ndarray]:

@@ -120,7 +120,8 @@ def _merged(calibration: Calibration) -> pd.DataFrame:
 
 def _draw_calibrations(by_target: dict[str, dict[str, Calibration]], palette: Palette) -> Figure:
     side = 2.5 if len(by_target) > 3 else 3.0
-    figure, axes = panels(len(by_target), side, side, 3 if len(by_target) in (5, 6) else 4)
+    columns = 3 if len(by_target) in (5, 6) else 4
+    figure, axes = panels(len(by_target), side, side, columns)
     lines = {}
     for panel, (target, by_model) in zip(axes, by_target.items(), strict=True):
         panel.plot([0, 1], [0, 1], **DIAGONAL)
@@ -130,7 +131,9 @@ def _draw_calibrations(by_target: dict[str, dict[str, Calibration]], palette: Pa
             fullness = np.sqrt(bins["counts"] / bins["counts"].max())
             areas = np.interp(fullness, [0, 1], DOT_AREAS)
             panel.scatter(bins["predicted"], bins["observed"], areas, style["color"], alpha=0.8, linewidths=0)
-        panel.set(xlim=(-MARGIN, 1 + MARGIN), ylim=(-MARGIN, 1 + MARGIN), xlabel="Predicted probability")
+        panel.set(xlim=(-MARGIN, 1 + MARGIN), ylim=(-MARGIN, 1 + MARGIN))
+        if len(axes) - axes.index(panel) <= columns:
+            panel.set_xlabel("Predicted probability")
         panel.set_title(shortened(target or "All targets together"), size=9)
         panel.tick_params(labelsize=8)
     figure.supylabel("Share that came true", size=9)

@@ -133,7 +133,9 @@ def _statement(subject: Subject, lead: Lead) -> Statement:
     if (folds := len(subject.contenders[lead.model].fold_scores)) > 1 and lead.wins + lead.losses:
         details.append(f"It is ahead of the baseline in {lead.wins} of {folds} splits.")
     details += _of_intervals(subject, lead.model)
-    return Statement(sentence, details, lead.model, is_warning=not lead.is_clear)
+    if never := len(subject.contenders[lead.model].never_predicted):
+        details.append(f"It never predicts {never:,} of the classes, which the next section names.")
+    return Statement(sentence, [" ".join(details)] if details else [], lead.model, is_warning=not lead.is_clear)
 
 
 def _of_intervals(subject: Subject, model: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from smrf_cli import PCTRegressor
-from smrf_cli.experiment.results import Calibration, Finding
+from smrf_cli.experiment.results import Calibration, Confusion, Finding
 from smrf_cli.report.held_out_pictures import calibration_pictures
 from smrf_cli.report.importance import what_matters
 from smrf_cli.report.items import Group, Statement, with_files
@@ -69,10 +69,30 @@ def test_targets_are_told_from_best_to_worst_with_their_leading_features():
     record = model(scores(rrmse=0.5), by_target=by_target(u=0.2, v=0.9, w=-0.1, x=None), findings=findings)
     subjects = subjects_of([run({"d": dataset({"m": record})})])
     assert said(which_targets(subjects)).startswith("Best predicted: v (0.90). Worst: w (-0.10).")
-    assert "no score for 1 numeric target" in said(which_targets(subjects))
+    assert "leaves out 1 numeric target" in said(which_targets(subjects))
     statement, table, *_ = what_matters(subjects)
     assert statement.sentence == "What matters most is rain for u and w; heat for v."
     assert table.rows[:2] == [["v", "heat (100%)", "", "0.900"], ["u", "rain (75%)", "heat (25%)", "0.200"]]
+
+
+def test_a_label_is_judged_against_its_frequency():
+    rows = [["common", 100, 90, 0.91], ["rare", 100, 10, 0.55], ["once", 100, 1, 1.0]]
+    record = model(by_target=Finding(columns=["target", "n", "positives", "auprc"], rows=rows))
+    statement, table = which_targets(subjects_of([run({"d": dataset({"m": record})})]))
+    assert statement.sentence == "Best predicted: rare (0.50). Worst: common (0.10)."
+    assert [row[0] for row in table.rows] == ["rare", "common", "once"]
+
+
+def test_confusions_name_the_hardest_class_and_those_never_predicted():
+    confusion = Confusion(levels=["a", "b", "c"], counts=[[8, 2, 0], [1, 3, 0], [1, 4, 0]])
+    record = model(fold_scores=[1], confusions={"soil": confusion}, never_predicted=["soil=c"], never_decided=[])
+    never, hardest, matrix = which_targets(subjects_of([run({"d": dataset({"m": record})})]))
+    assert never.sentence == "The model m never predicts a class that occurs: soil=c."
+    assert never.details[-1].endswith("it predicts every class.")
+    assert said([hardest]).startswith(
+        "Of soil, the hardest is c, of which 0% is recognised. It is most often mistaken for b"
+    )
+    assert matrix.rows[2] == ["c", "1", "4", "0"]
 
 
 def test_thin_bins_of_a_calibration_are_merged():

@@ -94,10 +94,11 @@ def test_the_questions_come_in_order_each_with_a_sentence_and_a_picture(page):
         assert section.locator(".statement").first.is_visible()
         assert section.locator("img").first.is_visible()
     assert page.evaluate("Array.from(document.images).every((image) => image.naturalWidth > 0)")
-    learned, quality, *_ = page.locator("section").all_text_contents()
+    learned, quality, targets, *_ = page.locator("section").all_text_contents()
     assert "a sum of rules, fitted on all 120 rows" in learned
     assert f"The forest averages 5 trees, and relies on {FEATURE} and other." in learned
     assert "beats the baseline" in quality  # though the spec names none
+    assert "never predicts a class that occurs: rare." in targets
 
 
 def test_names_stay_text(page):
@@ -106,6 +107,7 @@ def test_names_stay_text(page):
     assert page.locator("b, i, img:not([src^='data:image/png'])").count() == 0
     assert column(table_of(page, "R² of each"), 1) == [TARGET, "noise"]
     assert any(FEATURE in term for term in column(table_of(page, "All its terms"), 1))
+    assert column(table_of(page, "Confusion matrix of cover"), 1) == [LEVEL, "bare"]
     assert column(table_of(page, "Models without scores"), 3) == ["left out: <i>too slow"]
 
 
