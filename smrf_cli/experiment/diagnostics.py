@@ -89,10 +89,11 @@ def _calibration(held: np.ndarray, probabilities: np.ndarray) -> Calibration:
     )
 
 
-def never_chosen(cells: pd.DataFrame, choice: str, schema: TargetSchema) -> list[str]:
+def never_chosen(cells: pd.DataFrame, choice: str, schema: TargetSchema, rightly: bool = False) -> list[str]:
     """From `confusion_table`: labels, and levels as TARGET=LEVEL, the commonest first."""
     occurring = cells.groupby(["target", "true"], sort=False)[choice].sum()
-    chosen = cells.groupby(["target", "predicted"], sort=False)[choice].sum().reindex(occurring.index, fill_value=0)
+    counted = cells[cells["true"] == cells["predicted"]] if rightly else cells
+    chosen = counted.groupby(["target", "predicted"], sort=False)[choice].sum().reindex(occurring.index, fill_value=0)
     unchosen = occurring[(occurring > 0) & (chosen == 0)].sort_values(ascending=False, kind="stable")
     _, holds = LABEL_LEVELS
     return [

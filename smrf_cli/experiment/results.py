@@ -101,7 +101,7 @@ class ModelRecord(BaseModel):
     scatters: list[Scatter] = []
     calibrations: dict[str, Calibration] = {}  # by target; or all pooled, without a name
     never_predicted: list[str] = []  # the classes that occur and are never the likeliest, the commonest first
-    never_decided: list[str] | None = None  # likewise by the model's thresholds, if it has any
+    never_found: list[str] | None = None  # those that its thresholds, if it has any, never pick rightly
     error_map: ErrorMap | None = None
     confusions: dict[str, Confusion] = {}  # of a few targets; the finding `confusion` has all
 

@@ -105,7 +105,7 @@ def _enter_confusions(
     record.confusions = diagnostics.confusions(table, dataset.targets.schema)
     record.never_predicted = diagnostics.never_chosen(table, "count", dataset.targets.schema)
     if decided:
-        record.never_decided = diagnostics.never_chosen(table, "count_decided", dataset.targets.schema)
+        record.never_found = diagnostics.never_chosen(table, "count_decided", dataset.targets.schema, rightly=True)
 
 
 def _bounds(outcomes: Sequence[Outcome]) -> list[np.ndarray]:

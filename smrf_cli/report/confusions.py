@@ -22,8 +22,8 @@ def never_predicted(model: str, record: ModelRecord) -> Iterator[Statement]:
     count = f"{len(names):,} classes that occur" if len(names) > 1 else "a class that occurs"
     sentence = f"The model {model} never predicts {count}: {abridge(names, MOST_NAMED)}."
     details = ["That is at a probability of one half for a label, or by the likeliest level."]
-    if (still := record.never_decided) is not None:
-        outcome = f"it still never predicts {abridge(still, MOST_NAMED)}" if still else "it predicts every class"
+    if (still := record.never_found) is not None:
+        outcome = f"it finds no true case of {abridge(still, MOST_NAMED)}" if still else "it finds some of every class"
         details.append(f"With its learned thresholds, as in smrf predict --decide, {outcome}.")
     yield Statement(sentence, details, model, is_warning=True)
 
@@ -89,6 +89,4 @@ def _label_table(subject: Subject, model: str, confusions: dict[str, Confusion])
                 rows.append((name, threshold, found, missed, false_alarms, rejected))
     numbers = pd.DataFrame(rows, columns=["label", "threshold", "found", "missed", "false_alarms", "rightly_absent"])
     note = f"Held-out predictions of {model}."
-    return ReportTable.of(
-        file_stem("confusion", subject.name, model), "Hits and misses of each label", numbers, 2, note
-    )
+    return ReportTable.of(file_stem("confusion", subject.name, model), "Confusion of each label", numbers, 2, note)

@@ -132,10 +132,23 @@ def _statement(subject: Subject, lead: Lead) -> Statement:
         details.append(f"That is an error {percent(lead.gain)} lower.")
     if (folds := len(subject.contenders[lead.model].fold_scores)) > 1 and lead.wins + lead.losses:
         details.append(f"It is ahead of the baseline in {lead.wins} of {folds} splits.")
+    details += _of_classes(subject, lead.model)
     details += _of_intervals(subject, lead.model)
     if never := len(subject.contenders[lead.model].never_predicted):
         details.append(f"It never predicts {never:,} of the classes, which the next section names.")
     return Statement(sentence, [" ".join(details)] if details else [], lead.model, is_warning=not lead.is_clear)
+
+
+def _of_classes(subject: Subject, model: str) -> Iterator[str]:
+    """Beside numeric targets, which are all that the headline is about."""
+    record = subject.contenders[model]
+    if record.score("rrmse") is None or DIRECTIONS[subject.record.metric] > 0:
+        return
+    for baseline in subject.baseline.values():
+        own = record.score("auc")
+        reference = baseline.score("auc")
+        if own is not None and reference is not None:
+            yield f"On the classes, which that leaves out, its AUC is {own:.3f} against {reference:.3f}."
 
 
 def _of_intervals(subject: Subject, model: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from smrf_cli.data.containers.table import Table
-from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.experiment import diagnostics
 from smrf_cli.experiment.plan import plan_evaluation
 from smrf_cli.experiment.results import read_runs
@@ -69,6 +69,14 @@ def test_calibration_counts_what_came_true_and_passes_over_gaps():
     assert found.predicted == pytest.approx([0.25, 0.95])
     assert found.observed == [0.5, 1]
     assert found.counts == [2, 2]
+
+
+def test_a_class_may_be_predicted_and_never_found():
+    schema = TargetSchema(["a", "b", "soil"], ["label", "label", "nominal"], {"soil": ["clay", "peat", "sand"]})
+    rows = [("a", "1", "0", 2), ("b", "1", "0", 3), ("b", "0", "1", 1), ("soil", "clay", "clay", 5)]
+    cells = pd.DataFrame([*rows, ("soil", "peat", "clay", 4)], columns=["target", "true", "predicted", "count"])
+    assert diagnostics.never_chosen(cells, "count", schema) == ["soil=peat", "a"]
+    assert diagnostics.never_chosen(cells, "count", schema, rightly=True) == ["soil=peat", "b", "a"]
 
 
 def test_a_map_has_each_place_once_with_its_error_in_standard_deviations():

@@ -85,10 +85,10 @@ def test_a_label_is_judged_against_its_frequency():
 
 def test_confusions_name_the_hardest_class_and_those_never_predicted():
     confusion = Confusion(levels=["a", "b", "c"], counts=[[8, 2, 0], [1, 3, 0], [1, 4, 0]])
-    record = model(fold_scores=[1], confusions={"soil": confusion}, never_predicted=["soil=c"], never_decided=[])
+    record = model(fold_scores=[1], confusions={"soil": confusion}, never_predicted=["soil=c"], never_found=[])
     never, hardest, matrix = which_targets(subjects_of([run({"d": dataset({"m": record})})]))
     assert never.sentence == "The model m never predicts a class that occurs: soil=c."
-    assert never.details[-1].endswith("it predicts every class.")
+    assert never.details[-1].endswith("it finds some of every class.")
     assert said([hardest]).startswith(
         "Of soil, the hardest is c, of which 0% is recognised. It is most often mistaken for b"
     )
