@@ -33,7 +33,7 @@ QUANTILES = np.array([0.01, 0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85
 MOST_NUMBERS = 16  # along a curve: the quantiles, and then the middles of the widest gaps between them
 LEAST_ROWS = 24
 MOST_ROWS = 200
-TRAINING_ROWS_PER_ROW = 500
+TRAINING_ROWS_PER_ROW = 200
 
 
 def response_findings(model: TableModel, data: TableData, jobs: int = 1) -> dict[FindingKind, pd.DataFrame]:
