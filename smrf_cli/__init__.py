@@ -14,6 +14,7 @@ _EXPORTS = {
     "data.reading.tables": ["read_table"],
     "errors": ["InputError"],
     "models.estimators.files": ["load_model", "save_model"],
+    "models.estimators.patterns": ["PatternTransformer"],
     "models.estimators.splitters": ["BlockFolds"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -4,9 +4,8 @@ import json
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,20 +18,15 @@ from smrf_cli.cli.options import (
 )
 from smrf_cli.cli.reasons import Request, explain_rows, reason_options
 from smrf_cli.errors import Doubt, InputError
-from smrf_cli.files import OutputFolder, atomic_write
 from smrf_cli.row_files import write_rows
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
 
     from smrf_cli.cli.mapping import MapRequest
     from smrf_cli.data.options import NewDataOptions
-    from smrf_cli.data.reading.graphs import GraphReader
     from smrf_cli.models.base import Model
     from smrf_cli.models.graphs.model import GraphModel
-
-DRAWN_GRAPHS = 6  # fill one picture
 
 
 @click.command()
@@ -108,7 +102,9 @@ def _picture_format(option: str, path: Path) -> str:
 @click.option("--locate", is_flag=True, help="Show where a missing object belongs.")
 @reason_options
 @click.option(
-    "--out", type=OUTPUT, help="PNG, PDF or SVG; for a table also CSV or Parquet.  [default: results/explanation.png]"
+    "--out",
+    type=OUTPUT,
+    help="PNG, PDF or SVG; for contributions also CSV or Parquet.  [default: results/explanation.png]",
 )
 @jobs_option
 def explain(
@@ -144,48 +140,12 @@ def explain(
             with announcing_compilation():
                 explain_rows(fitted, new.features, new.ids, request)
             return
-    if request.chooses:
-        raise InputError(f"{model}: --rows, --key, --target and --top are for tables. Choose scenes with --graph.")
-    _draw_scenes(cast("GraphModel", fitted), data, edges, overrides, names, misclassified, locate, out)
+        from smrf_cli.cli.scenes import SceneRequest, explain_graphs
+        from smrf_cli.models.graphs.base import GraphReadingModel
 
-
-def _draw_scenes(
-    fitted: "GraphModel",
-    data: Path,
-    edges: Path | None,
-    overrides: tuple[str, ...],
-    names: tuple[str, ...],
-    misclassified: bool,
-    locate: bool,
-    out: Path | None,
-) -> None:
-    import numpy as np
-
-    from smrf_cli.models.graphs import explanation
-    from smrf_cli.report.figure import Picture
-    from smrf_cli.report.scene_picture import draw_explanations
-
-    file_format = _picture_format("--out", out) if out else "png"
-    with _reading_keys(overrides) as given:
-        reader = fitted.open(data, edges, given)
-        graphs = fitted.read(reader, everything=True)
-        labels = _true_labels(reader, required=misclassified)
-    rows = graphs.rows_named(names) if names else np.arange(len(graphs))
-    if labels is not None and misclassified:
-        wrong = rows[fitted.misclassified(graphs.take(rows), labels[rows])]
-        click.echo(f"{len(wrong):,} of {len(rows):,} graphs are misclassified.")
-        if not len(wrong):
-            return
-        rows = wrong
-    if not names:
-        rows = rows[:DRAWN_GRAPHS]
-    scenes = list(explanation.explain(fitted, graphs.take(rows), None if labels is None else labels[rows], locate))
-    for scene in scenes:
-        marks = sorted(f"object {each.mark}" for each in scene.objects if each.mark)
-        click.echo("\n  ".join([scene.title, *marks, *scene.conditions]))
-    with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
-        file.write(Picture("", "", partial(draw_explanations, scenes)).render(file_format)[0])
-    click.echo(f"The picture is in {out or 'results/explanation.png'}")
+        assert isinstance(fitted, GraphReadingModel)
+        with announcing_compilation():
+            explain_graphs(fitted, fitted.open(data, edges, given), SceneRequest(names, misclassified, locate), request)
 
 
 @click.command()
@@ -213,26 +173,12 @@ def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
         raise InputError(f"{doubt} Here, such a key is given as in: {options}") from None
 
 
-def _true_labels(reader: "GraphReader", required: bool) -> "np.ndarray | None":
-    """New data needs none, so unless they are required, absent or incomplete ones are passed over."""
-    if required and not reader.sheet.find(reader.options.label):
-        raise InputError(
-            f"{reader.sheet.path}: --misclassified needs the true labels. Add the column '{reader.options.label}'."
-        )
-    try:
-        return reader.labels()
-    except InputError:
-        if required:
-            raise
-        return None
-
-
 def _graph_model(path: Path) -> "GraphModel":
     from smrf_cli.models.graphs.model import GraphModel
     from smrf_cli.models.storage.model_file import read_model
 
     if not isinstance(model := read_model(path).model, GraphModel):
-        raise InputError(f"{path}: this model reads tables, not scenes. `smrf report` draws its trees.")
+        raise InputError(f"{path}: this model has no concept of objects. Locating needs an smrf_tree of scenes.")
     return model
 
 

@@ -186,6 +186,9 @@ class GraphOptions(SharedOptions):
     )
     edges: Names = Field([], description="Graphs: a CSV of graph, source, target and attributes; or one for each file.")
     directed: bool = Field(False, description="Graphs: an edge holds only from its source to its target.")
+    world_coordinates: bool = Field(
+        True, description="Graphs: `false` forbids questions whose answer changes if a scene is turned or shifted."
+    )
 
     @model_validator(mode="after")
     def _has_one_truth(self) -> Self:

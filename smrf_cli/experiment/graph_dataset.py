@@ -1,7 +1,7 @@
 """Graphs in an experiment: with any targets, or with one class each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel, prediction_frame
 from smrf_cli.models.graphs.schema import infer_schema
 from smrf_cli.models.graphs.tracks import Tracks
+from smrf_cli.models.patterns.explanation import pattern_examples
+from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.predictions import beside, level_columns
 from smrf_cli.models.registry import settings_type
 
@@ -104,14 +106,18 @@ class GraphDataset(TargetDataset):
         )
 
     def require_suited(self, kind: str) -> None:
-        if settings_type(kind, self.holds).needs_classes:
+        if settings_type(kind).needs_classes:
             self.data.require_classes(kind)
 
     def training_data(self, rows: np.ndarray) -> GraphData:
-        return self.data.take(rows).for_learning()
+        return replace(self.data.take(rows), distance=self.distance).for_learning()
 
     def inputs(self, rows: np.ndarray) -> Graphs:
         return self.data.graphs.take(rows)
+
+    def explained(self, model: Model, rows: np.ndarray) -> list[Explanation]:
+        assert isinstance(model, PatternModel)
+        return pattern_examples(model, self.inputs(rows))
 
     def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
         identity = self.identity.iloc[rows]
@@ -164,7 +170,8 @@ class LabelledGraphDataset(GraphDataset):
         return data.for_learning()
 
     def explained(self, model: Model, rows: np.ndarray) -> list[Explanation]:
-        assert isinstance(model, GraphModel)
+        if not isinstance(model, GraphModel):
+            return super().explained(model, rows)
         return explanation.examples(model, self.inputs(rows), self.data.class_codes[rows])
 
     def assess(self, folds: Sequence[Predicted]) -> Assessment:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ PRINTED_ROWS, PRINTED_COLUMNS = 10, 14  # of a finding; what a terminal shows at
 
 class Model(Stored):
     """Its fields are all that it holds, and are what a model file stores."""
+
+    # What it learns from: a table, graphs with one class each, or the patterns of graphs with any targets.
+    form: ClassVar[Literal["tables", "graphs", "patterns"]] = "tables"
 
     settings: ModelSettings
     seed: int

@@ -13,13 +13,18 @@ class Kind(NamedTuple):
     # The estimator's name. For tables, NAMERegressor and NAMEClassifier come with it. Kinds may share one,
     # whose parameters are those of the first in `KINDS`.
     estimator: str
-    on_graphs: "Kind | None" = None  # of a kind for tables: what takes its place where the data holds graphs
+    on_graphs: "Kind | None" = None  # of a kind for tables: what takes its place where graphs have one class each
+    on_patterns: "Kind | None" = None  # of a kind for graphs: what takes its place where they have other targets
 
 
 _HOME = "smrf_cli.models.kinds"
 KINDS = {
     "smrf_tree": Kind(f"{_HOME}.smrf_tree:SMRFTreeModel", "SMRFTreeClassifier"),
-    "smrf_forest": Kind(f"{_HOME}.smrf_forest:SMRFForestModel", "SMRFForestClassifier"),
+    "smrf_forest": Kind(
+        f"{_HOME}.smrf_forest:SMRFForestModel",
+        "SMRFForestClassifier",
+        on_patterns=Kind(f"{_HOME}.smrf_forest:PatternForestModel", "SMRFForest"),
+    ),
     "pct": Kind(f"{_HOME}.pct:PCTModel", "PCT"),
     "rules": Kind(f"{_HOME}.rules:RulesModel", "Rule"),
     "random_forest": Kind(f"{_HOME}.forest:RandomForestModel", "PCTForest"),
@@ -37,27 +42,36 @@ READABLE_KINDS = ("smrf_tree", "pct", "rules", "beam")  # whose whole model fits
 ROLES = ("Regressor", "Classifier")
 
 
-def entry_for(kind: str, holds: str = "tables") -> Kind:
-    """`holds` matters only to a kind that learns from both tables and graphs."""
+ANY_ON_PATTERNS = "smrf_cli.models.patterns.model:PatternModel"  # which holds a model of any kind for tables
+
+
+def entry_for(kind: str, form: str = "tables") -> Kind:
+    """`form` is a model's, and matters only to a kind that has several."""
     entry = KINDS[kind]
-    return entry.on_graphs if entry.on_graphs and holds == "graphs" else entry
+    if form == "patterns":
+        return entry.on_patterns or entry._replace(model=ANY_ON_PATTERNS)
+    return entry.on_graphs if entry.on_graphs and form == "graphs" else entry
 
 
-def model_type(kind: str, holds: str = "tables") -> type["Model"]:
-    return resolve_name(entry_for(kind, holds).model)
+def model_type(kind: str, form: str = "tables") -> type["Model"]:
+    return resolve_name(entry_for(kind, form).model)
 
 
 def learns_from(kind: str, holds: str) -> bool:
-    return settings_type(kind, holds).reads == holds
+    """Every kind learns from graphs, if only through their patterns."""
+    return holds == "graphs" or settings_type(kind).reads == holds
 
 
-def settings_type(kind: str, holds: str = "tables") -> type["ModelSettings"]:
-    return model_type(kind, holds).model_fields["settings"].annotation  # type: ignore[return-value]
+def settings_type(kind: str, form: str = "tables") -> type["ModelSettings"]:
+    return model_type(kind, form).model_fields["settings"].annotation  # type: ignore[return-value]
 
 
 def learn(settings: "ModelSettings", data: Any, seed: int = 0, jobs: int = 1) -> "Model":
     """A fitted model, from `TableData` or `GraphData`. The number of jobs never changes it."""
-    return model_type(settings.kind, data.holds).learn(settings, data, seed, jobs)
+    model = model_type(settings.kind, data.holds)
+    if data.holds == "graphs" and (model.form == "tables" or (data.classes is None and not settings.needs_classes)):
+        model = model_type(settings.kind, "patterns")
+    return model.learn(settings, data, seed, jobs)
 
 
 def estimator_kinds() -> dict[str, str]:
@@ -69,4 +83,6 @@ def estimator_kinds() -> dict[str, str]:
             kinds.setdefault(entry.estimator + role, kind)
         if entry.on_graphs:
             kinds[entry.on_graphs.estimator] = kind
+        if entry.on_patterns:
+            kinds |= {entry.on_patterns.estimator + role: kind for role in ("", "Regressor")}
     return kinds

@@ -99,9 +99,6 @@ class GraphSettings(ModelSettings):
     mappings: Annotated[list[MappingName], AsList, Field(min_length=1)] | None = Field(
         None, description="The mapping functions that questions may use; all, if not given."
     )
-    world_coordinates: bool = Field(
-        True, description="`false` forbids questions whose answer changes if a scene is turned or shifted."
-    )
 
     @property
     def counts_neighbours(self) -> bool:

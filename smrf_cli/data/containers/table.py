@@ -24,6 +24,8 @@ class Table:
     names: list[str]
     levels: dict[str, list[str]] = field(default_factory=dict)  # of the nominal and Boolean columns
     types: dict[str, Refinement] = field(default_factory=dict)  # of the columns that are not just numeric or nominal
+    # Of the columns that count a pattern in graphs: its words.
+    counted: dict[str, str] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def of_types(cls, values: np.ndarray, columns: Mapping[str, ColumnType]) -> "Table":

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from smrf_cli.engine.pct.components import principal_scores
 from smrf_cli.engine.pct.forest import dense_rows
-from smrf_cli.engine.pct.groups import number_groups, pool_groups
+from smrf_cli.engine.pct.groups import pool_groups
 from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.ridge import Ridge, Sample, kernel_ridge, linear_ridge, similarities, squared_distances
@@ -83,7 +83,7 @@ def fit_projection(training: Training, random: np.random.Generator) -> tuple[Pro
     and trees would learn to trust the feature more than any new row deserves.
     """
     rows = random.permutation(np.flatnonzero(training.weights))[:MOST_FITTED_ROWS]
-    pools = _pools(training.row_groups, rows, random)
+    pools = left_out_pools(training.row_groups, rows, random)
     weights = training.weights[rows] / training.weights[rows].mean()
     columns, scaling, fences = _choose_inputs(training, rows, weights)
     inputs = _standardise(_columns_of(training.values[rows], columns), scaling, fences)
@@ -98,37 +98,7 @@ def fit_projection(training: Training, random: np.random.Generator) -> tuple[Pro
     return projection, _all_features(projection, training.values, rows, pools, linear, dual)
 
 
-def fit_kernel(
-    values: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    groups: np.ndarray | None,
-    most_rows: int,
-    random: np.random.Generator,
-) -> tuple[Projection, np.ndarray]:
-    """Kernel ridge alone, from numbers without gaps to centred targets, and every row's held-out prediction.
-
-    The weights are positive.
-    """
-    rows = random.permutation(len(values))[:most_rows]
-    pools = _pools(number_groups(groups, np.ones(len(values), bool)), rows, random)
-    columns = np.arange(values.shape[1])
-    spreads = values.std(axis=0)
-    factors = np.divide(1, spreads, out=np.zeros(len(columns)), where=spreads > 1e-9)
-    scaling = np.array([np.full(len(columns), np.nan), values.mean(axis=0), factors])
-    fences = Fences.none(len(columns))  # `KERNEL_CLIP` already bounds what an outlier does to a kernel
-    centres = _standardise(values[rows][:, columns], scaling, fences).clip(-KERNEL_CLIP, KERNEL_CLIP)
-    sample = Sample(
-        centres, targets[rows], weights[rows] / weights[rows].mean(), None if pools is None else pools[rows]
-    )
-    kernel, dual = kernel_ridge(sample)
-    no_linear = np.zeros((len(columns), 0))
-    linear = Ridge(no_linear, np.zeros((len(rows), 0)), lambda _: (no_linear, np.zeros(0)))
-    projection = Projection(columns, scaling, np.array(fences), no_linear, centres, kernel, dual.coefficients)
-    return projection, _all_features(projection, values, rows, pools, linear, dual)
-
-
-def _pools(groups: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray | None:
+def left_out_pools(groups: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray | None:
     """What a fit to these rows leaves out at a time, for all rows; None for single rows.
 
     That is also the answer where the rows are all of one group, which would leave nothing to fit.

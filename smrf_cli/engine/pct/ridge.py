@@ -37,7 +37,7 @@ class Ridge(NamedTuple):
     influence: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-class _Penalty(NamedTuple):
+class Penalty(NamedTuple):
     error: float
     penalty: float
     residuals: np.ndarray
@@ -70,11 +70,15 @@ def linear_ridge(sample: Sample) -> Ridge:
 
 def kernel_ridge(sample: Sample, first_judged: int = 0) -> tuple[np.ndarray, Ridge]:
     """The kernel that does best on some of the rows, for the targets from `first_judged` on, and its fit."""
+    distances = squared_distances(sample.inputs, sample.inputs)
+    penalty, kernel = best_kernel(distances, sample._replace(targets=sample.targets[:, first_judged:]))
+    return np.array(kernel), gram_ridge(similarities(distances, *kernel), penalty, sample)
+
+
+def gram_ridge(gram: np.ndarray, penalty: float, sample: Sample) -> Ridge:
+    """It overwrites the Gram matrix."""
     from scipy.linalg import lapack  # slow to import, and only this fit needs it
 
-    distances = squared_distances(sample.inputs, sample.inputs)
-    penalty, kernel = _best_kernel(distances, sample._replace(targets=sample.targets[:, first_judged:]))
-    gram = similarities(distances, *kernel)
     gram[np.diag_indices_from(gram)] += penalty / sample.weights
     # With gram = L L^T and R the inverse of L, gram's inverse is R^T R. Then r = (R^T R)[g, g]^-1 dual[g].
     root = lapack.dtrtri(np.linalg.cholesky(gram).T, overwrite_c=True)[0].T
@@ -90,7 +94,7 @@ def kernel_ridge(sample: Sample, first_judged: int = 0) -> tuple[np.ndarray, Rid
     def influence(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return root.T @ (root[:, rows] @ residuals[rows]), np.zeros(dual.shape[1])
 
-    return np.array(kernel), Ridge(dual, sample.targets - residuals, influence)
+    return Ridge(dual, sample.targets - residuals, influence)
 
 
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -108,38 +112,43 @@ def similarities(distances: np.ndarray, rate: float, exponent: float) -> np.ndar
     return np.exp(distances, out=distances)
 
 
-def _best_kernel(distances: np.ndarray, sample: Sample) -> tuple[float, tuple[float, float]]:
+def best_kernel(distances: np.ndarray, sample: Sample) -> tuple[float, tuple[float, float]]:
     """Its penalty, and its rate and exponent."""
     mean = distances.mean() or 1.0
-    some = slice(TUNING_ROWS)
-    roots = np.sqrt(sample.weights[some])[:, None]
-    groups = None if sample.groups is None else sample.groups[some]
     options = []
     for rate, exponent in KERNELS:
         kernel = rate / mean**exponent, exponent
-        eigenvalues, vectors = np.linalg.eigh(roots * similarities(distances[some, some].copy(), *kernel) * roots.T)
-        best = _best_penalty(vectors, np.maximum(eigenvalues, 0), roots * sample.targets[some], groups)
+        best = tuned_penalty(similarities(distances[:TUNING_ROWS, :TUNING_ROWS].copy(), *kernel), sample)
         options.append((best.error, best.penalty, kernel))
     _, penalty, kernel = min(options)
     return penalty, kernel
 
 
+def tuned_penalty(gram: np.ndarray, sample: Sample) -> Penalty:
+    """The best on the first rows."""
+    some = slice(TUNING_ROWS)
+    roots = np.sqrt(sample.weights[some])[:, None]
+    groups = None if sample.groups is None else sample.groups[some]
+    eigenvalues, vectors = np.linalg.eigh(roots * gram[some, some] * roots.T)
+    return _best_penalty(vectors, np.maximum(eigenvalues, 0), roots * sample.targets[some], groups)
+
+
 def _best_penalty(
     vectors: np.ndarray, eigenvalues: np.ndarray, targets: np.ndarray, groups: np.ndarray | None
-) -> _Penalty:
+) -> Penalty:
     """The one with the least left-out error, on a Gram matrix with this spectrum."""
     coordinates = vectors.T @ targets
     squares = vectors**2
     blocks = [] if groups is None else members(groups)
 
-    def attempt(penalty: float) -> _Penalty:
+    def attempt(penalty: float) -> Penalty:
         kept = eigenvalues / (eigenvalues + penalty)
         residuals = targets - vectors @ (kept[:, None] * coordinates)
         if groups is None:
             residuals /= np.maximum(1 - squares @ kept, LEAST_SLACK)[:, None]
         for rows in blocks:
             residuals[rows] = _leave_out(vectors[rows] * np.sqrt(kept), residuals[rows])
-        return _Penalty(float((residuals**2).sum()), penalty, residuals)
+        return Penalty(float((residuals**2).sum()), penalty, residuals)
 
     return min(map(attempt, PENALTIES), key=lambda each: each.error)
 

@@ -28,7 +28,7 @@ class Estimator(BaseEstimator):
     """`model_` is the fitted model, and `name_` is its field or property `name`."""
 
     kind: ClassVar[str]  # whose settings are its parameters
-    reads: ClassVar[str] = "tables"
+    form: ClassVar[str] = "tables"  # of its models
     data_parameters: ClassVar[dict[str, Any]]  # the others, which a spec gives to the data set, and their defaults
     # scikit-learn routes these here, unasked.
     __metadata_request__fit = {"groups": True, "order": True, "coordinates": True}  # noqa: RUF012
@@ -108,7 +108,7 @@ class Estimator(BaseEstimator):
     def _settings(self) -> ModelSettings:
         parameters = self._parameters()
         try:
-            return registry.settings_type(self.kind, self.reads).of_parameters(parameters)
+            return registry.settings_type(self.kind, self.form).of_parameters(parameters)
         except ValidationError as error:
             fault = error.errors()[0]
             name = PARAMETER_NAMES.get(str(fault["loc"][0]), str(fault["loc"][0]))

@@ -22,16 +22,20 @@ def estimator_class(name: str) -> type[Estimator]:
 @cache
 def _make(name: str) -> type[Estimator]:
     kind = registry.estimator_kinds()[name]
-    holds = "graphs" if name == registry.entry_for(kind, "graphs").estimator else "tables"
-    settings = registry.settings_type(kind, holds)
-    stem = registry.KINDS[kind].estimator
-    if settings.reads == "graphs":
+    entry = registry.KINDS[kind]
+    stem = entry.estimator
+    if entry.on_patterns and name != stem:
+        bases = (
+            resolve_name(f"{_HOME}.patterns:Pattern{name.removeprefix(entry.on_patterns.estimator) or 'Estimator'}"),
+        )
+    elif name.endswith("Classifier") and name == registry.entry_for(kind, "graphs").estimator:
         bases = (resolve_name(f"{_HOME}.graphs:GraphClassifier"),)
     elif name == stem:
         bases = (resolve_name(f"{_HOME}.tables:TableEstimator"),)
     else:
         bases = (resolve_name(f"{_HOME}.tables:{name.removeprefix(stem)}"), _make(stem))  # type: ignore[assignment]
     adapter = bases[0]
+    settings = registry.settings_type(kind, adapter.form)
     defaults = settings.model_validate({}).parameters() | adapter.data_parameters
     defaults |= {"n_jobs": None, "random_state": None}
     fields = [(key, Any, field(default=value, kw_only=key != settings.positional)) for key, value in defaults.items()]

@@ -1,12 +1,17 @@
 """Saving and loading estimators."""
 
 from pathlib import Path
+from typing import Any
+
+from sklearn.pipeline import make_pipeline
 
 from smrf_cli.files import atomic_write
 from smrf_cli.models import registry
 from smrf_cli.models.base import Model
 from smrf_cli.models.estimators.base import Estimator
 from smrf_cli.models.estimators.classes import estimator_class
+from smrf_cli.models.estimators.patterns import PatternTransformer
+from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.storage.fields import require
 from smrf_cli.models.storage.model_file import DAMAGE, SavedEstimator, damaged, read_model, write_model
 from smrf_cli.models.tables.model import TableModel
@@ -19,21 +24,27 @@ def save_model(model: Estimator, path: str | Path) -> None:
         write_model(fitted, file, saved)
 
 
-def load_model(path: str | Path) -> Estimator:
-    """Read a `.smrf` file as a fitted estimator."""
+def load_model(path: str | Path) -> Any:
+    """Read a `.smrf` file as a fitted estimator. A kind for tables that was trained on graphs gives a pipeline."""
     model, saved = read_model(Path(path))
+    if isinstance(model, PatternModel) and model.settings.reads == "tables":
+        return make_pipeline(PatternTransformer.of_model(model), _adopting(model.table, None, Path(path)))
+    return _adopting(model, saved, Path(path))
+
+
+def _adopting(model: Model, saved: SavedEstimator | None, path: Path) -> Estimator:
     try:
         saved = saved or _as_estimator(model)
         require(saved.name.startswith(_estimator_stem(model)), "the estimator is of another kind")
         estimator = estimator_class(saved.name)(**saved.parameters)
         estimator.adopt(model, saved)
     except DAMAGE as error:
-        raise damaged(Path(path), error) from error
+        raise damaged(path, error) from error
     return estimator
 
 
 def _estimator_stem(model: Model) -> str:
-    return registry.entry_for(model.settings.kind, model.settings.reads).estimator
+    return registry.entry_for(model.settings.kind, model.form).estimator
 
 
 def _as_estimator(model: Model) -> SavedEstimator:
@@ -41,5 +52,7 @@ def _as_estimator(model: Model) -> SavedEstimator:
     name = _estimator_stem(model)
     if isinstance(model, TableModel) and len(kinds := set(model.targets.kinds)) == 1:
         name += "Regressor" if kinds == {"numeric"} else "Classifier"
+    elif isinstance(model, PatternModel) and set(model.table.targets.kinds) == {"numeric"}:
+        name += "Regressor"
     parameters = model.settings.parameters() | estimator_class(name).data_parameters_of(model)
     return SavedEstimator(name=name, parameters=parameters | {"random_state": model.seed})

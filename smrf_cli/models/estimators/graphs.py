@@ -24,25 +24,50 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.storage.model_file import SavedEstimator
 
+GRAPH_KEYS = {"attributes": None, "angles": None, "directed": False, "world_coordinates": True}
 
-class GraphClassifier(ClassifierMixin, Estimator):
-    """`X` is a list of graphs, each a DataFrame with one row per object, or a pair of that and its edges.
 
-    `attributes`, `angles`, `directed` and `positive` are the data keys of those names.
-    """
+def training_graphs(estimator: Any, graphs: Graphs, outcomes: np.ndarray | None = None) -> tuple[Graphs, GraphOptions]:
+    """Without ids, and with the estimator's data keys. `outcomes` are equal for graphs with equal targets."""
+    given = {key: getattr(estimator, key) for key in GRAPH_KEYS}
+    options = GraphOptions.model_validate({key: value for key, value in given.items() if value is not None})
+    graphs, left_out = without_ids(graphs, options.attributes, np.arange(len(graphs)) if outcomes is None else outcomes)
+    warn_of_left_out(left_out.names, "`attributes` keeps one.")
+    return graphs, options
 
-    reads = "graphs"
-    data_parameters = {"attributes": None, "angles": None, "directed": False, "positive": None}  # noqa: RUF012
-    attributes: Any
-    angles: Any
-    directed: bool
-    positive: Any
-    model_: GraphModel
+
+def with_dependence(data: GraphData, groups: Any, sample_weight: Any, order: Any, coordinates: Any) -> GraphData:
+    """With the further arguments of `fit`, and ready to be learned from."""
+    graphs = data.graphs
+    weights = sample_weights(graphs.weights if sample_weight is None else sample_weight, len(graphs))
+    times, points = times_and_places(graphs, order, coordinates, len(graphs))
+    codes = group_codes(groups, len(graphs))
+    return replace(data, groups=codes, weights=weights, order=times, coordinates=points).for_learning()
+
+
+class GraphEstimator(Estimator):
+    data_parameters = GRAPH_KEYS
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
+
+    @classmethod
+    def data_parameters_of(cls, model: Any) -> dict[str, Any]:
+        return model.reading.model_dump(include=set(GRAPH_KEYS))
+
+
+class GraphClassifier(ClassifierMixin, GraphEstimator):
+    """`X` is a list of graphs, each a DataFrame with one row per object, or a pair of that and its edges.
+
+    `attributes`, `angles`, `directed`, `world_coordinates` and `positive` are the data keys of those names.
+    """
+
+    form = "graphs"
+    data_parameters = GRAPH_KEYS | {"positive": None}
+    positive: Any
+    model_: GraphModel
 
     def fit(
         self,
@@ -57,21 +82,14 @@ class GraphClassifier(ClassifierMixin, Estimator):
         with self._fitting() as settings:
             graphs, labels = Graphs.of(X), np.asarray(y)
             if labels.shape != (len(graphs),) or pd.isna(labels).any():
-                raise InputError(f"Expected one label for each of the {len(graphs)} graphs, and no gaps.")
-            weights = sample_weights(graphs.weights if sample_weight is None else sample_weight, len(graphs))
-            codes = group_codes(groups, len(graphs))
+                raise InputError(
+                    f"Expected one label for each of the {len(graphs)} graphs, and no gaps. SMRFForest takes any y."
+                )
             self.classes_ = np.unique(labels)
             positive = self._positive(self.classes_.tolist())
-            keys = {"attributes": self.attributes or {}, "angles": self.angles or {}, "directed": self.directed}
-            options = GraphOptions.model_validate(keys)
-            graphs, left_out = without_ids(graphs, options.attributes, labels)
-            warn_of_left_out(left_out.names, "`attributes` keeps one.")
-            data = GraphData.of_labels(
-                graphs, labels, self.classes_, positive=positive, groups=codes, weights=weights, options=options
-            )
-            times, points = times_and_places(graphs, order, coordinates, len(graphs))
-            data = replace(data, order=times, coordinates=points)
-            self._learn(settings, data.for_learning())
+            graphs, options = training_graphs(self, graphs, labels)
+            data = GraphData.of_labels(graphs, labels, self.classes_, positive=positive, options=options)
+            self._learn(settings, with_dependence(data, groups, sample_weight, order, coordinates))
         return self
 
     def _positive(self, classes: list[Any]) -> int | None:
@@ -116,4 +134,4 @@ class GraphClassifier(ClassifierMixin, Estimator):
     @classmethod
     def data_parameters_of(cls, model: Any) -> dict[str, Any]:
         positive = None if model.positive is None else model.classes[model.positive]
-        return model.reading.model_dump(include={"attributes", "angles", "directed"}) | {"positive": positive}
+        return super().data_parameters_of(model) | {"positive": positive}

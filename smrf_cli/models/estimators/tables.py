@@ -82,7 +82,7 @@ class TableEstimator(Estimator):
                 sample_weight = X.weights if sample_weight is None else sample_weight
                 groups = X.groups if groups is None else groups
                 clustering = X.clustered if clustering is None else clustering
-            self._flat = False  # y is one-dimensional
+            self.is_flat = False  # y is one-dimensional
             self._classes: list[np.ndarray] = []  # of each target, where y gave them as other than text
             clustered = inputs.clustered_columns(clustering, len(features))
             if y is None:
@@ -90,7 +90,7 @@ class TableEstimator(Estimator):
                 targets = columns.as_stand_ins()
                 clustered = None
             else:
-                targets = self._read_targets(as_pandas(y))
+                targets = self.read_targets(y)
             if len(targets) != len(features):
                 raise InputError(f"X and y have inconsistent numbers of samples: {len(features)} and {len(targets)}.")
             weights = inputs.sample_weights(sample_weight, len(features))
@@ -99,6 +99,12 @@ class TableEstimator(Estimator):
             data = TableData(features, targets, clustered, weights, groups, self.distance, structures, times, points)
             self._learn(settings, data)
         return self
+
+    def read_targets(self, y: Any) -> Targets:
+        """It notes the shape and the types of `y`, which predictions then get."""
+        self.is_flat = False
+        self._classes = []
+        return self._read_targets(as_pandas(y))
 
     def _read_targets(self, y: Any) -> Targets:
         if isinstance(y, Targets):
@@ -119,7 +125,7 @@ class TableEstimator(Estimator):
         """NaN for rows that every tree saw."""
         if (scores := getattr(self.model_, "out_of_bag_scores", None)) is None:
             raise AttributeError("Out-of-bag predictions need a forest that was just fitted with oob_score=True.")
-        return scores[:, 0] if self._flat and scores.shape[1] == 1 else scores
+        return scores[:, 0] if self.is_flat and scores.shape[1] == 1 else scores
 
     def scores(self, X: Any, trees: int | None = None) -> np.ndarray:
         """Predictions as one matrix; of an ensemble, from its first `trees` if given."""
@@ -213,11 +219,11 @@ class TableEstimator(Estimator):
             )
         classes = [each.tolist() for each in self._classes]
         named = hasattr(self, "feature_names_in_")
-        return super().saved().model_copy(update={"named": named, "flat": self._flat, "classes": classes})
+        return super().saved().model_copy(update={"named": named, "flat": self.is_flat, "classes": classes})
 
     def adopt(self, model: Any, saved: SavedEstimator) -> None:
         super().adopt(model, saved)
-        self._flat = saved.flat
+        self.is_flat = saved.flat
         self._classes = [np.array(each) for each in saved.classes]
         self.n_features_in_ = len(model.features.names)
         if saved.named:
@@ -233,12 +239,12 @@ class Regressor(RegressorMixin, TableEstimator):
 
     def _read_plain_targets(self, y: Any) -> Targets:
         numbers = check_array(y, ensure_2d=False, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y")
-        self._flat = numbers.ndim == 1
+        self.is_flat = numbers.ndim == 1
         numbers = numbers.reshape(len(numbers), -1)
         return Targets.of_numbers(numbers, target_names(y, numbers.shape[1]))
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
-        return scores[:, 0] if self._flat else scores
+        return scores[:, 0] if self.is_flat else scores
 
     def _ends(self, ends: np.ndarray) -> np.ndarray:
         return self._predictions(ends)
@@ -273,10 +279,10 @@ class Classifier(ClassifierMixin, TableEstimator):
                 raise InputError("A sparse y must hold only 0 and 1.")
             return _labels(cells, target_names(y, y.shape[1]))
         cells = np.asarray(y)
-        self._flat = cells.ndim == 1
+        self.is_flat = cells.ndim == 1
         cells = cells.reshape(len(cells), -1)
         names = target_names(y, cells.shape[1])
-        if not self._flat and _is_binary(cells):
+        if not self.is_flat and _is_binary(cells):
             if cells.dtype == bool:
                 self._classes = [np.array([False, True])] * len(names)
             return _labels(np.where(pd.isna(cells), np.nan, cells).astype(np.float64), names)
@@ -345,7 +351,7 @@ class Classifier(ClassifierMixin, TableEstimator):
         ]
         if len({each.dtype.kind for each in chosen}) > 1:  # numpy would turn Booleans and numbers into text
             chosen = [each.astype(object) for each in chosen]
-        return chosen[0] if self._flat else np.column_stack(chosen)
+        return chosen[0] if self.is_flat else np.column_stack(chosen)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of rows in which every known target is predicted."""

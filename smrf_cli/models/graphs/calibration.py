@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import logit, softmax
 
 CLIP = 0.01  # of probabilities, before their logits are blended; a round figure
+LEAST_LOGIT_SLOPE = 4  # at a probability of a half
 LEAST_RULE_SLOPE = 0.02  # keeps the rules' order among the graphs where nothing has a signal; a round figure
 
 
@@ -12,10 +13,12 @@ def log_loss(probabilities: np.ndarray, classes: np.ndarray, weights: np.ndarray
     return -np.average(np.log(probabilities[np.arange(len(classes)), classes].clip(CLIP)), weights=weights)
 
 
-def evidence(by_rules: np.ndarray, by_kernel: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
-    """Logits: (graphs, classes, 3). The kernel gives departures from the priors, and a logit's least slope is 4."""
-    by_rules, by_trees = (logit(each.clip(CLIP, 1 - CLIP)) for each in (by_rules, by_trees))
-    return np.stack([by_rules, 4 * by_kernel, by_trees], axis=2)
+def evidence(opinions: np.ndarray, priors: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
+    """Logits (graphs, classes, 4): from a committee's forest and two kernels, and from the learned trees."""
+    by_forest, by_kernels = np.split(opinions, [1], axis=2)
+    probabilities = np.concatenate([by_forest + priors[:, None], by_trees[..., None]], axis=2)
+    of_forest, of_trees = np.split(logit(probabilities.clip(CLIP, 1 - CLIP)), 2, axis=2)
+    return np.concatenate([of_forest, LEAST_LOGIT_SLOPE * by_kernels, of_trees], axis=2)
 
 
 def calibrate(logits: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,10 @@ HUES = {
     15: "red", 42: "orange", 72: "yellow", 165: "green", 195: "cyan", 258: "blue", 290: "purple",
     340: "magenta", 360: "red",
 }  # fmt: skip
+# All that `colour_name` gives. Model files hold places in this list.
+COLOUR_NAMES = ["black", "grey", "white"] + [
+    f"{shade}{hue}" for shade in ("", "dark ", "light ") for hue in dict.fromkeys(HUES.values())
+]
 LEAST_CHROMA = 0.2  # the range of a colour's channels, below which it is a grey
 DARK_BELOW = 0.58  # of the strongest channel
 LIGHT_ABOVE = 0.5  # of the weakest

@@ -17,7 +17,18 @@ from smrf_cli.models.weights import to_unit_mean
 
 LABEL = "label"
 # The keys that new data needs. Others may name the user's files.
-_REMEMBERED = {"graph", "smiles", "key", "label", "object", "time", "attributes", "angles", "directed"}
+_REMEMBERED = {
+    "graph",
+    "smiles",
+    "key",
+    "label",
+    "object",
+    "time",
+    "attributes",
+    "angles",
+    "directed",
+    "world_coordinates",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,7 @@ class GraphData:
     positive: int | None = None  # the class that holds the concept, if that is known
     groups: Any = None
     weights: np.ndarray | None = None  # one a graph; learners get them as `for_learning` leaves them
+    distance: str | None = None  # between series
     options: GraphOptions = field(default_factory=lambda: GraphOptions.model_validate({}))
     order: np.ndarray | None = None  # these two as `Dependence` takes them
     coordinates: np.ndarray | None = None

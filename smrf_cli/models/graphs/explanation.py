@@ -14,6 +14,7 @@ from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.threads import Threads
 from smrf_cli.models.description import Explanation, Region
 from smrf_cli.models.graphs.appearance import Appearance
+from smrf_cli.models.graphs.base import GraphReadingModel
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.outlines import region_outlines
@@ -21,6 +22,7 @@ from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS
 from smrf_cli.models.graphs.sentences import clause, letters_from, percentage, possession
 from smrf_cli.models.graphs.structures import structure_scene
 from smrf_cli.models.graphs.words import describe_step
+from smrf_cli.models.patterns.grounds import Grounds
 
 MOST_EXAMPLE_OBJECTS = 200  # in a graph that is stored for the report
 EXAMPLE_CANDIDATES = 500  # graphs among which those are picked
@@ -31,7 +33,7 @@ def explain(
     model: GraphModel, graphs: Graphs, truth: np.ndarray | None = None, locate: bool = False
 ) -> Iterator[Explanation]:
     """`truth` holds each graph's true label. With `locate`, show where a missing object belongs."""
-    view = _View(model, graphs)
+    view = SceneView(model, graphs)
     probabilities = model.probabilities(view.scenes, Threads())
     concepts = model.concepts()
     gaps = model.gaps(view.scenes) if locate else [None] * len(graphs)
@@ -43,16 +45,26 @@ def explain(
             continue
         concept = concepts[model.explaining_class(own[None]).item()] if concepts else None
         told = accounts(view.scenes, concept, graph) if concept else []
+        grounds = model.grounds(view.scenes, graph, int(own.argmax()))
+        if grounds and not grounds.rest_on_concept:
+            yield view.of_grounds(graph, title + known, grounds)
+            continue
         state = _state(told, inverted=bool(concept and concept.inverted))
-        yield view.of_accounts(graph, f"{title}, {state}{known}", told)
+        scene = view.of_accounts(graph, f"{title}, {state}{known}", told)
+        scene.conditions += grounds.in_brief() if grounds else []
+        yield scene
+
+
+def example_candidates(graphs: Graphs) -> np.ndarray:
+    small = np.flatnonzero(np.diff(graphs.starts) <= MOST_EXAMPLE_OBJECTS)
+    return small[:: 1 + len(small) // EXAMPLE_CANDIDATES]
 
 
 def examples(model: GraphModel, graphs: Graphs, classes: np.ndarray) -> list[Explanation]:
     """For the report: the first graph that gets each label rightly, and the first that is misclassified."""
-    small = np.flatnonzero(np.diff(graphs.starts) <= MOST_EXAMPLE_OBJECTS)
-    if not model.concepts() or not len(small):
+    small = example_candidates(graphs)
+    if not model.used_attributes() or not len(small):
         return []
-    small = small[:: 1 + len(small) // EXAMPLE_CANDIDATES]
     right = model.scores(graphs.take(small)).argmax(axis=1) == classes[small]
     _, firsts = np.unique(classes[small[right]], return_index=True)
     wrong = small[~right][:1]
@@ -69,14 +81,15 @@ def _state(told: list[Account], inverted: bool) -> str:
     return "nearest miss" if any(each.failed for each in told) else "no match"
 
 
-class _View:
+class SceneView:
     """Graphs, encoded with every attribute that helps to draw them."""
 
-    def __init__(self, model: GraphModel, graphs: Graphs) -> None:
+    def __init__(self, model: GraphReadingModel, graphs: Graphs) -> None:
         self.schema = model.graph_schema
         self._structures = graphs.structures
         used = {each.name for each in self.schema.with_parts(model.used_attributes())}
-        explained = {step.question.mapping.attribute.name for each in model.concepts().values() for step in each.steps}
+        concepts = model.concepts() if isinstance(model, GraphModel) else {}
+        explained = {step.question.mapping.attribute.name for each in concepts.values() for step in each.steps}
         self._explained = {each.name for each in self.schema.with_parts(sorted(explained))}
         present = set(graphs.objects.columns)
         on_objects = [each for each in self.schema.attributes if each.kind not in (*ON_LINKS, "pose", "surroundings")]
@@ -110,6 +123,14 @@ class _View:
                     drawn = scene.objects[each - self.scenes.starts[graph]]
                     drawn.mark = drawn.mark or f"{mark} ({self.tracks.names[each]})"
             bound += account.question.witnesses
+        return scene
+
+    def of_grounds(self, graph: int, title: str, grounds: Grounds) -> Explanation:
+        scene = self._scene(graph, title)
+        scene.conditions = grounds.lines()
+        for mark, ground in grounds.marked():
+            for drawn in (scene.objects[each] for each in ground.objects if mark):
+                drawn.mark = f"{drawn.mark}, {mark}" if drawn.mark else mark
         return scene
 
     def of_gap(self, graph: int, title: str, gap: Gap) -> Explanation:

@@ -1,9 +1,9 @@
-"""A fitted model of graphs: reading new data, naming matches and locating objects."""
+"""A fitted model of graphs: its predictions, naming matches and locating objects."""
 
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase as VARIABLES
 from typing import Annotated, Any, Self
@@ -13,10 +13,7 @@ import pandas as pd
 from pydantic import ValidationInfo
 
 from smrf_cli.data.containers.graphs import Graphs
-from smrf_cli.data.options import GraphOptions, NewDataOptions
-from smrf_cli.data.reading.graph_files import open_new_graphs
-from smrf_cli.data.reading.graphs import GraphReader
-from smrf_cli.data.typing.columns import ColumnType
+from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.typing.labels import tidy_labels
 from smrf_cli.engine.smrf import matching
 from smrf_cli.engine.smrf.concepts.accounts import witness_count, witnesses
@@ -29,13 +26,13 @@ from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Tree
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
-from smrf_cli.models.base import Model
+from smrf_cli.models.graphs.base import GraphReadingModel, encode_training
 from smrf_cli.models.graphs.data import GraphData
-from smrf_cli.models.graphs.encoding import column_type, decode, encode
-from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema, infer_schema, with_scene_attributes
+from smrf_cli.models.graphs.encoding import decode
+from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema
 from smrf_cli.models.graphs.storage import export_learned, restore_learned
 from smrf_cli.models.graphs.surroundings import with_surroundings
-from smrf_cli.models.graphs.tracks import Tracks
+from smrf_cli.models.patterns.grounds import Grounds
 from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, level_columns
 from smrf_cli.models.settings import GraphSettings
 from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by
@@ -56,6 +53,8 @@ Learned = Annotated[Tree | Concept, stored_by(export_learned, _restore_learned)]
 class GraphProblem:
     """What a kind learns from."""
 
+    data: GraphData
+    schema: GraphSchema
     scenes: Scenes
     classes: np.ndarray  # each graph's place among them
     groups: np.ndarray | None
@@ -72,13 +71,15 @@ class GraphProblem:
         return {index: learn(index) for index in self.concept_classes}
 
 
-class GraphModel(Model):
+class GraphModel(GraphReadingModel):
+    """It tells one class a graph."""
+
+    form = "graphs"
+
     settings: GraphSettings
     classes: list[Any]
     positive: int | None  # among the classes
     priors: list[float]
-    graph_schema: GraphSchema
-    reading: GraphOptions
     typical_objects: FloatMatrix
 
     @classmethod
@@ -93,26 +94,20 @@ class GraphModel(Model):
     def concepts(self) -> dict[int, Concept]:
         """The concept that explains each class, for those that have one."""
 
-    @abstractmethod
-    def used_attributes(self) -> list[str]: ...
-
     @classmethod
     def learn(cls, settings: GraphSettings, data: GraphData, seed: int, jobs: int) -> Self:
         levels = data.require_classes(settings.kind)
-        options, classes = data.options, data.class_codes
-        schema = infer_schema(
-            data.graphs, options.attributes, options.angles, options.directed, settings.world_coordinates
-        )
-        scenes = encode(schema, data.graphs)[0].in_canonical_order()
-        schema = with_scene_attributes(schema, scenes)
-        scenes = replace(scenes, attributes=tuple(schema.layout.values()))
+        classes = data.class_codes
+        schema, scenes = encode_training(data.graphs, data.options)
         if settings.counts_neighbours:
             schema, scenes = with_surroundings(schema, scenes)
         groups = data.dependence.blocks(np.ones(len(scenes)), seed)
         concept_classes = range(len(levels)) if data.positive is None else [data.positive]
         functions = tuple(settings.mappings or FUNCTIONS)
         with Threads(jobs) as threads:
-            problem = GraphProblem(scenes, classes, groups, concept_classes, functions, seed, threads, data.weights)
+            problem = GraphProblem(
+                data, schema, scenes, classes, groups, concept_classes, functions, seed, threads, data.weights
+            )
             learned = cls.learn_fields(settings, problem)
         return cls.model_construct(
             settings=settings,
@@ -132,13 +127,14 @@ class GraphModel(Model):
         count, width = self.typical_objects.shape
         require(width == self.graph_schema.width + POINTERS and count >= LEAST_TYPICAL_OBJECTS, "sizes disagree")
 
-    def _encode(self, graphs: Graphs) -> tuple[Scenes, Tracks]:
-        return encode(self.graph_schema, graphs, self.used_attributes(), self.reading)
-
     def scores(self, examples: Graphs, trees: int | None = None, jobs: int = 1) -> np.ndarray:
         """A probability for each of `classes`."""
         with Threads(jobs) as threads:
-            return self.probabilities(self._encode(examples)[0], threads)
+            return self.probabilities(self.encode(examples)[0], threads)
+
+    def grounds(self, scenes: Scenes, graph: int, index: int) -> Grounds | None:
+        """Of a class's probability, where the concept is not all there is to it."""
+        return None
 
     def explaining_class(self, probabilities: np.ndarray) -> np.ndarray:
         """For each graph, the likeliest of the classes that have a concept. There must be one."""
@@ -150,7 +146,7 @@ class GraphModel(Model):
 
         `object_A`, `object_B`... hold values of the column `object`, or else positions within the graph from 0.
         """
-        scenes, tracks = self._encode(graphs)
+        scenes, tracks = self.encode(graphs)
         with Threads(jobs) as threads:
             probabilities = self.probabilities(scenes, threads)
         frame = prediction_frame(probabilities, np.array(self.classes), self.positive)
@@ -170,7 +166,7 @@ class GraphModel(Model):
 
         `fit` is the worst ratio among the objects that are there; above 1, they miss the concept too.
         """
-        scenes, _ = self._encode(graphs)
+        scenes, _ = self.encode(graphs)
         rows = [{"graph": name} for name in graphs.names]
         for row, gap in zip(rows, self.gaps(scenes), strict=True):
             if gap:
@@ -199,24 +195,6 @@ class GraphModel(Model):
             Gap(*gap, matching.fill_gap(scenes, *gap, self.typical_objects)) if gap else None
             for gap in matching.best_gaps(scenes, concepts[0].chains)
         ]
-
-    def open(self, path: Path, edges: Path | None, given: NewDataOptions) -> GraphReader:
-        return open_new_graphs(path, edges, self.reading, given)
-
-    def read(self, reader: GraphReader, everything: bool = False) -> Graphs:
-        """Unless `everything`, only the columns that the model uses."""
-        on_objects: dict[str, ColumnType | None] = {}
-        on_edges: dict[str, ColumnType | None] = {}
-        if everything:
-            drawn = (each for each in self.graph_schema.attributes if each.kind not in ON_LINKS)
-            present = set(reader.object_columns)
-            on_objects = {name: column_type(each) for each in drawn for name in each.columns if name in present}
-        for each in self.graph_schema.with_parts(self.used_attributes()):
-            wanted = on_edges if each.kind in ON_LINKS else on_objects
-            wanted.update(dict.fromkeys(each.columns, column_type(each)))
-        if self.graph_schema.timed:
-            reader.sheet.require(self.reading.time, "The model was trained on tracks.")
-        return reader.graphs(on_objects, on_edges, timed=self.graph_schema.timed)
 
     def misclassified(self, graphs: Graphs, labels: np.ndarray) -> np.ndarray:
         """Their rows. The labels may be spelt otherwise than in training, as yes for 1."""

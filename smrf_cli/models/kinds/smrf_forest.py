@@ -1,40 +1,41 @@
-"""An ensemble of SMRF trees: three predictors, blended and calibrated on graphs whose groups they never saw.
+"""The accurate model of graphs: a committee on their patterns and chains.
 
-One is bagged SMRF trees from the default learner, which find a crisp concept. Bagged decision trees and a kernel ridge
-regression gather weak evidence from many random one-path SMRF trees.
+Where each graph has one class, bagged SMRF trees from the default learner join it, since they find a crisp concept.
+All are blended and calibrated on graphs whose groups they never saw.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, ValidationInfo
+from pydantic import Field
 from scipy.special import softmax
 
-from smrf_cli.data.containers.table import Table
-from smrf_cli.data.containers.targets import Targets
-from smrf_cli.engine.pct.projections import fit_kernel
+from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.smrf.concepts import answers
-from smrf_cli.engine.smrf.concepts.language import Concept, Formula, GraphQuestion
+from smrf_cli.engine.smrf.concepts.language import Concept
 from smrf_cli.engine.smrf.concepts.learner import ConceptLearner
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
-from smrf_cli.engine.smrf.rules import Rule, RuleSampler, rule_values
+from smrf_cli.engine.smrf.mappings import FUNCTIONS
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Path, Tree
-from smrf_cli.engine.threads import Threads, serial_algebra
+from smrf_cli.engine.smrf.tree import Tree
+from smrf_cli.engine.threads import Threads
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.graphs.calibration import calibrate, evidence, log_loss
+from smrf_cli.models.graphs.data import LABEL
 from smrf_cli.models.graphs.model import GraphModel, GraphProblem, Learned, one_against_rest
-from smrf_cli.models.graphs.storage import export_path, restore_path
 from smrf_cli.models.graphs.verdict import describe_learned
-from smrf_cli.models.kinds.forest import RandomForestModel
 from smrf_cli.models.kinds.forest_settings import RandomForestSettings
+from smrf_cli.models.patterns.committee import Committee, CommitteeModel, ranking
+from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, strongest
+from smrf_cli.models.patterns.model import PatternModel
+from smrf_cli.models.patterns.storage import GraphColumns
+from smrf_cli.models.patterns.tabulating import Drawing, tabulate
 from smrf_cli.models.settings import GraphSettings
-from smrf_cli.models.storage.fields import require, stored_by
-from smrf_cli.models.storage.projections import Ridges
+from smrf_cli.models.storage.fields import require
 from smrf_cli.models.tables.data import TableData
 
 # Round figures, kept because they did well on generated scenes and on the public sets of docs/results.md.
@@ -43,37 +44,62 @@ MOST_ROUNDS = 3
 BEAM_WIDTH = 3  # of the learned trees
 MOST_QUESTIONS = 8
 CRISP = 0.3  # of the log loss; where learned trees leave less than this, a tenth of the rules will do
-# Bounds on memory and time.
-MOST_RULE_CELLS = 2 * 10**7  # graphs times rules, held at once
-MOST_CENTRES = 1000  # graphs whose rule values the kernel keeps
-LEADING_RULES = 100  # that are tried as an explanation
+PROMISING = 0.7  # of the committee's gain in log loss; after a first tree that gains less, no more are learned
+MOST_PREDICTED_CELLS = 2 * 10**7  # graphs times columns, held at once
 
 
 class SMRFForestSettings(GraphSettings):
-    """An ensemble of SMRF trees, with calibrated probabilities."""
+    """A forest and kernel regressions on the patterns and chains of graphs, for any targets."""
 
     kind: Literal["smrf_forest"] = "smrf_forest"
-    trees: int = Field(500, ge=1, le=100_000, description="Bagged trees over the rules.")
-    rules: int = Field(2000, ge=1, le=100_000, description="Random one-path SMRF trees.")
+    trees: int = Field(500, ge=1, le=100_000, description="Bagged trees over the patterns and rules.")
+    rules: int = Field(
+        2000, ge=1, le=100_000, description="Random one-path SMRF trees, where objects hold more than categories."
+    )
     max_objects: int = Field(3, ge=1, le=8, description="The most objects bound on one path.")
 
+    def drawing(self, is_crisp: bool = False) -> Drawing:
+        chains = max(self.rules // 10, 1) if is_crisp else self.rules
+        return Drawing(chains, self.max_objects, tuple(self.mappings or FUNCTIONS), brief=False)
 
-def _export_rule(rule: Rule) -> dict[str, Any]:
-    return {"steps": export_path(rule.path), "counted": rule.counted}
+    def learn_committee(self, table: TableData, seed: int, jobs: int) -> CommitteeModel:
+        settings = RandomForestSettings.model_validate({"trees": self.trees, "oob": True})
+        return CommitteeModel.learn(settings, table, seed, jobs)
 
 
-def _restore_rule(rule: dict[str, Any], info: ValidationInfo) -> Rule:
-    return Rule(restore_path(rule["steps"], info.data["graph_schema"]), bool(rule["counted"]))
+class PatternForestModel(PatternModel):
+    """For any targets."""
+
+    settings: SMRFForestSettings
+    table: CommitteeModel
+
+    @classmethod
+    def drawing(cls, settings: SMRFForestSettings) -> Drawing:
+        return settings.drawing()
+
+    @classmethod
+    def learn_table(cls, settings: SMRFForestSettings, data: TableData, seed: int, jobs: int) -> CommitteeModel:
+        return settings.learn_committee(data, seed, jobs)
+
+
+class LogOdds(NamedTuple):
+    """Of a class against the others, in one graph. They are the sum of the first three."""
+
+    base: float
+    by_trees: float
+    by_column: np.ndarray
+    values: np.ndarray  # of the columns
 
 
 class SMRFForestModel(GraphModel):
+    """For one class a graph."""
+
     settings: SMRFForestSettings
-    trees: list[dict[int, Learned]]  # the learned ones, by class
-    explaining: dict[int, Learned]  # the member that by itself explains each class best
-    rules: list[Annotated[Rule, stored_by(_export_rule, _restore_rule)]]
-    combiner: RandomForestModel  # on the rules' values
-    kernel: Ridges  # likewise
-    slopes: tuple[float, float, float]  # of the combiner, the kernel and the learned trees
+    trees: list[dict[int, Learned]]  # the learned ones, by class; none where they would add nothing
+    explaining: dict[int, Learned]  # the one of them that by itself explains each class best
+    columns: GraphColumns
+    committee: Committee
+    slopes: tuple[float, float, float, float]  # of the committee's three sources, and of the learned trees
     intercepts: list[float]
 
     @classmethod
@@ -83,54 +109,99 @@ class SMRFForestModel(GraphModel):
         return _Learner(settings, problem).learn()
 
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
-        refuse_long_walks(scenes, [rule.walk for rule in self.rules] + self._learned_walks())
-        blocks = np.array_split(np.arange(len(scenes)), 1 + len(scenes) * len(self.rules) // MOST_RULE_CELLS)
-        by_rules, by_kernel = np.empty((2, len(scenes), len(self.classes)))
-        for block in blocks:
-            values = rule_values(scenes.take(block), self.rules, threads).astype(np.float64)
-            by_rules[block] = self.combiner.scores(values, jobs=threads.count)
-            by_kernel[block] = self.kernel.apply(values)
-        by_trees = _vote(self.trees, np.array(self.priors), scenes, threads)
-        return softmax(evidence(by_rules, by_kernel, by_trees) @ self.slopes + self.intercepts, axis=1)
+        refuse_long_walks(scenes, [chain.walk for chain in self.columns.chains] + self._learned_walks())
+        count = 1 + len(scenes) * len(self.columns.sources) // MOST_PREDICTED_CELLS
+        opinions = [
+            self.committee.opinions(self._values(scenes.take(block), threads), threads)
+            for block in np.array_split(np.arange(len(scenes)), count)
+        ]
+        return softmax(
+            self._evidence(np.concatenate(opinions), scenes, threads) @ self.slopes + self.intercepts, axis=1
+        )
+
+    def _values(self, scenes: Scenes, threads: Threads) -> np.ndarray:
+        return self.columns.values(scenes, threads).toarray()
+
+    def _evidence(self, opinions: np.ndarray, scenes: Scenes, threads: Threads) -> np.ndarray:
+        return evidence(opinions, self.committee.means, _vote(self.trees, np.array(self.priors), scenes, threads))
+
+    def log_odds(self, scenes: Scenes, graph: int, index: int) -> LogOdds:
+        """A change of the forest's logit is shared among the columns as the change of its probability is."""
+        alone = scenes.take(np.array([graph]))
+        threads = Threads()
+        row = self._values(alone, threads)
+        found = self._evidence(self.committee.opinions(row, threads), alone, threads)[0]
+        terms = [self.committee.terms(row, each) for each in range(len(self.classes))]
+        bases = np.array([[source.base for source in own] for own in terms])
+        by_column = np.array([[source.by_column for source in own] for own in terms])
+        at_base = evidence(bases[None], self.committee.means, np.array([self.priors]))[0]
+        changes = (found - at_base) * self.slopes
+        totals = by_column.sum(axis=2)
+        secants = np.divide(changes[:, :-1], totals, out=np.zeros(totals.shape), where=totals != 0)
+        contrast = np.where(np.arange(len(self.classes)) == index, 1, -1 / (len(self.classes) - 1))
+        return LogOdds(
+            base=float(contrast @ (at_base @ self.slopes + self.intercepts)),
+            by_trees=float(contrast @ changes[:, -1]),
+            by_column=np.einsum("c,cs,csj->j", contrast, secants, by_column),
+            values=row[0],
+        )
+
+    def grounds(self, scenes: Scenes, graph: int, index: int) -> Grounds:
+        odds = self.log_odds(scenes, graph, index)
+        effects = np.append(odds.by_column, odds.by_trees)
+        places = strongest(effects)
+        leading = [
+            Ground(odds.by_trees, "the learned trees' vote")
+            if place == len(odds.by_column)
+            else column_ground(self.columns, scenes, graph, place, odds.values[place], effects[place])
+            for place in places
+        ]
+        trees_lead = odds.by_trees > 0 and places[0] == len(odds.by_column)
+        by_concept = _vote([self.concepts()], np.array(self.priors), scenes.take(np.array([graph])), Threads())
+        agrees = bool(self.concepts()) and by_concept[0, index] > self.priors[index]
+        quantity = f"log-odds of {self.classes[index]}"
+        return Grounds(quantity, odds.base, leading, np.delete(effects, places).sum(), bool(trees_lead and agrees))
 
     def concepts(self) -> dict[int, Concept]:
         concepts = {index: Concept.of(each) for index, each in self.explaining.items()}
         return {index: each for index, each in concepts.items() if each.branches}
 
     def _learned_walks(self) -> list[Walk]:
-        formulas = [Concept.of(each).formula for member in self.trees for each in member.values()]
+        formulas = [Concept.of(each).formula for member in [*self.trees, self.explaining] for each in member.values()]
         return [walk for formula in formulas for walk in answers.walks(formula, nearest=True)]
 
-    def _learned_paths(self) -> list[Path]:
-        return [walk.path for walk in self._learned_walks()]
-
     def used_attributes(self) -> list[str]:
-        paths = [rule.path for rule in self.rules] + self._learned_paths()
-        return sorted({step.question.mapping.attribute.name for path in paths for step in path})
+        learned = {step.question.mapping.attribute.name for walk in self._learned_walks() for step in walk.path}
+        return sorted({*learned, *self.columns.attributes()})
 
-    @property
-    def ranking(self) -> pd.DataFrame:
-        """Each attribute and relation's share of the evidence, best first. The kernel's follows the combiner's."""
-        of_combiner, of_kernel, of_trees = self.slopes
-        shares = (of_combiner + of_kernel) * self.combiner.feature_importances
-        learned = self._learned_paths()
-        weighted = [(rule.path, share) for rule, share in zip(self.rules, shares, strict=True)]
+    def reliance(self) -> dict[str, float]:
+        """Each pattern's share of the evidence. Chains and learned trees share theirs among their questions."""
+        *of_committee, of_trees = self.slopes
+        gains = self.committee.gains(len(self.columns.sources))
+        shares = sum(of_committee) * gains / (gains.sum() or 1)
+        first_chain = len(shares) - len(self.columns.chains)
+        learned = [walk.path for walk in self._learned_walks()]
+        weighted = [(chain.path, share) for chain, share in zip(self.columns.chains, shares[first_chain:], strict=True)]
         weighted += [(path, of_trees / len(learned)) for path in learned]
-        rows = [
+        rows = list(zip(self.columns.header.names, shares[:first_chain], strict=False))
+        rows += [
             (f"{step.question.mapping.attribute.name}: {step.question.mapping.function}", weight / len(path))
             for path, weight in weighted
             for step in path
         ]
-        table = pd.DataFrame(rows, columns=["feature", "evidence"]).groupby("feature", as_index=False).sum()
-        table["evidence"] /= table["evidence"].sum() or 1
-        return table.sort_values("evidence", ascending=False, kind="stable", ignore_index=True)
+        totals = pd.DataFrame(rows, columns=["feature", "share"]).groupby("feature")["share"].sum()
+        return (totals[totals > 0] / totals.sum()).sort_values(ascending=False, kind="stable").to_dict()
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        return ranking(self.reliance())
 
     def findings(self) -> dict[FindingKind, pd.DataFrame]:
         return {FindingKind.RANKING: self.ranking}
 
     def statistics(self, trees: int | None = None) -> dict[str, float]:
         learned = sum(tree.node_count for member in self.trees for tree in member.values())
-        return {"nodes": learned + self.combiner.statistics()["nodes"]}
+        return {"nodes": learned + self.committee.node_count()}
 
     def describe(self) -> dict[str, Node]:
         return {
@@ -142,15 +213,11 @@ class SMRFForestModel(GraphModel):
 
     def check(self) -> None:
         super().check()
-        self.combiner.check()
         count = len(self.classes)
-        members = [self.explaining, *self.trees]
-        require(self.trees and all(member.keys() <= set(range(count)) for member in members), "wrong classes")
-        require(len(self.combiner.features.names) == len(self.rules), "sizes disagree")
-        by_kernel = self.kernel.apply(np.zeros((1, len(self.rules))))
-        require(
-            len(self.combiner.targets.owners) == by_kernel.shape[1] == len(self.intercepts) == count, "sizes disagree"
-        )
+        require(all(member.keys() <= set(range(count)) for member in [self.explaining, *self.trees]), "wrong classes")
+        require(len(self.intercepts) == count, "sizes disagree")
+        levels = {LABEL: [str(index) for index in range(count)]}
+        self.committee.check(len(self.columns.header.names), TargetSchema([LABEL], ["nominal"], levels))
 
 
 class _Learner:
@@ -160,74 +227,76 @@ class _Learner:
         self.random = np.random.default_rng(problem.seed)
         self.weights = np.ones(len(problem.classes)) if problem.weights is None else problem.weights
         self.priors = np.bincount(problem.classes, self.weights) / self.weights.sum()
+        self.by_priors = np.tile(self.priors, (len(problem.scenes), 1))
         self.trees: list[dict[int, Concept]] = []
 
     def learn(self) -> dict[str, Any]:
-        problem, classes = self.problem, self.problem.classes
-        by_trees = self._learn_trees()
-        rules = self._draw_rules(by_trees)
-        values = rule_values(problem.scenes, rules, problem.threads)
-        combiner = self._learn_combiner(values)
-        by_rules = np.where(np.isnan(combiner.out_of_bag_scores), self.priors, combiner.out_of_bag_scores)
-        for rounds in range(2, MOST_ROUNDS + 1):
-            if self._loss(by_trees) < self._loss(by_rules):  # otherwise more would add little
-                by_trees += (self._learn_trees() - by_trees) / rounds
-        with serial_algebra():
-            departures = np.eye(len(self.priors))[classes] - self.priors
-            kernel, by_kernel = fit_kernel(values, departures, self.weights, problem.groups, MOST_CENTRES, self.random)
-        slopes, intercepts = calibrate(evidence(by_rules, by_kernel, by_trees), classes, self.weights)
-        leading = [rules[each].path for each in np.argsort(-combiner.feature_importances)[:LEADING_RULES]]
+        problem = self.problem
+        first, *others = self._folds()
+        by_trees = self.by_priors.copy()
+        self._learn_trees([first], by_trees, problem.threads)
+        is_crisp = self._loss(by_trees, first) < CRISP * self._loss(self.by_priors, first)
+
+        drawing = self.settings.drawing(is_crisp)
+        columns, table = tabulate(problem.schema, problem.scenes, problem.data, drawing, problem.seed, problem.threads)
+        (sitting,) = self.settings.learn_committee(table, problem.seed, problem.threads.count).members
+        committee = sitting.predictor
+        by_committee = committee.means + sitting.left_out @ committee.shares
+
+        if is_crisp or self._gain(by_trees, first) > max(PROMISING * self._gain(by_committee, first), 0):
+            self._learn_trees(others, by_trees, Threads())
+            self._learn_more_rounds(by_trees, by_committee)
+        else:
+            self.trees = []
+            by_trees = self.by_priors
+        slopes, intercepts = calibrate(
+            evidence(sitting.left_out, committee.means, by_trees), problem.classes, self.weights
+        )
         return {
             "trees": self.trees,
-            "explaining": problem.concepts_by(lambda index: self._best_tree(index, leading)),
-            "rules": rules,
-            "combiner": combiner,
-            "kernel": kernel,
+            "explaining": problem.concepts_by(self._best_tree) if any(self.trees) else {},
+            "columns": columns,
+            "committee": committee,
             "slopes": tuple(slopes.tolist()),
             "intercepts": intercepts.tolist(),
         }
 
-    def _loss(self, probabilities: np.ndarray) -> float:
-        return log_loss(probabilities, self.problem.classes, self.weights)
+    def _loss(self, probabilities: np.ndarray, graphs: np.ndarray | slice = slice(None)) -> float:
+        return log_loss(probabilities[graphs].clip(max=1), self.problem.classes[graphs], self.weights[graphs])
 
-    def _draw_rules(self, by_trees: np.ndarray) -> list[Rule]:
-        scenes = self.problem.scenes
-        is_crisp = self._loss(by_trees) < CRISP * self._loss(np.tile(self.priors, (len(scenes), 1)))
-        wanted = self.settings.rules // 10 if is_crisp else self.settings.rules
-        count = max(min(wanted, MOST_RULE_CELLS // len(scenes)), 1)
-        sampler = RuleSampler(scenes, self.problem.functions, self.settings.max_objects, self.random)
-        return sampler.draw(count) or [Rule((), True)]
+    def _gain(self, probabilities: np.ndarray, graphs: np.ndarray) -> float:
+        return self._loss(self.by_priors, graphs) - self._loss(probabilities, graphs)
 
-    def _learn_combiner(self, values: np.ndarray) -> RandomForestModel:
+    def _folds(self) -> list[np.ndarray]:
+        """Each marks the graphs that it holds out."""
+        folds = assign_folds(self.problem.classes, FOLDS, self.random, self.problem.groups)
+        return [folds == fold for fold in np.unique(folds)]
+
+    def _learn_more_rounds(self, by_trees: np.ndarray, by_committee: np.ndarray) -> None:
+        """Only while the trees lead, since otherwise more would add little."""
+        for rounds in range(2, MOST_ROUNDS + 1):
+            if self._loss(by_trees) < self._loss(by_committee):
+                anew = self.by_priors.copy()
+                self._learn_trees(self._folds(), anew, Threads())
+                by_trees += (anew - by_trees) / rounds
+
+    def _learn_trees(self, folds: list[np.ndarray], held_out: np.ndarray, within_each: Threads) -> None:
+        """Grow trees on each fold's complement, and write their probabilities for the graphs left out."""
         problem = self.problem
-        features = Table(values.astype(np.float64), [f"x{rule}" for rule in range(values.shape[1])])
-        levels = {"y": [str(index) for index in range(len(self.priors))]}
-        targets = Targets.of(Table(problem.classes[:, None].astype(np.float64), ["y"], levels), ())
-        settings = RandomForestSettings.model_validate({"trees": self.settings.trees, "oob": True})
-        data = TableData(features, targets, weights=problem.weights, groups=problem.groups)
-        return RandomForestModel.learn(settings, data, int(self.random.integers(2**31)), problem.threads.count)
 
-    def _learn_trees(self) -> np.ndarray:
-        """Grow trees on each fold's complement; return their probabilities for the graphs left out."""
-        problem, scenes = self.problem, self.problem.scenes
-        folds = assign_folds(problem.classes, FOLDS, self.random, problem.groups)
-        held_out = np.tile(self.priors, (len(scenes), 1))
-
-        def learn(job: tuple[int, np.random.Generator]) -> dict[int, Concept]:
-            fold, stream = job
-            seen = np.flatnonzero(folds != fold)
-            unseen = np.flatnonzero(folds == fold)
-            if not len(seen) or not len(unseen):
+        def learn(job: tuple[np.ndarray, np.random.Generator]) -> dict[int, Concept]:
+            unseen, stream = job
+            seen = np.flatnonzero(~unseen)
+            if not len(seen):
                 return {}
-            learned = problem.concepts_by(lambda index: self._learner(index, seen, stream).learn())
+            learned = problem.concepts_by(lambda index: self._learner(index, seen, stream, within_each).learn())
             trees = {index: each for index, each in learned.items() if each.branches}
-            held_out[unseen] = _vote([trees], self.priors, scenes.take(unseen), Threads())
+            held_out[unseen] = _vote([trees], self.priors, problem.scenes.take(np.flatnonzero(unseen)), Threads())
             return trees
 
-        self.trees += problem.threads.map(learn, enumerate(self.random.spawn(FOLDS)))
-        return held_out
+        self.trees += problem.threads.map(learn, zip(folds, self.random.spawn(len(folds)), strict=True))
 
-    def _learner(self, index: int, graphs: np.ndarray, random: np.random.Generator) -> ConceptLearner:
+    def _learner(self, index: int, graphs: np.ndarray, random: np.random.Generator, threads: Threads) -> ConceptLearner:
         problem = self.problem
         return ConceptLearner(
             problem.scenes.take(graphs),
@@ -237,21 +306,22 @@ class _Learner:
             self.settings.max_objects,
             MOST_QUESTIONS,
             random,
-            Threads(),
+            threads,
             groups=None if problem.groups is None else problem.groups[graphs],
             weights=None if problem.weights is None else problem.weights[graphs],
             thorough=False,
         )
 
-    def _best_tree(self, index: int, leading: list[Path]) -> Concept:
-        formulas: list[Formula] = [((GraphQuestion.of_chain(path),),) for path in leading]
-        formulas += [each.formula for member in self.trees for each in member.values()]
-        return self._learner(index, np.arange(len(self.problem.scenes)), self.random).best_of(formulas)
+    def _best_tree(self, index: int) -> Concept:
+        formulas = [each.formula for member in self.trees for each in member.values()]
+        return self._learner(index, np.arange(len(self.problem.scenes)), self.random, Threads()).best_of(formulas)
 
 
 def _vote(
     members: Sequence[Mapping[int, Tree | Concept]], priors: np.ndarray, scenes: Scenes, threads: Threads
 ) -> np.ndarray:
+    if not members:
+        return np.tile(priors, (len(scenes), 1))
     votes = [
         {index: answers.probabilities(scenes, Concept.of(each), True, threads) for index, each in member.items()}
         for member in members

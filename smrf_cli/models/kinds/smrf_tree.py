@@ -96,7 +96,7 @@ class SMRFTreeModel(GraphModel):
 
     def verdict_answers(self, examples: Graphs) -> dict[str, np.ndarray]:
         """Of two classes, the answers are for the second, since either may hold the concept."""
-        scenes, _ = self._encode(examples)
+        scenes, _ = self.encode(examples)
         by_title = {}
         for index, each in self.trees.items():
             concept = Concept.of(each)

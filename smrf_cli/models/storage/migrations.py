@@ -32,7 +32,14 @@ def _from_format_1(document: Document, arrays: Arrays) -> Document:
             parameters["hierarchy"] = fitted["targets"]["hierarchy"]
     else:
         model = _graph_model(settings, fitted, arrays, seed)
-    return {"format": 2, "kind": settings["kind"], "model": model | {"seed": seed}, "estimator": estimator}
+    reads = "tables" if "members" in fitted else "graphs"
+    return {
+        "format": 2,
+        "kind": settings["kind"],
+        "reads": reads,
+        "model": model | {"seed": seed},
+        "estimator": estimator,
+    }
 
 
 def _table_model(settings: Document, fitted: Document, arrays: Arrays, distance: str | None) -> Document:
@@ -127,11 +134,27 @@ def _graph_model(settings: Document, fitted: Document, arrays: Arrays, seed: int
     }
     if settings["kind"] == "smrf_tree":
         return model | {"trees": {each["class"]: each["root"] for each in fitted["trees"]}, "trisc": fitted["trisc"]}
-    forest = settings_type("random_forest").of_parameters({"n_estimators": settings["trees"], "oob_score": True})
+    of_forest, of_kernel, of_trees = fitted["slopes"]
+    viewpoint: Document = {"traits": [], "link_traits": [], "compared": [], "position": None}
     return model | {
-        **{key: fitted[key] for key in ("explaining", "trees", "rules", "slopes", "intercepts")},
-        "combiner": _table_model(forest.model_dump(), fitted["combiner"], arrays, None) | {"seed": seed},
-        "kernel": _projection(arrays),
+        **{key: fitted[key] for key in ("explaining", "trees", "intercepts")},
+        "columns": {"viewpoint": viewpoint, "families": [], "summaries": [], "chains": fitted["rules"]},
+        "committee": _committee(arrays, np.array(fitted["priors"])),
+        "slopes": (of_forest, of_kernel, 0.0, of_trees),
+    }
+
+
+def _committee(arrays: Arrays, priors: np.ndarray) -> Document:
+    """Format 1 knew no patterns. Its slopes weigh the sources, so the shares are never used."""
+    kernel = _under("projection/", arrays)
+    _, means, factors = kernel["scaling"]
+    resemblance = {name: kernel[name] for name in ("columns", "centres", "kernel", "dual")}
+    return {
+        "forest": {"form": "means", "trees": _forest(_under("0/", arrays), len(priors))},
+        "resemblance": resemblance | {"means": means, "factors": factors},
+        "overlap": None,
+        "means": priors,
+        "shares": np.array([1.0, 0.0, 0.0]),
     }
 
 

@@ -34,7 +34,7 @@ class ModelFile(NamedTuple):
 
 def write_model(model: Model, file: IO[bytes], estimator: SavedEstimator | None = None) -> None:
     header = {"format": FORMAT, "written_by": smrf_cli.__version__, "kind": model.settings.kind}
-    header["reads"] = model.settings.reads
+    header["reads"] = model.form
     write_archive(file, {**header, "model": model.model_dump(), "estimator": estimator and dict(estimator)}, {})
 
 
@@ -52,7 +52,7 @@ def read_model(path: Path) -> ModelFile:
             unknown = f"the kind '{document['kind']}'"
         else:
             require(document["format"] == FORMAT, "unknown format")
-            model = model_type(document["kind"], document.get("reads", "tables")).model_validate(document["model"])
+            model = model_type(document["kind"], document["reads"]).model_validate(document["model"])
             model.check()
             return ModelFile(model, document["estimator"] and SavedEstimator.model_validate(document["estimator"]))
     except DAMAGE as error:

@@ -1,5 +1,6 @@
 """Statements about a row's features, and the words for one of them or for several that all hold."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -62,12 +63,24 @@ def _of_known_values(name: str, turns: list[Turn], features: Table) -> str | Non
     cuts = [(turn.condition.threshold, turn.holds) for turn in turns if turn.condition.threshold is not None]
     highest = min((threshold for threshold, holds in cuts if holds), default=None)
     lowest = max((threshold for threshold, holds in cuts if not holds), default=None)
+    if name in features.counted:
+        return _of_count(features.counted[name], lowest, highest)
     kind = features.kind(name)
     if highest is None:
         assert lowest is not None
         return f"{name} > {threshold_text(lowest, kind)}"
     upper_bound = f"{name} <= {threshold_text(highest, kind)}"
     return upper_bound if lowest is None else f"{threshold_text(lowest, kind)} < {upper_bound}"
+
+
+def _of_count(counted: str, lowest: float | None, highest: float | None) -> str:
+    least = 0 if lowest is None else math.floor(lowest) + 1
+    if highest is None:
+        return f"some {counted}" if least == 1 else f"at least {least} {counted}"
+    most = math.floor(highest)
+    if not least:
+        return f"at most {most} {counted}" if most else f"no {counted}"
+    return f"exactly {most} {counted}" if least == most else f"{least} to {most} {counted}"
 
 
 def _of_levels(name: str, turns: list[Turn], levels: list[str]) -> str | None:

@@ -60,18 +60,22 @@ class StoredFeatures(Stored):
     names: list[str]
     levels: dict[str, list[str]]
     types: dict[str, Refinement]
+    counted: dict[str, str] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, features: Table) -> Self:
-        return cls.model_construct(names=features.names, levels=features.levels, types=features.types)
+        return cls.model_construct(
+            names=features.names, levels=features.levels, types=features.types, counted=features.counted
+        )
 
     def restore(self) -> Table:
-        return Table(np.empty((0, len(self.names))), self.names, self.levels, self.types)
+        return Table(np.empty((0, len(self.names))), self.names, self.levels, self.types, counted=self.counted)
 
 
 class TableModel(Model):
     takes_series: ClassVar[bool] = True
     has_clusters: ClassVar[bool] = False  # its trees are meant to be read, and rows are told their leaf
+    own_explainer: ClassVar[Any] = None  # an `Explainer`, where the kind has its own way to contributions
     takes_clustering: ClassVar[bool] = False  # other columns than the targets, and tables without any
     reads_features: ClassVar[bool] = True  # if not, neither do its intervals
 

@@ -20,9 +20,7 @@ def test_rows_beyond_the_sample_are_predicted_without_their_group(group_count, m
     y += X[:, 0]
     training = training_of(X, y, random.uniform(0.5, 1.5, 600), groups)
     by_projection = projections.fit_projection(training, random)[1]
-    by_kernel = projections.fit_kernel(X, y[:, None], np.ones(len(y)), groups, 150, random)[1]
-    for features in (by_projection, by_kernel):
-        np.testing.assert_allclose(features, features[groups], atol=1e-5)
+    np.testing.assert_allclose(by_projection, by_projection[groups], atol=1e-5)
     assert np.corrcoef(by_projection[:, 0], y)[0, 1] < 0.75
 
 

@@ -63,6 +63,8 @@ class Explainer(ABC):
     def of(model: TableModel, outputs: Sequence[int] | np.ndarray | None = None) -> "Explainer":
         require_sums(model)
         chosen = np.arange(len(model.targets.owners)) if outputs is None else np.asarray(outputs, np.int64)
+        if model.own_explainer:
+            return model.own_explainer(model, chosen)
         match model.members[0].predictor:
             case Means():
                 return TreeExplainer(model, chosen)
@@ -146,11 +148,11 @@ class TermExplainer(Explainer):
     def __init__(self, model: TableModel, outputs: np.ndarray) -> None:
         super().__init__(model, outputs)
         predictors = {share.member: model.members[share.member].predictor for share in self._members()}
-        self._terms = list(dict.fromkeys(term for predictor in predictors.values() for term in predictor.terms))
-        places = {term: place for place, term in enumerate(self._terms)}
+        self.terms = list(dict.fromkeys(term for predictor in predictors.values() for term in predictor.terms))
+        places = {term: place for place, term in enumerate(self.terms)}
         self.base = np.zeros(len(outputs))
-        self._effects = np.zeros((len(self._terms), len(outputs)))
-        self.names = [""] * len(self._terms)
+        self._effects = np.zeros((len(self.terms), len(outputs)))
+        self.names = [""] * len(self.terms)
         for share in self._members():
             predictor = predictors[share.member]
             self.base[share.places] = predictor.base[share.outputs]
@@ -158,16 +160,14 @@ class TermExplainer(Explainer):
             for term, effects in zip(predictor.terms, predictor.effects, strict=True):
                 self._effects[places[term], share.places] += effects[share.outputs]
                 self.names[places[term]] = words.term_text(term)
-        self.features = np.array(
-            [term.feature if isinstance(term, Linear) else NO_FEATURE for term in self._terms], int
-        )
+        self.features = np.array([term.feature if isinstance(term, Linear) else NO_FEATURE for term in self.terms], int)
 
     @property
     def has_limits(self) -> bool:
         return bool((self.outputs >= self.model.targets.numeric_count).any())
 
     def _values(self, values: Matrix, threads: Threads) -> np.ndarray:
-        return term_values(self._terms, Columns(values)).T[:, :, None] * self._effects
+        return term_values(self.terms, Columns(values)).T[:, :, None] * self._effects
 
 
 class SampledExplainer(Explainer):

@@ -126,6 +126,9 @@ class TermTables:
         if not isinstance(term, Linear):
             return conjunction(map(self._turn, term.clauses), self.features)
         name = self.features.names[term.feature]
+        if counted := self.features.counted.get(name):
+            beyond = f"beyond {term.low:g} and " if term.low else ""
+            return f"for each {counted}, {beyond}up to {term.high:g}"
         kind = self.features.kind(name)
         stretch = f"from {threshold_text(term.low, kind)} to {threshold_text(term.high, kind)}"
         if as_a_whole:

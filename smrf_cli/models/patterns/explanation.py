@@ -1,0 +1,61 @@
+"""What `smrf explain` draws for a model of patterns: each graph with the grounds of its prediction."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from smrf_cli.data.containers.graphs import Graphs
+from smrf_cli.engine.rules.terms import Linear
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.models.description import Explanation
+from smrf_cli.models.graphs.explanation import EXAMPLES, SceneView, example_candidates
+from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, strongest
+from smrf_cli.models.patterns.model import PatternModel
+from smrf_cli.models.tables.reasons.contributions import Explainer, TermExplainer
+from smrf_cli.models.tables.reasons.lines import telling_outputs
+
+
+def explain_patterns(model: PatternModel, graphs: Graphs, output: int | None = None) -> Iterator[Explanation]:
+    """Of one column of the scores; by default the first number, or else the likeliest level or label."""
+    view = SceneView(model, graphs)
+    features = model.features_of(view.scenes)
+    scores = model.table.scores(features)
+    schema = model.table.targets
+    explainers: dict[int, Explainer] = {}
+    for graph, own in enumerate(scores):
+        chosen = int(telling_outputs(schema, own)[0]) if output is None else output
+        if chosen not in explainers:
+            explainers[chosen] = Explainer.of(model.table, [chosen])
+        row = features.take(slice(graph, graph + 1)).dense()
+        grounds = _grounds(model, explainers[chosen], view.scenes, graph, row)
+        yield view.of_grounds(graph, f"{graphs.names[graph]}: {grounds.quantity} {own[chosen]:.3g}", grounds)
+
+
+def pattern_examples(model: PatternModel, graphs: Graphs) -> list[Explanation]:
+    """For the report: graphs with the highest, a middling and the lowest score for the first target."""
+    candidates = example_candidates(graphs)
+    if not len(candidates) or not model.used_attributes() or not model.is_additive:
+        return []
+    schema = model.table.targets
+    ranked = candidates[np.argsort(-model.scores(graphs.take(candidates))[:, schema.columns[schema.names[0]].stop - 1])]
+    places = np.unique(np.linspace(0, len(ranked) - 1, EXAMPLES).astype(int))
+    return list(explain_patterns(model, graphs.take(ranked[places])))
+
+
+def _grounds(model: PatternModel, explainer: Explainer, scenes: Scenes, graph: int, row: np.ndarray) -> Grounds:
+    (found,) = explainer.blocks(row)
+    effects = found.values[0, :, 0]
+    leading = []
+    for place in strongest(effects):
+        if isinstance(explainer, TermExplainer):
+            term = explainer.terms[place]
+            here = f" (here {row[0, term.feature]:.3g})" if isinstance(term, Linear) else ""
+            objects = {
+                each for column in term.features for each in model.columns.matching_objects(scenes, graph, column)
+            }
+            leading.append(Ground(effects[place], explainer.names[place] + here, sorted(objects)))
+        else:
+            column = explainer.features[place]
+            leading.append(column_ground(model.columns, scenes, graph, column, row[0, column], effects[place]))
+    rest = np.delete(effects, strongest(effects)).sum() + found.limits[0, 0]
+    return Grounds(found.outputs[0], float(found.base[0]), leading, float(rest))

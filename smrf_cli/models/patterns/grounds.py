@@ -1,0 +1,61 @@
+"""Why a model of patterns gives one graph its prediction: what adds most to it, and the objects behind that."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.models.patterns.columns import Columns
+from smrf_cli.models.tables.traits import number_text
+
+MARK = "#"  # before the number of a ground
+MOST_GROUNDS = 5
+MOST_MARKED = 3  # of them, whose objects are marked
+
+
+class Ground(NamedTuple):
+    effect: float
+    text: str
+    objects: Sequence[int] = ()  # by their places in the graph
+
+
+class Grounds(NamedTuple):
+    """The quantity is the base, plus the leading effects, plus the rest."""
+
+    quantity: str
+    base: float
+    leading: list[Ground]
+    rest: float
+    rest_on_concept: bool = False  # the first is the learned trees' vote, and their concept says the same
+
+    def lines(self) -> list[str]:
+        total = self.base + sum(each.effect for each in self.leading) + self.rest
+        scale = max([abs(self.rest), *(abs(each.effect) for each in self.leading)])
+        lines = [f"{self.quantity}: {number_text(total, scale)}, from a base of {number_text(self.base, scale)}"]
+        lines += [f"{each.effect:+.2g} {mark}{' ' * bool(mark)}{each.text}" for mark, each in self.marked()]
+        return lines + ([f"{self.rest:+.2g} from all else"] if self.rest else [])
+
+    def in_brief(self) -> list[str]:
+        """Beside a concept's own account."""
+        first, *others = self.leading
+        return self._replace(leading=[first], rest=self.rest + sum(each.effect for each in others)).lines()
+
+    def marked(self) -> list[tuple[str, Ground]]:
+        """Each with the mark of its objects, or none."""
+        marks = (f"{MARK}{number}" for number in range(1, MOST_MARKED + 1))
+        return [(next(marks, "") if each.objects else "", each) for each in self.leading]
+
+
+def strongest(effects: np.ndarray) -> np.ndarray:
+    places = np.argsort(-np.abs(effects), kind="stable")[:MOST_GROUNDS]
+    return places[effects[places] != 0]
+
+
+def column_ground(columns: Columns, scenes: Scenes, graph: int, column: int, value: float, effect: float) -> Ground:
+    name = columns.header.names[column]
+    if counted := columns.header.counted.get(name):
+        text = f"{value:g} × {counted}" if value else f"no {counted}"  # noqa: RUF001
+    else:
+        text = f"{name}: {'missing' if np.isnan(value) else format(value, '.3g')}"
+    return Ground(effect, text, columns.matching_objects(scenes, graph, column))

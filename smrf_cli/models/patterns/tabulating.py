@@ -1,0 +1,96 @@
+"""From training graphs to a table with their targets."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from smrf_cli.engine.patterns.relations import Along, Below, Within
+from smrf_cli.engine.smrf.mappings import FUNCTIONS
+from smrf_cli.engine.smrf.rules import Rule, RuleSampler
+from smrf_cli.engine.smrf.scenes import Scenes
+from smrf_cli.engine.threads import Threads
+from smrf_cli.models.graphs.data import GraphData
+from smrf_cli.models.graphs.schema import GraphSchema
+from smrf_cli.models.kinds.forest import RandomForestModel
+from smrf_cli.models.kinds.forest_settings import RandomForestSettings
+from smrf_cli.models.patterns.columns import Columns
+from smrf_cli.models.tables.data import TableData
+
+MOST_CHAIN_CELLS = 2 * 10**7  # graphs times chains; a bound on memory and time
+READABLE_CHAINS = 1000  # that are drawn for a table that is to be read
+JUDGING_TREES = 100
+LEAST_WORLD_GAIN = 0.03  # of the out-of-bag error; a round figure, above what other seeds change
+
+
+class Drawing(NamedTuple):
+    """Which columns to make."""
+
+    chains: int = READABLE_CHAINS
+    max_objects: int = 3
+    functions: tuple[str, ...] = tuple(FUNCTIONS)
+    brief: bool = True  # only columns that read well
+
+    @property
+    def relations(self) -> list[str]:
+        """Of patterns: those that the mapping functions allow."""
+        needs = {Along.name: "linked", Within.name: "distance", Below.name: "order"}
+        return [name for name, function in needs.items() if function in self.functions and self.max_objects > 1]
+
+
+def draw_columns(
+    schema: GraphSchema, scenes: Scenes, drawing: Drawing, random: np.random.Generator, threads: Threads
+) -> tuple[Columns, sparse.csr_array]:
+    """With the graphs' values. No target is seen."""
+    columns, values = Columns.fit(schema, scenes, drawing.brief, drawing.relations, random, threads)
+    chains: list[Rule] = []
+    if drawing.chains and not columns.viewpoint.sees_everything(schema, scenes):
+        count = max(min(drawing.chains, MOST_CHAIN_CELLS // len(scenes)), 1)
+        chains = RuleSampler(scenes, drawing.functions, drawing.max_objects, random).draw(count)
+    if drawing.brief:
+        chains = [Rule(chain.path, counted=True) for chain in chains if _reads_well(chain)]
+        chains.sort(key=lambda chain: len(chain.path))
+    return columns.with_chains(chains, scenes, values, threads)
+
+
+def _reads_well(chain: Rule) -> bool:
+    mappings = [step.question.mapping for step in chain.path]
+    return all(each.width == 1 or each.attribute.is_colour or each.attribute.is_position for each in mappings)
+
+
+def tabulate(
+    schema: GraphSchema, scenes: Scenes, data: GraphData, drawing: Drawing, seed: int, threads: Threads
+) -> tuple[Columns, TableData]:
+    """Columns in world coordinates stay only if a forest predicts unseen groups clearly better with them."""
+    columns, values = draw_columns(schema, scenes, drawing, np.random.default_rng(seed), threads)
+    table = _with_targets(columns, values, data)
+    invariant = np.flatnonzero(~columns.in_world_coordinates)
+    if len(invariant) in (0, values.shape[1]) or data.targets.schema.series:
+        return columns, table
+    fewer, places = columns.only(invariant)
+    plainer = _with_targets(fewer, values[:, places], data)
+    if _out_of_bag_error(table, seed, threads) < (1 - LEAST_WORLD_GAIN) * _out_of_bag_error(plainer, seed, threads):
+        return columns, table
+    return fewer, plainer
+
+
+def _with_targets(columns: Columns, values: sparse.csr_array, data: GraphData) -> TableData:
+    return TableData(
+        features=columns.table(values),
+        targets=data.targets,
+        weights=data.weights,
+        groups=data.groups,
+        distance=data.distance,
+        order=data.order,
+        coordinates=data.coordinates,
+    )
+
+
+def _out_of_bag_error(table: TableData, seed: int, threads: Threads) -> float:
+    """The squared error, with numeric targets in units of their deviations."""
+    settings = RandomForestSettings.model_validate({"trees": JUDGING_TREES, "oob": True})
+    truth = table.targets.dense()
+    errors = RandomForestModel.learn(settings, table, seed, threads.count).out_of_bag_scores - truth
+    numbers = np.ma.masked_invalid(table.targets.numbers)
+    errors[:, : numbers.shape[1]] /= np.ma.masked_equal(numbers.std(axis=0), 0).filled(1)
+    return float(table.row_weights() @ np.nansum(errors**2, axis=1))
