@@ -11,7 +11,7 @@ from smrf_cli.engine.patterns.population import Population
 from smrf_cli.engine.patterns.rings import undirected
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.graphs.schema import FROM_LINKS, RING, GraphSchema
-from smrf_cli.models.patterns.traits import NUMBERS, Viewpoint, is_plain_number, link_rows
+from smrf_cli.models.patterns.traits import NUMBERS, Viewpoint, cells_of, is_plain_number, link_rows
 from smrf_cli.models.storage.fields import Stored, require
 
 STATISTICS = {"total": "sum", "mean": "mean", "least": "min", "greatest": "max"}  # in pandas' words
@@ -45,13 +45,12 @@ class Summary(Stored):
         attribute = schema[self.attribute]
         if self.statistic == "structure":
             return _structure(population)
-        rows = scenes.values
+        cells = cells_of(scenes, schema, self.attribute)
         owners = population.owners
         if attribute.kind == "link_vector":
             links, sources, _ = link_rows(scenes)
-            rows = scenes.links[links]
+            cells = cells[links]
             owners = owners[sources]
-        cells = rows[:, schema.layout[self.attribute].columns]
         if attribute.categories:
             cells = np.where(np.isnan(cells), np.nan, cells == np.arange(len(attribute.categories)))
         if self.among is not None:

@@ -14,12 +14,13 @@ from smrf_cli.engine.patterns.discovery import Lenses
 from smrf_cli.engine.patterns.population import UNKNOWN, Population, runs
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.graphs.colours import COLOUR_NAMES, colour_name, full_scale
-from smrf_cli.models.graphs.schema import FROM_LINKS, ID, LINKS, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.schema import FROM_LINKS, ID, LINKS, ON_LINKS, AttributeSchema, GraphSchema
 from smrf_cli.models.storage.fields import Stored, require
 
 NUMBERS = ("vector", "place", "measure", "summary")  # the kinds of attribute that hold plain numbers
 # Round figures.
 MOST_WHOLE_VALUES = 12  # of a number whose every value is a kind of its own
+LARGEST = 1e100
 LARGEST_WHOLE = 10**6
 RANGES = 4  # into which other numbers are cut
 MOST_TRAITS = 40
@@ -64,7 +65,7 @@ class Viewpoint(Stored):
 
     @classmethod
     def of(cls, schema: GraphSchema, scenes: Scenes) -> Self:
-        found = [_trait(each, _cells(scenes, schema, each.name)) for each in schema.attributes]
+        found = [_trait(each, cells_of(scenes, schema, each.name)) for each in schema.attributes]
         traits = sorted(filter(None, found), key=lambda trait: _precedence(trait, schema))[:MOST_TRAITS]
         on_links = [each.name for each in schema.attributes if each.kind == "link_category"]
         places = [each for each in schema.attributes if each.name in schema.positions and each.kind == "vector"]
@@ -102,7 +103,7 @@ class Viewpoint(Stored):
             if not (each.name in exact or each.kind == "links" or each.view in FROM_LINKS or each.of_scene)
         ]
         return all(
-            each.kind in ("category", *NUMBERS) and not np.ptp(_cells(scenes, schema, each.name), axis=0).any()
+            each.kind in ("category", *NUMBERS) and not np.ptp(cells_of(scenes, schema, each.name), axis=0).any()
             for each in others
         )
 
@@ -110,14 +111,14 @@ class Viewpoint(Stored):
         """An attribute that was not read is missing throughout."""
         count = len(scenes.values)
         links, sources, targets = link_rows(scenes)
-        traits = [trait.codes(_cells(scenes, schema, trait.attribute)) for trait in self.traits]
-        on_links = [trait.codes(_cells(scenes, schema, trait.attribute)[links]) for trait in self.link_traits]
-        numbers = [_cells(scenes, schema, name)[:, part] for name, part in self.compared]
+        traits = [trait.codes(cells_of(scenes, schema, trait.attribute)) for trait in self.traits]
+        on_links = [trait.codes(cells_of(scenes, schema, trait.attribute)[links]) for trait in self.link_traits]
+        numbers = [cells_of(scenes, schema, name)[:, part] for name, part in self.compared]
         return Population(
             starts=scenes.starts,
             traits=np.array(traits, np.int32).reshape(len(traits), count).T,
             numbers=np.array(numbers).reshape(len(numbers), count).T,
-            places=np.empty((count, 0)) if self.position is None else _cells(scenes, schema, self.position),
+            places=np.empty((count, 0)) if self.position is None else cells_of(scenes, schema, self.position),
             sources=sources,
             targets=targets,
             link_traits=np.array(on_links, np.int32).reshape(len(on_links), len(links)).T,
@@ -143,9 +144,11 @@ def link_rows(scenes: Scenes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return links, np.repeat(np.arange(len(ids)), ends - firsts), targets
 
 
-def _cells(scenes: Scenes, schema: GraphSchema, name: str) -> np.ndarray:
-    rows = scenes.links if schema[name].kind == "link_category" else scenes.values
-    return rows[:, schema.layout[name].columns]
+def cells_of(scenes: Scenes, schema: GraphSchema, name: str) -> np.ndarray:
+    """An attribute's columns, of objects or of links. A value too large to square counts as missing."""
+    rows = scenes.links if schema[name].kind in ON_LINKS else scenes.values
+    cells = rows[:, schema.layout[name].columns]
+    return np.where(np.abs(cells) <= LARGEST, cells, np.nan)
 
 
 def _are_whole(values: np.ndarray) -> np.ndarray:
