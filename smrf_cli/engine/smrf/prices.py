@@ -27,12 +27,18 @@ QUESTION = math.log(3) + PLAIN  # whether "and", "or" or nothing follows
 COUNTING = DENIAL + math.log(3)  # in place of "some": "at least", "exactly" or "more than"
 COLOUR_CHANNEL = math.log(4)  # the levels of a channel that tell named colours apart
 SPREAD_QUANTILES = (0.05, 0.95)
+# Of the stake, that a condition on tracks must explain, and one in world coordinates besides. Round figures.
+TRACK_SHARE = 0.04
+WORLD_SHARE = 0.05
+USUAL_CONDITION = 6.0  # nats that it pays anyway
 MANY_OBJECTS = 20  # in the average graph; a round figure
 LEAST_PRICE = 4.0  # about that of the cheapest question on a few attributes
 
 
 class Prices:
-    def __init__(self, scenes: Scenes, functions: tuple[str, ...], examples: float) -> None:
+    def __init__(self, scenes: Scenes, functions: tuple[str, ...], examples: float, stake: float = 0.0) -> None:
+        """`stake` is the nats that it takes to name the labels without any question."""
+        self._stake = stake
         self._scenes = scenes
         self._functions = functions
         self._precision = math.log(max(examples, 2)) / 2
@@ -47,9 +53,21 @@ class Prices:
         if price is None:
             mapping = question.mapping
             region = question.shape.price(mapping, question.parameters, self._choices_for(mapping))
-            price = CONDITION + self._of_mapping(mapping) + region
+            price = CONDITION + self._of_mapping(mapping) + region + self._toll(mapping)
             self._of_questions[question] = price
         return price
+
+    def _toll(self, mapping: Mapping) -> float:
+        """What a condition costs more among tracks.
+
+        Graphs that are cut from one recording share its walkers, paths and habits. Enough of them would prove any
+        quirk of the site, so a condition must also explain a share of the labels, and a larger one if it names a place
+        or a direction.
+        """
+        if not self._scenes.has_moving_objects:
+            return 0.0
+        toll = max(TRACK_SHARE * self._stake - USUAL_CONDITION, 0.0)
+        return toll + (DENIAL + WORLD_SHARE * self._stake if mapping.in_world_coordinates else 0.0)
 
     def of_path(self, path: Path) -> float:
         """Its conditions, and the objects after A."""

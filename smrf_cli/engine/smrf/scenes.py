@@ -73,6 +73,11 @@ class Scenes:
         return bool(np.square(self.sizes).sum() > MOST_PAIRED_OBJECTS * self.sizes.sum())
 
     @cached_property
+    def has_moving_objects(self) -> bool:
+        """Whether graphs have several tracks through space, which can be described by each other."""
+        return self.largest > 1 and any(each.kind == "track" and each.is_position for each in self.attributes)
+
+    @cached_property
     def degrees(self) -> np.ndarray:
         """How many links each object has."""
         links = next((each for each in self.attributes if each.kind == "links"), None)

@@ -16,6 +16,7 @@ from smrf_cli.engine.smrf.concepts.search import search
 from smrf_cli.engine.smrf.groups import GroupedLabels, resemblance
 from smrf_cli.engine.smrf.prices import Prices
 from smrf_cli.engine.smrf.scenes import MOST_PAIRED_OBJECTS, Scenes
+from smrf_cli.engine.smrf.task import log_likelihood
 from smrf_cli.engine.threads import Threads
 
 # Round figures, not tuned.
@@ -86,8 +87,9 @@ class ConceptLearner:
         labels = self._unspelt_labels[graphs]
         weights = self._weights[graphs]
         grouped = None if self.groups is None else GroupedLabels(labels, self.groups[graphs], self._resemblance)
-        examples = weights.sum() if grouped is None else weights @ grouped.weights
-        return Judge(scenes, labels, weights, grouped, Prices(scenes, self.functions, examples))
+        counted = weights if grouped is None else weights * grouped.weights
+        stake = -log_likelihood(counted[labels].sum(), counted[~labels].sum())
+        return Judge(scenes, labels, weights, grouped, Prices(scenes, self.functions, counted.sum(), stake))
 
     @cached_property
     def _unspelt_labels(self) -> np.ndarray:
