@@ -170,6 +170,7 @@ class Region(BaseModel):
 
 class DrawnObject(BaseModel):
     path: list[Point]  # through time; empty where its place is unknown
+    times: list[float] = []  # of a track: one for each point of its path
     fill: str = ""  # a hex code
     fill_name: str = ""  # what the fill stands for; without a hex code, any colour of its own will do
     marker_name: str = ""  # what its marker stands for
@@ -178,6 +179,14 @@ class DrawnObject(BaseModel):
     heading: Point | None = None
     note: str = ""  # its values of the attributes that the concept uses and nothing else shows
     mark: str = ""  # its part in the concept
+
+
+class Rung(BaseModel):
+    """A line between the places of two tracks at one time."""
+
+    start: Point
+    end: Point
+    note: str = ""  # why this one decides, if it does
 
 
 class DrawnAtom(BaseModel):
@@ -212,4 +221,5 @@ class Explanation(BaseModel):
     links: list[tuple[int, int]] = []
     link_notes: list[str] = []  # for each link, if the concept asks about their attributes
     regions: list[Region] = []
+    rungs: list[Rung] = []
     star: Point | None = None  # where a missing object belongs

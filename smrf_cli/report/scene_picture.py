@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
@@ -15,6 +16,7 @@ from matplotlib.path import Path
 from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject, Explanation
 from smrf_cli.report.figure import COLORS, LINES, MARKERS, panels
 from smrf_cli.report.structure_picture import draw_structure
+from smrf_cli.report.track_picture import draw_tracks
 
 LINK_COLOR = "0.45"
 PLAIN_FILL = "0.6"
@@ -24,6 +26,12 @@ PLAIN_AREA = 70
 SMALLEST_AREA = 25
 LARGEST_AREA = 230
 RING_AREA = 440
+MOST_FULL_SIZED = 60  # objects in a scene; more share the area that these would take
+LEAST_SCALE = 0.02  # of a marker's area
+CROWD_RING_FACTOR = 4  # times its object's area, for a ring without a name
+FAINT = 0.45  # the opacity of a crowd's unmarked objects, where some are marked
+TALLIED = {"counted": "solid", "rival": "dotted"}  # the marks of objects that are only counted, and their rings
+MOST_NAMED = 12  # marked objects in a scene; among more, those that are only counted have no name
 MOST_LEGEND_ENTRIES = 24
 TITLE_CHARACTERS = 50  # that fit in a line above a panel
 CAPTION_CHARACTERS = 70  # and under it
@@ -43,14 +51,9 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
             draw_structure(panel, scene)
         else:
             _draw_links(panel, scene, lines)
-            for each in scene.objects:
-                if each.path:
-                    _draw_object(
-                        panel,
-                        each,
-                        fills.get(each.fill_name, each.fill or PLAIN_FILL),
-                        markers.get(each.marker_name, "o"),
-                    )
+            own_fills = [fills.get(each.fill_name, each.fill or PLAIN_FILL) for each in scene.objects]
+            draw_tracks(panel, scene, own_fills)
+            _draw_objects(panel, scene, own_fills, [markers.get(each.marker_name, "o") for each in scene.objects])
             _draw_marks(panel, scene)
             _draw_regions(panel, scene)
         _frame(panel, scene)
@@ -81,22 +84,57 @@ def _caption(scene: Explanation) -> list[str]:
 def _draw_links(panel: Axes, scene: Explanation, lines: dict[str, str]) -> None:
     """A link's note is shown by its kind of line if it has one, and otherwise written on it."""
     links = set(scene.links)
+    segments = []
+    styles = []
     for (source, target), note in zip_longest(scene.links, scene.link_notes):
         ends = scene.objects[source].path[-1:] + scene.objects[target].path[-1:]
         if not ends or (source > target and (target, source) in links):
             continue
-        panel.plot(*np.transpose(ends), color=LINK_COLOR, linewidth=1, linestyle=lines.get(note, "-"), zorder=1)
+        segments.append(ends)
+        styles.append(lines.get(note, "-"))
         if note and not lines:
             x, y = np.mean(ends, axis=0)
             panel.text(x, y, note, ha="center", va="center", size=6, color="0.3", zorder=2)
+    if segments:
+        width = np.sqrt(_scale(scene))
+        panel.add_collection(LineCollection(segments, colors=LINK_COLOR, linewidths=width, linestyles=styles, zorder=1))
 
 
-def _draw_object(panel: Axes, drawn: DrawnObject, fill: str, marker: str) -> None:
-    if len(drawn.path) > 1:
-        panel.plot(*np.transpose(drawn.path), color=fill, linewidth=1.2, marker=".", markersize=3)
+def _scale(scene: Explanation) -> float:
+    """Of its markers' areas."""
+    return float(np.clip(MOST_FULL_SIZED / max(len(scene.objects), 1), LEAST_SCALE, 1) ** 0.75)
+
+
+def _draw_objects(panel: Axes, scene: Explanation, fills: list[str], markers: list[str]) -> None:
+    """All of one marker at once, since a crowd has thousands."""
+    scale = _scale(scene)
+    unmarked = FAINT if scale < 1 and any(each.mark for each in scene.objects) else 1.0
+    for marker in sorted(set(markers)):
+        chosen = [index for index, each in enumerate(scene.objects) if each.path and markers[index] == marker]
+        objects = [scene.objects[index] for index in chosen]
+        if not objects:
+            continue
+        panel.scatter(
+            *np.transpose([each.path[-1] for each in objects]),
+            s=[scale * _area(each) for each in objects],
+            c=[fills[index] for index in chosen],
+            alpha=[1.0 if each.mark else unmarked for each in objects],
+            marker=marker,
+            edgecolors="0.2",
+            linewidths=0.5 if scale == 1 else 0,
+            zorder=3,
+        )
+    for each in scene.objects:
+        if each.path and (scale == 1 or each.mark):
+            _draw_details(panel, each)
+
+
+def _area(drawn: DrawnObject) -> float:
+    return PLAIN_AREA if drawn.size is None else SMALLEST_AREA + drawn.size * (LARGEST_AREA - SMALLEST_AREA)
+
+
+def _draw_details(panel: Axes, drawn: DrawnObject) -> None:
     x, y = drawn.path[-1]
-    area = PLAIN_AREA if drawn.size is None else SMALLEST_AREA + drawn.size * (LARGEST_AREA - SMALLEST_AREA)
-    panel.scatter(x, y, s=area, c=[fill], marker=marker, edgecolors="0.2", linewidths=0.5, zorder=3)
     if drawn.heading:
         panel.quiver(x, y, *drawn.heading, color="0.3", scale=13, width=0.005)
     if drawn.note:
@@ -108,6 +146,15 @@ def _draw_object(panel: Axes, drawn: DrawnObject, fill: str, marker: str) -> Non
 def _draw_marks(panel: Axes, scene: Explanation) -> None:
     """Each name stands on the side away from the other marked objects, which are often close."""
     marked = [each for each in scene.objects if each.mark and each.path]
+    if len(marked) > MOST_NAMED or _scale(scene) < 1:
+        for part, line in TALLIED.items():
+            places = [each.path[-1] for each in marked if each.mark.startswith(part)]
+            if places:
+                area = CROWD_RING_FACTOR * PLAIN_AREA * _scale(scene)
+                rings = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.6, "linestyles": line}
+                panel.scatter(*np.transpose(places), s=area, label=f"{part}: {len(places):,}", zorder=4, **rings)
+                panel.legend(loc="upper right", fontsize=7.5)
+        marked = [each for each in marked if not each.mark.startswith(tuple(TALLIED))]
     for each in marked:
         x, y = each.path[-1]
         middle = np.mean([other.path[-1][0] for other in marked])

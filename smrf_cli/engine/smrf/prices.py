@@ -16,7 +16,7 @@ from smrf_cli.engine.smrf.kernels.walking import YES
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping
 from smrf_cli.engine.smrf.rings import RING_SIZES, ring_size
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.shapes import BIT, DENIAL, Choices
+from smrf_cli.engine.smrf.shapes import BIT, DENIAL, HALF_SPACE, Choices
 from smrf_cli.engine.smrf.tree import Path, Question, Step, variable_count
 
 PLAIN = math.log(4 / 3)  # to say that something is not denied; a denial costs `DENIAL` more
@@ -31,6 +31,7 @@ SPREAD_QUANTILES = (0.05, 0.95)
 TRACK_SHARE = 0.04
 WORLD_SHARE = 0.05
 USUAL_CONDITION = 6.0  # nats that it pays anyway
+APART = {"mean_distance": -1, "greatest_distance": -1, "together": 1}  # the sign of a bound that sets tracks apart
 MANY_OBJECTS = 20  # in the average graph; a round figure
 LEAST_PRICE = 4.0  # about that of the cheapest question on a few attributes
 
@@ -53,11 +54,11 @@ class Prices:
         if price is None:
             mapping = question.mapping
             region = question.shape.price(mapping, question.parameters, self._choices_for(mapping))
-            price = CONDITION + self._of_mapping(mapping) + region + self._toll(mapping)
+            price = CONDITION + self._of_mapping(mapping) + region + self._toll(question)
             self._of_questions[question] = price
         return price
 
-    def _toll(self, mapping: Mapping) -> float:
+    def _toll(self, question: Question) -> float:
         """What a condition costs more among tracks.
 
         Graphs that are cut from one recording share its walkers, paths and habits. Enough of them would prove any
@@ -66,7 +67,10 @@ class Prices:
         """
         if not self._scenes.has_moving_objects:
             return 0.0
+        mapping = question.mapping
         toll = max(TRACK_SHARE * self._stake - USUAL_CONDITION, 0.0)
+        if question.shape == HALF_SPACE and question.parameters[0] * APART.get(mapping.function, 0) > 0:
+            toll += DENIAL  # to be apart is to be not together
         return toll + (DENIAL + WORLD_SHARE * self._stake if mapping.in_world_coordinates else 0.0)
 
     def of_path(self, path: Path) -> float:

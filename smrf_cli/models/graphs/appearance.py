@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from smrf_cli.engine.smrf.kernels.companions import SAMPLE_TIME
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject
 from smrf_cli.models.graphs.colours import SWATCHES, full_scale, hex_code
@@ -56,6 +57,9 @@ class Appearance:
     def objects(self, graph: int) -> list[DrawnObject]:
         rows = self._scenes.objects_of(np.array([graph]))
         drawn = [DrawnObject(path=path.tolist()) for path in self._paths(rows)]
+        if self.plane and self.plane.kind == "track":
+            for each, samples in zip(drawn, self._samples(rows), strict=True):
+                each.times = samples[np.isfinite(self.in_plane(samples)).all(axis=1), SAMPLE_TIME].tolist()
         if self._fill and self._fill.is_colour:
             channels = self._cells(self._fill)
             for each, rgb in zip(drawn, channels[rows] / full_scale(channels), strict=True):
@@ -97,6 +101,9 @@ class Appearance:
     def _links(self, rows: np.ndarray) -> list[np.ndarray]:
         return [self._scenes.links[start:end] for start, end in self._scenes.values[rows, LINKS].astype(int)]
 
+    def _samples(self, rows: np.ndarray) -> list[np.ndarray]:
+        return [self._scenes.samples[start:end] for start, end in self._scenes.values[rows, SAMPLES].astype(int)]
+
     def _levels(self, attribute: AttributeSchema, rows: np.ndarray) -> list[str]:
         return [
             "missing" if np.isnan(code) else decode(attribute, code[None])[0]
@@ -109,8 +116,7 @@ class Appearance:
             targets = [run[:, 0].astype(int) - rows[0] for run in self._links(rows)]
             return list(lay_out(targets)[:, None])
         if self.plane.kind == "track":
-            runs = self._scenes.values[rows, SAMPLES].astype(int)
-            paths = [self.in_plane(self._scenes.samples[start:end]) for start, end in runs]
+            paths = [self.in_plane(samples) for samples in self._samples(rows)]
         else:
             paths = list(self.in_plane(self._scenes.values[rows])[:, None])
         return [path[np.isfinite(path).all(axis=1)] for path in paths]

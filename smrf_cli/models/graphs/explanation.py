@@ -16,6 +16,7 @@ from smrf_cli.models.description import Explanation, Region
 from smrf_cli.models.graphs.appearance import Appearance
 from smrf_cli.models.graphs.base import GraphReadingModel
 from smrf_cli.models.graphs.encoding import encode
+from smrf_cli.models.graphs.encounters import circles, measurements, rungs
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.outlines import region_outlines
 from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS
@@ -122,8 +123,24 @@ class SceneView:
                 for each in objects:
                     drawn = scene.objects[each - self.scenes.starts[graph]]
                     drawn.mark = drawn.mark or f"{mark} ({self.tracks.names[each]})"
+            self._relate(scene, graph, account, letters)
             bound += account.question.witnesses
         return scene
+
+    def _relate(self, scene: Explanation, graph: int, account: Account, letters: str) -> None:
+        """Add what shows relations over time, and counts of neighbours."""
+        first = int(self.scenes.starts[graph])
+        match = account.match
+        plane = self.appearance.plane
+        if match:
+            scene.conditions += [f"  here: {each}" for each in measurements(self.scenes, match, self.schema, letters)]
+        if plane is None:
+            return
+        if match:
+            scene.rungs += rungs(match, scene.objects, first, plane.name)
+        if plane.kind == "vector":
+            centres = match.objects[:1] if match else account.counted
+            scene.regions += circles(account.question.pattern.own, [scene.objects[each - first] for each in centres])
 
     def of_grounds(self, graph: int, title: str, grounds: Grounds) -> Explanation:
         scene = self._scene(graph, title)

@@ -89,6 +89,9 @@ class ConceptLearner:
         grouped = None if self.groups is None else GroupedLabels(labels, self.groups[graphs], self._resemblance)
         counted = weights if grouped is None else weights * grouped.weights
         stake = -log_likelihood(counted[labels].sum(), counted[~labels].sum())
+        if grouped is not None:  # what tells a group's own graphs apart counts in full, as in the judge's gain
+            singly = -log_likelihood(weights[labels].sum(), weights[~labels].sum())
+            stake += grouped.share_within(labels) * (singly - stake)
         return Judge(scenes, labels, weights, grouped, Prices(scenes, self.functions, counted.sum(), stake))
 
     @cached_property
