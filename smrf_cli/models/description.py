@@ -168,6 +168,10 @@ class Region(BaseModel):
     outlines: list[list[Point]]  # closed; a hole runs the other way round
 
 
+TALLIES = ("counted", "rival")  # how the marks of objects that are only counted begin
+MOST_NAMED = 12  # marked objects in a scene; among more, those that are only counted have no name
+
+
 class DrawnObject(BaseModel):
     path: list[Point]  # through time; empty where its place is unknown
     times: list[float] = []  # of a track: one for each point of its path
@@ -223,3 +227,8 @@ class Explanation(BaseModel):
     regions: list[Region] = []
     rungs: list[Rung] = []
     star: Point | None = None  # where a missing object belongs
+
+    @property
+    def named_objects(self) -> list[DrawnObject]:
+        marked = [each for each in self.objects if each.mark]
+        return marked if len(marked) <= MOST_NAMED else [each for each in marked if not each.mark.startswith(TALLIES)]

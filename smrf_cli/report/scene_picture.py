@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
-from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject, Explanation
+from smrf_cli.models.description import SHAPE_MARKERS, TALLIES, DrawnObject, Explanation
 from smrf_cli.report.figure import COLORS, LINES, MARKERS, panels
 from smrf_cli.report.structure_picture import draw_structure
 from smrf_cli.report.track_picture import draw_tracks
@@ -29,9 +29,7 @@ RING_AREA = 440
 MOST_FULL_SIZED = 60  # objects in a scene; more share the area that these would take
 LEAST_SCALE = 0.02  # of a marker's area
 CROWD_RING_FACTOR = 4  # times its object's area, for a ring without a name
-FAINT = 0.45  # the opacity of a crowd's unmarked objects, where some are marked
-TALLIED = {"counted": "solid", "rival": "dotted"}  # the marks of objects that are only counted, and their rings
-MOST_NAMED = 12  # marked objects in a scene; among more, those that are only counted have no name
+FAINT = 0.6  # the opacity of a crowd's unmarked objects, where some are marked
 MOST_LEGEND_ENTRIES = 24
 TITLE_CHARACTERS = 50  # that fit in a line above a panel
 CAPTION_CHARACTERS = 70  # and under it
@@ -54,6 +52,7 @@ def draw_explanations(scenes: Sequence[Explanation]) -> Figure:
             own_fills = [fills.get(each.fill_name, each.fill or PLAIN_FILL) for each in scene.objects]
             draw_tracks(panel, scene, own_fills)
             _draw_objects(panel, scene, own_fills, [markers.get(each.marker_name, "o") for each in scene.objects])
+            _draw_tallies(panel, scene)
             _draw_marks(panel, scene)
             _draw_regions(panel, scene)
         _frame(panel, scene)
@@ -143,18 +142,22 @@ def _draw_details(panel: Axes, drawn: DrawnObject) -> None:
         )
 
 
+def _draw_tallies(panel: Axes, scene: Explanation) -> None:
+    """Rings around the objects that are counted, where they are too many to name."""
+    if len(scene.named_objects) == sum(bool(each.mark) for each in scene.objects):
+        return
+    for tally, line in zip(TALLIES, ("solid", "dotted"), strict=True):
+        places = [each.path[-1] for each in scene.objects if each.path and each.mark.startswith(tally)]
+        if places:
+            area = CROWD_RING_FACTOR * PLAIN_AREA * _scale(scene)
+            rings: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.5, "linestyles": line}
+            panel.scatter(*np.transpose(places), s=area, label=tally, zorder=4, **rings)
+            panel.legend(loc="upper right", fontsize=7.5, frameon=True)
+
+
 def _draw_marks(panel: Axes, scene: Explanation) -> None:
     """Each name stands on the side away from the other marked objects, which are often close."""
-    marked = [each for each in scene.objects if each.mark and each.path]
-    if len(marked) > MOST_NAMED or _scale(scene) < 1:
-        for part, line in TALLIED.items():
-            places = [each.path[-1] for each in marked if each.mark.startswith(part)]
-            if places:
-                area = CROWD_RING_FACTOR * PLAIN_AREA * _scale(scene)
-                rings = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.6, "linestyles": line}
-                panel.scatter(*np.transpose(places), s=area, label=f"{part}: {len(places):,}", zorder=4, **rings)
-                panel.legend(loc="upper right", fontsize=7.5)
-        marked = [each for each in marked if not each.mark.startswith(tuple(TALLIED))]
+    marked = [each for each in scene.named_objects if each.path]
     for each in marked:
         x, y = each.path[-1]
         middle = np.mean([other.path[-1][0] for other in marked])

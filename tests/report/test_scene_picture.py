@@ -1,6 +1,5 @@
 from smrf_cli.models.description import DrawnObject, Explanation
 from smrf_cli.report.scene_picture import draw_explanations
-from tests.report.helpers import lines
 
 
 def test_objects_links_and_rings_are_where_tracks_end():
@@ -9,14 +8,13 @@ def test_objects_links_and_rings_are_where_tracks_end():
         title="g1", conditions=["A is red"], axes=["x", "y"], objects=objects, links=[(0, 1)], star=(5, 6)
     )
     (panel,) = draw_explanations([scene]).axes
-    first, second, ring, star = panel.collections
-    assert [each.get_offsets().tolist() for each in (first, second, ring, star)] == [
-        [[1, 2]],
-        [[3, 4]],
+    link, track, start, ends, ring, star = panel.collections
+    assert [each.get_offsets().tolist() for each in (start, ends, ring, star)] == [
+        [[0, 0]],
+        [[1, 2], [3, 4]],
         [[3, 4]],
         [[5, 6]],
     ]
-    assert first.get_facecolor().tolist() == [[1, 0, 0, 1]]
-    assert second.get_facecolor().tolist() == [[0, 1, 0, 1]]
-    assert lines(panel) == [[[1, 2], [3, 4]], [[0, 0], [1, 2]]]
-    assert {text.get_text(): tuple(text.xy) for text in panel.texts} == {"A": (3, 4), "A is red": (0, 0)}
+    assert ends.get_facecolor().tolist() == [[1, 0, 0, 1], [0, 1, 0, 1]]
+    assert [each.get_segments()[0].tolist() for each in (link, track)] == [[[1, 2], [3, 4]], [[0, 0], [1, 2]]]
+    assert {text.get_text(): tuple(text.xy) for text in panel.texts} == {"": (0.5, 1), "A": (3, 4), "A is red": (0, 0)}

@@ -59,19 +59,19 @@ class Prices:
         return price
 
     def _toll(self, question: Question) -> float:
-        """What a condition costs more among tracks.
+        """What a condition costs more among tracks, and in world coordinates.
 
         Graphs that are cut from one recording share its walkers, paths and habits. Enough of them would prove any
         quirk of the site, so a condition must also explain a share of the labels, and a larger one if it names a place
         or a direction.
         """
-        if not self._scenes.has_moving_objects:
-            return 0.0
         mapping = question.mapping
-        toll = max(TRACK_SHARE * self._stake - USUAL_CONDITION, 0.0)
+        toll = max(TRACK_SHARE * self._stake - USUAL_CONDITION, 0.0) if self._scenes.has_moving_objects else 0.0
         if question.shape == HALF_SPACE and question.parameters[0] * APART.get(mapping.function, 0) > 0:
             toll += DENIAL  # to be apart is to be not together
-        return toll + (DENIAL + WORLD_SHARE * self._stake if mapping.in_world_coordinates else 0.0)
+        if mapping.in_world_coordinates and self._scenes.doubts_world_coordinates:
+            toll += DENIAL + WORLD_SHARE * self._stake
+        return toll
 
     def of_path(self, path: Path) -> float:
         """Its conditions, and the objects after A."""

@@ -126,7 +126,7 @@ class RuleSampler:
         for variable in range(arity):
             # In crowds, counting an object's neighbours stands in for binding them.
             options = list_mappings(self.scenes.attributes, self.functions, variable, 1, self.scenes.is_crowded)
-            if self.scenes.has_moving_objects:  # world coordinates must earn their place, and no label is seen here
+            if self.scenes.doubts_world_coordinates:  # they must earn their place, and no label is seen here
                 options = tuple(mapping for mapping in options if not mapping.in_world_coordinates)
             unary = [mapping for mapping in options if len(mapping.variables) == 1]
             categorical = [mapping for mapping in unary if mapping.categorical]

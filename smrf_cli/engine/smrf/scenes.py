@@ -1,8 +1,10 @@
 """Graphs as the engine sees them."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +78,16 @@ class Scenes:
     def has_moving_objects(self) -> bool:
         """Whether graphs have several tracks through space, which can be described by each other."""
         return self.largest > 1 and any(each.kind == "track" and each.is_position for each in self.attributes)
+
+    @property
+    def doubts_world_coordinates(self) -> bool:
+        """Among tracks and in crowds, the axes usually say no more than where the camera stood."""
+        return self.has_moving_objects or self.is_crowded
+
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """For what is worked out without the labels, and so serves the search for every class."""
+        return {}
 
     @cached_property
     def degrees(self) -> np.ndarray:

@@ -12,7 +12,7 @@ from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.matching import Gap, Match
 from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.threads import Threads
-from smrf_cli.models.description import Explanation, Region
+from smrf_cli.models.description import TALLIES, Explanation, Region
 from smrf_cli.models.graphs.appearance import Appearance
 from smrf_cli.models.graphs.base import GraphReadingModel
 from smrf_cli.models.graphs.encoding import encode
@@ -119,7 +119,7 @@ class SceneView:
                     scene, account.match, letters, of_neighbour=demand if shows_absent else ""
                 )
                 bound += max(len(account.match.objects) - account.question.witnesses, 0)
-            for mark, objects in (("counted", account.counted), ("rival", account.rivals)):
+            for mark, objects in zip(TALLIES, (account.counted, account.rivals), strict=True):
                 for each in objects:
                     drawn = scene.objects[each - self.scenes.starts[graph]]
                     drawn.mark = drawn.mark or f"{mark} ({self.tracks.names[each]})"

@@ -114,7 +114,9 @@ def _clause(question: GraphQuestion, schema: GraphSchema) -> str:
     pattern = question.pattern
     if question.share:
         bound = "fewer than" if question.negated else "at least"
-        return f"{bound} {percentage(question.share)} of all objects are {_plural(pattern, schema)}"
+        kind = _plural(pattern, schema)
+        kind = kind.removeprefix("objects ") if kind.startswith("objects of ") else kind
+        return f"{bound} {percentage(question.share)} of all objects are {kind}"
     if question.rival is not None:
         more = "no more" if question.negated else "more"
         return f"there are {more} {_plural(pattern, schema)} than {_plural(question.rival, schema)}"

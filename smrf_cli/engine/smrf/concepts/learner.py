@@ -80,7 +80,10 @@ class ConceptLearner:
     @cached_property
     def _resemblance(self) -> float:
         assert self.groups is not None
-        return resemblance(self.scenes, self.groups, self.functions, self.threads)
+        key = resemblance, self.groups.tobytes(), self.functions
+        if key not in self.scenes.memo:
+            self.scenes.memo[key] = resemblance(self.scenes, self.groups, self.functions, self.threads)
+        return self.scenes.memo[key]
 
     def _judge_of(self, graphs: np.ndarray) -> Judge:
         scenes = self.scenes if len(graphs) == len(self.scenes) else self.scenes.take(graphs)

@@ -55,7 +55,7 @@ class Planes:
         self.every_object = pack(self._objects.ravel() >= 0)
         bit_objects = self._objects.ravel()
         self._column = lru_cache(KEPT_COLUMNS)(lambda column: scenes.values[:, column].copy().take(bit_objects))
-        self._of_objects: dict[Step, np.ndarray] = {}
+        self._of_objects: dict[Step, np.ndarray] = scenes.memo.setdefault(Planes, {})
         self._of_pairs: dict[Step, np.ndarray] = {}
 
     @cached_property
