@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
@@ -113,11 +114,12 @@ def _draw_objects(panel: Axes, scene: Explanation, fills: list[str], markers: li
         objects = [scene.objects[index] for index in chosen]
         if not objects:
             continue
+        x, y = np.transpose([each.path[-1] for each in objects])
         panel.scatter(
-            *np.transpose([each.path[-1] for each in objects]),
+            x,
+            y,
             s=[scale * _area(each) for each in objects],
-            c=[fills[index] for index in chosen],
-            alpha=[1.0 if each.mark else unmarked for each in objects],
+            c=[to_rgba(fills[index], 1.0 if scene.objects[index].mark else unmarked) for index in chosen],
             marker=marker,
             edgecolors="0.2",
             linewidths=0.5 if scale == 1 else 0,
@@ -151,7 +153,8 @@ def _draw_tallies(panel: Axes, scene: Explanation) -> None:
         if places:
             area = CROWD_RING_FACTOR * PLAIN_AREA * _scale(scene)
             rings: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.5, "linestyles": line}
-            panel.scatter(*np.transpose(places), s=area, label=tally, zorder=4, **rings)
+            x, y = np.transpose(places)
+            panel.scatter(x, y, s=area, label=tally, zorder=4, **rings)
             panel.legend(loc="upper right", fontsize=7.5, frameon=True)
 
 

@@ -27,10 +27,10 @@ def draw_tracks(panel: Axes, scene: Explanation, fills: Sequence[str]) -> None:
     is_plain = [bool(each.mark) or len(tracks) <= MOST_PLAIN_TRACKS for each, _ in tracks]
     opacities = np.where(is_plain, 1.0, FAINT)
     lines = LineCollection(paths, colors=colors, linewidths=1.2)
-    lines.set_alpha(opacities)
+    lines.set_alpha(opacities.tolist())
     panel.add_collection(lines)
-    starts = np.array([path[0] for path in paths])
-    panel.scatter(*starts.T, s=16, facecolors="white", edgecolors=colors, linewidths=0.8, zorder=2)
+    x, y = np.transpose([path[0] for path in paths])
+    panel.scatter(x, y, s=16, facecolors="white", edgecolors=colors, linewidths=0.8, zorder=2)
     for (each, fill), path, plain in zip(tracks, paths, is_plain, strict=True):
         if plain:
             _draw_arrows(panel, path, fill)

@@ -38,7 +38,7 @@ class Scenes:
         pairs = np.square(self.sizes)
         shape = (self.samples.shape[1] - 1) * TRACK_FUNCTIONS, int(pairs.sum())
         if not 0 < math.prod(shape) <= MOST_REMEMBERED:
-            return SceneArrays(self.values, self.links, self.samples, *np.empty((2, 0, 0)), np.empty(0, np.int64))
+            shape = 0, 0
         sizes = self.sizes[self.owners]
         pair_starts = np.cumsum(sizes) - sizes - self.starts[self.owners]
         return SceneArrays(self.values, self.links, self.samples, np.empty((0, 0)), np.zeros(shape), pair_starts)

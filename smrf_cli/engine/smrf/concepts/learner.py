@@ -23,6 +23,7 @@ from smrf_cli.engine.threads import Threads
 MOST_SAMPLED = 1000  # graphs of each class that the search sees; all of them judge its finalists
 LEAST_SAMPLED = 100  # the sample shrinks so far, if that lets patterns have neighbours
 FINALISTS = 6
+INVARIANT_SHARE = 2 / 3  # of the evidence for a concept in world coordinates, with which one without them wins
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,18 @@ class ConceptLearner:
     thorough: bool = True  # where doubt remains, also make the costly searches
 
     def learn(self) -> Concept:
+        """Among tracks, a concept in world coordinates must be far better than the best without them."""
+        concept = self._search()
+        if not self.scenes.has_moving_objects or not any(
+            step.question.mapping.in_world_coordinates for step in concept.steps
+        ):
+            return concept
+        attributes = tuple(each._replace(world_forbidden=True) for each in self.scenes.attributes)
+        invariant = replace(self, scenes=replace(self.scenes, attributes=attributes))._search()
+        is_enough = invariant.evidence and concept.evidence and invariant.evidence >= INVARIANT_SHARE * concept.evidence
+        return invariant if is_enough else concept
+
+    def _search(self) -> Concept:
         judge = self._judge
         nothing = concept_of(judge, (), self.labels, self._weights)
         if not self.max_questions or not min(judge.total) or not len(self.scenes.values):
