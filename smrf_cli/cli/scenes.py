@@ -85,7 +85,7 @@ def _draw(scenes: list[Explanation], out: Path | None) -> None:
     if not scenes:
         return
     for scene in scenes:
-        marks = sorted(f"object {each.mark}" for each in scene.objects if each.mark[:1] not in ("", MARK))
+        marks = sorted(f"object {each.mark}" for each in scene.named_objects if each.mark[:1] not in ("", MARK))
         click.echo("\n  ".join([scene.title, *(marks if len(marks) <= MOST_NAMED_MARKS else ()), *scene.conditions]))
     with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
         picture = Picture("", "", partial(draw_explanations, scenes))

@@ -184,6 +184,12 @@ class DrawnObject(BaseModel):
     note: str = ""  # its values of the attributes that the concept uses and nothing else shows
     mark: str = ""  # its part in the concept
 
+    @property
+    def tally(self) -> str:
+        """What it is one of, if its mark only says that it is counted: a tally, or the number of a ground."""
+        first = self.mark.replace(",", " ").partition(" ")[0]
+        return first if first in TALLIES or first[1:].isdigit() else ""
+
 
 class Rung(BaseModel):
     """A line between the places of two tracks at one time."""
@@ -231,4 +237,4 @@ class Explanation(BaseModel):
     @property
     def named_objects(self) -> list[DrawnObject]:
         marked = [each for each in self.objects if each.mark]
-        return marked if len(marked) <= MOST_NAMED else [each for each in marked if not each.mark.startswith(TALLIES)]
+        return marked if len(marked) <= MOST_NAMED else [each for each in marked if not each.tally]

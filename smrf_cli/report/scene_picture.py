@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
-from smrf_cli.models.description import SHAPE_MARKERS, TALLIES, DrawnObject, Explanation
+from smrf_cli.models.description import SHAPE_MARKERS, DrawnObject, Explanation
 from smrf_cli.report.figure import COLORS, LINES, MARKERS, panels
 from smrf_cli.report.structure_picture import draw_structure
 from smrf_cli.report.track_picture import draw_tracks
@@ -31,6 +31,7 @@ MOST_FULL_SIZED = 60  # objects in a scene; more share the area that these would
 LEAST_SCALE = 0.02  # of a marker's area
 CROWD_RING_FACTOR = 4  # times its object's area, for a ring without a name
 FAINT = 0.6  # the opacity of a crowd's unmarked objects, where some are marked
+TALLY_COLORS = ("black", "#CC0000", "#0033CC")
 MOST_LEGEND_ENTRIES = 24
 TITLE_CHARACTERS = 50  # that fit in a line above a panel
 CAPTION_CHARACTERS = 70  # and under it
@@ -148,14 +149,12 @@ def _draw_tallies(panel: Axes, scene: Explanation) -> None:
     """Rings around the objects that are counted, where they are too many to name."""
     if len(scene.named_objects) == sum(bool(each.mark) for each in scene.objects):
         return
-    for tally, line in zip(TALLIES, ("solid", "dotted"), strict=True):
-        places = [each.path[-1] for each in scene.objects if each.path and each.mark.startswith(tally)]
-        if places:
-            area = CROWD_RING_FACTOR * PLAIN_AREA * _scale(scene)
-            rings: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.5, "linestyles": line}
-            x, y = np.transpose(places)
-            panel.scatter(x, y, s=area, label=tally, zorder=4, **rings)
-            panel.legend(loc="upper right", fontsize=7.5, frameon=True)
+    counted = [each for each in scene.objects if each.path and each.tally]
+    area = min(CROWD_RING_FACTOR * PLAIN_AREA * _scale(scene), RING_AREA)
+    for tally, color in zip(sorted({each.tally for each in counted}), cycle(TALLY_COLORS)):
+        x, y = np.transpose([each.path[-1] for each in counted if each.tally == tally])
+        panel.scatter(x, y, s=area, facecolors="none", edgecolors=color, linewidths=0.5, label=tally, zorder=4)
+        panel.legend(loc="upper right", fontsize=7.5, frameon=True)
 
 
 def _draw_marks(panel: Axes, scene: Explanation) -> None:
