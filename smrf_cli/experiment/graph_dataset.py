@@ -21,7 +21,7 @@ from smrf_cli.evaluation.tables import brier_score, table_metrics
 from smrf_cli.experiment.dataset import Assessment, Predicted, frame_content
 from smrf_cli.experiment.target_dataset import TargetDataset, target_content
 from smrf_cli.models.base import Model
-from smrf_cli.models.description import Explanation
+from smrf_cli.models.description import Explanation, FindingKind
 from smrf_cli.models.graphs import explanation
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel, prediction_frame
@@ -31,6 +31,8 @@ from smrf_cli.models.patterns.explanation import pattern_examples
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.predictions import beside, level_columns
 from smrf_cli.models.registry import settings_type
+from smrf_cli.models.tables.data import TableData
+from smrf_cli.models.tables.reasons.responses import response_findings
 
 AREAS = {"auc": auc, "average_precision": average_precision}
 
@@ -118,6 +120,14 @@ class GraphDataset(TargetDataset):
     def explained(self, model: Model, rows: np.ndarray) -> list[Explanation]:
         assert isinstance(model, PatternModel)
         return pattern_examples(model, self.inputs(rows))
+
+    def responses(self, model: Model, rows: np.ndarray, jobs: int) -> dict[FindingKind, pd.DataFrame]:
+        """With one target, what the model relies on says the same, and needs no second count of the patterns."""
+        if not isinstance(model, PatternModel) or len(self.targets.schema.names) == 1 or not model.reliance():
+            return {}
+        data = self.training_data(rows)
+        table = TableData(features=model.features(data.graphs, jobs), targets=data.targets, weights=data.weights)
+        return response_findings(model.table, table, jobs)
 
     def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
         identity = self.identity.iloc[rows]

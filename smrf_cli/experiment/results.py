@@ -94,6 +94,7 @@ class ModelRecord(BaseModel):
     verdicts: dict[str, Verdict] = {}  # by title; after cross-validation, the commonest
     final_verdicts: dict[str, Verdict] = {}  # after cross-validation, those of the fit on all training data
     examples: list[Explanation] = []
+    examples_are_tested: bool = False  # and not training graphs
     reliance: dict[str, float] = {}  # the leading features' shares of the variance reduction, largest first
     # From held-out predictions, at the model's largest size:
     fold_scores: list[float | None] = []  # by the data set's `metric`

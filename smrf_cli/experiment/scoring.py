@@ -20,7 +20,7 @@ from smrf_cli.models.decisions import Thresholds
 from smrf_cli.models.description import Explanation, FindingKind, Verdict
 from smrf_cli.models.predictions import beside
 
-MOST_SHARES = 20  # of features, in a model's record
+MOST_SHARES = 100  # of features, in a model's record
 
 
 class Scored(BaseModel):
@@ -69,6 +69,7 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
     described = final or outcomes[0]
     record = describe(trial, described.trees, _merge_findings(trial, outcomes, described))
     record.fitted_on_all = len(trial.described.train) == dataset.training_size
+    record.examples_are_tested = final is None
     record.reliance = leading_shares([each.reliance for each in ([final] if final else outcomes)])
     record.scores = headline
     record.examples = [Explanation.model_validate(each) for each in described.examples]

@@ -15,7 +15,7 @@ import pandas as pd
 from smrf_cli.experiment.results import ModelRecord, Run
 from smrf_cli.models.description import HOW_TO_READ_RULES, FindingKind, Node
 from smrf_cli.report.cards import Range
-from smrf_cli.report.figure import Picture, panels
+from smrf_cli.report.figure import LETTER_WIDTH, NAME_WIDTH, SENTENCE_WIDTH, Picture, panels, shortened
 from smrf_cli.report.responses import curves_picture, sensitivity_picture
 from smrf_cli.report.subjects import Fit, fits_of
 from smrf_cli.report.table import ReportTable
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 MOST_RANKED = 20
 MOST_SERIES_PANELS = 24
 MOST_PATH_STEPS = 4
-LONGEST_NAME = 40
 TITLE_WIDTH = 42
 
 SERIES_MARGIN = 0.1  # as a share of their range
@@ -77,11 +76,13 @@ def series_pictures(fit: Fit) -> Iterator[Picture]:
 def _draw_ranking(table: pd.DataFrame, color: str) -> Figure:
     name_column, *others = table.columns
     measures = [column for column in others if column != "standard_error"]
-    figure, axes = panels(len(measures), 4, 0.5 + 0.17 * len(table))
+    names = [shortened(name, SENTENCE_WIDTH + NAME_WIDTH, lines=1) for name in table[name_column]]
+    name_width = LETTER_WIDTH * max(map(len, names), default=0)
+    figure, axes = panels(len(measures), 3.5 + name_width / len(measures), 0.5 + 0.17 * len(table))
     for panel, measure in zip(axes, measures, strict=True):
         errors = table["standard_error"] if measure == "permutation" else None
         panel.barh(range(len(table)), table[measure], xerr=errors, color=color, error_kw={"linewidth": 0.8})
-        panel.set_yticks(range(len(table)), [str(name)[:LONGEST_NAME] for name in table[name_column]])
+        panel.set_yticks(range(len(table)), names if panel is axes[0] else [""] * len(names))
         label = {"permutation": "Relative rise in out-of-bag error when permuted"}.get(measure, f"Share of {measure}")
         panel.set(xlabel=label.replace("_", " "), ylim=(len(table) - 0.4, -0.6))
     return figure

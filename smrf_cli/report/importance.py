@@ -11,7 +11,7 @@ from smrf_cli.report.items import Filed, Item, Statement, grouped
 from smrf_cli.report.subjects import Fit, Subject, by_subject
 from smrf_cli.report.table import ReportTable
 from smrf_cli.report.targets import target_scores
-from smrf_cli.report.wording import counted, heading, listed, percent, quoted, score_text
+from smrf_cli.report.wording import counted, heading, listed, listed_names, percent, quoted, score_text
 
 MOST_FEATURES = 15
 MOST_MODELS = 8  # in a table
@@ -31,6 +31,8 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
         table = best.record.findings[FindingKind.SENSITIVITY].frame()
         yield _statement(best, table)
         yield _target_table(subject, best, table)
+    elif best_first:
+        yield _overall_statement(best_first[0])
     drawn = best if subject.is_pictured else None
     if drawn:
         yield from finding_items(drawn, [FindingKind.RESPONSES])
@@ -57,6 +59,18 @@ def _statement(fit: Fit, table: pd.DataFrame) -> Statement:
         sentence = f"What matters most is {listed(parts + [f'{name} for {own:,}' for name, own in others])}."
     origin = "all training data" if fit.fitted_on_all else "the first split"
     return Statement(sentence, [f"This is according to the model {fit.model}, fitted on {origin}."], fit.model)
+
+
+def _overall_statement(fit: Fit) -> Statement:
+    """Of a model that has no figures for each target."""
+    if names := list(fit.record.reliance)[:MOST_NAMED]:
+        return Statement(f"The model {fit.model} relies most on {listed_names(names)}.", model=fit.model)
+    nodes = (node for root in fit.record.trees.values() for node in root.descendants())
+    if questions := list(dict.fromkeys(node.text for node in nodes if node.role == "question")):
+        return Statement(
+            f"What matters to the model {fit.model} is what it asks:", questions[:MOST_FEATURES], fit.model
+        )
+    return Statement(f"These results name no feature that the model {fit.model} relies on.", model=fit.model)
 
 
 def _target_table(subject: Subject, fit: Fit, sensitivities: pd.DataFrame) -> ReportTable:
@@ -101,8 +115,9 @@ def _reliance_table(subject: Subject) -> Iterator[ReportTable]:
         rows=[[name, *("" if pd.isna(share) else percent(share) for share in row)] for name, row in shares.iterrows()],
         label_columns=1,
         numbers=shares.rename_axis("feature").reset_index(allow_duplicates=True),
-        note="Each feature's share of the variance reduction. It shows what a model uses, and not what causes what: "
-        "features that go together share their credit, and those with many distinct values get more of it.",
+        note="Each feature's share of the variance reduction, or in smrf_forest of the evidence. It shows what a model "
+        "uses, and not what causes what: features that go together share their credit, and those with many distinct "
+        "values get more of it. An empty cell is not among that model's first hundred.",
         model_columns=range(1, 1 + shares.shape[1]),
     )
     for column, model in zip(table.model_columns, shares, strict=True):

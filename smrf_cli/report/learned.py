@@ -16,7 +16,7 @@ from smrf_cli.report.items import Filed, Group, Item, Remark, Statement, grouped
 from smrf_cli.report.rules_picture import rules_pictures
 from smrf_cli.report.subjects import Fit, Subject, by_subject
 from smrf_cli.report.tree_picture import example_pictures, outline_pictures, size_pictures, trees_of
-from smrf_cli.report.wording import counted, listed, percent, quoted
+from smrf_cli.report.wording import counted, listed_names, percent, quoted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -127,10 +127,14 @@ def _of_tree(fit: Fit, root: Node) -> Statement:
 
 def _of_forest(fit: Fit) -> Statement:
     settings = fit.record.settings
-    trees = settings.get("trees")
-    size = f"{max(trees):,}" if isinstance(trees, list) else f"about {trees:,}" if trees else "many"
+    if settings["kind"] == "smrf_forest":
+        nature = "blends trees and kernel regressions on patterns of objects"
+    elif settings["kind"] == "auto_forest":
+        nature = "blends the styles of tree that did best in training"
+    else:
+        nature = f"averages {counted(max(settings['trees']), 'tree')}" if "trees" in settings else "averages its trees"
     each = " for each target" if settings.get("per_target") else ""
-    return Statement(f"The forest averages {size} trees{each}{_relying(fit)}.", model=fit.model)
+    return Statement(f"The forest {nature}{each}{_relying(fit)}.", model=fit.model)
 
 
 def _relying(fit: Fit) -> str:
@@ -139,13 +143,13 @@ def _relying(fit: Fit) -> str:
         names = [name for name, importance, *_ in ranking.rows if importance and importance > 0]
     if len(names) < 2:
         return "".join(f", and relies on {quoted(name)} alone" for name in names)
-    named = listed([quoted(name) for name in names[:MOST_NAMED]])
+    named = listed_names(names[:MOST_NAMED])
     return f", and relies {'most ' if len(names) > MOST_NAMED else ''}on {named}"
 
 
 def _reliance_picture(fit: Fit) -> Picture:
     shares = pd.Series(fit.record.reliance, name="share").rename_axis("feature")
-    note = "A forest is too large to draw. These are the features whose splits do the most, over all its trees"
+    note = "A forest is too large to draw. These are the features that do the most, over all its trees"
     note += "." if fit.fitted_on_all else " and all folds."
     draw = partial(_draw_reliance, shares.head(MOST_DRAWN), fit.color)
     return Picture(fit.finding_stem("reliance"), f"What {fit.model} relies on", draw, note, shares.reset_index())
@@ -153,7 +157,7 @@ def _reliance_picture(fit: Fit) -> Picture:
 
 def _draw_reliance(shares: pd.Series, color: str) -> Figure:
     figure, panel = named_bars(shares, color, list(map(percent, shares)))
-    panel.set_xlabel("Share of the variance reduction")
+    panel.set_xlabel("Share of all that the features explain")
     panel.set_xticks([])
     panel.spines["bottom"].set_visible(False)
     return figure

@@ -70,8 +70,7 @@ def example_pictures(fit: Fit) -> Iterator[Picture]:
         from smrf_cli.report.scene_picture import draw_explanations  # it imports matplotlib
 
         draw = partial(draw_explanations, fit.record.examples)
-        is_final = fit.command == "train" or fit.record.final_verdicts
-        source = "training graphs" if is_final else "test graphs of the first split"
+        source = "test graphs of the first split" if fit.record.examples_are_tested else "training graphs"
         yield Picture(_stem(fit, f"{fit.model}.examples"), f"{fit.model}: some {source}, explained", draw)
 
 

@@ -67,6 +67,12 @@ def quoted(name: str) -> str:
     return f"“{name}”" if len(name.split()) > MOST_BARE_WORDS else name
 
 
+def listed_names(names: Sequence[str]) -> str:
+    """All in quotation marks, if one needs them."""
+    are_phrases = any(quoted(name) != name for name in names)
+    return listed([f"“{name}”" for name in names] if are_phrases else names)
+
+
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

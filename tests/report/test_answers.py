@@ -90,7 +90,7 @@ def test_confusions_name_the_hardest_class_and_those_never_predicted():
     assert never.sentence == "The model m never predicts a class that occurs: soil=c."
     assert never.details[-1].endswith("it finds some of every class.")
     assert said([hardest]).startswith(
-        "Of soil, the hardest is c, of which 0% is recognised. It is most often mistaken for b"
+        "The hardest class is soil = c: 0% of its examples are recognised. It is most often mistaken for b"
     )
     assert matrix.rows[2] == ["c", "1", "4", "0"]
 

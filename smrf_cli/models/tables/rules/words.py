@@ -126,7 +126,7 @@ class TermTables:
         if not isinstance(term, Linear):
             return conjunction(map(self._turn, term.clauses), self.features)
         name = self.features.names[term.feature]
-        if counted := self.features.counted.get(name):
+        if not as_a_whole and (counted := self.features.counted.get(name)):
             beyond = f"beyond {term.low:g} and " if term.low else ""
             return f"for each {counted}, {beyond}up to {term.high:g}"
         kind = self.features.kind(name)
