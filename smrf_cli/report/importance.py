@@ -8,6 +8,7 @@ from smrf_cli.models.description import FindingKind
 from smrf_cli.report.figure import file_stem
 from smrf_cli.report.findings import finding_items
 from smrf_cli.report.items import Filed, Item, Statement, grouped
+from smrf_cli.report.quality import lead_of
 from smrf_cli.report.subjects import Fit, Subject, by_subject
 from smrf_cli.report.table import ReportTable
 from smrf_cli.report.targets import target_scores
@@ -27,6 +28,8 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
     """The best model speaks for the targets. The others have curves only where training has drawn them."""
     best_first = [subject.finals[model] for model in subject.ranked_finals]
     best = next((fit for fit in best_first if FindingKind.SENSITIVITY in fit.record.findings), None)
+    if (lead := lead_of(subject)) and lead.baseline is not None and not lead.is_clear:
+        yield Statement("No model clearly beats the baseline, so what seems to matter may be chance.", is_warning=True)
     if best:
         table = best.record.findings[FindingKind.SENSITIVITY].frame()
         yield _statement(best, table)
@@ -63,7 +66,7 @@ def _statement(fit: Fit, table: pd.DataFrame) -> Statement:
 
 def _overall_statement(fit: Fit) -> Statement:
     """Of a model that has no figures for each target."""
-    if names := list(fit.record.reliance)[:MOST_NAMED]:
+    if names := fit.leading_features[:MOST_NAMED]:
         return Statement(f"The model {fit.model} relies most on {listed_names(names)}.", model=fit.model)
     nodes = (node for root in fit.record.trees.values() for node in root.descendants())
     if questions := list(dict.fromkeys(node.text for node in nodes if node.role == "question")):

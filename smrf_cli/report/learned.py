@@ -138,9 +138,7 @@ def _of_forest(fit: Fit) -> Statement:
 
 
 def _relying(fit: Fit) -> str:
-    names = list(fit.record.reliance)
-    if not names and (ranking := fit.record.findings.get(FindingKind.RANKING)):
-        names = [name for name, importance, *_ in ranking.rows if importance and importance > 0]
+    names = fit.leading_features
     if len(names) < 2:
         return "".join(f", and relies on {quoted(name)} alone" for name in names)
     named = listed_names(names[:MOST_NAMED])

@@ -8,6 +8,7 @@ from pathlib import Path
 from smrf_cli.evaluation.metrics import DIRECTIONS
 from smrf_cli.experiment.results import DatasetRecord, ModelRecord, Run
 from smrf_cli.experiment.results_folder import FINDINGS_FOLDERS
+from smrf_cli.models.description import FindingKind
 from smrf_cli.models.registry import READABLE_KINDS
 from smrf_cli.report.figure import file_stem
 from smrf_cli.report.items import Filed, Group, Item, Remark
@@ -37,6 +38,13 @@ class Fit:
     @property
     def fitted_on_all(self) -> bool:
         return self.command == "train" or self.record.fitted_on_all
+
+    @property
+    def leading_features(self) -> list[str]:
+        """Those that it relies on, or else those of its ranking."""
+        if self.record.reliance or not (ranking := self.record.findings.get(FindingKind.RANKING)):
+            return list(self.record.reliance)
+        return [name for name, importance, *_ in ranking.rows if importance and importance > 0]
 
     def finding_stem(self, name: str) -> str:
         return file_stem(FINDINGS_FOLDERS[self.command], self.dataset, f"{self.model}.{name}")

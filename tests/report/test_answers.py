@@ -46,6 +46,7 @@ def test_a_lead_over_the_baseline_must_be_large_and_steady(error, by_fold, expec
     models = {"a": model(scores(rrmse=2)), "b": model(scores(rrmse=error), fold_scores=by_fold)}
     runs = [run({"d": dataset(models, baseline=MEAN)})]
     assert said(how_good(runs, subjects_of(runs))).startswith(expected)
+    assert ("may be chance" in said(what_matters(subjects_of(runs)))) == expected.startswith("No model")
 
 
 def test_a_large_study_has_a_sentence_and_a_bounded_number_of_pictures_and_rows():
