@@ -223,7 +223,7 @@ class Evaluation(Section):
     repeats: int = Field(1, ge=1, le=1000, description="How often to cross-validate, with new folds each time.")
     stratify: bool = Field(True, description="Balance classes and labels over the folds.")
     metric: str | None = Field(
-        None, description="What rank tests and curves compare; by default the first in the table."
+        None, description="What rank tests and curves compare; by default the data set's main metric."
     )
     compare_at: PositiveInt | None = Field(
         None, description="The number of trees in rank tests; by default the largest."

@@ -33,7 +33,7 @@ else:
 class Tuning(Section):
     """Choosing among a grid's settings by cross-validation inside each training set."""
 
-    metric: str | None = Field(None, description="By default the first in the table.")
+    metric: str | None = Field(None, description="By default the data set's main metric.")
     folds: int = Field(3, ge=2, description="Inner folds.")
 
 
