@@ -84,9 +84,11 @@ class MapRequest:
         if levels := self.schema.levels.get(target):
             probabilities = predictions[[f"{target}={level}" for level in levels]]
             doubt = Layer(f"{target}: probability of another level", 1 - probabilities.max(axis=1), "doubt")
-            return [Layer(target, values.astype(str)), doubt]
+            return [Layer(target, values.astype(pd.CategoricalDtype(self.schema.classes_of(target)))), doubt]
         if target in self.schema.of_kind("label"):
-            return [Layer(target, values.astype(str)) if options.decide else Layer(f"{target}: probability", values)]
+            if options.decide:
+                return [Layer(target, values.astype(int).astype(pd.CategoricalDtype([0, 1])))]
+            return [Layer(f"{target}: probability", values)]
         scale = f" ({self.schema.transform})" if self.schema.transform else ""
         layers = [Layer(target + scale, values)]
         if options.interval:

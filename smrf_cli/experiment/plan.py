@@ -18,6 +18,7 @@ from smrf_cli.models.registry import KINDS, READABLE_KINDS, learns_from, setting
 from smrf_cli.models.settings import Tuning
 
 MOST_FINAL_SHARE = 1 / 8  # of the folds' work, which ten folds meet
+LEAST_TESTED = 0.5  # of the examples, below which folds in time and space get a warning
 SHARE_PARTS = 100  # a `test_share` is met to one per cent
 
 
@@ -198,6 +199,13 @@ def _blocked_splits(file: SpecFile, name: str, dataset: Dataset) -> Iterator[Spl
     if repeats > 1 and all(np.array_equal(each, by_repeat[0]) for each in by_repeat):
         warnings.warn(f"'{name}': every repeat would have the same folds, so one is run.", stacklevel=2)
         by_repeat = by_repeat[:1]
+    tested = sum(np.count_nonzero(fold.test) for fold in by_repeat[0])
+    if tested < LEAST_TESTED * len(dataset) and not file.spec.evaluation.test_share:
+        warnings.warn(
+            f"'{name}': only {tested:,} of the {len(dataset):,} {dataset.examples} can be tested, so the scores are "
+            "rough. Fewer folds, or fewer of `order`, `coordinates` and `group`, may test more.",
+            stacklevel=2,
+        )
     seeds = iter(np.random.SeedSequence(file.spec.seed).generate_state(sum(map(len, by_repeat))).tolist())
     for repeat, folds in enumerate(by_repeat):
         for place, fold in enumerate(folds):

@@ -169,7 +169,7 @@ class Starter:
     def _blocked(self, dataset: Dataset) -> Dataset:
         """With the first of `coordinates` and `order` that gives enough folds. Both at once would test few rows."""
         if isinstance(dataset, TableDataset):
-            suited = self.offered = blocking.suited_keys(dataset.table.features)
+            suited = self.offered = blocking.keys_for_table(dataset.table.features, self._sheet)
         else:
             suited = blocking.keys_for_graphs(self._sheet) if self._sheet else {}
         plain_warnings = self._warnings

@@ -31,7 +31,8 @@ LEAST_SIDE = 1.2
 DOT_SIZES = (1.3, 7.0)
 TITLE_LETTERS = 34
 LEVEL_LETTERS = 20
-OUTSIDE = COLORS[5]
+OUTSIDE = "0.6"
+OTHER_LEVELS = "#8C6D31"
 BACKGROUND = "0.93"
 COLOR_MAPS = {"value": "viridis", "doubt": "magma_r"}
 
@@ -92,7 +93,7 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
             axes.set_xlabel(names[0] if level == len(layers) - 1 else "", fontsize=8)
             axes.set_ylabel(names[1] if column == 0 else "", fontsize=8)
     if any(layer.outside is not None for layers in by_target for layer in layers):
-        figure.supxlabel("Light blue: a feature lies outside the range of the training data.", fontsize=8)
+        figure.supxlabel("Dark grey: a feature lies outside the range of the training data.", fontsize=8)
     return figure
 
 
@@ -183,7 +184,7 @@ def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
         levels: list[str] = []
     else:
         values, levels = _commonest(layer.values, ground.spot_of_row)
-        colors = [*COLORS[:MOST_LEVELS], "0.6"][: len(levels)]
+        colors = [*COLORS[:MOST_LEVELS], OTHER_LEVELS][: len(levels)]
         style = {"cmap": ListedColormap(colors), "vmin": -0.5, "vmax": len(levels) - 0.5}
         extend = "neither"
     drawn = _paint(axes, ground, values, dot, style)
@@ -232,7 +233,8 @@ def _color_range(values: np.ndarray) -> tuple[float, float, str]:
 def _commonest(categories: pd.Series, spot_of_row: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Each spot's commonest level, and the levels. The rarest of many are taken together."""
     words = categories.astype(str)
-    levels = sorted(words.value_counts().index[:MOST_LEVELS])
+    # Levels that are declared keep their colours, whichever of them occur.
+    levels = sorted(map(str, categories.value_counts().index[:MOST_LEVELS]))
     codes = pd.Index(levels).get_indexer(words)
     if (codes < 0).any():
         codes[codes < 0] = len(levels)

@@ -59,7 +59,8 @@ def test_splits_test_later_dates_than_they_train_on(folder, evaluation, count):
 
 
 def test_features_may_name_the_columns(folder):
-    dataset, _ = planned(spec(folder, "order: day, coordinates: [x, y], features: [day, x, mark]"))
+    with pytest.warns(UserWarning, match="of the 240 rows can be tested"):
+        dataset, _ = planned(spec(folder, "order: day, coordinates: [x, y], features: [day, x, mark]"))
     assert dataset.table.features.names == ["day", "x", "mark"]
 
 
@@ -200,6 +201,18 @@ def test_init_writes_one_key_and_offers_the_other(smrf, columns, written, offere
     assert offered in smrf("init", "d.csv", "--targets", "v")
     keys = yaml.safe_load(Path("d.yaml").read_text())["data"]["d"]
     assert keys == {"path": "d.csv", "targets": ["v"], **written}
+
+
+def test_init_orders_by_a_key_of_dates_and_only_offers_folds_that_test_few_rows(smrf):
+    frame = visits().drop(columns=["x", "y"])
+    daily = frame.drop_duplicates("day")
+    daily[["day", "mark"]].to_csv("a.csv", index=False)
+    daily[["day", "v"]].to_csv("b.csv", index=False)
+    assert '    order: "day"' in smrf("init", "a.csv", "--target-file", "b.csv")
+    frame.assign(animal_id=np.arange(ROWS) % 12).to_csv("panel.csv", index=False)
+    written = smrf("init", "panel.csv", "--targets", "v")
+    assert '    group: "animal_id"' in written
+    assert '    # order: "day"' in written
 
 
 @pytest.mark.parametrize(
