@@ -150,6 +150,7 @@ def test_intervals_are_as_wide_as_the_errors_on_other_days_and_sites(learner, ke
     learner.set_params(random_state=0).fit(frame[["mark"]], frame.v, **given)
     others = pd.concat([visits(seed) for seed in range(1, 6)])
     low, high = learner.predict_interval(others[["mark"]], 0.9)
+    assert np.isfinite(high - low).all()
     assert np.mean((low <= others.v) & (others.v <= high)) > 0.75
 
 

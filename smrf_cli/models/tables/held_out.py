@@ -74,14 +74,18 @@ def held_out_later(
     targets = problems.data.targets.take(rows)
     weights = problems.weights[rows]
     groups = None if problems.groups is None else problems.groups[rows]
+    seed = problems.seed
+    dependence = problems.data.dependence.take(rows)
 
     def score() -> HeldOut:
         sample = Sample(rows, ranked_values(problems.ranks, rows))
         features = Table(sample.values, known.names, known.levels, known.types)
         with serial_algebra(), Threads(jobs) as threads:
             scores = assemble([scorer(sample, threads) for scorer in scorers])
-        everything = HeldOut(features, targets, scores, weights, groups)
         is_scored = ~np.isnan(scores).all(axis=1)
+        # Folds in time score only the last few periods, which are too few to calibrate on. So those are cut anew.
+        blocks = groups if dependence.order is None else dependence.blocks(is_scored, seed)
+        everything = HeldOut(features, targets, scores, weights, blocks)
         return everything if is_scored.all() else everything.take(np.flatnonzero(is_scored))
 
     return score
