@@ -243,7 +243,10 @@ class _Learner:
         committee = sitting.predictor
         by_committee = committee.means + sitting.left_out @ committee.shares
 
-        if is_crisp or self._gain(by_trees, first) > max(PROMISING * self._gain(by_committee, first), 0):
+        # Along links and in crowds a search costs most, and patterns say most of what it could find.
+        is_optional = len(problem.scenes.links) > 0 or problem.scenes.is_crowded
+        is_promising = self._gain(by_trees, first) > max(PROMISING * self._gain(by_committee, first), 0)
+        if is_crisp or is_promising or not is_optional:
             self._learn_trees(others, by_trees, Threads())
             self._learn_more_rounds(by_trees, by_committee)
         else:
