@@ -40,7 +40,7 @@ class Surplus(NamedTuple):
 
 def is_left_to_patterns(scenes: Scenes, mapping: Mapping) -> bool:
     """Where pairs are too many to try, patterns count an object's neighbours by category, and bound its place."""
-    is_counted = any(each.kind == "surroundings" for each in scenes.attributes)
+    is_counted = scenes.has_surroundings or scenes.is_crowded
     is_plain = mapping.categorical or mapping.attribute.is_position or mapping.attribute.of_scene
     return is_plain and is_counted and np.square(scenes.sizes).sum() > MANY_PARTNERS * len(scenes.values)
 

@@ -22,6 +22,7 @@ ARITY_SHARES = np.array([0.25, 0.6, 0.15])  # of the rules on 1, 2 and 3 objects
 WIDE_ARITY_FACTORS = np.array([1, 0.02, 0])  # on those shares, where an attribute is wide
 MOST_RULE_VISITS = 1e10  # bindings over all rules of one arity, if no question filtered any
 MOST_TRIPLES = 80**2  # of the average object; in larger graphs no rule is on three, and in crowds none on two
+MOST_UNFILTERED_TRIPLES = 30**2  # likewise, where no category keeps most objects out
 ATTEMPTS_PER_RULE = 3
 SPREAD_BINDINGS = 150  # that give a mapping its units
 RULES_PER_JOB = 20
@@ -84,7 +85,8 @@ class RuleSampler:
             shares *= WIDE_ARITY_FACTORS
         if self.scenes.is_crowded:
             shares[1:] = 0
-        if (sizes**3).sum() > MOST_TRIPLES * sizes.sum():
+        is_filtered = any(attribute.kind == "category" for attribute in self.scenes.attributes)
+        if (sizes**3).sum() > (MOST_TRIPLES if is_filtered else MOST_UNFILTERED_TRIPLES) * sizes.sum():
             shares[2:] = 0
         shares[1:] = np.minimum(shares[1:], MOST_RULE_VISITS / count / (sizes[:, None] ** arities[1:]).sum(axis=0))
         rules: list[Rule] = []

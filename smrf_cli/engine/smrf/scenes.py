@@ -80,6 +80,10 @@ class Scenes:
         return self.largest > 1 and any(each.kind == "track" and each.is_position for each in self.attributes)
 
     @property
+    def has_surroundings(self) -> bool:
+        return any(each.kind == "surroundings" for each in self.attributes)
+
+    @property
     def doubts_world_coordinates(self) -> bool:
         """Among tracks and in crowds, the axes usually say no more than where the camera stood."""
         return self.has_moving_objects or self.is_crowded

@@ -69,7 +69,7 @@ def test_a_tree_refuses_in_training_prediction_and_explanation():
 
 
 @pytest.mark.parametrize(
-    ("size", "variables", "searched"), [(70, 3, True), (200, 3, False), (200, 2, True), (500, 2, False)]
+    ("size", "variables", "searched"), [(25, 3, True), (200, 3, False), (200, 2, True), (500, 2, False)]
 )
 def test_no_search_tries_all_triples_of_a_large_graph_or_all_pairs_of_a_crowd(size, variables, searched):
     scenes = scattered(size, size)

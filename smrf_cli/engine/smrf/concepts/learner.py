@@ -22,6 +22,7 @@ from smrf_cli.engine.threads import Threads
 # Round figures, not tuned.
 MOST_SAMPLED = 1000  # graphs of each class that the search sees; all of them judge its finalists
 LEAST_SAMPLED = 100  # the sample shrinks so far, if that lets patterns have neighbours
+FEWEST_SAMPLED = 8  # and so far, if they could not even count them otherwise
 FINALISTS = 6
 INVARIANT_SHARE = 2 / 3  # of the evidence for a concept in world coordinates, with which one without them wins
 
@@ -127,4 +128,6 @@ class ConceptLearner:
             return sample
         # A tenth fewer than would just fit, since the next sample's graphs may be larger.
         affordable = int(0.9 * len(sample) * most_pairs(self.scenes) / pairs / 2)
-        return sample_classes(sample, labels, affordable, self.random) if affordable >= LEAST_SAMPLED else sample
+        is_counted = self.scenes.is_crowded or self.scenes.has_surroundings
+        least = LEAST_SAMPLED if is_counted else FEWEST_SAMPLED
+        return sample_classes(sample, labels, affordable, self.random) if affordable >= least else sample
