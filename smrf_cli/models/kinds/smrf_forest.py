@@ -4,67 +4,35 @@ Where each graph has one class, bagged SMRF trees from the default learner join 
 All are blended and calibrated on graphs whose groups they never saw.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 from scipy.special import softmax
 
 from smrf_cli.data.containers.targets import TargetSchema
 from smrf_cli.engine.smrf.concepts import answers
 from smrf_cli.engine.smrf.concepts.language import Concept
-from smrf_cli.engine.smrf.concepts.learner import ConceptLearner
 from smrf_cli.engine.smrf.effort import Walk, refuse_long_walks
-from smrf_cli.engine.smrf.mappings import FUNCTIONS
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.engine.smrf.tree import Tree
 from smrf_cli.engine.threads import Threads
-from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.description import FindingKind, Node
-from smrf_cli.models.graphs.calibration import calibrate, evidence, log_loss
+from smrf_cli.models.graphs.calibration import evidence
 from smrf_cli.models.graphs.data import LABEL
-from smrf_cli.models.graphs.model import GraphModel, GraphProblem, Learned, one_against_rest
+from smrf_cli.models.graphs.model import GraphModel, GraphProblem, Learned
 from smrf_cli.models.graphs.verdict import describe_learned
-from smrf_cli.models.kinds.forest_settings import RandomForestSettings
+from smrf_cli.models.kinds.smrf_forest_learner import ForestLearner, vote
+from smrf_cli.models.kinds.smrf_forest_settings import SMRFForestSettings
 from smrf_cli.models.patterns.committee import Committee, CommitteeModel, ranking
 from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, strongest
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.patterns.storage import GraphColumns
-from smrf_cli.models.patterns.tabulating import Drawing, tabulate
-from smrf_cli.models.settings import GraphSettings
+from smrf_cli.models.patterns.tabulating import Drawing
 from smrf_cli.models.storage.fields import require
 from smrf_cli.models.tables.data import TableData
 
-# Round figures, kept because they did well on generated scenes and on the public sets of docs/results.md.
-FOLDS = 4  # each learned tree leaves one out
-MOST_ROUNDS = 3
-BEAM_WIDTH = 3  # of the learned trees
-MOST_QUESTIONS = 8
-CRISP = 0.3  # of the log loss; where learned trees leave less than this, a tenth of the rules will do
-PROMISING = 0.7  # of the committee's gain in log loss; after a first tree that gains less, no more are learned
 MOST_PREDICTED_CELLS = 2 * 10**7  # graphs times columns, held at once
-
-
-class SMRFForestSettings(GraphSettings):
-    """A forest and kernel regressions on the patterns and chains of graphs, for any targets."""
-
-    kind: Literal["smrf_forest"] = "smrf_forest"
-    trees: int = Field(500, ge=1, le=100_000, description="Bagged trees over the patterns and rules.")
-    rules: int = Field(
-        2000, ge=1, le=100_000, description="Random one-path SMRF trees, where objects hold more than categories."
-    )
-    max_objects: int = Field(3, ge=1, le=8, description="The most objects bound on one path.")
-
-    def drawing(self, is_crisp: bool = False) -> Drawing:
-        chains = max(self.rules // 10, 1) if is_crisp else self.rules
-        return Drawing(chains, self.max_objects, tuple(self.mappings or FUNCTIONS), brief=False)
-
-    def learn_committee(self, table: TableData, seed: int, jobs: int) -> CommitteeModel:
-        settings = RandomForestSettings.model_validate({"trees": self.trees, "oob": True})
-        return CommitteeModel.learn(settings, table, seed, jobs)
 
 
 class PatternForestModel(PatternModel):
@@ -106,7 +74,7 @@ class SMRFForestModel(GraphModel):
     def learn_fields(cls, settings: SMRFForestSettings, problem: GraphProblem) -> dict[str, Any]:
         if problem.groups is not None and not np.ptp(problem.groups):  # without the only group, nothing would be left
             problem = replace(problem, groups=None)
-        return _Learner(settings, problem).learn()
+        return ForestLearner(settings, problem).learn()
 
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         refuse_long_walks(scenes, [chain.walk for chain in self.columns.chains] + self._learned_walks())
@@ -123,7 +91,7 @@ class SMRFForestModel(GraphModel):
         return self.columns.values(scenes, threads).toarray()
 
     def _evidence(self, opinions: np.ndarray, scenes: Scenes, threads: Threads) -> np.ndarray:
-        return evidence(opinions, self.committee.means, _vote(self.trees, np.array(self.priors), scenes, threads))
+        return evidence(opinions, self.committee.means, vote(self.trees, np.array(self.priors), scenes, threads))
 
     def log_odds(self, scenes: Scenes, graph: int, index: int) -> LogOdds:
         """A change of the forest's logit is shared among the columns as the change of its probability is."""
@@ -157,7 +125,7 @@ class SMRFForestModel(GraphModel):
             for place in places
         ]
         trees_lead = odds.by_trees > 0 and places[0] == len(odds.by_column)
-        by_concept = _vote([self.concepts()], np.array(self.priors), scenes.take(np.array([graph])), Threads())
+        by_concept = vote([self.concepts()], np.array(self.priors), scenes.take(np.array([graph])), Threads())
         agrees = bool(self.concepts()) and by_concept[0, index] > self.priors[index]
         quantity = f"log-odds of {self.classes[index]}"
         return Grounds(quantity, odds.base, leading, np.delete(effects, places).sum(), bool(trees_lead and agrees))
@@ -218,115 +186,3 @@ class SMRFForestModel(GraphModel):
         require(len(self.intercepts) == count, "sizes disagree")
         levels = {LABEL: [str(index) for index in range(count)]}
         self.committee.check(len(self.columns.header.names), TargetSchema([LABEL], ["nominal"], levels))
-
-
-class _Learner:
-    def __init__(self, settings: SMRFForestSettings, problem: GraphProblem) -> None:
-        self.settings = settings
-        self.problem = problem
-        self.random = np.random.default_rng(problem.seed)
-        self.weights = np.ones(len(problem.classes)) if problem.weights is None else problem.weights
-        self.priors = np.bincount(problem.classes, self.weights) / self.weights.sum()
-        self.by_priors = np.tile(self.priors, (len(problem.scenes), 1))
-        self.trees: list[dict[int, Concept]] = []
-
-    def learn(self) -> dict[str, Any]:
-        problem = self.problem
-        first, *others = self._folds()
-        by_trees = self.by_priors.copy()
-        self._learn_trees([first], by_trees, problem.threads)
-        is_crisp = self._loss(by_trees, first) < CRISP * self._loss(self.by_priors, first)
-
-        drawing = self.settings.drawing(is_crisp)
-        columns, table = tabulate(problem.schema, problem.scenes, problem.data, drawing, problem.seed, problem.threads)
-        (sitting,) = self.settings.learn_committee(table, problem.seed, problem.threads.count).members
-        committee = sitting.predictor
-        by_committee = committee.means + sitting.left_out @ committee.shares
-
-        # Along links and in crowds a search costs most, and patterns say most of what it could find.
-        is_optional = len(problem.scenes.links) > 0 or problem.scenes.is_crowded
-        is_promising = self._gain(by_trees, first) > max(PROMISING * self._gain(by_committee, first), 0)
-        if is_crisp or is_promising or not is_optional:
-            self._learn_trees(others, by_trees, Threads())
-            self._learn_more_rounds(by_trees, by_committee)
-        else:
-            self.trees = []
-            by_trees = self.by_priors
-        slopes, intercepts = calibrate(
-            evidence(sitting.left_out, committee.means, by_trees), problem.classes, self.weights
-        )
-        return {
-            "trees": self.trees,
-            "explaining": problem.concepts_by(self._best_tree) if any(self.trees) else {},
-            "columns": columns,
-            "committee": committee,
-            "slopes": tuple(slopes.tolist()),
-            "intercepts": intercepts.tolist(),
-        }
-
-    def _loss(self, probabilities: np.ndarray, graphs: np.ndarray | slice = slice(None)) -> float:
-        return log_loss(probabilities[graphs].clip(max=1), self.problem.classes[graphs], self.weights[graphs])
-
-    def _gain(self, probabilities: np.ndarray, graphs: np.ndarray) -> float:
-        return self._loss(self.by_priors, graphs) - self._loss(probabilities, graphs)
-
-    def _folds(self) -> list[np.ndarray]:
-        """Each marks the graphs that it holds out."""
-        folds = assign_folds(self.problem.classes, FOLDS, self.random, self.problem.groups)
-        return [folds == fold for fold in np.unique(folds)]
-
-    def _learn_more_rounds(self, by_trees: np.ndarray, by_committee: np.ndarray) -> None:
-        """Only while the trees lead, since otherwise more would add little."""
-        for rounds in range(2, MOST_ROUNDS + 1):
-            if self._loss(by_trees) < self._loss(by_committee):
-                anew = self.by_priors.copy()
-                self._learn_trees(self._folds(), anew, Threads())
-                by_trees += (anew - by_trees) / rounds
-
-    def _learn_trees(self, folds: list[np.ndarray], held_out: np.ndarray, within_each: Threads) -> None:
-        """Grow trees on each fold's complement, and write their probabilities for the graphs left out."""
-        problem = self.problem
-
-        def learn(job: tuple[np.ndarray, np.random.Generator]) -> dict[int, Concept]:
-            unseen, stream = job
-            seen = np.flatnonzero(~unseen)
-            if not len(seen):
-                return {}
-            learned = problem.concepts_by(lambda index: self._learner(index, seen, stream, within_each).learn())
-            trees = {index: each for index, each in learned.items() if each.branches}
-            held_out[unseen] = _vote([trees], self.priors, problem.scenes.take(np.flatnonzero(unseen)), Threads())
-            return trees
-
-        self.trees += problem.threads.map(learn, zip(folds, self.random.spawn(len(folds)), strict=True))
-
-    def _learner(self, index: int, graphs: np.ndarray, random: np.random.Generator, threads: Threads) -> ConceptLearner:
-        problem = self.problem
-        return ConceptLearner(
-            problem.scenes.take(graphs),
-            problem.classes[graphs] == index,
-            problem.functions,
-            BEAM_WIDTH,
-            self.settings.max_objects,
-            MOST_QUESTIONS,
-            random,
-            threads,
-            groups=None if problem.groups is None else problem.groups[graphs],
-            weights=None if problem.weights is None else problem.weights[graphs],
-            thorough=False,
-        )
-
-    def _best_tree(self, index: int) -> Concept:
-        formulas = [each.formula for member in self.trees for each in member.values()]
-        return self._learner(index, np.arange(len(self.problem.scenes)), self.random, Threads()).best_of(formulas)
-
-
-def _vote(
-    members: Sequence[Mapping[int, Tree | Concept]], priors: np.ndarray, scenes: Scenes, threads: Threads
-) -> np.ndarray:
-    if not members:
-        return np.tile(priors, (len(scenes), 1))
-    votes = [
-        {index: answers.probabilities(scenes, Concept.of(each), True, threads) for index, each in member.items()}
-        for member in members
-    ]
-    return np.mean([one_against_rest(vote, priors, len(scenes)) for vote in votes], axis=0)

@@ -19,6 +19,9 @@ from smrf_cli.models.tables.data import TableData
 
 MOST_CHAIN_CELLS = 2 * 10**7  # graphs times chains; a bound on memory and time
 READABLE_CHAINS = 1000  # that are drawn for a table that is to be read
+# Where patterns lead, so many times fewer chains are drawn. Round figures.
+LINK_THINNING = 4
+CROWD_THINNING = 10
 JUDGING_TREES = 100
 LEAST_WORLD_GAIN = 0.03  # of the out-of-bag error; a round figure, above what other seeds change
 
@@ -38,6 +41,10 @@ class Drawing(NamedTuple):
         return [name for name, function in needs.items() if function in self.functions and self.max_objects > 1]
 
 
+def patterns_lead(scenes: Scenes) -> bool:
+    return len(scenes.links) > 0 or scenes.is_crowded
+
+
 def draw_columns(
     schema: GraphSchema, scenes: Scenes, drawing: Drawing, random: np.random.Generator, threads: Threads
 ) -> tuple[Columns, sparse.csr_array]:
@@ -45,7 +52,8 @@ def draw_columns(
     columns, values = Columns.fit(schema, scenes, drawing.brief, drawing.relations, random, threads)
     chains: list[Rule] = []
     if drawing.chains and not columns.viewpoint.sees_everything(schema, scenes):
-        count = max(min(drawing.chains, MOST_CHAIN_CELLS // len(scenes)), 1)
+        wanted = drawing.chains // (CROWD_THINNING if scenes.is_crowded else LINK_THINNING if len(scenes.links) else 1)
+        count = max(min(wanted, MOST_CHAIN_CELLS // len(scenes)), 1)
         chains = RuleSampler(scenes, drawing.functions, drawing.max_objects, random).draw(count)
     if drawing.brief:
         chains = [Rule(chain.path, counted=True) for chain in chains if _reads_well(chain)]
