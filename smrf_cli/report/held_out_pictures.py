@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 MOST_CALIBRATED = 5  # models in one picture
 LEAST_IN_A_BIN = 20  # predictions; the share of fewer is mostly chance
 MARGIN = 0.05  # of the values' range
+ROW_GAP = 0.1  # of a panel, or a title would pass for the label of the axis above it
 DOT_AREAS = (8, 70)  # square points, for the emptiest bin and the fullest
 DIAGONAL: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "zorder": 0}
 
@@ -59,6 +60,7 @@ def _draw_scatters(scatters: list[Scatter], r2: pd.Series, color: str) -> Figure
             panel.xaxis_date()
             panel.yaxis_date()
             panel.tick_params(axis="x", labelrotation=90)
+    figure.set_layout_engine("constrained", hspace=ROW_GAP)
     figure.supxlabel("Predicted", size=10)
     figure.supylabel("Observed", size=10)
     return figure
@@ -136,6 +138,7 @@ def _draw_calibrations(by_target: dict[str, dict[str, Calibration]], palette: Pa
             panel.set_xlabel("Predicted probability")
         panel.set_title(shortened(target or "All targets together"), size=9)
         panel.tick_params(labelsize=8)
+    figure.set_layout_engine("constrained", hspace=ROW_GAP)
     figure.supylabel("Share that came true", size=9)
     figure.legend(lines.values(), map(shortened, lines), loc="outside lower center", ncols=min(2 + len(axes), 5))
     return figure
