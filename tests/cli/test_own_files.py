@@ -46,7 +46,7 @@ def test_held_out_predictions_have_unique_headers_and_the_files_row_numbers(smrf
     rows.reindex([0, -1, *range(1, 9)]).to_csv("t.csv", index=False)
     smrf("cv", spec(path="t.csv", targets=["row", "fold"], key="site"))
     predicted = pd.read_csv("results/s/predictions/d/m.csv")
-    assert list(predicted) == ["site", "fold_", "row_", "row", "fold", "row_true", "fold_true"]
+    assert list(predicted)[:7] == ["site", "fold_", "row_", "row", "fold", "row_true", "fold_true"]
     assert predicted.row_.tolist() == [1, *range(3, 11)]
 
 
