@@ -98,7 +98,8 @@ class Runner:
         tables = self._write_leaves(trial, fitted.model)
         if thresholds := fitted.model.learned_thresholds():
             table = thresholds.table(self.datasets[trial.dataset].targets.schema).reset_index()
-            record.findings[FindingKind.THRESHOLDS] = Finding.of(table)
+            if not table.empty:  # two common levels get no threshold
+                record.findings[FindingKind.THRESHOLDS] = Finding.of(table)
         self._enter(trial, record, "train")
         for kind, table in tables.items():
             if kind.is_shown and len(table) <= MOST_REPORTED_LEAVES:

@@ -43,7 +43,8 @@ def test_members_are_the_rows_that_predict_puts_in_each_leaf(smrf):
     assert {"m.pdf", "m.sizes.pdf"} <= {path.name for path in Path("results/s/plots/trees/d").iterdir()}
 
     train(smrf, f_test=1, max_leaves=1)
-    assert sorted(path.name for path in Path(FINDINGS).parent.iterdir()) == ["m.leaves.csv", "m.members.csv"]
+    written = sorted(path.name for path in Path(FINDINGS).parent.iterdir())
+    assert written == ["m.leaves.csv", "m.members.csv", "m.thresholds.csv"]  # the absent species count as labels
 
 
 def test_transformed_means_say_so_and_have_those_of_the_file_beside_them(smrf):

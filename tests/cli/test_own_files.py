@@ -207,8 +207,13 @@ def test_init_settles_every_doubt_at_once(smrf):
     assert keys == {
         "path": "t.csv", "encoding": "cp1252", "footer_rows": 1, "targets": ["y"], "date_order": "dmy",
         "missing": [{"Höhe": ["n.d.", "s"]}, {"no2": ["<0.1"]}, -999], "types": {"soil": "nominal"},
+        "order": "day",
     }  # fmt: skip
-    assert "1 date (day), 2 numeric (Höhe, no2), 1 nominal (soil)" in smrf("cv", "t.yaml", "--set", "models.forest=")
+    printed = smrf("cv", "t.yaml", "--set", "models.forest=")
+    assert "features: 2 numeric (Höhe, no2), 1 nominal (soil)" in printed
+    assert "folds test later periods of: day" in printed
+    unordered = smrf("cv", "t.yaml", "--set", "models.forest=", "--set", "data.t.order=")
+    assert "1 date (day), 2 numeric (Höhe, no2), 1 nominal (soil)" in unordered
 
 
 def test_init_writes_a_spec_even_where_the_file_needs_mending(smrf):

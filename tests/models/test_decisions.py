@@ -118,6 +118,16 @@ def test_the_commands_decide_and_report_it(smrf):
     assert pd.read_csv("decided.csv")[thresholds.index].equals(expected)
 
 
+@pytest.mark.parametrize("values", [["u", "v"], [0.5, 2.5]], ids=["common levels", "numbers"])
+def test_without_a_threshold_there_is_no_table_of_them(smrf, values):
+    pd.DataFrame({"x": np.arange(40) % 4, "y": values * 20}).to_csv("t.csv", index=False)
+    Path("s.yaml").write_text("data: {d: {path: t.csv, targets: y}}\nmodels: {m: {kind: pct}}")
+    smrf("train", "s.yaml")
+    written = {path.name for path in Path("results/s/findings/d").iterdir()}
+    assert "m.leaves.csv" in written
+    assert "m.thresholds.csv" not in written
+
+
 def test_a_model_of_format_1_decides_at_one_half_and_says_so():
     (path,) = (ROOT / "tests/stored/1").glob("*/models/dag/forest.smrf")
     model = load_model(path)

@@ -124,12 +124,13 @@ def test_bad_supervision_is_refused(settings):
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The data of each fit."""
+    """The data of each fit, other than those of the baseline that `cv` adds."""
     seen = []
     learn = registry.learn
 
     def recording(settings, data, seed, jobs):
-        seen.append(data)
+        if settings.kind != "baseline":
+            seen.append(data)
         return learn(settings, data, seed, jobs)
 
     monkeypatch.setattr(registry, "learn", recording)
@@ -151,18 +152,24 @@ def test_a_fold_learns_from_its_unlabelled_rows_and_is_scored_on_its_labelled_on
     smrf("cv", "s.yaml", "--jobs", 1)
     predicted = pd.read_csv("results/s/predictions/d/m.csv")
     tested = [set(frame.x0[predicted.fold == fold].round(6)) for fold in range(3)]
-    assert len(fits) == 3
-    for data in fits:
+    *of_folds, shown = fits  # the report shows a tree of all the rows, which is never scored
+    assert (len(shown.targets), shown.targets.informative.sum()) == (90, 12)
+    assert len(of_folds) == 3
+    for data in of_folds:
         assert data.targets.informative.sum() == 8
         assert set(frame.x0.round(6)) - set(data.features.column("x0").round(6)) in tested
     assert headline("results/s", "rmse") == pytest.approx(np.sqrt(((predicted.y - frame.y)[:12] ** 2).mean()))
 
 
-@pytest.mark.parametrize(("kept", "count"), [(12, 12), (0.25, 15), (500, 60)])
-def test_labelled_rows_hides_training_targets_from_tuning_too(smrf, fits, kept, count):
+@pytest.mark.parametrize(("kept", "in_fold", "in_all"), [(12, 12, 12), (0.3, 18, 27), (500, 60, 90)])
+def test_labelled_rows_hides_training_targets_from_tuning_too(smrf, fits, kept, in_fold, in_all):
     write_spec(90, f"{{kind: pct, labelled_rows: {kept}, grid: {{max_depth: [1, 2]}}, tune: true}}")
     smrf("cv", "s.yaml", "--jobs", 1)
-    assert {(len(data.targets), data.targets.informative.sum()) for data in fits} == {(60, count), (40, count * 2 // 3)}
+    sizes = [(len(data.targets), data.targets.informative.sum()) for data in fits]
+    tries = 2 * 3  # depths by inner folds
+    of_fold = [(40, in_fold * 2 // 3)] * tries + [(60, in_fold)]
+    for_report = [(60, in_all * 2 // 3)] * tries + [(90, in_all)]
+    assert sizes == 3 * of_fold + for_report
     assert set(pd.read_csv("results/s/target_scores.csv").n) == {90}
 
 

@@ -64,7 +64,7 @@ class PatternEstimator(GraphEstimator):
             graphs, options = training_graphs(self, graphs, fingerprint(targets.numbers, targets.classes))
             data = GraphData(graphs, targets, options=options)
             self._learn(settings, with_dependence(data, groups, sample_weight, order, coordinates))
-            self._hand_over(on_table, on_table.is_flat)
+            self._hand_over(on_table, on_table.is_flat_)
         return self
 
     def _table_estimator(self) -> Any:
@@ -122,7 +122,7 @@ class PatternEstimator(GraphEstimator):
         return self._on_table.score(features, y, sample_weight)
 
     def saved(self) -> SavedEstimator:
-        return super().saved().model_copy(update={"flat": self._on_table.is_flat})
+        return super().saved().model_copy(update={"flat": self._on_table.is_flat_})
 
     def adopt(self, model: Any, saved: SavedEstimator) -> None:
         super().adopt(model, saved)

@@ -82,7 +82,7 @@ class TableEstimator(Estimator):
                 sample_weight = X.weights if sample_weight is None else sample_weight
                 groups = X.groups if groups is None else groups
                 clustering = X.clustered if clustering is None else clustering
-            self.is_flat = False  # y is one-dimensional
+            self.is_flat_ = False  # y is one-dimensional
             self._classes: list[np.ndarray] = []  # of each target, where y gave them as other than text
             clustered = inputs.clustered_columns(clustering, len(features))
             if y is None:
@@ -102,7 +102,7 @@ class TableEstimator(Estimator):
 
     def read_targets(self, y: Any) -> Targets:
         """It notes the shape and the types of `y`, which predictions then get."""
-        self.is_flat = False
+        self.is_flat_ = False
         self._classes = []
         return self._read_targets(as_pandas(y))
 
@@ -125,7 +125,7 @@ class TableEstimator(Estimator):
         """NaN for rows that every tree saw."""
         if (scores := getattr(self.model_, "out_of_bag_scores", None)) is None:
             raise AttributeError("Out-of-bag predictions need a forest that was just fitted with oob_score=True.")
-        return scores[:, 0] if self.is_flat and scores.shape[1] == 1 else scores
+        return scores[:, 0] if self.is_flat_ and scores.shape[1] == 1 else scores
 
     def scores(self, X: Any, trees: int | None = None) -> np.ndarray:
         """Predictions as one matrix; of an ensemble, from its first `trees` if given."""
@@ -219,11 +219,11 @@ class TableEstimator(Estimator):
             )
         classes = [each.tolist() for each in self._classes]
         named = hasattr(self, "feature_names_in_")
-        return super().saved().model_copy(update={"named": named, "flat": self.is_flat, "classes": classes})
+        return super().saved().model_copy(update={"named": named, "flat": self.is_flat_, "classes": classes})
 
     def adopt(self, model: Any, saved: SavedEstimator) -> None:
         super().adopt(model, saved)
-        self.is_flat = saved.flat
+        self.is_flat_ = saved.flat
         self._classes = [np.array(each) for each in saved.classes]
         self.n_features_in_ = len(model.features.names)
         if saved.named:
@@ -239,12 +239,12 @@ class Regressor(RegressorMixin, TableEstimator):
 
     def _read_plain_targets(self, y: Any) -> Targets:
         numbers = check_array(y, ensure_2d=False, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y")
-        self.is_flat = numbers.ndim == 1
+        self.is_flat_ = numbers.ndim == 1
         numbers = numbers.reshape(len(numbers), -1)
         return Targets.of_numbers(numbers, target_names(y, numbers.shape[1]))
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
-        return scores[:, 0] if self.is_flat else scores
+        return scores[:, 0] if self.is_flat_ else scores
 
     def _ends(self, ends: np.ndarray) -> np.ndarray:
         return self._predictions(ends)
@@ -279,10 +279,10 @@ class Classifier(ClassifierMixin, TableEstimator):
                 raise InputError("A sparse y must hold only 0 and 1.")
             return _labels(cells, target_names(y, y.shape[1]))
         cells = np.asarray(y)
-        self.is_flat = cells.ndim == 1
+        self.is_flat_ = cells.ndim == 1
         cells = cells.reshape(len(cells), -1)
         names = target_names(y, cells.shape[1])
-        if not self.is_flat and _is_binary(cells):
+        if not self.is_flat_ and _is_binary(cells):
             if cells.dtype == bool:
                 self._classes = [np.array([False, True])] * len(names)
             return _labels(np.where(pd.isna(cells), np.nan, cells).astype(np.float64), names)
@@ -351,7 +351,7 @@ class Classifier(ClassifierMixin, TableEstimator):
         ]
         if len({each.dtype.kind for each in chosen}) > 1:  # numpy would turn Booleans and numbers into text
             chosen = [each.astype(object) for each in chosen]
-        return chosen[0] if self.is_flat else np.column_stack(chosen)
+        return chosen[0] if self.is_flat_ else np.column_stack(chosen)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of rows in which every known target is predicted."""
