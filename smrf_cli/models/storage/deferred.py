@@ -1,6 +1,7 @@
 """A part of a model that is worked out when it is first used or stored."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 from pydantic import GetPydanticSchema
@@ -15,14 +16,16 @@ class Deferred(Generic[Value]):
 
     def __init__(self, make: Callable[[], Value]) -> None:
         self._make = make
+        self._lock = Lock()  # threads that ask at once would each do the work
 
     @staticmethod
     def of(value: Value) -> "Deferred[Value]":
         return Deferred(lambda: value)
 
     def get(self) -> Value:
-        value = self._make()
-        self._make = lambda: value  # which lets go of what it was made from
+        with self._lock:
+            value = self._make()
+            self._make = lambda: value  # which lets go of what it was made from
         return value
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -16,7 +16,8 @@ from smrf_cli.models.tables.problem import Problem, Problems
 
 # These bound the cost, and are round figures. With 2,000 rows, a 90% interval's coverage is known to 0.7 points.
 MOST_ROWS = 10_000
-ENOUGH_ROWS = 2000  # which wide data keeps, and after which no more inner folds are fitted
+ENOUGH_ROWS = 2000  # which wide data keeps, and after which no more inner folds are fitted,
+ENOUGH_UNITS = 100  # if they are of this many groups, regions or times; a level of 0.99 needs 99
 ENOUGH_CLASSED_ROWS = 500  # which a large hierarchy keeps, since it needs no intervals
 MOST_CELLS = 2**22  # of the rows' features and scores
 FOLDS = 5
@@ -27,6 +28,16 @@ class Sample(NamedTuple):
 
     rows: np.ndarray
     values: Matrix
+    units: np.ndarray  # rows with equal ones may be worth no more than one
+
+    def is_enough(self, scored: np.ndarray) -> bool:
+        return np.count_nonzero(scored) >= ENOUGH_ROWS and len(np.unique(self.units[scored])) >= ENOUGH_UNITS
+
+
+def _units(problems: Problems) -> np.ndarray:
+    dependence = problems.data.dependence
+    choices = [problems.groups] if dependence.order is None else [dependence.groups, dependence.order]
+    return next((each for each in choices if each is not None), np.arange(len(problems.weights)))
 
 
 def _sampled_rows(problems: Problems) -> np.ndarray:
@@ -59,10 +70,18 @@ class HeldOut:
     scores: np.ndarray  # as `Model.scores` gives them
     weights: np.ndarray
     groups: np.ndarray | None  # numbered
+    training_numbers: np.ndarray  # the numeric targets of all training rows, held out or not
 
     def take(self, rows: np.ndarray) -> "HeldOut":
         groups = None if self.groups is None else self.groups[rows]
-        return HeldOut(self.features.take(rows), self.targets.take(rows), self.scores[rows], self.weights[rows], groups)
+        return replace(
+            self,
+            features=self.features.take(rows),
+            targets=self.targets.take(rows),
+            scores=self.scores[rows],
+            weights=self.weights[rows],
+            groups=groups,
+        )
 
 
 def held_out_later(
@@ -74,18 +93,20 @@ def held_out_later(
     targets = problems.data.targets.take(rows)
     weights = problems.weights[rows]
     groups = None if problems.groups is None else problems.groups[rows]
+    units = _units(problems)[rows]
+    numbers = problems.data.targets.numbers[problems.weights > 0]
     seed = problems.seed
     dependence = problems.data.dependence.take(rows)
 
     def score() -> HeldOut:
-        sample = Sample(rows, ranked_values(problems.ranks, rows))
+        sample = Sample(rows, ranked_values(problems.ranks, rows), units)
         features = Table(sample.values, known.names, known.levels, known.types)
         with serial_algebra(), Threads(jobs) as threads:
             scores = assemble([scorer(sample, threads) for scorer in scorers])
         is_scored = ~np.isnan(scores).all(axis=1)
         # Folds in time score only the last few periods, which are too few to calibrate on. So those are cut anew.
         blocks = groups if dependence.order is None else dependence.blocks(is_scored, seed)
-        everything = HeldOut(features, targets, scores, weights, blocks)
+        everything = HeldOut(features, targets, scores, weights, blocks, numbers)
         return everything if is_scored.all() else everything.take(np.flatnonzero(is_scored))
 
     return score
@@ -117,7 +138,7 @@ def by_folds(problem: Problem, folds: Iterable[FoldModel], trees: int | None = N
             if len(places):
                 scores[places] = fold.predictor(restored).predict(sample.values[places], threads, trees)
                 is_waiting[places] = False
-            if np.count_nonzero(~is_waiting) >= ENOUGH_ROWS:
+            if sample.is_enough(~is_waiting):
                 break
         return scores
 

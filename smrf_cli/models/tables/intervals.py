@@ -56,7 +56,7 @@ class Intervals(Stored):
             noise, expected = Noise.learn(held_out, np.abs(errors), seed, is_even, threads)
         by_target = [_calibrate(own, held_out.weights, held_out.groups) for own in (errors / expected).T]
         calibrated = _Calibrated(*map(np.array, zip(*by_target, strict=True)))
-        least, greatest = np.array([_limits(own[~np.isnan(own)]) for own in truth.T]).T
+        least, greatest = np.array([_limits(own[~np.isnan(own)]) for own in held_out.training_numbers.T]).T
         return cls.model_construct(noise=noise, least=least, greatest=greatest, **calibrated._asdict())
 
     def bounds(self, values: Matrix, scores: np.ndarray, level: float, threads: Threads) -> Bounds:

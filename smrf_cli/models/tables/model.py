@@ -132,8 +132,12 @@ class TableModel(Model):
         for member in self.members:
             member.held_out = None
 
+        # Many a model is never asked for its range, which must therefore not keep all of `problems` in memory.
+        ranks = problems.ranks
+        rows = np.flatnonzero(problems.weights)
+
         def training_range() -> TrainingRange:
-            seen = replace(self.features, values=ranked_values(problems.ranks, np.flatnonzero(problems.weights)))
+            seen = replace(self.features, values=ranked_values(ranks, rows))
             return TrainingRange.of(seen.select(self.used_features()))
 
         # A copy, since a model that referred to itself would keep its memory until the next garbage collection.
@@ -194,6 +198,8 @@ class TableModel(Model):
         require_level(level)
         if not self.targets.numeric_count or self.targets.stand_ins:
             raise InputError("Intervals are for numeric targets, and this model has none. Ask for no interval.")
+        if self.training_range and not self.calibration:
+            raise InputError("Intervals are for numbers, and this model predicts structures. Ask for no interval.")
         self._intervals().warn_of_few_rows(level, self.targets)
 
     def _intervals(self) -> Intervals:

@@ -1,4 +1,5 @@
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -60,6 +61,15 @@ def test_changing_the_data_after_the_fit_changes_no_score(settings, monkeypatch)
     data.targets.numbers[:] = 0
     expected = held_out_of(learn(settings, grouped_data()), monkeypatch)
     assert np.array_equal(held_out_of(model, monkeypatch).scores, expected.scores)
+
+
+def test_a_calibrated_model_lets_go_of_the_data():
+    data = grouped_data()
+    values = weakref.ref(data.features.values)
+    model = learn({"kind": "pct"}, data)
+    del data
+    model.calibration.get()
+    assert values() is None
 
 
 def test_a_pickle_holds_the_calibration():

@@ -167,3 +167,28 @@ def test_ranks_give_the_features_back(density):
     rows = np.flatnonzero(weights)
     restored = ranked_values(rank_features(values, np.zeros(9, bool), Threads(), weights), rows)
     np.testing.assert_array_equal(restored.toarray() if sparse.issparse(restored) else restored, values[rows])
+
+
+def test_limits_are_those_of_all_training_rows():
+    """Only the later half is held out, and it has no frost."""
+    days = np.arange(200.0)
+    warmth = np.where(days < 100, days % 20 - 10, days % 20 + 1)
+    degrees = warmth + np.random.default_rng(0).uniform(-1, 1, len(days))
+    model = PCTRegressor(random_state=0).fit(warmth[:, None], degrees, order=days)
+    low, high = model.predict_interval([[-8.0]])
+    assert low < -8 < high < 0
+
+
+def test_inner_folds_go_on_until_they_hold_enough_groups():
+    """A single fold has enough rows, but of three groups."""
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(15), 700)
+    X = random.normal(size=(len(groups), 1))
+    model = BaselineRegressor(random_state=0).fit(X, X[:, 0], groups=groups)
+    assert np.isfinite(model.predict_interval(X[:1])).all()
+
+
+def test_structures_have_no_intervals():
+    model = PCT(distance=lambda a, b: abs(a - b), f_test=1).fit([[0], [1], [2], [3]], [0, 1, 2, 3])
+    with pytest.raises(InputError, match="predicts structures"):
+        model.predict_interval([[0]])
