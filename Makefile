@@ -33,7 +33,7 @@ $(INSTALLED_CLUS): scripts/install_clus.py | $(INSTALLED)
 	$(BIN)/python scripts/install_clus.py $@
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

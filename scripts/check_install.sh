@@ -34,7 +34,7 @@ project = tomllib.load(open("source/pyproject.toml", "rb"))["project"]
 declared = project["dependencies"] + project["optional-dependencies"]["chem"]
 print("\n".join(each.replace(">=", "==") for each in declared))
 PYTHON
-install from_git --constraint lowest.txt "smrf-cli[chem] @ git+file://$checkout" pytest hypothesis
+install from_git --constraint lowest.txt "git+file://$checkout" rdkit pytest hypothesis
 from_git/bin/smrf cv red_above_green_5d --out results/lowest
 rm -r source
 git clone --quiet "$checkout" source
