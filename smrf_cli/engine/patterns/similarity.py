@@ -144,13 +144,18 @@ class Overlap:
         return _in_blocks(lambda block: self._similarities(block) @ self.dual, values, threads)
 
     def terms(self, row: Matrix, output: int) -> Terms:
-        """Both numerators are sums over the columns. Only the patterns that a graph has get a term."""
-        counts = self._counts(row)
+        """Against the mean of the centres, so that a pattern which every graph has adds nothing."""
+        usual = self._parts(self.centres.mean(axis=0), self._roots.mean(axis=0), output)
+        counts = self._counts(row)[:, 0]
+        return Terms(float(usual.sum()), self._parts(counts, np.sqrt(counts), output) - usual)
+
+    def _parts(self, counts: np.ndarray, roots: np.ndarray, output: int) -> np.ndarray:
+        """Both kernels' numerators are sums over the columns, and so is the prediction."""
         dual = self.dual[:, output]
-        unions = self._unions(counts, self._roots @ np.sqrt(counts))[:, 0]
-        linear = counts[:, 0] * (dual @ self.centres)
-        tanimoto = np.sqrt(counts[:, 0]) * ((dual / unions) @ self._roots)
-        return Terms(0.0, np.column_stack([linear, tanimoto]) @ self.shares)
+        unions = self._unions(counts[:, None], self._roots @ roots[:, None])[:, 0]
+        linear = counts * (dual @ self.centres)
+        tanimoto = roots * ((dual / unions) @ self._roots)
+        return np.column_stack([linear, tanimoto]) @ self.shares
 
 
 def _in_blocks(function: Callable[[Matrix], np.ndarray], values: Matrix, threads: Threads) -> np.ndarray:

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from smrf_cli.engine.rules.effects import fit_effects
 from smrf_cli.engine.rules.search import Scope
-from smrf_cli.engine.rules.terms import Columns
+from smrf_cli.engine.rules.terms import Columns, Linear, Term
 from smrf_cli.engine.rules.tuning import FOLDS, Chosen, FoldTerms, choose_terms
 from smrf_cli.engine.threads import serial_algebra
 from smrf_cli.errors import abridge
@@ -66,6 +66,13 @@ def _scorer(problem: Problem, chosen: Chosen) -> Scorer | None:
     return by_folds(problem, map(fold, chosen.folds)) if chosen.folds else None
 
 
+def _coverage(term: Term, within_range: float, problem: Problem) -> float:
+    """A term for each match of a pattern covers the graphs to which it adds anything."""
+    if not isinstance(term, Linear) or (name := problem.features.names[term.feature]) not in problem.features.counted:
+        return within_range
+    return float(np.average(problem.features.column(name) > term.low, weights=problem.training.weights))
+
+
 class RulesModel(TableModel):
     takes_series = False
 
@@ -94,7 +101,7 @@ class RulesModel(TableModel):
             terms=[terms[place] for place in order],
             base=effects.base,
             effects=effects.by_term[order],
-            coverage=effects.coverage[order],
+            coverage=np.array([_coverage(terms[place], effects.coverage[place], problem) for place in order]),
             importance=importance[order],
             output_scales=scales,
             gappy_features=[feature for feature in used if np.isnan(columns[feature]).any()],

@@ -1,5 +1,6 @@
 """The columns that graphs get: patterns, summaries and chains. They are chosen without any target."""
 
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -85,17 +86,17 @@ class Columns:
         return [*patterns, *summaries, *self.chains]
 
     @property
-    def in_world_coordinates(self) -> np.ndarray:
-        """Marks the columns that change if a scene is turned or shifted."""
+    def doubtful(self) -> np.ndarray:
+        """Marks the columns that change if a scene is turned or shifted, and the many means of a wide attribute."""
 
-        def changes(source: Pattern | Summary | Rule) -> bool:
+        def is_doubtful(source: Pattern | Summary | Rule) -> bool:
             if isinstance(source, Rule):
                 return any(step.question.mapping.in_world_coordinates for step in source.path)
             if isinstance(source, Pattern) and isinstance(relation := source.family.relation, Below):
                 return self.viewpoint.compared[relation.number][0] in self.schema.in_world
-            return False
+            return isinstance(source, Summary) and source.statistic == "mean" and self.schema[source.attribute].width > WIDE
 
-        return np.array(list(map(changes, self.sources)), bool)
+        return np.array(list(map(is_doubtful, self.sources)), bool)
 
     @cached_property
     def header(self) -> Table:

@@ -33,8 +33,8 @@ class Grounds(NamedTuple):
         total = self.base + sum(each.effect for each in self.leading) + self.rest
         scale = max([abs(self.rest), *(abs(each.effect) for each in self.leading)])
         lines = [f"{self.quantity}: {number_text(total, scale)}, from a base of {number_text(self.base, scale)}"]
-        lines += [f"{each.effect:+.2g} {mark}{' ' * bool(mark)}{each.text}" for mark, each in self.marked()]
-        return lines + ([f"{self.rest:+.2g} from all else"] if self.rest else [])
+        lines += [f"{each.effect:+.2g}: {each.text}{f' [{mark}]' if mark else ''}" for mark, each in self.marked()]
+        return lines + ([f"{self.rest:+.2g}: all else"] if self.rest else [])
 
     def in_brief(self) -> list[str]:
         """Beside a concept's own account."""

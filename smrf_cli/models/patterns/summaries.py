@@ -1,5 +1,6 @@
 """Columns that sum up a graph's numbers, its links, or what all its objects share."""
 
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from collections.abc import Iterator
 from typing import Literal
 
@@ -72,16 +73,19 @@ class Summary(Stored):
 
 def list_summaries(schema: GraphSchema, viewpoint: Viewpoint, population: Population) -> Iterator[Summary]:
     numbers = []
+    wholes = {trait.attribute for trait in viewpoint.traits if trait.form == "whole"}
     for each in schema.attributes:
         if each.kind == "links":
             yield Summary(attribute=each.name, statistic="structure")
         elif each.view == RING:
             yield Summary(attribute=each.name, statistic="greatest")
+        elif each.name in wholes:  # patterns count each of its values
+            yield Summary(attribute=each.name, statistic="total")
         elif each.of_scene and (each.kind == "category" or is_plain_number(each, schema)):
             yield Summary(attribute=each.name, statistic="shared")
         elif each.kind == "link_vector" or (is_plain_number(each, schema) and not each.is_colour):
-            # The total of each of many features would only repeat the graph's size.
             statistics = [name for name in STATISTICS if name != "total" or (each.width == 1 and not each.temporal)]
+            statistics = ["mean"] if each.width > WIDE else statistics  # or they would outnumber all other columns
             yield from (Summary.model_validate({"attribute": each.name, "statistic": name}) for name in statistics)
             if each.kind in NUMBERS and each.view not in FROM_LINKS and not each.temporal:
                 numbers.append(each)

@@ -23,7 +23,7 @@ READABLE_CHAINS = 1000  # that are drawn for a table that is to be read
 LINK_THINNING = 4
 CROWD_THINNING = 10
 JUDGING_TREES = 100
-LEAST_WORLD_GAIN = 0.03  # of the out-of-bag error; a round figure, above what other seeds change
+LEAST_GAIN = 0.05  # of the out-of-bag error, for doubtful columns; a round figure
 
 
 class Drawing(NamedTuple):
@@ -69,15 +69,15 @@ def _reads_well(chain: Rule) -> bool:
 def tabulate(
     schema: GraphSchema, scenes: Scenes, data: GraphData, drawing: Drawing, seed: int, threads: Threads
 ) -> tuple[Columns, TableData]:
-    """Columns in world coordinates stay only if a forest predicts unseen groups clearly better with them."""
+    """Doubtful columns stay only if a forest predicts unseen groups clearly better with them."""
     columns, values = draw_columns(schema, scenes, drawing, np.random.default_rng(seed), threads)
     table = _with_targets(columns, values, data)
-    invariant = np.flatnonzero(~columns.in_world_coordinates)
-    if len(invariant) in (0, values.shape[1]) or data.targets.schema.series:
+    sure = np.flatnonzero(~columns.doubtful)
+    if len(sure) in (0, values.shape[1]) or data.targets.schema.series:
         return columns, table
-    fewer, places = columns.only(invariant)
+    fewer, places = columns.only(sure)
     plainer = _with_targets(fewer, values[:, places], data)
-    if _out_of_bag_error(table, seed, threads) < (1 - LEAST_WORLD_GAIN) * _out_of_bag_error(plainer, seed, threads):
+    if _out_of_bag_error(table, seed, threads) < (1 - LEAST_GAIN) * _out_of_bag_error(plainer, seed, threads):
         return columns, table
     return fewer, plainer
 

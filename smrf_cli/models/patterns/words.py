@@ -94,7 +94,7 @@ class PatternWords:
                 head = level
             else:
                 remarks.append(f"{attribute.name} {level}")
-        noun = " ".join([*adjectives, head or "object"])
+        noun = " ".join([*adjectives, head or ("atom" if self._link == BOND else "object")])
         return f"{noun} ({', '.join(remarks)})" if remarks else noun
 
     def _amount(self, trait: Trait, code: int) -> str:
