@@ -145,16 +145,22 @@ class Below:
         return 0
 
     def tuples(self, population: Population) -> Tuples:
-        partners = population.sizes[population.owners]
-        _refuse_too_many(partners.sum(), population, "pairs of objects")
-        firsts = np.repeat(np.arange(population.object_count), partners)
-        seconds = runs(population.starts[population.owners], partners)
+        firsts, seconds = all_pairs(population).T
         values = population.numbers[:, self.number]
         holds = values[firsts] < values[seconds]
         return Tuples.plain(firsts[holds], seconds[holds])
 
 
 Relation = Alone | Along | Apart | Within | Below
+
+
+def all_pairs(population: Population) -> np.ndarray:
+    """Of two objects of one graph, both ways round."""
+    partners = population.sizes[population.owners]
+    _refuse_too_many(partners.sum(), population, "pairs of objects")
+    firsts = np.repeat(np.arange(population.object_count), partners)
+    seconds = runs(population.starts[population.owners], partners)
+    return np.column_stack([firsts, seconds])[firsts != seconds]
 
 
 def _refuse_too_many(count: int, population: Population, what: str) -> None:

@@ -43,9 +43,28 @@ class Terms(NamedTuple):
     by_column: np.ndarray
 
 
+class Standard(NamedTuple):
+    """Some columns in units of their deviations, clipped. A missing value counts as the mean."""
+
+    columns: np.ndarray
+    means: np.ndarray
+    factors: np.ndarray
+
+    @classmethod
+    def of(cls, values: Matrix, columns: np.ndarray) -> "Standard":
+        cells = np.ma.masked_invalid(dense_rows(values[:, columns], slice(None)))
+        spreads = cells.std(axis=0).filled(0)
+        factors = np.divide(1, spreads, out=np.zeros(len(columns)), where=spreads > LEAST_SPREAD)
+        return cls(columns, cells.mean(axis=0).filled(0), factors)
+
+    def apply(self, values: Matrix) -> np.ndarray:
+        cells = dense_rows(values[:, self.columns], slice(None))
+        return np.nan_to_num((cells - self.means) * self.factors).clip(-KERNEL_CLIP, KERNEL_CLIP)
+
+
 @dataclass(frozen=True, eq=False)
 class Resemblance:
-    """k(x, c) = exp(-a |x - c|^2b), over standardised measures. A missing one counts as its mean."""
+    """k(x, c) = exp(-a |x - c|^2b), over standardised measures."""
 
     columns: np.ndarray
     means: np.ndarray
@@ -58,10 +77,7 @@ class Resemblance:
     def fit(cls, lesson: Lesson, columns: np.ndarray, threads: Threads) -> "tuple[Resemblance, np.ndarray]":
         """With each row's prediction by the fit without its pool."""
         rows = _centre_rows(lesson, MOST_RESEMBLANCE_CENTRES)
-        cells = np.ma.masked_invalid(dense_rows(lesson.values, rows)[:, columns])
-        spreads = cells.std(axis=0).filled(0)
-        factors = np.divide(1, spreads, out=np.zeros(len(columns)), where=spreads > LEAST_SPREAD)
-        model = cls(columns, cells.mean(axis=0).filled(0), factors, *np.empty((3, 0)))
+        model = cls(*Standard.of(lesson.values[rows], columns), *np.empty((3, 0)))
         centres = model._standardised(lesson.values[rows])
         sample = _sample(lesson, rows, slice(None))
         distances = squared_distances(centres, centres)
@@ -71,8 +87,7 @@ class Resemblance:
         return replace(model, dual=dual), left_out
 
     def _standardised(self, values: Matrix) -> np.ndarray:
-        cells = dense_rows(values, slice(None))[:, self.columns]
-        return np.nan_to_num((cells - self.means) * self.factors).clip(-KERNEL_CLIP, KERNEL_CLIP)
+        return Standard(self.columns, self.means, self.factors).apply(values)
 
     def _similarities(self, values: Matrix) -> np.ndarray:
         return similarities(squared_distances(self._standardised(values), self.centres), *self.kernel)

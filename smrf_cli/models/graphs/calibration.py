@@ -13,12 +13,12 @@ def log_loss(probabilities: np.ndarray, classes: np.ndarray, weights: np.ndarray
     return -np.average(np.log(probabilities[np.arange(len(classes)), classes].clip(CLIP)), weights=weights)
 
 
-def evidence(opinions: np.ndarray, priors: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
-    """Logits (graphs, classes, 4): from a committee's forest and two kernels, and from the learned trees."""
+def evidence(opinions: np.ndarray, priors: np.ndarray, by_trend: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
+    """Logits (graphs, classes, 5): from a committee's forest and two kernels, a trend, and the learned trees."""
     by_forest, by_kernels = np.split(opinions, [1], axis=2)
     probabilities = np.concatenate([by_forest + priors[:, None], by_trees[..., None]], axis=2)
     of_forest, of_trees = np.split(logit(probabilities.clip(CLIP, 1 - CLIP)), 2, axis=2)
-    return np.concatenate([of_forest, LEAST_LOGIT_SLOPE * by_kernels, of_trees], axis=2)
+    return np.concatenate([of_forest, LEAST_LOGIT_SLOPE * by_kernels, by_trend[..., None], of_trees], axis=2)
 
 
 def calibrate(logits: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -29,6 +29,7 @@ from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, str
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.patterns.storage import GraphColumns
 from smrf_cli.models.patterns.tabulating import Drawing
+from smrf_cli.models.patterns.trend import Trend
 from smrf_cli.models.storage.fields import require
 from smrf_cli.models.tables.data import TableData
 
@@ -67,7 +68,8 @@ class SMRFForestModel(GraphModel):
     explaining: dict[int, Learned]  # the one of them that by itself explains each class best
     columns: GraphColumns
     committee: Committee
-    slopes: tuple[float, float, float, float]  # of the committee's three sources, and of the learned trees
+    trend: Trend
+    slopes: tuple[float, float, float, float, float]  # of the committee's three sources, the trend and the trees
     intercepts: list[float]
 
     @classmethod
@@ -79,30 +81,29 @@ class SMRFForestModel(GraphModel):
     def probabilities(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         refuse_long_walks(scenes, [chain.walk for chain in self.columns.chains] + self._learned_walks())
         count = 1 + len(scenes) * len(self.columns.sources) // MOST_PREDICTED_CELLS
-        opinions = [
-            self.committee.opinions(self._values(scenes.take(block), threads), threads)
-            for block in np.array_split(np.arange(len(scenes)), count)
-        ]
-        return softmax(
-            self._evidence(np.concatenate(opinions), scenes, threads) @ self.slopes + self.intercepts, axis=1
-        )
+        blocks = map(scenes.take, np.array_split(np.arange(len(scenes)), count))
+        found = np.concatenate([self._evidence(self._values(each, threads), each, threads) for each in blocks])
+        return softmax(found @ self.slopes + self.intercepts, axis=1)
 
     def _values(self, scenes: Scenes, threads: Threads) -> np.ndarray:
         return self.columns.values(scenes, threads).toarray()
 
-    def _evidence(self, opinions: np.ndarray, scenes: Scenes, threads: Threads) -> np.ndarray:
-        return evidence(opinions, self.committee.means, vote(self.trees, np.array(self.priors), scenes, threads))
+    def _evidence(self, values: np.ndarray, scenes: Scenes, threads: Threads) -> np.ndarray:
+        opinions = self.committee.opinions(values, threads)
+        by_trees = vote(self.trees, np.array(self.priors), scenes, threads)
+        return evidence(opinions, self.committee.means, self.trend.logits(values), by_trees)
 
     def log_odds(self, scenes: Scenes, graph: int, index: int) -> LogOdds:
         """A change of the forest's logit is shared among the columns as the change of its probability is."""
         alone = scenes.take(np.array([graph]))
         threads = Threads()
         row = self._values(alone, threads)
-        found = self._evidence(self.committee.opinions(row, threads), alone, threads)[0]
+        found = self._evidence(row, alone, threads)[0]
         terms = [self.committee.terms(row, each) for each in range(len(self.classes))]
         bases = np.array([[source.base for source in own] for own in terms])
         by_column = np.array([[source.by_column for source in own] for own in terms])
-        at_base = evidence(bases[None], self.committee.means, np.array([self.priors]))[0]
+        by_column = np.concatenate([by_column, self.trend.terms(row)[:, None]], axis=1)
+        at_base = evidence(bases[None], self.committee.means, np.zeros((1, len(bases))), np.array([self.priors]))[0]
         changes = (found - at_base) * self.slopes
         totals = by_column.sum(axis=2)
         secants = np.divide(changes[:, :-1], totals, out=np.zeros(totals.shape), where=totals != 0)
@@ -144,9 +145,9 @@ class SMRFForestModel(GraphModel):
 
     def reliance(self) -> dict[str, float]:
         """Each pattern's share of the evidence. Chains and learned trees share theirs among their questions."""
-        *of_committee, of_trees = self.slopes
+        *of_columns, of_trees = self.slopes
         gains = self.committee.gains(len(self.columns.sources))
-        shares = sum(of_committee) * gains / (gains.sum() or 1)
+        shares = sum(of_columns) * gains / (gains.sum() or 1)
         first_chain = len(shares) - len(self.columns.chains)
         learned = [walk.path for walk in self._learned_walks()]
         weighted = [(chain.path, share) for chain, share in zip(self.columns.chains, shares[first_chain:], strict=True)]
@@ -184,5 +185,6 @@ class SMRFForestModel(GraphModel):
         count = len(self.classes)
         require(all(member.keys() <= set(range(count)) for member in [self.explaining, *self.trees]), "wrong classes")
         require(len(self.intercepts) == count, "sizes disagree")
+        self.trend.check(len(self.columns.header.names), count)
         levels = {LABEL: [str(index) for index in range(count)]}
         self.committee.check(len(self.columns.header.names), TargetSchema([LABEL], ["nominal"], levels))

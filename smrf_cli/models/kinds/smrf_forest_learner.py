@@ -11,12 +11,13 @@ from smrf_cli.engine.smrf.concepts.language import Concept
 from smrf_cli.engine.smrf.concepts.learner import ConceptLearner
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.smrf.tree import Tree
-from smrf_cli.engine.threads import Threads
+from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.evaluation.folds import assign_folds
 from smrf_cli.models.graphs.calibration import calibrate, evidence, log_loss
 from smrf_cli.models.graphs.model import GraphProblem, one_against_rest
 from smrf_cli.models.kinds.smrf_forest_settings import SMRFForestSettings
 from smrf_cli.models.patterns.tabulating import patterns_lead, tabulate
+from smrf_cli.models.patterns.trend import Trend
 
 # Round figures, kept because they did well on generated scenes and on the public sets of docs/results.md.
 FOLDS = 4  # each learned tree leaves one out
@@ -66,14 +67,16 @@ class ForestLearner:
                 self._learn_trees(folds, by_trees)
         if self.trees:
             self._learn_more_rounds(by_trees, by_committee)
-        slopes, intercepts = calibrate(
-            evidence(sitting.left_out, committee.means, by_trees), problem.classes, self.weights
-        )
+        with serial_algebra():
+            trend, by_trend = Trend.learn(table, columns.of_summaries, problem.seed)
+        logits = evidence(sitting.left_out, committee.means, by_trend, by_trees)
+        slopes, intercepts = calibrate(logits, problem.classes, self.weights)
         return {
             "trees": self.trees,
             "explaining": problem.concepts_by(self._best_tree) if any(self.trees) else {},
             "columns": columns,
             "committee": committee,
+            "trend": trend,
             "slopes": tuple(slopes.tolist()),
             "intercepts": intercepts.tolist(),
         }

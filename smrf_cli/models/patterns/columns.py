@@ -1,7 +1,6 @@
 """The columns that graphs get: patterns, summaries and chains. They are chosen without any target."""
 
-from smrf_cli.engine.smrf.kernels.codes import WIDE
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -17,16 +16,22 @@ from smrf_cli.engine.patterns.families import Family
 from smrf_cli.engine.patterns.relations import Along, Apart, Below, Within
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.concepts.language import GraphQuestion
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.rules import Rule, rule_values
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.engine.threads import Threads
 from smrf_cli.models.graphs.schema import GraphSchema
 from smrf_cli.models.graphs.sentences import clause
+from smrf_cli.models.patterns.pairs import PairSummary, list_pair_summaries
 from smrf_cli.models.patterns.summaries import Summary, list_summaries
 from smrf_cli.models.patterns.traits import Viewpoint
 from smrf_cli.models.patterns.words import PatternWords
 
+NEEDED_FUNCTIONS = {Along.name: "linked", Within.name: "distance", Below.name: "order"}  # by relation
 MOST_DENSE_CELLS = 2 * 10**7  # beyond which the table stays sparse
+
+
+AnySummary = Summary | PairSummary
 
 
 class Pattern(NamedTuple):
@@ -41,7 +46,7 @@ class Columns:
     schema: GraphSchema
     viewpoint: Viewpoint
     families: list[Family]
-    summaries: list[Summary]
+    summaries: list[AnySummary]
     chains: list[Rule]
 
     @classmethod
@@ -50,20 +55,24 @@ class Columns:
         schema: GraphSchema,
         scenes: Scenes,
         brief: bool,
-        relations: list[str],
+        functions: Collection[str],
         random: np.random.Generator,
         threads: Threads,
     ) -> tuple[Self, sparse.csr_array]:
         """Still without chains, and with the graphs' values. Of equal patterns, the simplest stays."""
         viewpoint = Viewpoint.of(schema, scenes)
         population = viewpoint.population(schema, scenes)
+        relations = [name for name, function in NEEDED_FUNCTIONS.items() if function in functions]
         scope = Scope(viewpoint.lenses(schema), range(len(viewpoint.compared)), schema.directed, brief, relations)
         found = discover(population, scope, random, threads)
         counts = pattern_values(population, found, threads)
         kept = distinct_columns(counts)
         marks = np.split(kept, np.cumsum([len(family) for family in found]))
         families = [family.take(own) for family, own in zip(found, marks, strict=False) if own.any()]
-        summaries = list(list_summaries(schema, viewpoint, population))
+        summaries: list[AnySummary] = [
+            *list_summaries(schema, viewpoint, population),
+            *list_pair_summaries(schema, scenes, functions),
+        ]
         summed = [each.values(schema, scenes, population) for each in summaries]
         return cls(schema, viewpoint, families, summaries, []), beside(counts[:, kept], *summed)
 
@@ -79,22 +88,30 @@ class Columns:
         return replace(self, chains=self.chains + chains), beside(values, own[:, kept])
 
     @cached_property
-    def sources(self) -> list[Pattern | Summary | Rule]:
+    def sources(self) -> list[Pattern | AnySummary | Rule]:
         """Each column's."""
         patterns = [Pattern(family, place) for family in self.families for place in range(len(family))]
         summaries = [each for each in self.summaries for _ in each.names(self.schema, self.viewpoint)]
         return [*patterns, *summaries, *self.chains]
 
     @property
+    def of_summaries(self) -> np.ndarray:
+        return np.flatnonzero([isinstance(each, AnySummary) for each in self.sources])
+
+    @property
     def doubtful(self) -> np.ndarray:
         """Marks the columns that change if a scene is turned or shifted, and the many means of a wide attribute."""
 
-        def is_doubtful(source: Pattern | Summary | Rule) -> bool:
+        def is_doubtful(source: Pattern | AnySummary | Rule) -> bool:
             if isinstance(source, Rule):
                 return any(step.question.mapping.in_world_coordinates for step in source.path)
             if isinstance(source, Pattern) and isinstance(relation := source.family.relation, Below):
                 return self.viewpoint.compared[relation.number][0] in self.schema.in_world
-            return isinstance(source, Summary) and source.statistic == "mean" and self.schema[source.attribute].width > WIDE
+            return (
+                isinstance(source, Summary)
+                and source.statistic == "mean"
+                and self.schema[source.attribute].width > WIDE
+            )
 
         return np.array(list(map(is_doubtful, self.sources)), bool)
 
@@ -140,8 +157,8 @@ class Columns:
     def only(self, wanted: np.ndarray) -> tuple[Self, np.ndarray]:
         """What computes these columns, and the places of all that it gives."""
         is_wanted = np.isin(np.arange(len(self.sources)), wanted)
-        summaries = {self.sources[place] for place in wanted if isinstance(self.sources[place], Summary)}
-        is_wanted |= [isinstance(each, Summary) and each in summaries for each in self.sources]
+        summaries = {self.sources[place] for place in wanted if isinstance(self.sources[place], AnySummary)}
+        is_wanted |= [isinstance(each, AnySummary) and each in summaries for each in self.sources]
         marks = np.split(is_wanted, np.cumsum([len(family) for family in self.families]))
         of_chains = is_wanted[len(is_wanted) - len(self.chains) :]
         part = replace(
@@ -156,7 +173,11 @@ class Columns:
         """Those that the columns are computed from."""
         names = {name for family in self.families for name in self._family_attributes(family)}
         names |= {each.attribute for each in self.summaries}
-        names |= {self.viewpoint.traits[0].attribute for each in self.summaries if each.among is not None}
+        names |= {
+            self.viewpoint.traits[0].attribute
+            for each in self.summaries
+            if isinstance(each, Summary) and each.among is not None
+        }
         names |= {step.question.mapping.attribute.name for chain in self.chains for step in chain.path}
         return sorted(names)
 
@@ -177,8 +198,11 @@ class Columns:
         """The objects that give the graph its value, by their places in it."""
         source = self.sources[column]
         graphs = np.array([graph])
+        alone = scenes.take(graphs)
+        population = self.viewpoint.population(self.schema, alone)
+        if isinstance(source, PairSummary):
+            return source.extreme_pair(self.schema, alone, population)
         if isinstance(source, Pattern):
-            population = self.viewpoint.population(self.schema, scenes.take(graphs))
             return np.unique(fitting_tuples(population, source.family, source.place)).tolist()
         if isinstance(source, Summary) or not source.path:
             return []

@@ -9,8 +9,7 @@ from smrf_cli.engine.patterns.families import Family, Measure
 from smrf_cli.engine.patterns.relations import LONGEST_PATH, MOST_LINKS, Along, Apart, Below, Relation, Within
 from smrf_cli.engine.smrf.rules import Rule
 from smrf_cli.models.graphs.storage import export_path, restore_path
-from smrf_cli.models.patterns.columns import Columns
-from smrf_cli.models.patterns.summaries import Summary
+from smrf_cli.models.patterns.columns import AnySummary, Columns
 from smrf_cli.models.patterns.traits import Viewpoint
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require, stored_by
@@ -54,7 +53,7 @@ class StoredChain(Stored):
 class StoredColumns(Stored):
     viewpoint: Viewpoint
     families: list[StoredFamily]
-    summaries: list[Summary]
+    summaries: list[AnySummary]
     chains: list[StoredChain]
 
 

@@ -1,6 +1,5 @@
 """Columns that sum up a graph's numbers, its links, or what all its objects share."""
 
-from smrf_cli.engine.smrf.kernels.codes import WIDE
 from collections.abc import Iterator
 from typing import Literal
 
@@ -10,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from smrf_cli.engine.patterns.population import Population
 from smrf_cli.engine.patterns.rings import undirected
+from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.graphs.schema import FROM_LINKS, RING, GraphSchema
 from smrf_cli.models.patterns.traits import NUMBERS, Viewpoint, cells_of, is_plain_number, link_rows

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.engine.patterns.relations import Along, Below, Within
 from smrf_cli.engine.smrf.mappings import FUNCTIONS
 from smrf_cli.engine.smrf.rules import Rule, RuleSampler
 from smrf_cli.engine.smrf.scenes import Scenes
@@ -35,10 +34,9 @@ class Drawing(NamedTuple):
     brief: bool = True  # only columns that read well
 
     @property
-    def relations(self) -> list[str]:
-        """Of patterns: those that the mapping functions allow."""
-        needs = {Along.name: "linked", Within.name: "distance", Below.name: "order"}
-        return [name for name, function in needs.items() if function in self.functions and self.max_objects > 1]
+    def relating(self) -> tuple[str, ...]:
+        """The mapping functions by which patterns may relate objects."""
+        return self.functions if self.max_objects > 1 else ()
 
 
 def patterns_lead(scenes: Scenes) -> bool:
@@ -49,9 +47,10 @@ def draw_columns(
     schema: GraphSchema, scenes: Scenes, drawing: Drawing, random: np.random.Generator, threads: Threads
 ) -> tuple[Columns, sparse.csr_array]:
     """With the graphs' values. No target is seen."""
-    columns, values = Columns.fit(schema, scenes, drawing.brief, drawing.relations, random, threads)
+    columns, values = Columns.fit(schema, scenes, drawing.brief, drawing.relating, random, threads)
     chains: list[Rule] = []
-    if drawing.chains and not columns.viewpoint.sees_everything(schema, scenes):
+    are_pairs = schema.timed and scenes.largest == 2 and bool(drawing.relating)  # whose summaries say it all
+    if drawing.chains and not are_pairs and not columns.viewpoint.sees_everything(schema, scenes):
         wanted = drawing.chains // (CROWD_THINNING if scenes.is_crowded else LINK_THINNING if len(scenes.links) else 1)
         count = max(min(wanted, MOST_CHAIN_CELLS // len(scenes)), 1)
         chains = RuleSampler(scenes, drawing.functions, drawing.max_objects, random).draw(count)

@@ -140,7 +140,13 @@ def _graph_model(settings: Document, fitted: Document, arrays: Arrays, seed: int
         **{key: fitted[key] for key in ("explaining", "trees", "intercepts")},
         "columns": {"viewpoint": viewpoint, "families": [], "summaries": [], "chains": fitted["rules"]},
         "committee": _committee(arrays, np.array(fitted["priors"])),
-        "slopes": (of_forest, of_kernel, 0.0, of_trees),
+        "slopes": (of_forest, of_kernel, 0.0, 0.0, of_trees),
+        "trend": {
+            "columns": np.zeros(0, np.int64),
+            "means": np.zeros(0),
+            "factors": np.zeros(0),
+            "effects": np.zeros((0, len(fitted["priors"]))),
+        },
     }
 
 
