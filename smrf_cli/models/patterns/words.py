@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from smrf_cli.data.typing.booleans import truth_of
+from smrf_cli.data.typing.booleans import are_boolean, truth_of
 from smrf_cli.engine.patterns.families import Family
 from smrf_cli.engine.patterns.relations import Along, Apart, Below, Within
 from smrf_cli.models.graphs.schema import DEGREE, RING, GraphSchema
@@ -85,7 +85,7 @@ class PatternWords:
                 continue
             attribute = self.schema[trait.attribute]
             level = trait.levels(self.schema)[code]
-            truth = truth_of(level) if len(attribute.categories) == 2 else None
+            truth = truth_of(level) if are_boolean(attribute.categories) else None
             if truth is not None:
                 adjectives.append(attribute.name if truth else f"non-{attribute.name}")
             elif self.schema.colours == [attribute]:
