@@ -143,7 +143,7 @@ class _Formula:
         for index, mark in enumerate(marks):
             for part in _parts(mark):
                 by_mark[part].append(index)
-        lone = {mark for mark, atoms in by_mark.items() if len(atoms) == 1 and len(mark) <= LONGEST_WRITTEN_MARK}
+        lone = {mark for mark, atoms in by_mark.items() if len(atoms) == len(mark) == 1}
         groups = {"": sorted({by_mark[mark][0] for mark in lone})} if lone else {}
         groups |= {mark: by_mark[mark] for mark in sorted(by_mark) if mark not in lone}
         layers = np.zeros(len(marks), int)

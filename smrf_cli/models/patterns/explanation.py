@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from smrf_cli.data.containers.graphs import Graphs
-from smrf_cli.engine.rules.terms import Linear
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.description import Explanation
 from smrf_cli.models.graphs.explanation import EXAMPLES, SceneView, example_candidates
 from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, strongest
 from smrf_cli.models.patterns.model import PatternModel
-from smrf_cli.models.tables.reasons.contributions import Explainer, TermExplainer
+from smrf_cli.models.tables.reasons.contributions import NO_FEATURE, Explainer, TermExplainer
 from smrf_cli.models.tables.reasons.lines import telling_outputs
 
 
@@ -47,13 +46,11 @@ def _grounds(model: PatternModel, explainer: Explainer, scenes: Scenes, graph: i
     effects = found.values[0, :, 0]
     leading = []
     for place in strongest(effects):
-        if isinstance(explainer, TermExplainer):
-            term = explainer.terms[place]
-            here = f" (here {row[0, term.feature]:.3g})" if isinstance(term, Linear) else ""
-            objects = {
-                each for column in term.features for each in model.columns.matching_objects(scenes, graph, column)
-            }
-            leading.append(Ground(effects[place], explainer.names[place] + here, sorted(objects)))
+        if explainer.features[place] == NO_FEATURE:
+            assert isinstance(explainer, TermExplainer)
+            columns = explainer.terms[place].features
+            objects = {each for column in columns for each in model.columns.matching_objects(scenes, graph, column)}
+            leading.append(Ground(effects[place], explainer.names[place], sorted(objects)))
         else:
             column = explainer.features[place]
             leading.append(column_ground(model.columns, scenes, graph, column, row[0, column], effects[place]))
