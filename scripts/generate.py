@@ -117,9 +117,10 @@ def files():
     ]
     stub = "# Written by `make generated`, since the package loads these names lazily.\n"
     stub += "# ruff: noqa: I001, E501\n# fmt: off\nfrom typing import Any\n"
+    stub += "from smrf_cli.models.estimators.classifier import Classifier\n"
     stub += "from smrf_cli.models.estimators.graphs import GraphClassifier\n"
     stub += "from smrf_cli.models.estimators.patterns import PatternEstimator, PatternRegressor\n"
-    stub += "from smrf_cli.models.estimators.tables import Classifier, Regressor, TableEstimator\n"
+    stub += "from smrf_cli.models.estimators.tables import Regressor, TableEstimator\n"
     return {
         "docs/spec.md": INTRODUCTION + "".join(sections),
         "smrf_cli/spec.schema.json": json.dumps(loosened(spec_schema()), indent=1) + "\n",

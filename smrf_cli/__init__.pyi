@@ -2,9 +2,10 @@
 # ruff: noqa: I001, E501
 # fmt: off
 from typing import Any
+from smrf_cli.models.estimators.classifier import Classifier
 from smrf_cli.models.estimators.graphs import GraphClassifier
 from smrf_cli.models.estimators.patterns import PatternEstimator, PatternRegressor
-from smrf_cli.models.estimators.tables import Classifier, Regressor, TableEstimator
+from smrf_cli.models.estimators.tables import Regressor, TableEstimator
 from smrf_cli.data.reading.graph_files import read_graphs as read_graphs
 from smrf_cli.data.reading.graph_files import read_smiles as read_smiles
 from smrf_cli.data.containers.hierarchy import Hierarchy as Hierarchy

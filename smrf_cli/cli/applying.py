@@ -123,6 +123,7 @@ def explain(
     from smrf_cli.experiment.compiling import announcing_compilation
     from smrf_cli.models.storage.model_file import read_model
     from smrf_cli.models.tables.model import TableModel
+    from smrf_cli.models.tables.prediction_files import read_new
 
     request = Request(out, jobs=thread_count(jobs), **chosen)
     request.check()
@@ -136,7 +137,7 @@ def explain(
                     f"{model}: this model reads tables, and --graph, --misclassified and --locate are for scenes. "
                     "Choose rows with --rows or --key."
                 )
-            new = fitted.read_new(data, edges, given)
+            new = read_new(fitted, data, edges, given)
             with announcing_compilation():
                 explain_rows(fitted, new.features, new.ids, request)
             return

@@ -69,11 +69,12 @@ def reason_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def explain_rows(model: "TableModel", features: "Table", ids: "pd.DataFrame", request: Request) -> None:
     """`ids` name the rows of `features`, the key first. They may have no column."""
     from smrf_cli.models.predictions import PLAIN
+    from smrf_cli.models.tables.prediction_files import check_options
     from smrf_cli.models.tables.reasons.contributions import require_sums
     from smrf_cli.models.tables.reasons.lines import chosen_outputs
 
     require_sums(model)
-    model.check_options(PLAIN)
+    check_options(model, PLAIN)
     rows = _chosen_rows(request, ids, len(features))
     outputs = chosen_outputs(model.targets, request.targets, "--target")
     if request.is_picture:

@@ -84,3 +84,12 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def unused_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    used = set(taken)
+    unused = []
+    for name in names:
+        unused.append(unused_name(name, used))
+        used.add(unused[-1])
+    return unused

@@ -18,6 +18,7 @@ from smrf_cli.data.options import FileOptions
 from smrf_cli.errors import Doubt, InputError, abridge, merge_keys
 from smrf_cli.experiment import blocking, graph_guessing, guessing, species
 from smrf_cli.experiment.dataset import Dataset
+from smrf_cli.experiment.giveaways import find_giveaways
 from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
 from smrf_cli.experiment.spec_text import comment, relative_path
@@ -155,6 +156,8 @@ class Starter:
                     continue
                 if isinstance(dataset, TableDataset) and self._know_species(dataset, "targets" in roles):
                     continue
+                if isinstance(dataset, TableDataset) and self._know_giveaways(dataset):
+                    continue
                 if isinstance(dataset, TableDataset) and species.has_blanks_for_absences(dataset.table.targets):
                     self.notes.append(species.BLANKS)
                 return self._blocked(dataset)
@@ -195,6 +198,20 @@ class Starter:
         before = self.keys
         self.keys = before | species.guess_species(dataset.table, self._sheet)
         return self.keys != before
+
+    def _know_giveaways(self, dataset: TableDataset) -> bool:
+        """Whether that changed any key."""
+        features = dataset.table.features
+        summaries, exact = find_giveaways(features, dataset.targets)
+        if 0 < len(summaries) < len(features.names) and self._adopt({"ignore": summaries}):
+            self.notes.append(f"CHECK: left out as summing up the labels, which they give away: {abridge(summaries)}.")
+            return True
+        if exact:
+            self.notes.append(
+                f"CHECK: these features follow exactly from the targets: {abridge(exact)}. If they were worked out "
+                "from them, the scores will mean nothing: list them under `ignore`."
+            )
+        return False
 
     def _adopt(self, keys: dict[str, Any]) -> bool:
         """Whether any was new. A key that is set stays, so that two doubts cannot undo each other."""

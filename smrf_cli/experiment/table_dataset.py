@@ -20,6 +20,7 @@ from smrf_cli.models.predictions import with_ids
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.leaf_tables import untransformed_means
 from smrf_cli.models.tables.model import TableModel
+from smrf_cli.models.tables.prediction_files import leaf_columns
 from smrf_cli.models.tables.reasons.responses import response_findings
 
 
@@ -99,7 +100,7 @@ class TableDataset(TargetDataset):
     def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
         if not isinstance(model, TableModel) or not model.has_clusters:
             return {}
-        leaves = model.leaf_columns(self.inputs(rows), ())
+        leaves = leaf_columns(model, self.inputs(rows))
         tables = {FindingKind.MEMBERS: self._identified(leaves, rows)}
         kept = model.settings.labelled_rows
         seen = self.with_few_labels(rows, kept, model.seed) if kept else self

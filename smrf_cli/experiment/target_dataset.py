@@ -11,6 +11,7 @@ from scipy import sparse
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.errors import abridge
+from smrf_cli.evaluation import headline
 from smrf_cli.evaluation.classes import auc_by_target, class_metrics
 from smrf_cli.evaluation.precision_recall import RECALLS
 from smrf_cli.evaluation.tables import table_metrics, with_ties_predicted
@@ -44,23 +45,10 @@ class TargetDataset(Dataset):
 
     @property
     def main_metric(self) -> str:
-        schema = self.targets.schema
-        if schema.transform == "hellinger" and not schema.series:
-            return "relative_error"  # in the RRMSE, a species seen once counts as much as the commonest
-        if schema.numeric_count:
-            return "distance" if schema.series else "rrmse"
-        return "balanced_accuracy" if schema.levels else "pooled_ap"
+        return headline.main_metric(self.targets.schema)
 
     def unshown_metrics(self) -> list[str]:
-        schema = self.targets.schema
-        unshown = []
-        if schema.numeric_count > 1 and not (schema.series or schema.transform == "hellinger"):
-            unshown.append("rmse")  # a mean of errors in units that may differ
-        if "label" in schema.kinds:
-            unshown += ["accuracy", "balanced_accuracy_decided"]  # most cells of labels are 0
-        if not schema.levels:
-            unshown.append("balanced_accuracy")
-        return [*unshown, "never_predicted" if schema.hierarchy else "pooled_auprc"]
+        return headline.unshown_metrics(self.targets.schema)
 
     def likeliest(self, scores: np.ndarray) -> np.ndarray:
         return super().likeliest(with_ties_predicted(scores, self.targets.schema) if self.ties_predicted else scores)

@@ -66,6 +66,9 @@ class Model(Stored):
         """Tables that fitting produced, such as a ranking of features."""
         return {}
 
+    def printed_findings(self) -> dict[FindingKind, pd.DataFrame]:
+        return self.findings()
+
     def reliance(self) -> dict[str, float]:
         """Each used feature's share of the variance reduction, largest first."""
         return {}
@@ -96,7 +99,7 @@ class Model(Stored):
         """Its verdicts; its trees, or the heading where none is worth reading, and then its findings."""
         parts = [say(verdict) for verdict in self.verdicts().values()]
         parts += [f"{title}\n{root}".strip() for title, root in self.describe().items()] or [heading]
-        for kind, table in self.findings().items():
+        for kind, table in self.printed_findings().items():
             if kind.is_shown:
                 rows, extent = _printed_rows(table)
                 shown = rows.to_string(index=False, float_format="{:.3g}".format, max_cols=PRINTED_COLUMNS)

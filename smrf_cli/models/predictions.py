@@ -1,13 +1,13 @@
 """The columns of a file of predictions. Their names depend on no row, so a file can be made in parts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
-from smrf_cli.data.names import is_unnamed, unused_name
+from smrf_cli.data.names import is_unnamed, unused_names
 from smrf_cli.models.decisions import Thresholds
 
 
@@ -19,6 +19,11 @@ class PredictionOptions:
     interval: float | None = None  # the share of true values that it should cover
     outside_range: bool = False  # a column that names the features in which a row leaves the training range
 
+    @property
+    def marks_range(self) -> bool:
+        """No interval can be trusted outside it."""
+        return self.outside_range or bool(self.interval)
+
 
 PLAIN = PredictionOptions()
 
@@ -27,24 +32,15 @@ def beside(frame: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
     """With more columns at the end. Those whose names are taken get underscores."""
     if more.columns.empty:
         return frame
-    return pd.concat([frame, more.set_axis(_unused_names(more.columns, frame.columns), axis=1)], axis=1)
+    return pd.concat([frame, more.set_axis(unused_names(more.columns, frame.columns), axis=1)], axis=1)
 
 
 def with_ids(frame: pd.DataFrame, ids: pd.DataFrame | None) -> pd.DataFrame:
     """With the rows' ids in front. Row names, as R and pandas save them, come without a heading."""
     if ids is None or ids.columns.empty:
         return frame
-    headings = _unused_names(("key" if is_unnamed(name) else name for name in ids.columns), frame.columns)
+    headings = unused_names(("key" if is_unnamed(name) else name for name in ids.columns), frame.columns)
     return pd.concat([ids.set_axis(headings, axis=1).reset_index(drop=True), frame], axis=1)
-
-
-def _unused_names(names: Iterable[str], taken: Collection[str]) -> list[str]:
-    used = set(taken)
-    unused = []
-    for name in names:
-        unused.append(unused_name(name, used))
-        used.add(unused[-1])
-    return unused
 
 
 def level_columns(target: str, levels: Iterable[object], probabilities: np.ndarray) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import yaml
 
 from smrf_cli import PCT, PCTRegressor
 from smrf_cli.models.storage.model_file import read_model
+from smrf_cli.models.tables.prediction_files import prediction_frame
 
 MODEL = "results/s/models/d/m.smrf"
 
@@ -47,7 +48,7 @@ def test_predictions_hold_ids_and_probabilities_in_either_format_and_in_parts(sm
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), predicted, check_dtype=False)
 
     model = read_model(Path(MODEL)).model
-    parts = [model.prediction_frame(part) for part in np.split(rows[["depth"]].to_numpy(), [1, 20])]
+    parts = [prediction_frame(model, part) for part in np.split(rows[["depth"]].to_numpy(), [1, 20])]
     pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), predicted.iloc[:, 2:], check_dtype=False)
 
     rows[["depth"]].to_csv("bare.csv", index=False)

@@ -2,6 +2,7 @@ import errno
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -62,3 +63,14 @@ def test_a_full_disk_leaves_no_half_written_model(smrf, monkeypatch, existing):
 
 def test_a_second_file_is_told_its_option(smrf):
     assert "--target-file" in smrf("init", "sites.csv", "species.csv", status=2)
+
+
+def test_init_knows_features_that_give_the_targets_away(smrf):
+    random = np.random.default_rng(0)
+    faults = pd.DataFrame(random.random((300, 3)) < 0.2, columns=["a", "b", "c"]).astype(int)
+    failed = faults.max(axis=1)
+    failed[0] = 1 - failed[0]
+    faults.assign(load=random.normal(size=300), failed=failed, alarm=5 * faults.a).to_csv("t.csv", index=False)
+    spec = smrf("init", "t.csv", "--targets", "a:c")
+    assert 'ignore: ["failed"]' in spec
+    assert "follow exactly from the targets: alarm." in spec

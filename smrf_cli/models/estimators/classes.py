@@ -33,7 +33,8 @@ def _make(name: str) -> type[Estimator]:
     elif name == stem:
         bases = (resolve_name(f"{_HOME}.tables:TableEstimator"),)
     else:
-        bases = (resolve_name(f"{_HOME}.tables:{name.removeprefix(stem)}"), _make(stem))  # type: ignore[assignment]
+        role = "classifier:Classifier" if name.endswith("Classifier") else "tables:Regressor"
+        bases = (resolve_name(f"{_HOME}.{role}"), _make(stem))  # type: ignore[assignment]
     adapter = bases[0]
     settings = registry.settings_type(kind, adapter.form)
     defaults = settings.model_validate({}).parameters() | adapter.data_parameters

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from smrf_cli.data.containers.targets import TargetSchema
+from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.engine.pct import importance
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.importance import Permutation
 from smrf_cli.engine.pct.supervision.growing import FOR_FOREST
 from smrf_cli.engine.pct.supervision.tuning import choose_for_forest
 from smrf_cli.errors import InputError
+from smrf_cli.evaluation.classes import auc_by_target, class_metrics, likeliest
+from smrf_cli.evaluation.headline import headline_metrics
 from smrf_cli.evaluation.tables import table_metrics
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.kinds.forest_settings import (
@@ -126,7 +128,7 @@ class ForestModel(TableModel):
         metrics = {}
         if not callable(data.distance):
             scored = _in_proportion(np.where(left_out, 0, data.row_weights()), scores.shape[1])
-            metrics = table_metrics(data.targets.take(scored), scores[scored], data.distance or "dtw").overall
+            metrics = _metrics(data.targets.take(scored), scores[scored], data.distance or "dtw")
         self.out_of_bag_scores = scores
         self.out_of_bag_metrics = {name: float(value) for name, value in metrics.items()}
         self.out_of_bag_metrics["rows_left_out"] = int(left_out.sum())
@@ -179,9 +181,17 @@ class ForestModel(TableModel):
         tables = {FindingKind.RANKING: self.ranking} if self.settings.ranking else {}
         if self._permutations() and not self.targets.series:
             tables[FindingKind.RANKING_BY_TARGET] = self.ranking_by_target.reset_index(allow_duplicates=True)
-        if self.out_of_bag_metrics:
-            tables[FindingKind.OUT_OF_BAG_SCORES] = pd.DataFrame([self.out_of_bag_metrics])
+        if metrics := self.out_of_bag_metrics:
+            leading = {name: metrics[name] for name in headline_metrics(self.targets, metrics)}
+            tables[FindingKind.OUT_OF_BAG_SCORES] = pd.DataFrame([leading | metrics])
         return tables | supervision_findings(self)
+
+    def printed_findings(self) -> dict[FindingKind, pd.DataFrame]:
+        tables = self.findings()
+        if metrics := self.out_of_bag_metrics:
+            shown = [*headline_metrics(self.targets, metrics), "rows_left_out"]
+            tables[FindingKind.OUT_OF_BAG_SCORES] = tables[FindingKind.OUT_OF_BAG_SCORES].filter(shown)
+        return tables
 
 
 class BaggingModel(ForestModel):
@@ -218,6 +228,15 @@ def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ran
         voters = np.array([training.out_of_bag(seed) for seed in seeds])
         member.out_of_bag = member.predictor.predict(training.values, problem.threads, voters=voters)
     return member
+
+
+def _metrics(truth: Targets, scores: np.ndarray, distance: str) -> dict[str, float]:
+    """A hierarchy does without those of single classes, which would be slow among thousands."""
+    metrics = table_metrics(truth, scores, distance).overall
+    if len(truth) and truth.classes.shape[1] and not truth.schema.hierarchy:
+        aucs = auc_by_target(truth.schema, [(truth, scores)])
+        metrics |= class_metrics(truth, likeliest(truth.schema, scores), aucs).overall
+    return metrics
 
 
 def _in_proportion(weights: np.ndarray, width: int) -> np.ndarray:

@@ -22,9 +22,10 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.patterns.storage import GraphColumns
 from smrf_cli.models.patterns.tabulating import Drawing, tabulate
-from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside
+from smrf_cli.models.predictions import PLAIN, PredictionOptions
 from smrf_cli.models.settings import ModelSettings
 from smrf_cli.models.storage.fields import require, stored_by
+from smrf_cli.models.tables import prediction_files
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import TableModel
 
@@ -108,14 +109,12 @@ class PatternModel(GraphReadingModel):
     def predict_file(
         self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
     ) -> pd.DataFrame:
-        self.table.check_options(options)
+        prediction_files.check_options(self.table, options)
         reader = self.open(path, edges, given)
         also = self._attributes_of(self.table.interval_features()) if options.interval else []
         features = self.features(self.read(reader, also=also), jobs, for_intervals=bool(options.interval))
-        frame = self.table.prediction_frame(features, options, jobs)
-        if options.outside_range or options.interval:
-            frame = beside(frame, pd.DataFrame({"outside_range": self.table.outside_range(features)}))
-        return reader.identified(frame)
+        frame = prediction_files.prediction_frame(self.table, features, options, jobs)
+        return reader.identified(prediction_files.with_range(self.table, frame, features, options))
 
     @property
     def is_additive(self) -> bool:

@@ -1,7 +1,7 @@
 """What a kind for tables is given, to learn from or to predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,7 +15,6 @@ from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.reading.new_data import typed_like
 from smrf_cli.data.typing.cells import Notation, Origin
-from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.dependence import Dependence
@@ -43,25 +42,6 @@ class TableData:
     @cached_property
     def dependence(self) -> Dependence:
         return Dependence(group_codes(self.groups, len(self.features)), self.order, self.coordinates)
-
-    def inner_folds(self, count: int, seed: int) -> list[Fold]:
-        """Of the rows with targets. A fold need not train on all that it does not test, nor is every row tested."""
-        return self.dependence.inner_folds(self.row_weights(), count, seed)
-
-    def take(self, rows: np.ndarray) -> "TableData":
-        """The rows with these numbers, in all their roles."""
-        dependence = self.dependence.take(rows)
-        return replace(
-            self,
-            features=self.features.take(rows),
-            targets=self.targets.take(rows),
-            clustered=None if self.clustered is None else self.clustered.take(rows),
-            weights=None if self.weights is None else self.weights[rows],
-            structures=None if self.structures is None else [self.structures[row] for row in rows],
-            groups=dependence.groups,
-            order=dependence.order,
-            coordinates=dependence.coordinates,
-        )
 
     def row_weights(self) -> np.ndarray:
         """0 for rows without any target. The others are scaled to a mean of 1, since they count as rows do."""

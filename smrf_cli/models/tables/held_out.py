@@ -31,7 +31,8 @@ class Sample(NamedTuple):
     units: np.ndarray  # rows with equal ones may be worth no more than one
 
     def is_enough(self, scored: np.ndarray) -> bool:
-        return np.count_nonzero(scored) >= ENOUGH_ROWS and len(np.unique(self.units[scored])) >= ENOUGH_UNITS
+        units = self.units[scored]
+        return len(units) >= ENOUGH_ROWS and len(np.unique(units)) >= ENOUGH_UNITS
 
 
 def _units(problems: Problems) -> np.ndarray:

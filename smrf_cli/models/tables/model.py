@@ -2,7 +2,6 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -13,9 +12,8 @@ from pydantic import Field
 
 from smrf_cli.data.containers.table import Refinement, Table
 from smrf_cli.data.containers.targets import TargetSchema
-from smrf_cli.data.names import unused_name
 from smrf_cli.data.options import NewDataOptions
-from smrf_cli.data.reading.new_data import NewRows, Reading, ReadTable
+from smrf_cli.data.reading.new_data import Reading, ReadTable
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS
 from smrf_cli.engine.pct.ranks import Matrix, rank_features, ranked_values
 from smrf_cli.engine.pct.supervision.growing import AllRows
@@ -25,11 +23,11 @@ from smrf_cli.models.base import Model
 from smrf_cli.models.bounds import Bounds
 from smrf_cli.models.decisions import Thresholds, may_have_thresholds
 from smrf_cli.models.description import FindingKind, Node
-from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, score_frame, with_ids
+from smrf_cli.models.predictions import PLAIN, PredictionOptions
 from smrf_cli.models.settings import TableSettings
 from smrf_cli.models.storage.deferred import Deferred
 from smrf_cli.models.storage.fields import FloatMatrix, Stored, require, stored_as
-from smrf_cli.models.tables import channels
+from smrf_cli.models.tables import channels, prediction_files
 from smrf_cli.models.tables.calibration import Calibration, DeferredCalibration
 from smrf_cli.models.tables.data import TableData, feature_values, has_subsets
 from smrf_cli.models.tables.held_out import by_refitting, held_out_later
@@ -38,7 +36,7 @@ from smrf_cli.models.tables.leaf_tables import ClusterTables, join_tables
 from smrf_cli.models.tables.predictors import Predictor, Voting
 from smrf_cli.models.tables.problem import Problem, Problems
 from smrf_cli.models.tables.structures import Structures
-from smrf_cli.models.tables.training_range import DeferredRange, TrainingRange, warn_of_rows_outside
+from smrf_cli.models.tables.training_range import DeferredRange, TrainingRange
 from smrf_cli.models.tables.tree_view import TreeView
 
 MOST_DESCRIBED = 20  # members of a per-target model, beyond which nobody reads on
@@ -257,63 +255,7 @@ class TableModel(Model):
     def predict_file(
         self, path: Path, edges: Path | None, given: NewDataOptions, jobs: int = 1, options: PredictionOptions = PLAIN
     ) -> pd.DataFrame:
-        self.check_options(options)
-        rows = self.read_new(path, edges, given, options)
-        frame = self.prediction_frame(rows.features, options, jobs, rows.ids)
-        if options.outside_range or options.interval:
-            return beside(frame, pd.DataFrame({"outside_range": self.outside_range(rows.as_written)}))
-        if self.training_range:
-            warn_of_rows_outside(self.outside_range(rows.as_written))
-        return frame
-
-    def read_new(
-        self, path: Path, edges: Path | None, given: NewDataOptions, options: PredictionOptions = PLAIN
-    ) -> NewRows:
-        if edges:
-            raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
-        return self.reading.read(
-            path, given, self.features, self.interval_features if options.interval else self.used_features
-        )
-
-    def check_options(self, options: PredictionOptions) -> None:
-        """Refuse what the model cannot give, and say what a reader must know. Once for a file, before its rows."""
-        if options.decide:
-            self.check_deciding()
-        if options.interval is not None:
-            self.check_interval(options.interval)
-        if transform := self.targets.transform:
-            warnings.warn(
-                f"The predictions are on the scale of `transform: {transform}`, as training was.", stacklevel=2
-            )
-
-    def prediction_frame(
-        self,
-        examples: Table | Matrix,
-        options: PredictionOptions = PLAIN,
-        jobs: int = 1,
-        ids: pd.DataFrame | None = None,
-    ) -> pd.DataFrame:
-        """What `smrf predict` writes for these rows, which may be any part of a file."""
-        scores = self.scores(examples, jobs=jobs)
-        frame = score_frame(self.targets, scores, self.deciding_thresholds() if options.decide else None)
-        frame = with_ids(frame, ids)
-        if self.has_clusters and all(member.predictor.voter_count(self.voters(None)) == 1 for member in self.members):
-            frame = pd.concat([frame, self.leaf_columns(examples, frame.columns)], axis=1)
-        if options.interval:
-            frame = beside(frame, self.bounds(examples, scores, options.interval, jobs).frame(self.targets))
-        return frame
-
-    def leaf_columns(self, examples: Table | Matrix, taken: Iterable[str]) -> pd.DataFrame:
-        """Each row's leaf in each member's first tree, under names that are not taken."""
-        values = feature_values(examples, self.features)
-        names = ["leaf"] if len(self.members) == 1 else [f"{name}_leaf" for name in self.targets.columns]
-        used = set(taken)
-        columns = {}
-        for name, member in zip(names, self.members, strict=True):
-            own_name = unused_name(name, used)
-            used.add(own_name)
-            columns[own_name] = member.predictor.views(self.features)[0].apply(values)
-        return pd.DataFrame(columns)
+        return prediction_files.predict_file(self, path, edges, given, jobs, options)
 
     def used_features(self) -> list[str]:
         """The others, such as any that were empty in training, may hold anything."""

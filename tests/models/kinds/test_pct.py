@@ -255,3 +255,13 @@ def test_every_public_table_loads_and_trains(name):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert np.isfinite(PCT(f_test=1, max_depth=3).fit(X, y).scores(X)).all()
+
+
+def test_out_of_bag_scores_do_not_hide_a_rare_class_behind_accuracy():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = np.where(np.arange(200) < 4, "rare", "common")
+    model = PCTForestClassifier(20, min_samples_leaf=20, oob_score=True, random_state=0).fit(X, y)
+    headings, figures = (line.split() for line in str(model).splitlines()[-2:])
+    assert (headings[0], figures[0]) == ("balanced_accuracy", "0.5")
+    assert model.oob_metrics_["never_predicted"] == 1
+    assert model.oob_score_ == pytest.approx(0.98)
