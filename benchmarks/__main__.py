@@ -4,10 +4,11 @@ import sys
 
 from tabulate import tabulate
 
-from benchmarks import commands, forests, graphs, growth, intervals, reasons, searches
+from benchmarks import commands, forests, graphs, growth, intervals, patterns, reasons, searches
 from benchmarks.measure import measure
 
 CASES = forests.CASES | intervals.CASES | reasons.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
+CASES |= patterns.CASES
 
 
 def main():
