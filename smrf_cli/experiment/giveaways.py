@@ -12,6 +12,7 @@ from smrf_cli.data.containers.targets import Targets
 EXACT = 0.9999  # but for rounding
 NEARLY = 0.9  # a flag that is kept by hand has its slips
 ROWS_PER_COLUMN = 10  # of the targets, below which they could fit a feature by chance
+LEAST_VARYING = 10  # rows that carry a feature's variance; a rare word meets a rare label by chance
 MOST_ROWS = 20_000
 MOST_CELLS = 2**23  # of the features and targets that are compared
 
@@ -35,7 +36,8 @@ def find_giveaways(features: Table, targets: Targets) -> Giveaways:
     is_summary = np.zeros(len(features.names), bool)
     if labels := schema.of_kind("label"):
         is_summary = _summarise(columns, truth[:, [schema.columns[name].start for name in labels]])
-    is_exact = (_explained(columns, truth) > EXACT) & ~is_summary
+    is_spread = (columns**4).sum(axis=0) <= 1 / LEAST_VARYING  # n equal cells sum to 1 / n
+    is_exact = (_explained(columns, truth) > EXACT) & is_spread & ~is_summary
     names = np.array(features.names, object)
     return Giveaways(names[is_summary].tolist(), names[is_exact].tolist())
 

@@ -1,5 +1,6 @@
 """From a trial's outcomes to its scores, curves and predictions."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,7 +35,9 @@ class Scored(BaseModel):
 
 
 def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Outcome | None = None) -> Scored:
-    names, headline, by_fold = [split.name for split in trial.splits], [], []
+    names = [split.name for split in trial.splits]
+    headline = []
+    by_fold = []
     for index, size in enumerate(sizes_of(trial)):
         folds = [
             Predicted(split.test, outcome.scores[index]) for split, outcome in zip(trial.splits, outcomes, strict=True)
@@ -42,6 +45,7 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
         whole = dataset.assess(folds)
         metrics = [dataset.assess([fold]).metrics for fold in folds] if len(folds) > 1 else [whole.metrics]
         if size == sizes_of(trial)[-1] and (bounds := _bounds(outcomes)):
+            _warn_of_unbounded(trial, bounds)
             whole = _with_intervals(whole, _interval_metrics(dataset, trial, trial.splits, bounds))
             metrics = [
                 own | overall_interval_metrics(_interval_metrics(dataset, trial, [split], [ends]))
@@ -59,7 +63,9 @@ def score(dataset: Dataset, trial: Trial, outcomes: Sequence[Outcome], final: Ou
             names,
             dtype=float,
         )
-        means, sds = each.mean(), each.std()
+        means = each.mean()
+        with np.errstate(invalid="ignore"):  # the width of an unbounded interval is infinite
+            sds = each.std()
         for metric, values in each.items():
             # With one example a fold, no fold has an AUC of its own.
             pooled = metric in whole.metrics and (dataset.pools_folds or np.isnan(means[metric]))
@@ -111,6 +117,16 @@ def _enter_confusions(
 
 def _bounds(outcomes: Sequence[Outcome]) -> list[np.ndarray]:
     return [each.bounds for each in outcomes if each.bounds is not None]
+
+
+def _warn_of_unbounded(trial: Trial, bounds: list[np.ndarray]) -> None:
+    if count := sum(np.isinf(each).any() for each in bounds):
+        warnings.warn(
+            f"'{trial.dataset}': {count} of {len(bounds)} splits train on too few independent rows, groups or times "
+            f"for intervals of {trial.interval:g}. Theirs are unbounded, which flatters the coverage and leaves no "
+            "width. Lower `evaluation.interval`, or add data.",
+            stacklevel=2,
+        )
 
 
 def _interval_metrics(dataset: Dataset, trial: Trial, splits: list[Split], bounds: list[np.ndarray]) -> pd.DataFrame:

@@ -60,3 +60,13 @@ def test_a_model_of_format_1_asks_to_be_trained_again(smrf):
     model = min((STORED / "tables/models/mixed").glob("*.smrf"))
     arguments = "predict", model, STORED / "mixed.csv", "--out", "out.csv"
     assert "Train it again" in smrf(*arguments, "--interval", 0.9, status=2)
+
+
+def test_cv_says_when_its_intervals_are_unbounded(smrf):
+    rows = pd.DataFrame({"site": list("abcd") * 10, "depth": range(40), "y": range(-20, 20)})
+    rows.to_csv("few.csv", index=False)
+    data = "data: {few: {path: few.csv, targets: [y], group: site}}"
+    Path("few.yaml").write_text(f"{data}\nmodels: {{mean: {{kind: baseline}}}}\nevaluation: {{folds: 4}}\n")
+    printed = smrf("cv", "few.yaml")
+    assert "4 of 4 splits train on too few" in printed
+    assert "invalid value" not in printed
