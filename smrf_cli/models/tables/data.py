@@ -15,6 +15,7 @@ from smrf_cli.data.formats.frames import frame_sheet
 from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.reading.new_data import typed_like
 from smrf_cli.data.typing.cells import Notation, Origin
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError
 from smrf_cli.evaluation.dependence import Dependence
@@ -42,6 +43,10 @@ class TableData:
     @cached_property
     def dependence(self) -> Dependence:
         return Dependence(group_codes(self.groups, len(self.features)), self.order, self.coordinates)
+
+    def inner_folds(self, count: int, seed: int) -> list[Fold]:
+        """Of the rows with targets. A fold need not train on all that it does not test, nor is every row tested."""
+        return self.dependence.inner_folds(self.row_weights(), count, seed)
 
     def row_weights(self) -> np.ndarray:
         """0 for rows without any target. The others are scaled to a mean of 1, since they count as rows do."""
