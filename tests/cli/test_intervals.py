@@ -67,6 +67,6 @@ def test_cv_says_when_its_intervals_are_unbounded(smrf):
     rows.to_csv("few.csv", index=False)
     data = "data: {few: {path: few.csv, targets: [y], group: site}}"
     Path("few.yaml").write_text(f"{data}\nmodels: {{mean: {{kind: baseline}}}}\nevaluation: {{folds: 4}}\n")
-    printed = smrf("cv", "few.yaml")
-    assert "4 of 4 splits train on too few" in printed
-    assert "invalid value" not in printed
+    with pytest.warns(UserWarning, match="4 of 4 splits train on too few") as caught:
+        smrf("cv", "few.yaml")
+    assert len(caught) == 1
