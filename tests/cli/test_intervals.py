@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from click.testing import CliRunner
+
+from smrf_cli.cli.main import main
 
 STORED = Path(__file__).parents[1] / "stored/1"
 MODEL = "results/s/models/d/m.smrf"
@@ -62,11 +65,11 @@ def test_a_model_of_format_1_asks_to_be_trained_again(smrf):
     assert "Train it again" in smrf(*arguments, "--interval", 0.9, status=2)
 
 
-def test_cv_says_when_its_intervals_are_unbounded(smrf):
+def test_cv_says_when_its_intervals_are_unbounded(folder):
     rows = pd.DataFrame({"site": list("abcd") * 10, "depth": range(40), "y": range(-20, 20)})
     rows.to_csv("few.csv", index=False)
     data = "data: {few: {path: few.csv, targets: [y], group: site}}"
     Path("few.yaml").write_text(f"{data}\nmodels: {{mean: {{kind: baseline}}}}\nevaluation: {{folds: 4}}\n")
-    with pytest.warns(UserWarning, match="4 of 4 splits train on too few") as caught:
-        smrf("cv", "few.yaml")
-    assert len(caught) == 1
+    warned = CliRunner().invoke(main, ["cv", "few.yaml"]).stderr
+    assert "4 of 4 splits train on too few" in warned
+    assert warned.count("Warning:") == 1
