@@ -68,7 +68,7 @@ class ErrorMap(BaseModel):
     """A sample of the held-out rows that have coordinates."""
 
     places: dict[str, list[float]]  # by coordinate
-    splits: list[int]  # that tested each, from 1
+    splits: list[int]  # that tested each, from 0 as in held-out predictions
     errors: list[float]  # the mean absolute error: of a number in its standard deviations, or of a probability
 
 

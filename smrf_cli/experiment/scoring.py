@@ -150,7 +150,7 @@ def _enter_diagnostics(
     pooled = Predicted.pool(folds)
     truth = dataset.targets.take(pooled.rows)
     if (places := dataset.places()) is not None:
-        splits = np.repeat(np.arange(len(folds)) + 1, [len(fold.rows) for fold in folds])
+        splits = np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds])
         record.error_map = diagnostics.error_map(truth, pooled.scores, places.iloc[pooled.rows], splits)
     if by_target is not None and "r2" in by_target:
         record.scatters = diagnostics.scatters(truth, pooled.scores, by_target["r2"])

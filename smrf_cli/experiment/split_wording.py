@@ -18,7 +18,8 @@ def splits_in_words(source: Source, dataset: Dataset, splits: list[Split]) -> st
     if dataset.order is not None:
         ways.append(f"A model is tested only on {examples} that are later in {source.order} than its training ones.")
     if dataset.coordinates is not None:
-        ways.append(f"A model is tested on a region of {' and '.join(source.coordinates)} that it has not seen.")
+        region = f"a region of {' and '.join(source.coordinates)}" if source.coordinates else "a region"
+        ways.append(f"A model is tested on {region} that it has not seen.")
     if dataset.groups is not None:
         shared = f"that share a value of {source.group}" if source.group else "that repeat each other"
         ways.append(f"The {examples} {shared} are held out together.")

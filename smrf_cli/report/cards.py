@@ -9,7 +9,7 @@ import numpy as np
 
 from smrf_cli.models.description import Bar, Node
 from smrf_cli.report.canvas import LINE_HEIGHT, Canvas, Paragraph, text_width
-from smrf_cli.report.figure import COLORS
+from smrf_cli.report.figure import FALLING, RISING
 
 # In inches.
 PADDING = 0.05
@@ -220,10 +220,9 @@ class Strip(Card):
 
 def _draw_bar(canvas: Canvas, bar: Bar, left: float, width: float, top: float) -> None:
     bottom = top + BAR_HEIGHT
-    rising, falling, *_ = COLORS
     canvas.bar(left, left + width, top, bottom, TRACK_COLOR)
     canvas.bar(
-        left + bar.start * width, left + bar.end * width, top, bottom, falling if bar.end < bar.start else rising
+        left + bar.start * width, left + bar.end * width, top, bottom, FALLING if bar.end < bar.start else RISING
     )
     mark = left + bar.mark * width
     canvas.line([(mark, top - TICK_OVERHANG), (mark, bottom + TICK_OVERHANG)], "black", 0.7)
@@ -237,4 +236,4 @@ def _draw_series(
     prototype, *members = top + height * np.interp(series, shown, [1, 0])
     for ys in members:
         canvas.line(np.column_stack([xs, ys])[~np.isnan(ys)], "0.78", 0.4)
-    canvas.line(np.column_stack([xs, prototype])[~np.isnan(prototype)], COLORS[0], 1.3)
+    canvas.line(np.column_stack([xs, prototype])[~np.isnan(prototype)], RISING, 1.3)

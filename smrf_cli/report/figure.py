@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from smrf_cli.report.fonts import families_for
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, each with a line and a marker of its own for print in grey.
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+# Those are the models'. Bars and series that stand for something else have these.
+RISING = "#5B7083"
+FALLING = "#C2A383"
 LINES = ["-", "--", "-.", ":"]
 MARKERS = "osD^vPX*"
 
@@ -55,6 +59,14 @@ _STYLE: dict[Any, Any] = {
 def series_style(index: int, marked: bool = False, **changes: Any) -> dict[str, Any]:
     style = {"color": COLORS[index % len(COLORS)], "linestyle": LINES[index % len(LINES)], "linewidth": 1.2}
     return {**style, "marker": MARKERS[index % len(MARKERS)] if marked else None, "markersize": 3.5, **changes}
+
+
+def level_colors(count: int) -> list[str]:
+    """For a target's levels, beside pictures in which `COLORS` are the models'. The yellow end is too faint."""
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
+    return [to_hex(color) for color in colormaps["viridis"](np.linspace(0, 0.9, count))]
 
 
 def new_figure(width: float, height: float, layout: Literal["constrained"] | None = None) -> Figure:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from smrf_cli.experiment.results import Calibration, ModelRecord, Scatter
 from smrf_cli.report.figure import Picture, file_stem, panels, shortened
-from smrf_cli.report.map_picture import MOST_LEVELS, Layer, draw_maps
+from smrf_cli.report.map_picture import Layer, draw_maps
 from smrf_cli.report.palette import Palette
 from smrf_cli.report.subjects import Subject
 
@@ -72,7 +72,7 @@ def error_maps(subject: Subject, model: str, record: ModelRecord) -> Iterator[Pi
     splits = pd.Series(found.splits)
     layers = [Layer(f"Held-out error of {model}", pd.Series(found.errors), "doubt")]
     if splits.nunique() > 1:
-        layers.append(Layer("The split that tested it", splits if splits.max() > MOST_LEVELS else splits.astype(str)))
+        layers.append(Layer("The fold that tested it", splits))
     note = (
         "The mean error over the targets: of numbers in standard deviations, and of classes as a probability. Patches "
         "of large errors point to something that the features miss."

@@ -11,7 +11,7 @@ from smrf_cli.report.items import Filed, Item, Statement, grouped
 from smrf_cli.report.quality import lead_of
 from smrf_cli.report.subjects import Fit, Subject, by_subject
 from smrf_cli.report.table import ReportTable
-from smrf_cli.report.targets import target_scores
+from smrf_cli.report.targets import POOR, poorly_predicted, target_scores
 from smrf_cli.report.wording import counted, heading, listed, listed_names, percent, quoted, score_text
 
 MOST_FEATURES = 15
@@ -32,7 +32,7 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
         yield Statement("No model clearly beats the baseline, so what seems to matter may be chance.", is_warning=True)
     if best:
         table = best.record.findings[FindingKind.SENSITIVITY].frame()
-        yield _statement(best, table)
+        yield _statement(subject, best, table)
         yield _target_table(subject, best, table)
     elif best_first:
         yield _overall_statement(best_first[0])
@@ -50,8 +50,18 @@ def _of_subject(subject: Subject) -> Iterator[Item]:
         yield from ranking if fit is subject.finals.get(fit.model) else [Filed(ranking)]
 
 
-def _statement(fit: Fit, table: pd.DataFrame) -> Statement:
+def _statement(subject: Subject, fit: Fit, table: pd.DataFrame) -> Statement:
+    """A target that is poorly predicted mostly follows the features that the other targets chose."""
     firsts = table.drop_duplicates("target").set_index("target")["feature"].map(quoted)
+    origin = "all training data" if fit.fitted_on_all else "the first split"
+    details = [f"This is according to the model {fit.model}, fitted on {origin}."]
+    tested = subject.contenders.get(fit.model)
+    is_poor = firsts.index.isin(poorly_predicted(tested) if tested else [])
+    if is_poor.all():
+        details.append(f"It says little, since no target has a held-out R² or gain of {POOR}.")
+    elif is_poor.any():
+        details.append(f"It leaves out {counted(is_poor.sum(), 'target')} with a held-out R² or gain below {POOR}.")
+        firsts = firsts[~is_poor]
     if len(firsts) <= MOST_NAMED:
         by_feature = firsts.groupby(firsts, sort=False)
         parts = [f"{feature} for {listed(list(targets.index))}" for feature, targets in by_feature]
@@ -60,8 +70,7 @@ def _statement(fit: Fit, table: pd.DataFrame) -> Statement:
         (feature, count), *others = firsts.value_counts().head(MOST_NAMED).items()
         parts = [f"{feature} for {count:,} of {counted(len(firsts), 'target')}"]
         sentence = f"What matters most is {listed(parts + [f'{name} for {own:,}' for name, own in others])}."
-    origin = "all training data" if fit.fitted_on_all else "the first split"
-    return Statement(sentence, [f"This is according to the model {fit.model}, fitted on {origin}."], fit.model)
+    return Statement(sentence, [" ".join(details)], fit.model)
 
 
 def _overall_statement(fit: Fit) -> Statement:
@@ -120,7 +129,7 @@ def _reliance_table(subject: Subject) -> Iterator[ReportTable]:
         numbers=shares.rename_axis("feature").reset_index(allow_duplicates=True),
         note="Each feature's share of the variance reduction, or in smrf_forest of the evidence. It shows what a model "
         "uses, and not what causes what: features that go together share their credit, and those with many distinct "
-        "values get more of it. An empty cell is not among that model's first hundred.",
+        "values get more of it. A cell is empty where the model makes little or no use of the feature.",
         model_columns=range(1, 1 + shares.shape[1]),
     )
     for column, model in zip(table.model_columns, shares, strict=True):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from smrf_cli.models.description import FindingKind, Node
+from smrf_cli.models.description import BASE, FindingKind, Node
 from smrf_cli.report.figure import Picture, named_bars
 from smrf_cli.report.findings import finding_items, series_pictures
 from smrf_cli.report.items import Filed, Group, Item, Remark, Statement, grouped
@@ -100,7 +100,7 @@ def _statements(fit: Fit, folds: Fit | None) -> Iterator[Statement]:
 
 
 def _of_rules(fit: Fit, table: pd.DataFrame) -> Statement:
-    terms = table[table["term"] != "(base)"]
+    terms = table[table["term"] != BASE]
     if terms.empty:
         return Statement("No rule predicts better than the mean.", model=fit.model)
     first = terms.iloc[0]

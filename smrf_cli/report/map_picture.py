@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import textwrap
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.places import on_globe
-from smrf_cli.report.figure import COLORS, new_figure
+from smrf_cli.report.figure import COLORS, new_figure, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +25,7 @@ LATTICE_ROUNDING = 0.1  # of a step
 MOST_COLUMNS = 4
 MOST_LEVELS = 7  # in colours of their own
 EXTREME = 0.005  # of the values at either end, which must not use up the colour scale
+POINTS_PER_INCH = 72
 # In inches, or in points.
 SIDE = 3.0
 LEAST_SIDE = 1.2
@@ -63,17 +64,19 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
     points, names, stretch = _projected(places[is_placed])
     ground = _ground(points, stretch)
     spans = (ground.high - ground.low) * [1, stretch]
-    width, height = sides = np.maximum(SIDE * spans / spans.max(), LEAST_SIDE)
+    sides = np.maximum(SIDE * spans / spans.max(), LEAST_SIDE)
+    width, height = sides
     padding = (sides * spans.max() / SIDE - spans) / [2, 2 * stretch]  # a transect still needs room for its scale
     xlim, ylim = zip(ground.low - padding, ground.high + padding, strict=True)
     depth = max(map(len, by_target))
     columns = min(len(by_target), MOST_COLUMNS)
-    rows = depth * -(-len(by_target) // columns)
+    rows = depth * math.ceil(len(by_target) / columns)
     if len(by_target) == 1:  # side by side, as a page is shaped
         by_target = [[layer] for layer in by_target[0]]
-        columns, rows, depth = depth, 1, 1
+        columns = depth
+        rows = depth = 1
     figure = new_figure(columns * (width + 0.9) + 0.6, rows * (height + 0.6) + 0.5, "constrained")
-    dot = _dot_size(ground.spots * [1, stretch] * SIDE * 72 / spans.max()) if ground.cells is None else 0
+    dot = _dot_size(ground.spots * [1, stretch] * SIDE * POINTS_PER_INCH / spans.max()) if ground.cells is None else 0
     for place, layers in enumerate(by_target):
         band, column = divmod(place, columns)
         for level, layer in enumerate(layers):
@@ -83,7 +86,7 @@ def draw_maps(places: pd.DataFrame, by_target: Sequence[Sequence[Layer]]) -> Fig
                 _paint_over(axes, ground, layer.outside[is_placed], dot)
             axes.set(xlim=xlim, ylim=ylim, facecolor=BACKGROUND)
             axes.set_aspect(stretch)
-            axes.set_title(textwrap.fill(layer.title, TITLE_LETTERS, max_lines=3, placeholder="…"), fontsize=9)
+            axes.set_title(shortened(layer.title, TITLE_LETTERS, lines=3), fontsize=9)
             axes.ticklabel_format(style="plain", useOffset=False)
             if on_globe(names, ground.low[None]):
                 axes.xaxis.set_major_formatter(_longitude_text)
@@ -168,12 +171,15 @@ def _dot_size(points: np.ndarray) -> float:
 
     spacing = np.median(KDTree(points).query(points, 2)[0][:, 1])
     largest = DOT_SIZES[1]
-    smallest = np.clip(SIDE * 72 / 3 / np.sqrt(len(points)), *DOT_SIZES)  # tight clusters must still be seen
+    smallest = np.clip(
+        SIDE * POINTS_PER_INCH / 3 / np.sqrt(len(points)), *DOT_SIZES
+    )  # tight clusters must still be seen
     return float(np.clip(2 * spacing, min(smallest, largest), largest))
 
 
 def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
     from matplotlib.colors import ListedColormap
+    from matplotlib.ticker import MaxNLocator
 
     style: dict[str, Any]
     if pd.api.types.is_numeric_dtype(layer.values) and not pd.api.types.is_bool_dtype(layer.values):
@@ -191,7 +197,9 @@ def _draw_layer(axes: Axes, ground: _Ground, layer: Layer, dot: float) -> None:
     bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.04, 0, 0.05, 1)), extend=extend)
     bar.ax.tick_params(labelsize=7)
     if levels:
-        bar.set_ticks(range(len(levels)), labels=[_shortened(level) for level in levels])
+        bar.set_ticks(range(len(levels)), labels=[shortened(level, LEVEL_LETTERS, lines=1) for level in levels])
+    elif pd.api.types.is_integer_dtype(layer.values):
+        bar.set_ticks(MaxNLocator(integer=True))
 
 
 def _paint_over(axes: Axes, ground: _Ground, marked: np.ndarray, dot: float) -> None:
@@ -212,10 +220,6 @@ def _paint(axes: Axes, ground: _Ground, values: np.ndarray, dot: float, style: d
     image[up, across] = values
     extent = (ground.low[0], ground.high[0], ground.low[1], ground.high[1])
     return axes.imshow(image, origin="lower", extent=extent, interpolation="nearest", **style)
-
-
-def _shortened(level: str) -> str:
-    return level if len(level) <= LEVEL_LETTERS else f"{level[: LEVEL_LETTERS - 1]}…"
 
 
 def _color_range(values: np.ndarray) -> tuple[float, float, str]:

@@ -10,7 +10,17 @@ import pandas as pd
 
 from smrf_cli.data.typing.dates import to_typed
 from smrf_cli.models.description import MISSING_VALUE, FindingKind
-from smrf_cli.report.figure import COLORS, LINES, Picture, new_figure, panels, shortened
+from smrf_cli.report.figure import (
+    COLORS,
+    LETTER_WIDTH,
+    LINES,
+    MARKERS,
+    Picture,
+    level_colors,
+    new_figure,
+    panels,
+    shortened,
+)
 from smrf_cli.report.subjects import Fit
 
 if TYPE_CHECKING:
@@ -22,9 +32,15 @@ LONGEST_NAME = 28
 LONGEST_TARGET = 20  # on each of two lines
 LONGEST_CATEGORY = 14
 MOST_LEVEL_LETTERS = 30  # of all categories in a panel, past which they are slanted
-PANEL_WIDTH = 2.4  # inches
-PANEL_HEIGHT = 1.9
-LEGEND_WIDTH = 1.2
+# In inches. The curves are laid out by these, since matplotlib's own layout takes as long as the drawing.
+PANEL_WIDTH = 2.15
+PANEL_HEIGHT = 1.45
+LEFT_MARGIN = 1.0
+TOP_MARGIN = 0.22  # above each row, for a mark of gaps or an axis's power of ten
+LABEL_HEIGHT = 0.55
+SLANTED_LETTER_HEIGHT = 0.055
+COLUMN_GAP = 0.25
+LEGEND_KEY_WIDTH = 0.6
 WHOLE_AREA = 220  # of the dots along a curve, in square points
 LEAST_AREA = 3
 
@@ -79,45 +95,69 @@ def draw_responses(table: pd.DataFrame, color: str = COLORS[0]) -> Figure:
     table = table.astype({"value": float})
     by_target = table.groupby("target", sort=False)
     columns = by_target.feature.nunique().max()
-    has_legend = by_target["level"].nunique().max() > 1
-    width = PANEL_WIDTH * max(columns, 2) + (LEGEND_WIDTH if has_legend else 0)
-    figure = new_figure(width, PANEL_HEIGHT * len(by_target) + 0.4, "constrained")
-    grid = figure.subplots(len(by_target), columns, sharey="row", squeeze=False)
-    for axes, (target, curves) in zip(grid, by_target, strict=True):
-        by_feature = curves.groupby("feature", sort=False)
-        for panel, (feature, points) in zip(axes, by_feature, strict=False):
+    width = LEFT_MARGIN + columns * (PANEL_WIDTH + COLUMN_GAP) + max(_legend_width(curves) for _, curves in by_target)
+    heights = [TOP_MARGIN + PANEL_HEIGHT + _label_height(curves) for _, curves in by_target]
+    figure = new_figure(width, sum(heights))
+    tops = np.cumsum(heights[::-1])[::-1] - TOP_MARGIN
+    for top, (target, curves) in zip(tops, by_target, strict=True):
+        axes: list[Axes] = []
+        for column, (feature, points) in enumerate(curves.groupby("feature", sort=False)):
+            box = (LEFT_MARGIN + column * (PANEL_WIDTH + COLUMN_GAP), top - PANEL_HEIGHT, PANEL_WIDTH, PANEL_HEIGHT)
+            panel = figure.add_axes(tuple(box / np.tile(figure.get_size_inches(), 2)), sharey=axes[0] if axes else None)
             _draw_feature(panel, points, color)
             panel.set_xlabel(shortened(feature))
-        for unused in axes[len(by_feature) :]:
-            unused.set_axis_off()
+            panel.yaxis.set_visible(not axes)
+            axes.append(panel)
         levels = curves.level.unique()
         name = f"{target}={levels[0]}" if len(levels) == 1 and levels[0] else str(target)
         axes[0].set_ylabel(shortened(name, LONGEST_TARGET))
         if len(levels) > 1:
-            last = axes[len(by_feature) - 1]
-            last.legend(last.lines, map(_one_line, levels), loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
+            last = axes[-1]
+            names = map(_one_line, levels)
+            last.legend(last.lines, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, markerscale=3)
     return figure
+
+
+def _legend_width(curves: pd.DataFrame) -> float:
+    levels = curves.level.unique()
+    return LEGEND_KEY_WIDTH + LETTER_WIDTH * max(len(_one_line(level)) for level in levels) if len(levels) > 1 else 0
+
+
+def _label_height(curves: pd.DataFrame) -> float:
+    """The room under a target's panels."""
+    by_feature = curves[curves["type"] == "category"].groupby("feature").label
+    names = [_category_names(labels.drop_duplicates()) for _, labels in by_feature]
+    longest = max((len(name) for each in names if _are_slanted(each) for name in each), default=0)
+    return LABEL_HEIGHT + SLANTED_LETTER_HEIGHT * longest
+
+
+def _category_names(labels: pd.Series) -> list[str]:
+    return [shortened(label, LONGEST_CATEGORY, lines=1) for label in labels]
+
+
+def _are_slanted(names: list[str]) -> bool:
+    return max(map(len, names)) * len(names) > MOST_LEVEL_LETTERS
 
 
 def _draw_feature(panel: Axes, points: pd.DataFrame, color: str) -> None:
     by_level = points.groupby("level", sort=False)
-    for index, (_, curve) in enumerate(by_level):
-        own_color = COLORS[index] if len(by_level) > 1 else color
+    colors = level_colors(len(by_level)) if len(by_level) > 1 else [color]
+    for index, (own_color, (_, curve)) in enumerate(zip(colors, by_level, strict=True)):
         areas = np.maximum(WHOLE_AREA * curve.share.to_numpy(float), LEAST_AREA)
         if curve["type"].iloc[0] == "category":
-            _draw_categories(panel, curve, areas, own_color)
+            _draw_categories(panel, curve, areas, own_color, MARKERS[index])
         else:
             _draw_numbers(panel, curve, areas, own_color, LINES[index % len(LINES)])
     panel.tick_params(labelsize=8)
 
 
-def _draw_categories(panel: Axes, curve: pd.DataFrame, areas: np.ndarray, color: str) -> None:
+def _draw_categories(panel: Axes, curve: pd.DataFrame, areas: np.ndarray, color: str, marker: str) -> None:
     places = np.arange(len(curve))
-    panel.plot(places, curve.prediction, ".", color=color, markersize=3)
-    panel.scatter(places, curve.prediction, areas, color, linewidths=0)
-    labels = [shortened(label, LONGEST_CATEGORY, lines=1) for label in curve.label]
+    panel.plot(places, curve.prediction, marker, color=color, markersize=2)
+    panel.scatter(places, curve.prediction, areas, color, marker=marker, linewidths=0)
+    labels = _category_names(curve.label)
     panel.set_xticks(places, labels)
-    if max(map(len, labels)) * len(labels) > MOST_LEVEL_LETTERS:
+    if _are_slanted(labels):
         panel.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor")
     panel.set_xlim(-0.6, len(curve) - 0.4)
     panel.grid(axis="x", color="0.92")

@@ -14,14 +14,16 @@ from smrf_cli.report.held_out_pictures import calibration_pictures, error_maps, 
 from smrf_cli.report.items import Item, Remark, Statement, grouped
 from smrf_cli.report.subjects import Subject, by_subject
 from smrf_cli.report.table import ReportTable, cell_text
-from smrf_cli.report.wording import counted, heading, listed, meaning, metric_name, percent, score_text
+from smrf_cli.report.wording import SCORE_DECIMALS, counted, heading, listed, meaning, metric_name, percent, score_text
 
 MOST_MODELS = 8  # columns, besides the baseline's
 MOST_SCATTERED = 3  # models
 MOST_NAMED = 3  # targets at either end, in a sentence
 IN_OWN_UNITS = ("rmse", "interval_width")
 LEAST_EXAMPLES = 5  # of a label and of its absence; with fewer, its score is mostly chance, and it is listed later
-GOOD = 0.5  # a round figure, which sentences name
+# Round figures, which sentences name.
+GOOD = 0.5
+POOR = 0.1
 
 
 class TargetKind(NamedTuple):
@@ -74,6 +76,14 @@ def target_scores(record: ModelRecord) -> dict[str, pd.Series]:
     return {kind.metric: table.loc[names, kind.metric].astype(float) for kind, names in _by_kind(table).items()}
 
 
+def poorly_predicted(record: ModelRecord) -> list[str]:
+    """The numeric targets and labels whose R² or gain is below `POOR`."""
+    if not record.by_target:
+        return []
+    merits = _by_target(record.by_target).reindex(columns=[NUMERIC.merit, LABEL.merit])
+    return list(merits.index[merits.max(axis=1) < POOR])
+
+
 def _by_target(finding: Finding) -> pd.DataFrame:
     """With a label's `gain`, and whether there is enough data to judge each target."""
     table = finding.frame().set_index("target").astype(float)
@@ -109,7 +119,7 @@ def _statements(kind: TargetKind, model: str, table: pd.DataFrame) -> Iterator[S
         ends = min(MOST_NAMED, len(merits) // 2)
         sentence = f"Best predicted: {listed(named[:ends])}. Worst: {listed(named[::-1][:ends])}."
         details.append(f"The figures are the {measure} of the model {model}.")
-        if len(merits) > 2 * ends + 1:
+        if len(merits) > 2 * ends + 1 and kind is not NOMINAL:  # what guessing scores there varies with the levels
             details.append(_tally(kind, merits))
     else:
         sentence = f"No {kind.noun} can be judged."
@@ -151,7 +161,7 @@ def _table(subject: Subject, kind: TargetKind, tables: dict[str, pd.DataFrame]) 
         scored = max(leading["is_judged"].sum(), most_rows)
         shown = np.r_[: most_rows // 2, scored - most_rows // 2 : scored]
         note += f" These are the best and worst {len(shown):,} of {len(numbers):,}; target_scores.csv has them all."
-    values = scores.to_numpy()[shown]
+    values = scores.to_numpy()[shown].round(SCORE_DECIMALS)  # so that scores which read alike are bold alike
     others = leading[extras].astype(float).to_numpy()[shown]
     table = ReportTable(
         name=file_stem("targets", subject.name, kind.metric),

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.models.description import BASE, LIMITS, OTHERS
-from smrf_cli.report.figure import COLORS, LETTER_WIDTH, new_figure, shortened
+from smrf_cli.report.figure import FALLING, LETTER_WIDTH, RISING, new_figure, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-RAISING, LOWERING = COLORS[1], COLORS[0]
 MOST_COLUMNS = 3
 LABEL_WIDTH = 40  # letters
 LABEL_LINES = 3
@@ -89,7 +88,7 @@ def _draw_steps(panel: Axes, base: float, steps: pd.Series) -> None:
     totals = base + np.append(0, steps.cumsum())
     reach = float(np.ptp(totals)) or abs(base) or 1.0
     places = np.arange(1, len(totals))
-    bars = panel.barh(places, steps, 0.66, totals[:-1], color=[RAISING if step > 0 else LOWERING for step in steps])
+    bars = panel.barh(places, steps, 0.66, totals[:-1], color=[RISING if step > 0 else FALLING for step in steps])
     panel.bar_label(bars, [_number(step, reach, "+") for step in steps], padding=2, size=7.5)
     panel.vlines(totals, np.arange(len(totals)), np.arange(len(totals)) + 1, color="0.55", linewidth=0.6, zorder=0)
     for place, total, weight in [(0, base, "normal"), (len(totals), totals[-1], "bold")]:

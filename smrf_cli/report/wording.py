@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS, title_of
 
 MOST_BARE_WORDS = 4
+SCORE_DECIMALS = 3
 _MEANINGS = {
     "auc": "the chance that a positive example scores above a negative one: 0.5 is guessing, and 1 is perfect",
     "rrmse": "the typical error over each target's own spread: 0 is perfect, and about 1 is no better than the mean",
@@ -55,7 +56,7 @@ def figure_of(metric: str, value: float) -> str:
 
 
 def score_text(score: float) -> str:
-    return "" if math.isnan(score) else f"{score:z.3f}"
+    return "" if math.isnan(score) else f"{score:z.{SCORE_DECIMALS}f}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -72,7 +72,8 @@ def test_targets_are_told_from_best_to_worst_with_their_leading_features():
     assert said(which_targets(subjects)).startswith("Best predicted: v (0.90). Worst: w (-0.10).")
     assert "leaves out 1 numeric target" in said(which_targets(subjects))
     statement, table, *_ = what_matters(subjects)
-    assert statement.sentence == "What matters most is rain for u and w; heat for v."
+    assert statement.sentence == "What matters most is rain for u; heat for v."
+    assert "leaves out 1 target with a held-out R² or gain below 0.1" in statement.details[0]
     assert table.rows[:2] == [["v", "heat (100%)", "", "0.900"], ["u", "rain (75%)", "heat (25%)", "0.200"]]
 
 

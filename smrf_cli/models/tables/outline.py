@@ -35,8 +35,8 @@ def outline(view: TreeView, schema: TargetSchema, clusters: Clusters, most_ends:
 
     root = describe(0, "")
     root.notes = [
-        f"In training, these splits explain {share_text(clusters.explained[splits].sum())} of the variance, and the "
-        f"whole tree's {share_text(clusters.explained.sum())}.",
+        f"In training, these splits explain {share_text(clusters.explained[splits].sum())} of the variance, and all "
+        f"the tree's splits {share_text(clusters.explained.sum())}.",
         traits.selection_in_words(),
     ]
     root.legend = traits.bars_in_words("SD")

@@ -22,6 +22,7 @@ from smrf_cli.models.tables.traits import number_text
 
 MOST_NAMED = 4  # effects in a line
 MOST_DRAWN_TERMS = 10
+LEAST_DRAWN_MOVE = 1e-6  # of the greatest. A constant target is moved by rounding alone.
 MOST_DRAWN_OUTPUTS = 6
 LEAST_NAMED = 0.1  # of a term's largest effect
 TERM_WIDTH = 46  # characters in the terminal, so that a line stays within 120
@@ -68,7 +69,8 @@ class TermTables:
         effects = (self.predictor.effects * self._lengths()[:, None])[: len(terms)]
         outputs = self._distinct_outputs()
         moves = np.abs(effects * self.predictor.output_scales).sum(axis=0)[outputs]
-        chosen = np.sort(outputs[np.argsort(-moves, kind="stable")[:MOST_DRAWN_OUTPUTS]])
+        leading = np.argsort(-moves, kind="stable")[:MOST_DRAWN_OUTPUTS]
+        chosen = np.sort(outputs[leading[moves[leading] >= LEAST_DRAWN_MOVE * moves.max()]])
         names = self.schema.output_names
         texts = [self.term_text(term, as_a_whole=True) for term in terms]
         tables = [pd.DataFrame({"target": names[each], "term": texts, "effect": effects[:, each]}) for each in chosen]
