@@ -121,9 +121,10 @@ def evaluate(dataset: Dataset, trial: Trial, split: Split, jobs: int) -> Outcome
     checks = dataset.check(model)
     # The first trees of an ensemble are charged their share of its time.
     seconds = [fitted.seconds * (size or 1) / (sizes[-1] or 1) for size in sizes]
-    described = model.describe() if split is trial.described else {}
-    examples = dataset.explained(model, split.test) if split is trial.described else []
-    responses = dataset.responses(model, split.train, jobs) if split is trial.described else {}
+    is_described = split is trial.described
+    described = model.describe() if is_described else {}
+    examples = dataset.explained(model, split.test) if is_described else []
+    responses = dataset.responses(model, split.train, jobs) if is_described and trial.has_responses else {}
     verdicts = model.verdicts()
     answers = model.verdict_answers(dataset.inputs(compared_rows(len(dataset)))) if verdicts else {}
     scores = [model.scores(inputs, size, jobs) for size in sizes]

@@ -42,6 +42,7 @@ class Trial:
     splits: list[Split]
     final: Split | None = None  # one more fit, on all training data, which is shown and never scored
     is_yardstick: bool = False  # a baseline that the spec does not name, which only reports show
+    has_responses: bool = True  # a grid's later models have none, since no report shows them
     interval: float = 0  # the level at which intervals are tested, if they are
 
     @property
@@ -73,9 +74,11 @@ def _with_final_fits(file: SpecFile, datasets: dict[str, Dataset], trials: list[
     seen = set()
     for trial in trials:
         dataset = datasets[trial.dataset]
-        is_shown = (trial.dataset, trial.family) not in seen and trial.dataset not in file.grid_points
+        is_first = (trial.dataset, trial.family) not in seen
         seen.add((trial.dataset, trial.family))
-        if is_shown and _merits_final_fit(trial, dataset, in_study=len(datasets) > 1):
+        if not is_first:
+            yield replace(trial, has_responses=False)
+        elif trial.dataset not in file.grid_points and _merits_final_fit(trial, dataset, in_study=len(datasets) > 1):
             # Its "test" rows are training rows, from which examples are picked to explain.
             size = dataset.training_size
             yield replace(trial, final=Split("all", np.arange(size), compared_rows(size), file.spec.seed))

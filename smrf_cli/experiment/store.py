@@ -34,9 +34,8 @@ def fit_key(dataset: Dataset, trial: Trial, split: Split) -> str:
     settings = [(variant.label if trial.tuning else "", variant.settings.model_dump()) for variant in trial.variants]
     rows = hashlib.sha256(split.train.tobytes() + b"|" + split.test.tobytes()).hexdigest()
     keeps_trees = split is trial.described
-    return digest(
-        code_versions(), dataset.digest, settings, trial.tuning, rows, split.seed, keeps_trees, trial.interval
-    )
+    extras = [keeps_trees, keeps_trees and trial.has_responses, trial.interval]
+    return digest(code_versions(), dataset.digest, settings, trial.tuning, rows, split.seed, extras)
 
 
 class Store(Cache):

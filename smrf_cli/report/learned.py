@@ -116,7 +116,7 @@ def _of_tree(fit: Fit, root: Node) -> Statement:
     if not root.children:
         return Statement("No split predicts better than none, so the tree is a single leaf.", model=fit.model)
     ends = [node for node in root.descendants() if not node.children]
-    is_cut = any(node.number for node in ends) and not all(node.number for node in ends)
+    is_cut = not all(node.detail for node in ends)  # a real leaf counts its rows
     groups = f"{'over ' if is_cut else ''}{len(ends):,} groups"
     share = f", which alone explains {root.explained} of the variance" if root.explained else ""
     details = [f"Its first question is “{root.text}”{share}."]

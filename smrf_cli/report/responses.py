@@ -10,17 +10,7 @@ import pandas as pd
 
 from smrf_cli.data.typing.dates import to_typed
 from smrf_cli.models.description import MISSING_VALUE, FindingKind
-from smrf_cli.report.figure import (
-    COLORS,
-    LETTER_WIDTH,
-    LINES,
-    MARKERS,
-    Picture,
-    level_colors,
-    new_figure,
-    panels,
-    shortened,
-)
+from smrf_cli.report.figure import COLORS, LETTER_WIDTH, LINES, Picture, level_colors, new_figure, panels, shortened
 from smrf_cli.report.subjects import Fit
 
 if TYPE_CHECKING:
@@ -32,12 +22,12 @@ LONGEST_NAME = 28
 LONGEST_TARGET = 20  # on each of two lines
 LONGEST_CATEGORY = 14
 MOST_LEVEL_LETTERS = 30  # of all categories in a panel, past which they are slanted
-# In inches. The curves are laid out by these, since matplotlib's own layout takes as long as the drawing.
+# In inches. The curves are laid out by these, since `train` draws them and matplotlib's own layout is slow.
 PANEL_WIDTH = 2.15
 PANEL_HEIGHT = 1.45
 LEFT_MARGIN = 1.0
 TOP_MARGIN = 0.22  # above each row, for a mark of gaps or an axis's power of ten
-LABEL_HEIGHT = 0.55
+LABEL_HEIGHT = 0.6
 SLANTED_LETTER_HEIGHT = 0.055
 COLUMN_GAP = 0.25
 LEGEND_KEY_WIDTH = 0.6
@@ -145,16 +135,16 @@ def _draw_feature(panel: Axes, points: pd.DataFrame, color: str) -> None:
     for index, (own_color, (_, curve)) in enumerate(zip(colors, by_level, strict=True)):
         areas = np.maximum(WHOLE_AREA * curve.share.to_numpy(float), LEAST_AREA)
         if curve["type"].iloc[0] == "category":
-            _draw_categories(panel, curve, areas, own_color, MARKERS[index])
+            _draw_categories(panel, curve, areas, own_color)
         else:
             _draw_numbers(panel, curve, areas, own_color, LINES[index % len(LINES)])
     panel.tick_params(labelsize=8)
 
 
-def _draw_categories(panel: Axes, curve: pd.DataFrame, areas: np.ndarray, color: str, marker: str) -> None:
+def _draw_categories(panel: Axes, curve: pd.DataFrame, areas: np.ndarray, color: str) -> None:
     places = np.arange(len(curve))
-    panel.plot(places, curve.prediction, marker, color=color, markersize=2)
-    panel.scatter(places, curve.prediction, areas, color, marker=marker, linewidths=0)
+    panel.plot(places, curve.prediction, ".", color=color, markersize=3)
+    panel.scatter(places, curve.prediction, areas, color, linewidths=0)
     labels = _category_names(curve.label)
     panel.set_xticks(places, labels)
     if _are_slanted(labels):

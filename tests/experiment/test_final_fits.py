@@ -53,6 +53,13 @@ def test_which_models_get_a_final_fit(folder, override, expected):
     assert [trial.model for trial in plan_evaluation(file, load_datasets(file)) if trial.final] == expected
 
 
+def test_only_the_model_that_stands_for_a_grid_gets_response_curves(smrf, folder, monkeypatch):
+    monkeypatch.setattr(Picture, "render", lambda *_: [b""])
+    smrf("cv", folder("s.yaml", SPEC), "--set=models.tree.grid={min_leaf: [2, 5]}")
+    models = read_runs(Path("results/s"))[0].record.datasets["d"].models
+    assert [name for name, each in models.items() if "responses" in each.findings] == ["tree (min_leaf=2)", "forest"]
+
+
 def test_scatters_run_from_the_best_target_to_the_worst_and_keep_their_pairs():
     numbers = 1e9 + np.random.default_rng(0).normal(size=(900, 100))
     numbers[::2, 0] = np.nan

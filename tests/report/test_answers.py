@@ -9,6 +9,7 @@ from smrf_cli.experiment.results import Calibration, Confusion, Finding
 from smrf_cli.report.held_out_pictures import calibration_pictures
 from smrf_cli.report.importance import what_matters
 from smrf_cli.report.items import Group, Statement, with_files
+from smrf_cli.report.learned import what_was_learned
 from smrf_cli.report.palette import BASELINE, Palette
 from smrf_cli.report.quality import how_good
 from smrf_cli.report.subjects import subjects_of
@@ -112,6 +113,14 @@ def test_a_colour_follows_its_model_and_a_skipped_one_is_listed_once():
     assert Palette(runs).color("mean") == BASELINE
     (table,) = absences(runs)
     assert table.rows == [["d", "c", "left out: slow"]]
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(8, "into 8 groups"), (1024, "into over ")])
+def test_a_tree_that_is_described_in_part_has_more_groups_than_ends(rows, expected):
+    features = pd.DataFrame({"x": np.arange(float(rows))})
+    trees = PCTRegressor(f_test=1, min_samples_leaf=1).fit(features, features.x.rename("y")).model_.describe()
+    record = model(settings={"kind": "pct"}, trees=trees)
+    assert expected in said(what_was_learned(subjects_of([run({"d": dataset({"m": record})})])))
 
 
 def test_a_large_trees_outline_has_the_means_of_its_ends():
