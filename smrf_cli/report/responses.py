@@ -25,10 +25,10 @@ MOST_LEVEL_LETTERS = 30  # of all categories in a panel, past which they are sla
 # In inches. The curves are laid out by these, since `train` draws them and matplotlib's own layout is slow.
 PANEL_WIDTH = 2.15
 PANEL_HEIGHT = 1.45
-LEFT_MARGIN = 1.0
+LEFT_MARGIN = 1.1
 TOP_MARGIN = 0.22  # above each row, for a mark of gaps or an axis's power of ten
 LABEL_HEIGHT = 0.6
-SLANTED_LETTER_HEIGHT = 0.055
+SLANTED_LETTER_HEIGHT = 0.07
 COLUMN_GAP = 0.25
 LEGEND_KEY_WIDTH = 0.6
 WHOLE_AREA = 220  # of the dots along a curve, in square points
