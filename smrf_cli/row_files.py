@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING
 
 from smrf_cli.csv_output import write_csv
 from smrf_cli.data.names import number_repeats
+from smrf_cli.errors import InputError
 from smrf_cli.files import atomic_write
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Programs would fail to open CSV under these.
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".arff", ".feather", ".html", ".png", ".pdf", ".svg", ".gz", ".zip")
+
+
+def refuse_other_formats(path: Path) -> None:
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"--out {path}: predictions are CSV or Parquet. Name a file that ends in .csv or .parquet.")
 
 
 def write_rows(rows: "pd.DataFrame", path: Path) -> None:

@@ -18,7 +18,7 @@ from smrf_cli.cli.options import (
 )
 from smrf_cli.cli.reasons import Request, explain_rows, reason_options
 from smrf_cli.errors import Doubt, InputError
-from smrf_cli.row_files import write_rows
+from smrf_cli.row_files import refuse_other_formats, write_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,6 +60,7 @@ def predict(
     from smrf_cli.models.predictions import PredictionOptions
     from smrf_cli.models.storage.model_file import read_model
 
+    refuse_other_formats(out)
     options = PredictionOptions(decide=decide, interval=interval, outside_range=outside_range)
     with _reading_keys(overrides) as given, announcing_compilation():
         for written in filter(None, (out, map_file)):
@@ -123,7 +124,7 @@ def explain(
     from smrf_cli.experiment.compiling import announcing_compilation
     from smrf_cli.models.storage.model_file import read_model
     from smrf_cli.models.tables.model import TableModel
-    from smrf_cli.models.tables.prediction_files import read_new
+    from smrf_cli.models.tables.prediction_files import read_new, warn_of_extrapolation
 
     request = Request(out, jobs=thread_count(jobs), **chosen)
     request.check()
@@ -139,7 +140,8 @@ def explain(
                 )
             new = read_new(fitted, data, edges, given)
             with announcing_compilation():
-                explain_rows(fitted, new.features, new.ids, request)
+                explained = explain_rows(fitted, new.features, new.ids, request)
+            warn_of_extrapolation(fitted, new.as_written.take(explained), explained)
             return
         from smrf_cli.cli.scenes import SceneRequest, explain_graphs
         from smrf_cli.models.graphs.base import GraphReadingModel
@@ -154,6 +156,7 @@ def explain(
 @csv_option
 def locate(model: Path, data: Path, edges: Path | None, overrides: tuple[str, ...], out: Path) -> None:
     """Predict where the object that a scene lacks belongs."""
+    refuse_other_formats(out)
     _refuse_to_overwrite(out, model, data, edges)
     fitted = _graph_model(model)
     with _reading_keys(overrides) as given:

@@ -66,8 +66,8 @@ def reason_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def explain_rows(model: "TableModel", features: "Table", ids: "pd.DataFrame", request: Request) -> None:
-    """`ids` name the rows of `features`, the key first. They may have no column."""
+def explain_rows(model: "TableModel", features: "Table", ids: "pd.DataFrame", request: Request) -> "np.ndarray":
+    """Returns the rows that it explained. `ids` name the rows of `features`, the key first, and may have no column."""
     from smrf_cli.models.predictions import PLAIN
     from smrf_cli.models.tables.prediction_files import check_options
     from smrf_cli.models.tables.reasons.contributions import require_sums
@@ -78,10 +78,11 @@ def explain_rows(model: "TableModel", features: "Table", ids: "pd.DataFrame", re
     rows = _chosen_rows(request, ids, len(features))
     outputs = chosen_outputs(model.targets, request.targets, "--target")
     if request.is_picture:
-        chosen = rows if request.rows or request.keys else rows[:DRAWN_ROWS]
-        _draw(model, features, ids, chosen, outputs, request)
+        rows = rows if request.rows or request.keys else rows[:DRAWN_ROWS]
+        _draw(model, features, ids, rows, outputs, request)
     else:
         _write(model, features, ids, rows, outputs, request)
+    return rows
 
 
 def _chosen_rows(request: Request, ids: "pd.DataFrame", count: int) -> "np.ndarray":
@@ -176,9 +177,12 @@ def _draw(
             title += f": {name}" if is_unnamed(ids.columns[0]) else f": {ids.columns[0]} {name}"
         own = table[table["row"] == row + 1]
         charts[title] = [own[own["target"] == model.targets.output_names[output]] for output in own_outputs]
+    note = explainer.method
+    if model.targets.transform:
+        note += f" Amounts are on the scale of the {model.targets.transform} transform."
     out = request.out
     with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
-        picture = Picture("", "", partial(draw_waterfalls, charts, explainer.method))
+        picture = Picture("", "", partial(draw_waterfalls, charts, note))
         file.write(picture.render(out.suffix.lower().lstrip(".") if out else "png")[0])
     click.echo(f"The picture is in {out or 'results/explanation.png'}")
 

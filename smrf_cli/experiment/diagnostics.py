@@ -8,6 +8,7 @@ import pandas as pd
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.evaluation.classes import LABEL_LEVELS
 from smrf_cli.experiment.results import Calibration, Confusion, ErrorMap, Scatter
+from smrf_cli.models.decisions import sought_level
 
 MOST_SCATTERS = 12
 MOST_POINTS = 400  # in each
@@ -63,16 +64,21 @@ def error_map(truth: Targets, scores: np.ndarray, places: pd.DataFrame, splits: 
 
 
 def calibrations(truth: Targets, scores: np.ndarray, scored: Iterable[str]) -> dict[str, Calibration]:
-    """By target, for those of the `scored` that are labels or nominal. A target's levels are pooled."""
+    """Of the `scored` labels and nominal targets. Of two levels one is taken, as TARGET=LEVEL; more are pooled."""
     schema = truth.schema
     spans = {name: schema.columns[name] for name in scored if schema.columns[name].start >= schema.numeric_count}
     if not spans:
         return {}
-    # The first of two levels only mirrors the second.
-    columns = {name: np.arange(span.start + (span.stop - span.start == 2), span.stop) for name, span in spans.items()}
+    held = truth.dense(np.float32)
+    columns = {}
+    for name, span in spans.items():
+        if len(schema.levels.get(name, ())) == 2:
+            sought = span.start + sought_level(np.nansum(held[:, span], axis=0))
+            columns[schema.output_names[sought]] = np.array([sought])
+        else:
+            columns[name] = np.arange(span.start, span.stop)
     if len(columns) > MOST_CALIBRATED_APART:
         columns = {POOLED: np.concatenate(list(columns.values()))}
-    held = truth.dense(np.float32)
     return {name: _calibration(held[:, own].ravel(), scores[:, own].ravel()) for name, own in columns.items()}
 
 

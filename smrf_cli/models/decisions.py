@@ -27,6 +27,11 @@ def may_have_thresholds(schema: TargetSchema) -> bool:
     return not schema.stand_ins and ("label" in schema.kinds or 2 in map(len, schema.levels.values()))
 
 
+def sought_level(shares: np.ndarray) -> int:
+    """Of two levels, which mirror each other, the one to show: a rare one, or else the second."""
+    return 0 if shares[0] < RARE_SHARE * shares.sum() else 1
+
+
 class Thresholds(Stored):
     """A class is decided where it scores above its own. Levels without one have NaN, and the likeliest is decided."""
 

@@ -55,7 +55,7 @@ def _statement(model: str, target: str, counts: pd.DataFrame) -> Iterator[Statem
     if recalls[worst] == 1:
         yield Statement(f"The model {model} gets every held-out {target} right.", model=model)
         return
-    sentence = f"The hardest class is {target} = {worst}: {percent(recalls[worst])} of its examples are recognised."
+    sentence = f"The hardest class of {target} is {worst}: {percent(recalls[worst])} of its examples are recognised."
     details = [f"The easiest is {best}, with {percent(recalls[best])}."]
     if len(counts) > 2:
         details.insert(0, f"It is most often mistaken for {counts.loc[worst].drop(worst).idxmax()}.")

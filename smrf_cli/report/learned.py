@@ -149,6 +149,7 @@ def _reliance_picture(fit: Fit) -> Picture:
     shares = pd.Series(fit.record.reliance, name="share").rename_axis("feature")
     note = "A forest is too large to draw. These are the features that do the most, over all its trees"
     note += "." if fit.fitted_on_all else " and all folds."
+    note += " Deep trees also split on chance, so even a useless feature gets a share."
     draw = partial(_draw_reliance, shares.head(MOST_DRAWN), fit.color)
     return Picture(fit.finding_stem("reliance"), f"What {fit.model} relies on", draw, note, shares.reset_index())
 

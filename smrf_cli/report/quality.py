@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,13 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from smrf_cli.errors import abridge
-from smrf_cli.evaluation.metrics import DIRECTIONS
+from smrf_cli.evaluation.metrics import DIRECTIONS, METRICS
 from smrf_cli.experiment.results import ModelRecord, Run
 from smrf_cli.models.description import FindingKind
 from smrf_cli.report.comparison import comparisons
 from smrf_cli.report.curves import curve_pictures
 from smrf_cli.report.figure import Picture, file_stem, named_bars, panels, shortened
-from smrf_cli.report.findings import finding_items
 from smrf_cli.report.items import Item, Remark, Statement, grouped
 from smrf_cli.report.palette import BASELINE, Palette
 from smrf_cli.report.ratios import ratios
@@ -37,6 +37,10 @@ LEAST_WINS = 0.75  # of the folds in which the two differ
 MOST_MODELS = 20
 MOST_DATASETS = 40
 WHAT_A_BASELINE_IS = "The baseline ignores the features, and predicts what is typical of the training data."
+WHAT_OUT_OF_BAG_IS = (
+    "Each training row is predicted by the trees that did not see it. With order, those have seen later rows, so "
+    "trust held-out scores more."
+)
 
 
 class Lead(NamedTuple):
@@ -98,7 +102,14 @@ def curves(scored: list[Run]) -> Iterator[Picture]:
 
 def _out_of_bag(subject: Subject) -> Iterator[Item]:
     for fit in subject.fits:
-        yield from finding_items(fit, [FindingKind.OUT_OF_BAG_SCORES])
+        if not (finding := fit.record.findings.get(FindingKind.OUT_OF_BAG_SCORES)):
+            continue
+        scores = finding.frame()
+        usual = {name for name, metric in METRICS.items() if not metric.on_request} - set(subject.record.unshown)
+        shown = [name for name in scores.columns if name in {*usual, subject.record.metric, "rows_left_out"}]
+        stem = fit.finding_stem(FindingKind.OUT_OF_BAG_SCORES)
+        table = ReportTable.of(stem, f"{fit.model}: out-of-bag scores", scores[shown], 0, WHAT_OUT_OF_BAG_IS)
+        yield replace(table, header=list(map(heading, shown)), numbers=scores)
 
 
 def _of_one(subject: Subject) -> Iterator[Item]:
@@ -148,7 +159,7 @@ def _of_classes(subject: Subject, model: str) -> Iterator[str]:
         own = record.score("auc")
         reference = baseline.score("auc")
         if own is not None and reference is not None:
-            yield f"On the classes, which that leaves out, its AUC is {own:.3f} against {reference:.3f}."
+            yield f"That error is of the numbers alone; on the classes, its AUC is {own:.3f} against {reference:.3f}."
 
 
 def _of_intervals(subject: Subject, model: str) -> Iterator[str]:

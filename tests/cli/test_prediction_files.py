@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from click.testing import CliRunner
 
 from smrf_cli import PCT, PCTRegressor
+from smrf_cli.cli.main import main
+from smrf_cli.experiment.diagnostics import calibrations
+from smrf_cli.experiment.results import Calibration
 from smrf_cli.models.storage.model_file import read_model
 from smrf_cli.models.tables.prediction_files import prediction_frame
 
@@ -75,3 +79,41 @@ def test_mixed_estimators_give_probabilities_where_there_are_classes():
     assert ((probabilities["soil=peat"] > 0.5) == (rows.soil == "peat")).all()
     assert not hasattr(PCT().fit(features, rows[["cover"]]), "predict_proba")
     assert not hasattr(PCTRegressor(), "predict_proba")
+
+
+def test_a_frame_of_targets_has_the_labels_that_a_spec_would_give_it():
+    rows = plots()
+    model = PCT().fit(rows[["depth"]], rows[["cover", "soil", "wet"]])
+    assert "wet" in model.thresholds_
+    assert list(model.predict_proba(rows)) == ["wet", "soil=peat", "soil=sand"]
+    assert set(model.decide(rows).wet) == {0, 1}
+    assert list(model.predict_interval(rows)[0]) == ["cover"]
+    species = rows[["wet"]].assign(**{f"species_{number}": rows.cover + number for number in range(10)})
+    assert set(PCT(max_depth=1).fit(rows[["depth"]], species).model_.targets.kinds) == {"numeric"}
+
+
+def warned(*arguments):
+    return CliRunner().invoke(main, [*arguments, "--out", "out.csv"], catch_exceptions=False).stderr
+
+
+def test_slips_in_applying_a_model_are_named(smrf):
+    rows = plots()
+    smrf("train", spec(rows))
+    assert "ends in .csv or .parquet" in smrf("predict", MODEL, "t.csv", "--out", "out.xlsx", status=2)
+    assert not Path("out.xlsx").exists()
+    assert "Name a .smrf file" in smrf("predict", "t.csv", MODEL, "--out", "out.csv", status=2)
+    rows.assign(depth=np.nan).to_csv("dead.csv", index=False)
+    assert "No row has a value of depth" in warned("predict", MODEL, "dead.csv")
+    assert "No row has" not in warned("predict", MODEL, "t.csv")
+    rows.assign(depth=rows.depth + 5).to_csv("deep.csv", index=False)
+    assert "In row 7, depth is above" in warned("explain", MODEL, "deep.csv", "--rows", "7-8")
+
+
+def test_curves_and_calibration_show_the_rare_one_of_two_levels(smrf):
+    rows = plots()
+    smrf("train", spec(rows.assign(soil=np.where(rows.depth > 0.88, "peat", "sand"))))
+    curves = pd.read_csv("results/s/findings/d/m.responses.csv")
+    assert set(curves.level[curves.target == "soil"]) == {"peat"}
+    truth = PCT().read_targets(pd.DataFrame({"status": ["alarm"] + ["ok"] * 9}))
+    found = calibrations(truth, np.tile([0.25, 0.75], (10, 1)), ["status"])
+    assert found == {"status=alarm": Calibration(predicted=[0.25], observed=[0.1], counts=[10])}

@@ -93,7 +93,7 @@ def test_confusions_name_the_hardest_class_and_those_never_predicted():
     assert never.sentence == "The model m never predicts a class that occurs: soil=c."
     assert never.details[-1].endswith("it finds some of every class.")
     assert said([hardest]).startswith(
-        "The hardest class is soil = c: 0% of its examples are recognised. It is most often mistaken for b"
+        "The hardest class of soil is c: 0% of its examples are recognised. It is most often mistaken for b"
     )
     assert matrix.rows[2] == ["c", "1", "4", "0"]
 
@@ -132,3 +132,13 @@ def test_a_large_trees_outline_has_the_means_of_its_ends():
     ]
     ends = [node for node in root.outline.descendants() if not node.children]
     assert [float(end.bars[0].value) for end in ends] == list(np.arange(3.5, 64, 8))
+
+
+def test_out_of_bag_scores_leave_out_what_the_summary_does():
+    finding = Finding(columns=["rrmse", "rmse", "mae", "rows_left_out"], rows=[[0.3, 77.2, 58.4, 0]])
+    data = dataset({"m": model(findings={"out_of_bag_scores": finding})}).model_copy(update={"unshown": ["rmse"]})
+    runs = [run({"d": data}, command="train")]
+    (table,) = (item for item in with_files(how_good(runs, subjects_of(runs))) if "out_of_bag" in item.name)
+    assert table.header == ["RRMSE", "Rows left out"]
+    assert "seen later rows" in table.note
+    assert list(table.numbers) == finding.columns

@@ -163,8 +163,7 @@ class TargetReader:
         table = self.parts.table(names, set(types) if whole_file else None)
         if not table.names:
             raise InputError(f"{self.first.path}: no column is left to predict. Check `target_file:` and `ignore:`.")
-        numbers = table.select([name for name in table.names if table.kind(name) == "numeric"])
-        zero_one = {name for name in numbers.names if _only_zeros_and_ones(numbers.column(name))}
+        amounts, zero_one = _amounts_and_zero_one(table)
         digits = {name for name, levels in table.levels.items() if set(levels) <= {"0", "1"}}
         words = {name for name, levels in table.levels.items() if are_boolean(levels)}
         for name in table.names:
@@ -173,15 +172,14 @@ class TargetReader:
                     f"{self.first.path}: the label '{name}' holds more than 0 and 1. Make it nominal or numeric."
                 )
         # ARFF declares its numbers; and beside other kinds of target, yes and no are better left as words.
-        guessed = digits | (zero_one - set(self.first.of_kind("numeric")) - self._beside_amounts(numbers, zero_one))
+        guessed = digits | (zero_one - set(self.first.of_kind("numeric")) - self._beside_amounts(amounts, zero_one))
         if len(table.names) > 1 and guessed | words == set(table.names):
             guessed |= words
         labels = {name for name in table.names if types.get(name, "label" if name in guessed else "") == "label"}
         return Targets.of(table, labels)
 
-    def _beside_amounts(self, numbers: Table, zero_one: set[str]) -> set[str]:
+    def _beside_amounts(self, amounts: set[str], zero_one: set[str]) -> set[str]:
         """Columns named together are of one kind: a rare species is an abundance, though it never passes 1."""
-        amounts = set(numbers.names) - zero_one
         if len(amounts) >= MANY_TARGETS or self.options.transform:
             return zero_one
         return {name for family in self.families if amounts.intersection(family) for name in family}
@@ -197,6 +195,19 @@ class TargetReader:
         if self.options.distance != "dtw" and len({len(each) for each in series if each}) > 1:
             raise InputError(f"{self.first.path}: the series of '{names[0]}' differ in length. Use `distance: dtw`.")
         return Targets.of_series(series, f"{names[0]}_")
+
+
+def evident_labels(table: Table) -> set[str]:
+    """Of targets that come without a spec: those that would be labels if one named them one by one."""
+    amounts, zero_one = _amounts_and_zero_one(table)
+    return zero_one if len(amounts) < MANY_TARGETS else set()
+
+
+def _amounts_and_zero_one(table: Table) -> tuple[set[str], set[str]]:
+    """The numeric columns that hold more than 0 and 1, and the other numeric ones."""
+    numbers = table.select([name for name in table.names if table.kind(name) == "numeric"])
+    zero_one = {name for name in numbers.names if _only_zeros_and_ones(numbers.column(name))}
+    return set(numbers.names) - zero_one, zero_one
 
 
 def _only_zeros_and_ones(values: np.ndarray) -> bool:

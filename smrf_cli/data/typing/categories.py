@@ -61,8 +61,10 @@ def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def warn_of_unseen(unseen: dict[str, int]) -> None:
     if unseen := {name: count for name, count in unseen.items() if count}:
-        message = f"{sum(unseen.values())} cells of {abridge(unseen)} hold categories that training never saw"
-        warnings.warn(f"{message}; they count as missing.", UnseenCategoryWarning, stacklevel=2)
+        message = f"1 cell of {abridge(unseen)} holds a category that training never saw; it counts"
+        if (cells := sum(unseen.values())) > 1:
+            message = f"{cells} cells of {abridge(unseen)} hold categories that training never saw; they count"
+        warnings.warn(f"{message} as missing.", UnseenCategoryWarning, stacklevel=2)
 
 
 class UnseenCategoryWarning(UserWarning):

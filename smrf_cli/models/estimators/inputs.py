@@ -17,6 +17,7 @@ from smrf_cli.data.formats.sheet import Sheet
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.new_data import Reading, ReadTable, with_own_categories
 from smrf_cli.data.reading.placing import given_coordinates, given_order
+from smrf_cli.data.reading.targets import evident_labels
 from smrf_cli.data.reading.transforms import on_scale_of
 from smrf_cli.data.typing.cells import Notation, Origin
 from smrf_cli.engine.pct.ranks import Matrix
@@ -121,15 +122,20 @@ def target_names(y: Any, count: int) -> list[str]:
 
 
 def mixed_targets(y: Any) -> Targets:
-    """Columns of numbers and dates are numeric targets, and all others nominal."""
+    """Columns of numbers and dates are numeric targets, and all others nominal. A frame's 0/1 columns are labels."""
+    table = _typed_columns(y)
+    return Targets.of(table, evident_labels(table) if isinstance(y, pd.DataFrame | pd.Series) else ())
+
+
+def _typed_columns(y: Any) -> Table:
     frame = pd.DataFrame(y)
-    return Targets.of(frame_table(frame.set_axis(target_names(y, frame.shape[1]), axis=1), "y"), ())
+    return frame_table(frame.set_axis(target_names(y, frame.shape[1]), axis=1), "y")
 
 
 def clustered_columns(given: Any, rows: int) -> Targets | None:
     if given is None:
         return None
-    columns = given if isinstance(given, Targets) else mixed_targets(as_pandas(given))
+    columns = given if isinstance(given, Targets) else Targets.of(_typed_columns(as_pandas(given)), ())
     if len(columns) != rows or not columns.schema.names:
         raise InputError(f"clustering needs the columns' values, with a row for each of the {rows} of X.")
     return columns

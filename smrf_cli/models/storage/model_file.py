@@ -63,4 +63,5 @@ def read_model(path: Path) -> ModelFile:
 def damaged(path: Path, error: Exception) -> InputError:
     cause = error.errors()[0]["msg"] if hasattr(error, "errors") else str(error).partition("\n")[0]
     cause = cause.removeprefix("Value error, ")
-    return InputError(f"{path}: this is no model file, or it is damaged ({cause}). Train it again.")
+    remedy = "Train it again." if path.suffix == ".smrf" else "Name a .smrf file, which `smrf train` puts in models/."
+    return InputError(f"{path}: this is no model file, or it is damaged ({cause}). {remedy}")

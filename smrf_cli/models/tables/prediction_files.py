@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.table import Table
@@ -15,7 +16,7 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError
 from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, score_frame, with_ids
 from smrf_cli.models.tables.data import feature_values
-from smrf_cli.models.tables.training_range import warn_of_rows_outside
+from smrf_cli.models.tables.training_range import warn_of_empty_features, warn_of_rows_outside
 
 if TYPE_CHECKING:
     from smrf_cli.models.tables.model import TableModel
@@ -27,9 +28,14 @@ def predict_file(
     check_options(model, options)
     rows = read_new(model, path, edges, given, options)
     frame = prediction_frame(model, rows.features, options, jobs, rows.ids)
-    if model.training_range and not options.marks_range:
-        warn_of_rows_outside(model.outside_range(rows.as_written))
+    if not options.marks_range:
+        warn_of_extrapolation(model, rows.as_written, np.arange(len(frame)))
     return with_range(model, frame, rows.as_written, options)
+
+
+def warn_of_extrapolation(model: "TableModel", rows: Table, places: np.ndarray) -> None:
+    if model.training_range:
+        warn_of_rows_outside(model.outside_range(rows), places)
 
 
 def read_new(
@@ -38,7 +44,9 @@ def read_new(
     if edges:
         raise InputError("--edges is for graphs, but this model reads tables. Leave it out.")
     needed = model.interval_features if options.interval else model.used_features
-    return model.reading.read(path, given, model.features, needed)
+    rows = model.reading.read(path, given, model.features, needed)
+    warn_of_empty_features(rows.as_written, model.used_features)
+    return rows
 
 
 def check_options(model: "TableModel", options: PredictionOptions) -> None:

@@ -1,7 +1,7 @@
 """What the features were like in training, to tell where a model has to extrapolate."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.typing.categories import Matcher, recode
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
+from smrf_cli.errors import abridge
 from smrf_cli.models.storage.deferred import Deferred, stored_when_made
 from smrf_cli.models.storage.fields import Stored, require
 
@@ -16,6 +17,7 @@ from smrf_cli.models.storage.fields import Stored, require
 FALSE_ALARMS = 0.05  # the share of ordinary rows that may be flagged,
 MOST_MARGIN = 0.5  # unless that needs a margin above this share of a feature's range
 MOST_NAMED = 3  # features, for one row
+LEAST_EMPTY_ROWS = 20  # fewer may all have a gap by chance
 BLOCK_CELLS = 2**20  # that are dense at once
 
 
@@ -84,11 +86,27 @@ class TrainingRange(Stored):
         require(self.levels.keys() <= features.levels.keys(), "a feature is unknown")
 
 
-def warn_of_rows_outside(words: list[str]) -> None:
+def warn_of_rows_outside(words: list[str], places: np.ndarray) -> None:
+    """`places` are those of the rows in their file, from 0."""
     if rows := [row for row, own in enumerate(words) if own]:
         warnings.warn(
             f"{len(rows):,} of {len(words):,} rows lie outside the training range, where predictions are less sure. "
-            f"In row {rows[0] + 1:,}, {words[rows[0]]}. --outside-range marks them all.",
+            f"In row {places[rows[0]] + 1:,}, {words[rows[0]]}. `smrf predict --outside-range` marks them all.",
+            stacklevel=2,
+        )
+
+
+def warn_of_empty_features(rows: Table, used: Callable[[], list[str]]) -> None:
+    """A dead sensor or a failed join leaves a column of gaps, which are never outside the range."""
+    if len(rows) < LEAST_EMPTY_ROWS:
+        return
+    first_row = rows.take(np.arange(1)).dense()[0]
+    suspects = [name for name, value in zip(rows.names, first_row, strict=True) if np.isnan(value)]
+    empty = [name for name, column in _columns(rows, suspects) if np.isnan(column).all()]
+    if empty and (needed := sorted(set(empty).intersection(used()))):
+        warnings.warn(
+            f"No row has a value of {abridge(needed)}, which the model uses. Predictions may be poor, and intervals "
+            "too narrow. Check the file.",
             stacklevel=2,
         )
 

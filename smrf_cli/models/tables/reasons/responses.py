@@ -14,6 +14,7 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.typing.dates import MICROSECONDS, moment_text
 from smrf_cli.engine.threads import serial_algebra
+from smrf_cli.models.decisions import sought_level
 from smrf_cli.models.description import MISSING_VALUE, FindingKind
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.model import TableModel
@@ -97,10 +98,11 @@ def _curves(model: TableModel, data: TableData, drawn: dict[str, list[str]], job
 
 
 def _levels(schema: TargetSchema, target: str, scores: np.ndarray) -> Iterator[tuple[str, int]]:
-    """With their columns: the likeliest, or the second of two, since the first only mirrors it."""
+    """With their columns: the likeliest, or the sought one of two."""
     span = schema.columns[target]
     levels = schema.levels.get(target, [""])
-    places = [1] if len(levels) == 2 else np.sort(np.argsort(-scores[span], kind="stable")[:MOST_LEVELS])
+    likeliest = np.sort(np.argsort(-scores[span], kind="stable")[:MOST_LEVELS])
+    places = [sought_level(scores[span])] if len(levels) == 2 else likeliest
     return ((levels[place], span.start + place) for place in places)
 
 
