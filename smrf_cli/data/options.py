@@ -186,8 +186,10 @@ class GraphOptions(SharedOptions):
     )
     edges: Names = Field([], description="Graphs: a CSV of graph, source, target and attributes; or one for each file.")
     directed: bool = Field(False, description="Graphs: an edge holds only from its source to its target.")
-    world_coordinates: bool = Field(
-        True, description="Graphs: `false` forbids questions whose answer changes if a scene is turned or shifted."
+    world_coordinates: bool | None = Field(
+        None,
+        description="Graphs: `false` forbids questions whose answer changes if a scene is turned or shifted. By "
+        "default it is `false` for molecules, whose frame is arbitrary, and `true` for other graphs.",
     )
 
     @model_validator(mode="after")

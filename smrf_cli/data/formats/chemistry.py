@@ -11,7 +11,10 @@ import pandas as pd
 from smrf_cli.data.containers.graphs import SOURCE, TARGET, Graphs
 from smrf_cli.errors import InputError
 
-ATOM_COLUMNS = ["element", "aromatic", "hydrogens", "charge"]
+ELEMENT = "element"
+AROMATIC = "aromatic"
+HYDROGENS = "hydrogens"
+ATOM_COLUMNS = [ELEMENT, AROMATIC, HYDROGENS, "charge"]
 COORDINATES = ["x", "y", "z"]
 BOND = "bond"
 _LOG_PREFIX = re.compile(r"^\[[\d:]+\] *(SMILES Parse Error: |ERROR: )?")
@@ -65,8 +68,8 @@ def parse_molecules(texts: Sequence[str | None], are_molfiles: bool = False) -> 
     places = np.delete(np.arange(len(texts)), list(faults))
     atom_rows, atom_starts = _stacked(atoms, ATOM_COLUMNS + COORDINATES)
     bond_rows, bond_starts = _stacked(bonds, [SOURCE, TARGET, BOND])
-    atom_rows = atom_rows.astype(dict.fromkeys(["hydrogens", "charge", *COORDINATES], float))
-    atom_rows = atom_rows.astype({"element": "category", "aromatic": pd.CategoricalDtype(["no", "yes"])})
+    atom_rows = atom_rows.astype(dict.fromkeys([HYDROGENS, "charge", *COORDINATES], float))
+    atom_rows = atom_rows.astype({ELEMENT: "category", AROMATIC: pd.CategoricalDtype(["no", "yes"])})
     if not atom_rows["z"].abs().max() > 0:  # some programs call their flat drawings 3D
         atom_rows = atom_rows.drop(columns=COORDINATES)
     edges = Graphs(bond_rows.astype({SOURCE: int, TARGET: int, BOND: "category"}), bond_starts, places)

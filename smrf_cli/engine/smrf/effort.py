@@ -19,6 +19,9 @@ PROBED = 4000  # bindings tried for each variable of a walk whose visits are est
 # What a search may spend on one walk. Round figures.
 MOST_SEARCH_VISITS = 500_000  # in a graph: the triples of 79 objects
 MOST_CROWD_VISITS = 30  # for each object of a crowd
+# Tracks have several times as many relations to fit, and patterns try each on every pair.
+MOST_TRACK_VISITS = 10  # for each track
+LEAST_TRACK_VISITS = 2500  # allowed in any graph: the pairs of 50 tracks, or the triples of 13
 
 
 class Walk(NamedTuple):
@@ -34,9 +37,9 @@ class Walk(NamedTuple):
 def is_affordable(scenes: Scenes, path: Path, variables: int = 0) -> bool:
     """Whether a search may count the path's bindings: their visits are few, or grow only as the objects do."""
     variables = max(variables, variable_count(path))
-    if variables < 2 or (not scenes.is_crowded and float(scenes.largest) ** variables <= MOST_SEARCH_VISITS):
+    allowed = _allowed_visits(scenes)
+    if variables < 2 or len(scenes) * float(scenes.largest) ** variables <= allowed:
         return True
-    allowed = MOST_CROWD_VISITS * len(scenes.values) if scenes.is_crowded else MOST_SEARCH_VISITS * len(scenes)
     graphs = np.arange(len(scenes))
     for variable in range(1, variables):  # each count is affordable, or the one before would have said no
         earlier = tuple(step for step in path if step.question.last_variable < variable)
@@ -45,6 +48,15 @@ def is_affordable(scenes: Scenes, path: Path, variables: int = 0) -> bool:
         if bindings.count(scenes, earlier, graphs, variable) @ shortlisted.astype(float) > allowed:
             return False
     return True
+
+
+def _allowed_visits(scenes: Scenes) -> int:
+    """For one walk of a search, over all graphs."""
+    if scenes.is_crowded:
+        return MOST_CROWD_VISITS * len(scenes.values)
+    if scenes.has_moving_objects:
+        return max(MOST_TRACK_VISITS * len(scenes.values), LEAST_TRACK_VISITS * len(scenes))
+    return MOST_SEARCH_VISITS * len(scenes)
 
 
 def most_visits(scenes: Scenes, walk: Walk) -> float:

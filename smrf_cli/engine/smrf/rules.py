@@ -1,5 +1,6 @@
 """Random one-path SMRF trees, each drawn around a binding of some training graph. They never see a label."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ WIDE_ARITY_FACTORS = np.array([1, 0.02, 0])  # on those shares, where an attribu
 MOST_RULE_VISITS = 1e10  # bindings over all rules of one arity, if no question filtered any
 MOST_TRIPLES = 80**2  # of the average object; in larger graphs no rule is on three, and in crowds none on two
 MOST_UNFILTERED_TRIPLES = 30**2  # likewise, where no category keeps most objects out
+MOST_TRACK_BINDINGS = 30  # of an arity, for the average track; beyond, rules of that arity are fewer in proportion
 ATTEMPTS_PER_RULE = 3
 SPREAD_BINDINGS = 150  # that give a mapping its units
 RULES_PER_JOB = 20
@@ -88,6 +90,12 @@ class RuleSampler:
         is_filtered = any(attribute.kind == "category" for attribute in self.scenes.attributes)
         if (sizes**3).sum() > (MOST_TRIPLES if is_filtered else MOST_UNFILTERED_TRIPLES) * sizes.sum():
             shares[2:] = 0
+        if self.scenes.has_moving_objects:
+            unthinned = shares.sum()
+            bindings_per_track = (sizes[:, None] ** arities).sum(axis=0) / sizes.sum()
+            shares *= np.minimum(MOST_TRACK_BINDINGS / bindings_per_track, 1)
+            # So that the rules on one track, which say little among many, do not take their place.
+            count = math.ceil(count * shares.sum() / unthinned)
         shares[1:] = np.minimum(shares[1:], MOST_RULE_VISITS / count / (sizes[:, None] ** arities[1:]).sum(axis=0))
         rules: list[Rule] = []
         # The rules must never refuse a graph that they were drawn from, so each arity has a share of its limit.

@@ -24,7 +24,7 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.storage.model_file import SavedEstimator
 
-GRAPH_KEYS = {"attributes": None, "angles": None, "directed": False, "world_coordinates": True}
+GRAPH_KEYS = {"attributes": None, "angles": None, "directed": False, "world_coordinates": None}
 
 
 def training_graphs(estimator: Any, graphs: Graphs, outcomes: np.ndarray | None = None) -> tuple[Graphs, GraphOptions]:

@@ -156,7 +156,7 @@ class PatternTransformer(TransformerMixin, BaseEstimator):
         attributes: Any = None,
         angles: Any = None,
         directed: bool = False,
-        world_coordinates: bool = True,
+        world_coordinates: bool | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:

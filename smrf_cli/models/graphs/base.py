@@ -47,7 +47,10 @@ class GraphReadingModel(Model):
 
 
 def encode_training(graphs: Graphs, options: GraphOptions) -> tuple[GraphSchema, Scenes]:
-    schema = infer_schema(graphs, options.attributes, options.angles, options.directed, options.world_coordinates)
+    world_coordinates = options.world_coordinates
+    if world_coordinates is None:
+        world_coordinates = graphs.structures is None  # a molecule's frame is arbitrary
+    schema = infer_schema(graphs, options.attributes, options.angles, options.directed, world_coordinates)
     scenes = encode(schema, graphs)[0].in_canonical_order()
     schema = with_scene_attributes(schema, scenes)
     return schema, replace(scenes, attributes=tuple(schema.layout.values()))

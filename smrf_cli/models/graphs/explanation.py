@@ -207,9 +207,9 @@ class SceneView:
             wording = " ".join(describe_step(account.failed, self.schema, letters)).rstrip()
             yield f"  the nearest miss lacks only this: {wording}"
         elif account.match and question.negated and not of_scene:
-            yield f"  object {letters[0]} breaks it"
+            yield f"  {self.schema.noun} {letters[0]} breaks it"
         elif not account.holds and not account.failed and len(question.steps) > 1 and not ring_size(question.steps):
-            yield "  every object misses two conditions or more"
+            yield f"  every {self.schema.noun} misses two conditions or more"
 
     def _regions(
         self, scene: Explanation, match: Match, letters: str, gap: Gap | None = None, of_neighbour: str = ""

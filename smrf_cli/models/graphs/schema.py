@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
 from smrf_cli.data.containers.graphs import TIME, Graphs
+from smrf_cli.data.formats.chemistry import BOND, ELEMENT
 from smrf_cli.data.formats.frames import frame_table
 from smrf_cli.data.names import select_names
 from smrf_cli.data.reading.attributes import ColumnGroup, angle_unit, group_columns, group_edge_columns
@@ -132,6 +133,16 @@ class GraphSchema(BaseModel):
             if is_direction or each.name in frames or (each.kind in TURNING and self.timed and self.positions):
                 spatial.add(tuple(each.columns))
         return {each.name for each in self.attributes if tuple(each.columns) in spatial and each.view not in LONE_VIEWS}
+
+    @cached_property
+    def is_molecular(self) -> bool:
+        """Whether its columns are named as those of molecules, whose sentences get the words of chemists."""
+        has_bonds = any(each.kind == "link_category" and each.columns == [BOND] for each in self.attributes)
+        return has_bonds and any(each.kind == "category" and each.name == ELEMENT for each in self.attributes)
+
+    @property
+    def noun(self) -> str:
+        return "atom" if self.is_molecular else "object"
 
     @cached_property
     def colours(self) -> list[AttributeSchema]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS
+from smrf_cli.data.formats.chemistry import AROMATIC, BOND, ELEMENT
+from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS, truth_of
 from smrf_cli.engine.smrf.concepts.language import Alternative, Formula, GraphQuestion, Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels.walking import NO, YES
 from smrf_cli.engine.smrf.rings import ring_size
@@ -15,6 +16,7 @@ from smrf_cli.engine.smrf.shapes import ANYWHERE, CATEGORIES, ELLIPSOID, HALF_SP
 from smrf_cli.engine.smrf.tree import Path, Step, variable_count
 from smrf_cli.models.description import SHAPE_MARKERS
 from smrf_cli.models.graphs.schema import AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.whole_numbers import counted_thing
 from smrf_cli.models.graphs.words import colours_of, describe_step, state, subject_name
 
 # For the variables' letters, which users' names may hold too. These are of a private-use area of Unicode.
@@ -22,6 +24,8 @@ STAND_INS = "".join(map(chr, range(0xF0000, 0xF0000 + len(VARIABLES))))
 THIS = STAND_INS[0]
 THAT = STAND_INS[1]
 COMPARATIVES = {-1: "a smaller", 0: "the same", 1: "a greater"}
+COUNT_COMPARATIVES = {-1: "fewer", 0: "as many", 1: "more"}
+SYMBOLS_AFTER_AN = "FHLMNRS"  # the consonants whose names start with a vowel
 DIRECTIONS = (("to the left of", "to the right of"), ("below", "above"))  # along x and y, as `smrf explain` draws them
 # By function and by bound; {0} is the bound's value, and {1} the other track.
 OVER_TIME = {
@@ -55,17 +59,19 @@ class _Noun(NamedTuple):
     shape: str
     category: str
     qualifiers: list[str]
+    thing: str  # the head, where no shape is
 
     def words(self, determiner: str, ending: str = "") -> str:
         """`ending` follows the head, and makes it plural or gives it a letter."""
-        head = (self.shape or "object") + ending
+        head = (self.shape or self.thing) + ending
         later = [
             second.removeprefix("with ") if first.startswith("with ") else second
             for first, second in pairwise(self.qualifiers)
         ]
         qualifiers = " and ".join(self.qualifiers[:1] + later)
         phrase = " ".join(filter(None, [self.colour, head, self.category, qualifiers]))
-        if determiner == "a" and phrase[0].lower() in "aeiou":
+        is_spelt = self.thing == "atom" and phrase[0] in SYMBOLS_AFTER_AN
+        if determiner == "a" and (phrase[0].lower() in "aeiou" or is_spelt):
             determiner = "an"
         return f"{determiner} {phrase}".strip()
 
@@ -116,7 +122,7 @@ def _clause(question: GraphQuestion, schema: GraphSchema) -> str:
         bound = "fewer than" if question.negated else "at least"
         kind = _plural(pattern, schema)
         kind = kind.removeprefix("objects ") if kind.startswith("objects of ") else kind
-        return f"{bound} {percentage(question.share)} of all objects are {kind}"
+        return f"{bound} {percentage(question.share)} of all {schema.noun}s are {kind}"
     if question.rival is not None:
         more = "no more" if question.negated else "more"
         return f"there are {more} {_plural(pattern, schema)} than {_plural(question.rival, schema)}"
@@ -138,7 +144,7 @@ def _clause(question: GraphQuestion, schema: GraphSchema) -> str:
         rest = pattern._replace(own=tuple(step for step in pattern.own if step is not of_scene[0]))
         return f"{state(of_scene[0], schema)} and {_clause(GraphQuestion(rest), schema)}"
     if size := ring_size(pattern.steps):
-        ring = f"{size} objects are linked in a ring"
+        ring = f"{size} {schema.noun}s are {_linked(schema)} in a ring"
         return f"no {ring}" if question.negated else ring
     return _denial(pattern, schema) if question.negated else _some(pattern, schema)
 
@@ -170,7 +176,7 @@ def _denial(pattern: Pattern, schema: GraphSchema) -> str:
         if step.answer == NO:
             subject = _noun(pattern.with_own(place).own, schema).words("every")
             predicate = _noun((step.opposite(),), schema)
-            in_full = predicate.words("a").replace("an object", "one", 1)
+            in_full = predicate.words("a").replace(f"an {schema.noun}", "one", 1)
             return f"{subject} is {predicate.colour or predicate.category or in_full}"
     return f"there is {_noun(pattern.own, schema).words('no')}"
 
@@ -196,7 +202,7 @@ def _ending(pattern: Pattern, plural: bool = False) -> str:
 
 def _noun(steps: Path, schema: GraphSchema) -> _Noun:
     """Of steps on one variable."""
-    noun = _Noun("", "", "", [])
+    noun = _Noun("", "", "", [], schema.noun)
     for step in steps:
         attribute = schema[step.question.mapping.attribute.name]
         # A bare "red" or "square" must leave no doubt which attribute it is.
@@ -208,8 +214,14 @@ def _noun(steps: Path, schema: GraphSchema) -> _Noun:
             noun = noun._replace(colour=" or ".join(colours))
         elif is_shape and levels in SHAPE_MARKERS and not levels.endswith("s") and not noun.shape:
             noun = noun._replace(shape=levels)
+        elif schema.is_molecular and attribute.name == ELEMENT and levels and not noun.shape:
+            noun = noun._replace(shape=f"{levels} {schema.noun}")
+        elif schema.is_molecular and attribute.name == AROMATIC and truth_of(levels) is not None and not noun.colour:
+            noun = noun._replace(colour=AROMATIC if truth_of(levels) else f"non-{AROMATIC}")
         elif levels and attribute.categories != BOOLEAN_LEVELS and not noun.category:
             noun = noun._replace(category=f"of {attribute.name} {levels}")
+        elif statement.startswith(f"{THIS} is in "):
+            noun.qualifiers.append(statement.removeprefix(f"{THIS} is ").replace(" or has ", " or with "))
         elif statement.startswith(f"{THIS} has "):
             noun.qualifiers.append(statement.replace(f"{THIS} has", "with"))
         elif statement.startswith(f"{THIS}'s "):
@@ -257,8 +269,10 @@ def _possession(neighbour: Neighbour, schema: GraphSchema) -> str:
         return _lettered(path, schema, first=1, determiner="a" if present else "no")
     kind, relations = _split(path, 1)
     if not present and len(path) == 1 and path[0].question.shape == SIGN and path[0].question.parameters[1]:
-        extreme = "greatest" if path[0].question.parameters[1] > 0 else "least"
-        return f"the {extreme} {subject_name(path[0].question, schema)}"
+        is_greatest = path[0].question.parameters[1] > 0
+        if thing := counted_thing(schema[path[0].question.mapping.attribute.name], schema):
+            return f"the {'most' if is_greatest else 'fewest'} {thing}s"
+        return f"the {'greatest' if is_greatest else 'least'} {subject_name(path[0].question, schema)}"
     noun = _noun(kind, schema)
     phrases = [_relation(step, schema) for step in relations] or ["elsewhere in its graph"]
     if noun.qualifiers and not phrases[0].startswith("that "):  # a "whose" needs a relative clause before it
@@ -306,16 +320,25 @@ def _relation(step: Step, schema: GraphSchema) -> str:
         return (extent.replace("at most", "within") if extent.startswith("at most") else f"{extent} away") + space
     if mapping.function == "order":
         sign = int(question.parameters[1]) * (1 if forwards else -1)
+        if thing := counted_thing(schema[mapping.attribute.name], schema):
+            return f"with {COUNT_COMPARATIVES[sign]} {thing}s"
         return f"with {COMPARATIVES[sign]} {subject_name(question, schema)}"
     direction = "from" if schema.directed and forwards else "to"
     if mapping.function == "link":
-        return f"linked {direction} it ({mapping.attribute.name} {_levels(step, schema[mapping.attribute.name])})"
+        attribute = schema[mapping.attribute.name]
+        if schema.is_molecular and attribute.columns == [BOND] and _levels(step, attribute)[:1].isalpha():
+            return f"{_levels(step, attribute).replace(' or ', '- or ')}-bonded {direction} it"
+        return f"{_linked(schema)} {direction} it ({attribute.name} {_levels(step, attribute)})"
     holds = bool(question.parameters[1])
     if mapping.function == "same":
         return f"with {'the same' if holds else 'a different'} {mapping.attribute.name}"
     if mapping.function == "nearest":
         return ("as its nearest" if forwards else "nearer to it than to any other") + space
-    return f"{'' if holds else 'not '}linked {direction} it"
+    return f"{'' if holds else 'not '}{_linked(schema)} {direction} it"
+
+
+def _linked(schema: GraphSchema) -> str:
+    return "bonded" if schema.is_molecular else "linked"
 
 
 def _over_time(step: Step, schema: GraphSchema, other: str) -> str:

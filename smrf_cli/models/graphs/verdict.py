@@ -133,7 +133,7 @@ def _chain_nodes(chain: Path, schema: GraphSchema, letters: str) -> list[Node]:
     for step in sorted(chain, key=lambda step: step.question.last_variable):
         while bound <= step.question.last_variable:
             nodes.append(
-                Node(role="instantiation", text=f"take {'another' if bound else 'an'} object {letters[bound]}")
+                Node(role="instantiation", text=f"take {'another' if bound else 'an'} {schema.noun} {letters[bound]}")
             )
             bound += 1
         text, detail = describe_step(step, schema, letters)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase as VARIABLES
 
@@ -16,6 +17,7 @@ from smrf_cli.models.description import Node
 from smrf_cli.models.graphs.colours import SWATCHES, WIDEST_NAMED, colour_name, full_scale, hex_code
 from smrf_cli.models.graphs.encoding import decode
 from smrf_cli.models.graphs.schema import FROM_LINKS, AttributeSchema, GraphSchema
+from smrf_cli.models.graphs.whole_numbers import counted_thing, whole_predicate
 
 MOMENT_VIEWS = ("", "start", "end", "mean", "lowest", "highest")  # the others are lengths of time
 ANSWER_NAMES = {YES: "yes", NO: "no", ERROR: "missing"}
@@ -33,7 +35,7 @@ def describe_tree(tree: Tree, schema: GraphSchema) -> Node:
             reach = reach if leaf.probability > tree.floor or not tree.questions else ""
             return Node(role="leaf", text=f"p = {leaf.probability:.3f}", detail=reach, shade=leaf.probability)
         if question.last_variable >= bound:
-            text = f"take {'another' if bound else 'an'} object {VARIABLES[bound]}"
+            text = f"take {'another' if bound else 'an'} {schema.noun} {VARIABLES[bound]}"
             return Node(role="instantiation", text=text, children=[describe(address, bound + 1)])
         children = [describe((*address, answer), bound) for answer in ANSWER_NAMES]
         for child, answer in zip(children, ANSWER_NAMES.values(), strict=True):
@@ -51,6 +53,8 @@ def state(step: Step, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -
 def describe_step(step: Step, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -> Wording:
     """A statement that is true of the bindings that pass."""
     question, answer = step
+    if predicate := whole_predicate(step, schema):
+        return Wording(f"{letters[question.mapping.variables[0]]} {predicate}")
     statement, extent = describe_question(question, schema, letters)
     if answer == YES:
         return Wording(statement, extent)
@@ -88,6 +92,8 @@ def colours_of(question: Question, schema: GraphSchema) -> dict[str, str]:
 def describe_question(question: Question, schema: GraphSchema, letters: Sequence[str] = VARIABLES) -> Wording:
     mapping = question.mapping
     attribute = schema[mapping.attribute.name]
+    if predicate := whole_predicate(Step(question, YES), schema):
+        return Wording(f"{letters[mapping.variables[0]]} {predicate}")
     terms = _terms(question, schema, letters)
     if question.shape == HALF_SPACE and terms.spell is spell_number:
         terms = terms._replace(spell=spell_bound)
@@ -110,9 +116,9 @@ def neighbour_count(question: Question, schema: GraphSchema) -> str:
     place, *kinds = attribute.parts
     weight, offset = question.parameters
     if attribute.rank == 1:
-        number = "another object" if weight > 0 else "no other object"
+        number = f"another {schema.noun}" if weight > 0 else f"no other {schema.noun}"
     else:
-        number = f"{'at least' if weight > 0 else 'fewer than'} {attribute.rank} other objects"
+        number = f"{'at least' if weight > 0 else 'fewer than'} {attribute.rank} other {schema.noun}s"
     kind = "".join(f" of {name} {level}" for name, level in zip(kinds, attribute.categories, strict=True))
     space = f" in {place}" if len(schema.positions) > 1 else ""
     return f"{number}{kind} within {spell_bound(offset / weight, 0.1 / abs(weight))}{space}"
@@ -131,7 +137,13 @@ def _terms(question: Question, schema: GraphSchema, letters: Sequence[str]) -> T
     mapping = question.mapping
     attribute = schema[mapping.attribute.name]
     function = mapping.descriptor
+    if schema.is_molecular:
+        function = replace(function, subject=_chemically(function.subject), denial=_chemically(function.denial))
     name = subject_name(question, schema)
+    if counted_thing(attribute, schema):
+        name = f"number of {counted_thing(attribute, schema)}s"
+    elif schema.is_molecular and attribute.kind == "link_category":
+        name = attribute.columns[0]
     variables = [SCENE if attribute.of_scene else letters[variable] for variable in mapping.variables]
     subject = function.subject.format(name, *variables)
     spell: Spelling = spell_number
@@ -142,6 +154,10 @@ def _terms(question: Question, schema: GraphSchema, letters: Sequence[str]) -> T
     denial = function.denial.format(name, *variables)
     owner = f"{variables[0]}'s" if mapping.function == "value" and attribute.kind == "vector" else ""
     return Terms(subject, denial, function.axes or attribute.columns or [name], attribute.categories, spell, owner)
+
+
+def _chemically(template: str) -> str:
+    return template.replace("linked", "bonded").replace("object", "atom")
 
 
 def _describe_turn(subject: str, question: Question, attribute: AttributeSchema) -> Wording:

@@ -10,7 +10,9 @@ from scipy.spatial.distance import cdist
 from smrf_cli import SMRFForestClassifier, SMRFTreeClassifier, load_model, save_model
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.engine.smrf import bindings
+from smrf_cli.engine.smrf.effort import is_affordable
 from smrf_cli.engine.smrf.mappings import FUNCTIONS, Mapping, list_mappings
+from smrf_cli.engine.smrf.rules import RuleSampler
 from smrf_cli.engine.smrf.surroundings import ranked_distances
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.explanation import explain
@@ -189,3 +191,17 @@ def test_the_neighbours_of_one_object_are_counted(size, tmp_path):
     (scene,) = explain(model.model_, Graphs.of(graphs[1:2]))
     assert [region.caption.split()[0] for region in scene.regions] == ["within"]
     assert len(draw_explanations([scene]).axes[0].collections) < 5
+
+
+def test_searches_and_rules_among_many_tracks_visit_few_bindings_a_track():
+    def visits_a_track(tracks):
+        random = np.random.default_rng(0)
+        graph = pd.DataFrame(random.random((2 * tracks, 2)), columns=["x", "y"])
+        names = np.arange(2 * tracks) // 2
+        scenes = encoded([graph.assign(object=names, time=[0, 1] * tracks, kind=np.array(["a", "b"])[names % 2])])
+        assert is_affordable(scenes, (), variables=3) == (tracks < 14)
+        assert is_affordable(scenes, (), variables=2) == (tracks <= 50)
+        rules = RuleSampler(scenes, tuple(FUNCTIONS), 3, random).draw(100)
+        return sum(tracks**rule.walk.variables for rule in rules) / tracks
+
+    assert visits_a_track(70) < 3 * visits_a_track(7)
