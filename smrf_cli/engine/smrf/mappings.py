@@ -43,6 +43,7 @@ class MappingFunction:
     contextual: bool = False  # its point depends on the graph's other objects too, through their spacings
     suits_wide: bool = False  # tried on wide attributes too, where most relations cost much and overfit
     nearness: bool = False  # it says how near two values are, however the scene is turned
+    lasting: bool = False  # it sums up all the time that two tracks share; such functions are priced as one group
     unfolds: bool = False  # a question on each object's value may say the same more plainly
     keeps_axes: bool = False  # its point is measured along the attribute's own axes
     # For the wording:
@@ -160,17 +161,17 @@ FUNCTIONS = {
     "mean_distance": MappingFunction(
         codes.MEAN_DISTANCE, 2, ("track",),
         "the mean distance in {0} between {1} and {2}",
-        mirrored=True, nearness=True, from_zero=True,
+        mirrored=True, nearness=True, lasting=True, from_zero=True,
     ),
     "greatest_distance": MappingFunction(
         codes.GREATEST_DISTANCE, 2, ("track",),
         "the greatest distance in {0} between {1} and {2}",
-        mirrored=True, nearness=True, from_zero=True,
+        mirrored=True, nearness=True, lasting=True, from_zero=True,
     ),
     "together": MappingFunction(
         codes.TOGETHER, 2, ("track",),
         "the agreement of {1}'s and {2}'s velocities in {0}",
-        mirrored=True,
+        mirrored=True, lasting=True,
     ),
     "nearby": MappingFunction(
         codes.NEARBY, 1, ("surroundings",),

@@ -133,16 +133,18 @@ class Prices:
 
     @cached_property
     def _function_counts(self) -> Counter[int]:
-        """Of each arity."""
+        """Of each arity. Those that come in a group of their own leave the others' prices alone."""
         tried = [FUNCTIONS[name] for name, count in self._attribute_counts.items() if count]
-        return Counter(function.arity for function in tried if not function.counting)
+        return Counter(function.arity for function in tried if not (function.counting or function.lasting))
 
     def _of_mapping(self, mapping: Mapping) -> float:
         if mapping.descriptor.counting:  # like a neighbour: another object, a condition on it, and their distance
             return FURTHER_OBJECT + CONDITION + math.log(max(self._attribute_counts.get(mapping.function, 1), 1))
         arity = len(mapping.variables)
         partners = math.comb(max(mapping.variables), arity - 1)
-        options = self._function_counts[arity] * self._attribute_counts[mapping.function] * partners
+        options = max(self._function_counts[arity], 1) * self._attribute_counts[mapping.function] * partners
+        if mapping.descriptor.lasting:
+            options *= sum(FUNCTIONS[name].lasting for name in self._functions)
         return math.log(max(options, 1))
 
     def _choices_for(self, mapping: Mapping) -> Choices:

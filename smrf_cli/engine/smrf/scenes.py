@@ -1,6 +1,5 @@
 """Graphs as the engine sees them."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +16,7 @@ SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent o
 SHUFFLED_OBJECTS = 1000
 SHUFFLED_GRAPH_SIZE = 4
 MOST_PAIRED_OBJECTS = 400  # in a graph; among more, no search tries every pair
+MANY_TRACKS = 50  # in the average track's graph; a round figure
 MOST_REMEMBERED = 30_000_000  # relations of tracks: 240 MB
 
 
@@ -35,13 +35,18 @@ class Scenes:
 
     @cached_property
     def arrays(self) -> SceneArrays:
-        pairs = np.square(self.sizes)
-        shape = (self.samples.shape[1] - 1) * TRACK_FUNCTIONS, int(pairs.sum())
-        if not 0 < math.prod(shape) <= MOST_REMEMBERED:
+        pairs = int(np.square(self.sizes).sum())
+        shape = (self.samples.shape[1] - 1) * TRACK_FUNCTIONS, pairs
+        if not 0 < pairs * self.track_relations <= MOST_REMEMBERED:
             shape = 0, 0
         sizes = self.sizes[self.owners]
         pair_starts = np.cumsum(sizes) - sizes - self.starts[self.owners]
         return SceneArrays(self.values, self.links, self.samples, np.empty((0, 0)), np.zeros(shape), pair_starts)
+
+    @property
+    def track_relations(self) -> int:
+        """Of one pair. Only the rows of an attribute's first column are ever written, so only they take memory."""
+        return TRACK_FUNCTIONS * sum(each.kind == "track" for each in self.attributes)
 
     @cached_property
     def _spaced_arrays(self) -> dict[frozenset[Attribute], SceneArrays]:
@@ -78,6 +83,10 @@ class Scenes:
     def has_moving_objects(self) -> bool:
         """Whether graphs have several tracks through space, which can be described by each other."""
         return self.largest > 1 and any(each.kind == "track" and each.is_position for each in self.attributes)
+
+    @cached_property
+    def has_many_tracks(self) -> bool:
+        return self.has_moving_objects and bool(np.square(self.sizes).sum() > MANY_TRACKS * self.sizes.sum())
 
     @property
     def has_surroundings(self) -> bool:

@@ -35,6 +35,8 @@ def on_objects(scenes: Scenes, functions: tuple[str, ...]) -> list[Step]:
 def on_pairs(scenes: Scenes, functions: tuple[str, ...], pairs: np.ndarray) -> list[Step]:
     rows = _spaced(pairs, MOST_LOOKED_AT)
     mappings = list_mappings(scenes.attributes, functions, 1, 1, of_patterns=True)
+    if scenes.has_many_tracks:  # some other track is nearly always the faster, or further to the left
+        mappings = tuple(each for each in mappings if each.attribute.kind not in ("place", "measure", "summary"))
     return [step for mapping in mappings if _relates(mapping) for step in _conditions(scenes, mapping, rows)]
 
 

@@ -19,6 +19,7 @@ from smrf_cli.engine.smrf.tree import Path, Step, renamed, variable_count
 
 COINCIDENCE_FACTOR = 3  # times a condition's price; a round figure that leaves luck no chance
 LEAST_AGREEMENT = 0.8  # of the matches, before its region is fitted to them
+MOST_MATCHES = 1000  # of a graph; among more, some match meets nearly any condition by chance
 
 
 def finished(proposer: Proposer, formula: Formula) -> Judged:
@@ -87,6 +88,9 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
         return
     asked = {step.question.mapping.attribute for step in chain if len(step.question.mapping.variables) > 1}
     matches = bindings.count(scenes, chain, matched)
+    # Walked once, since a walk for each condition would try every pair again.
+    found, _ = bindings.collect(scenes, chain, matched, variable_count(chain), min(matches.max(), MOST_MATCHES))
+    bound = {variable: np.unique(found[:, variable]) for variable in bare}
     functions = tuple(name for name in proposer.functions if not FUNCTIONS[name].counting)
     for step in conditions.on_objects(scenes, functions):
         if step.answer != YES or step.question.mapping.attribute in asked or step.question.mapping.attribute.of_scene:
@@ -94,11 +98,11 @@ def _coincidences(proposer: Proposer, chain: Path, matched: np.ndarray) -> Itera
         share = bindings.count(scenes, (step,), matched).sum() / scenes.sizes[matched].sum()
         chances = 1 - (1 - share) ** matches
         for variable in bare:
-            (moved,) = renamed((step,), [0], first=variable)
-            passed = bindings.reaches(scenes, (*chain, moved), matched)
+            passing = bound[variable][bindings.reaches_from(scenes, (step,), bound[variable])]
+            passed = np.isin(matched, scenes.owners[passing])
             surprise = len(matched) * _surprise(passed.mean(), chances.mean())
             if passed.mean() >= LEAST_AGREEMENT and surprise > COINCIDENCE_FACTOR * judge.prices.of_step(step):
-                yield moved
+                yield from renamed((step,), [0], first=variable)
 
 
 def _surprise(observed: float, expected: float) -> float:

@@ -13,8 +13,8 @@ from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.concepts.language import Neighbour, Pattern
 from smrf_cli.engine.smrf.kernels import bits
 from smrf_cli.engine.smrf.kernels.bits import WORD
-from smrf_cli.engine.smrf.kernels.codes import TRACK_FUNCTIONS
 from smrf_cli.engine.smrf.kernels.walking import YES
+from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import MOST_REMEMBERED, Scenes
 from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
@@ -27,11 +27,10 @@ MOST_PAIRED_SAMPLES = 100_000_000  # pairs times the samples of a track; a relat
 
 def most_pairs(scenes: Scenes) -> float:
     """Over all graphs. Those of tracks are fewer, since each takes longer and is remembered."""
-    columns = scenes.samples.shape[1] - 1
-    if not columns or not len(scenes.samples):
+    if not scenes.track_relations or not len(scenes.samples):
         return MOST_PAIRS
     by_time = MOST_PAIRED_SAMPLES * len(scenes.values) / len(scenes.samples)
-    return min(MOST_PAIRS, by_time, MOST_REMEMBERED / (columns * TRACK_FUNCTIONS))
+    return min(MOST_PAIRS, by_time, MOST_REMEMBERED / scenes.track_relations)
 
 
 def pack(flags: np.ndarray) -> np.ndarray:
@@ -57,6 +56,7 @@ class Planes:
         self._column = lru_cache(KEPT_COLUMNS)(lambda column: scenes.values[:, column].copy().take(bit_objects))
         self._of_objects: dict[Step, np.ndarray] = scenes.memo.setdefault(Planes, {})
         self._of_pairs: dict[Step, np.ndarray] = {}
+        self._last_relation: dict[Mapping, np.ndarray] = {}
 
     @cached_property
     def has_pairs(self) -> bool:
@@ -122,12 +122,30 @@ class Planes:
         plane = self.every_pair
         for step in path:
             if step not in self._of_pairs:
-                real, rows = self._pairs
-                passing = np.zeros(len(real), bool)
-                passing[real] = bindings.ratios(self.scenes, (step,), rows)[:, 0] <= 1
-                self._of_pairs[step] = pack(passing)
+                self._of_pairs[step] = pack(self._passing_pairs(step))
             plane = plane & self._of_pairs[step]
         return plane
+
+    def _passing_pairs(self, step: Step) -> np.ndarray:
+        """At each bit of a plane. Bounds on one relation of tracks are quick if they are asked for in a row."""
+        question = step.question
+        if question.mapping.attribute.kind == "track" and question.shape == HALF_SPACE and step.answer == YES:
+            weight, offset = question.parameters
+            compare = np.less_equal if weight > 0 else np.greater_equal
+            return compare(self._relation(question.mapping), offset / weight)
+        real, rows = self._pairs
+        passing = np.zeros(len(real), bool)
+        passing[real] = bindings.ratios(self.scenes, (step,), rows)[:, 0] <= 1
+        return passing
+
+    def _relation(self, mapping: Mapping) -> np.ndarray:
+        """Its value at each bit of a plane. The last is kept."""
+        if mapping not in self._last_relation:
+            real, rows = self._pairs
+            values = np.full(len(real), np.nan)
+            values[real] = bindings.images_of(self.scenes, mapping, rows)[0]
+            self._last_relation = {mapping: values}
+        return self._last_relation[mapping]
 
     def relation_and_kind(self, path: Path) -> tuple[np.ndarray, np.ndarray]:
         """Of a path on A and B: the pairs that pass its relations, and the objects that may be B."""

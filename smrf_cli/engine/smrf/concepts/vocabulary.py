@@ -63,21 +63,27 @@ class Vocabulary:
             known = tuple(step for step in of_objects if step.answer != ERROR)
             known = tuple(step for step in known if not step.question.mapping.descriptor.counting)
             self.kinds = self._distinct(renamed(known, [0], first=1), planes.of_objects)
-            between = conditions.on_pairs(planes.scenes, functions, planes.pairs)
-            between.sort(key=prices.of_step)
-            affordable = min(MOST_RELATED_PAIRS // len(planes.pairs), MOST_RELATION_WORDS // len(planes.every_pair))
-            self.relations = self._distinct(between[: min(MOST_RELATIONS, affordable)], planes.of_pairs)
+            self.relations = self._distinct(self._affordable_relations(functions), planes.of_pairs)
             # For each relation, the objects that have the values it needs.
             self.relatable = np.array([planes.of_objects(Neighbour(path).known) for path in self.relations.paths])
             self.neighbours, self.is_related = self._neighbours()
 
+    def _affordable_relations(self, functions: tuple[str, ...]) -> list[Step]:
+        """The cheapest. Among many tracks, keeping company says most, and a further bound takes little time."""
+        planes = self.planes
+        between = sorted(conditions.on_pairs(planes.scenes, functions, planes.pairs), key=self.prices.of_step)
+        most = min(MOST_RELATIONS, MOST_RELATION_WORDS // len(planes.every_pair))
+        if planes.scenes.has_many_tracks:
+            return sorted(between, key=lambda step: not step.question.mapping.descriptor.lasting)[:most]
+        return between[: min(most, MOST_RELATED_PAIRS // len(planes.pairs))]
+
     def _distinct(self, steps: Sequence[Step], plane_of: Callable[[Path], np.ndarray]) -> Conditions:
         """Of steps that the same bindings pass, the cheapest. Those that none passes are left out."""
         by_plane: dict[bytes, Path] = {plane_of(()).tobytes(): ()}
+        planes = {step: plane_of((step,)) for step in sorted(steps, key=lambda step: step.question.mapping.code)}
         for step in sorted(steps, key=self.prices.of_step):
-            plane = plane_of((step,))
-            if plane.any():
-                by_plane.setdefault(plane.tobytes(), (step,))
+            if planes[step].any():
+                by_plane.setdefault(planes[step].tobytes(), (step,))
         paths = list(by_plane.values())
         prices = [sum(map(self.prices.of_step, path)) for path in paths]
         return Conditions(paths, np.array([plane_of(path) for path in paths]), np.array(prices, np.float64))
