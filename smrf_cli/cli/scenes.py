@@ -15,9 +15,9 @@ from smrf_cli.files import OutputFolder, atomic_write
 from smrf_cli.models.description import Explanation
 from smrf_cli.models.graphs import explanation
 from smrf_cli.models.graphs.base import GraphReadingModel
+from smrf_cli.models.graphs.grounds import MARK
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.patterns.explanation import explain_patterns
-from smrf_cli.models.patterns.grounds import MARK
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.tables.reasons.lines import chosen_outputs
 from smrf_cli.report.figure import Picture

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from smrf_cli.engine.patterns.families import Family
 from smrf_cli.engine.patterns.population import Population
+from smrf_cli.engine.patterns.relations import TooManyTuplesError
 from smrf_cli.engine.threads import Threads
 
 
@@ -15,6 +16,14 @@ def pattern_values(population: Population, families: Sequence[Family], threads: 
     """(graphs, patterns). Graphs go in blocks, so memory grows only with the result."""
 
     def of_block(graphs: np.ndarray) -> sparse.csr_array:
+        try:
+            return at_once(graphs)
+        except TooManyTuplesError:
+            if len(graphs) == 1:
+                raise
+        return sparse.vstack([of_block(half) for half in np.array_split(graphs, 2)], format="csr")
+
+    def at_once(graphs: np.ndarray) -> sparse.csr_array:
         block = population.take(graphs)
         parts = [sparse.csr_array((len(graphs), 0))]
         for relation, own in groupby(families, lambda family: family.relation):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smrf_cli.engine.decimals import roundest_between
-from smrf_cli.engine.patterns.families import Family, Measure
+from smrf_cli.engine.patterns.families import Family, Measure, by_family
 from smrf_cli.engine.patterns.population import Population
 from smrf_cli.engine.patterns.relations import (
     LONGEST_PATH,
@@ -31,6 +31,7 @@ LEAST_SEARCHED_GRAPHS = 8
 MOST_TUPLES_PER_OBJECT = 100  # under one relation
 MOST_IN_FAMILY = 4000
 MOST_PATTERNS = 12_000
+LEAST_PATTERNS = MOST_PATTERNS // 2  # of more than that. In a few large graphs, nearly all are equally common.
 MOST_SINGLE_LENSES = 3  # of the leading traits, that are related one by one
 
 LEAST_GRAPHS = 2  # that have a pattern. In one alone, it is that graph's name.
@@ -85,12 +86,20 @@ def discover(population: Population, scope: Scope, random: np.random.Generator, 
 
     groups = [(relation, list(own)) for relation, own in groupby(proposals, lambda each: each.relation)]
     found = [each for some in threads.map(search, groups) for each in some]
-    supports = np.sort(np.concatenate([support for _, support in found]))
-    too_rare = supports[-MOST_PATTERNS] if len(supports) > MOST_PATTERNS else 0
-    families = [
-        family if isinstance(family.relation, Alone) else family.take(support > too_rare) for family, support in found
-    ]
+    is_common = _commonest(np.concatenate([support for _, support in found]))
+    marks = by_family(is_common, [family for family, _ in found])
+    families = [family if isinstance(family.relation, Alone) else family.take(own) for family, own in marks]
     return [family for family in families if len(family)]
+
+
+def _commonest(supports: np.ndarray) -> np.ndarray:
+    """Marks them. Those that tie at the limit all go, unless that leaves too few; then the simplest of them stay."""
+    if len(supports) <= MOST_PATTERNS:
+        return np.ones(len(supports), bool)
+    ranked = np.argsort(-supports, kind="stable")
+    is_common = supports > supports[ranked[MOST_PATTERNS - 1]]
+    is_common[ranked[:LEAST_PATTERNS]] = True
+    return is_common
 
 
 def _worth_counting(family: Family, support: np.ndarray, sample: Population, scope: Scope) -> tuple[Family, np.ndarray]:
@@ -144,9 +153,8 @@ def _is_affordable(tuples_by_graph: np.ndarray, population: Population) -> bool:
 
 
 def _deepest_nesting(population: Population) -> int:
-    walks: np.ndarray = np.ones(
-        population.object_count
-    )  # from each object; these may turn back, and so bound the chains
+    # From each object. These may turn back, and so bound the chains.
+    walks: np.ndarray = np.ones(population.object_count)
     for links in range(MOST_LINKS):
         walks = np.bincount(population.sources, walks[population.targets], len(walks))
         if not _is_affordable(np.bincount(population.owners, walks, len(population)), population):
@@ -174,9 +182,25 @@ def _radii(population: Population, sample: Population) -> list[float]:
     from scipy.spatial import KDTree  # slow to import
 
     distances = [np.empty((0, len(NEIGHBOURHOODS)))]
-    for places in np.split(sample.places, sample.starts[1:-1]):
-        known = places[np.isfinite(places).all(axis=1)]
-        distances.append(KDTree(known).query(known, [1 + count for count in NEIGHBOURHOODS])[0])
+    for places in map(sample.known_places, range(len(sample))):
+        # A k-d tree cannot part objects at one place, so a query from each of them would take quadratic time.
+        distinct, counts = np.unique(places, axis=0, return_counts=True)
+        to_neighbours, _ = KDTree(places).query(distinct, [1 + count for count in NEIGHBOURHOODS])
+        distances.append(to_neighbours.repeat(counts, axis=0))
     usual = [np.quantile(each, 0.5, method="lower") for each in np.concatenate(distances).T if len(each)]
     radii = [roundest_between(each, each * (1 + 2 * RADIUS_SLACK)) for each in usual if 0 < each < np.inf]
-    return sorted(set(radii))
+    radii = sorted(set(radii))
+    while radii and not _is_affordable(_near_pairs(population, radii[-1]), population):
+        radii.pop()
+    return radii
+
+
+def _near_pairs(population: Population, radius: float) -> np.ndarray:
+    """By graph. In one so small that all its pairs are affordable, all are taken to be near."""
+    from scipy.spatial import KDTree  # slow to import
+
+    pairs = population.sizes.astype(float) ** 2
+    for graph in np.flatnonzero(population.sizes > MOST_TUPLES_PER_OBJECT).tolist():
+        index = KDTree(population.known_places(graph))
+        pairs[graph] = index.count_neighbors(index, radius)
+    return pairs

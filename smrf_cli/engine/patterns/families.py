@@ -4,6 +4,7 @@ A lens is a few traits. It sorts all objects into kinds, so each tuple of relate
 Patterns are told apart by a 64-bit hash of their codes: among a million, a collision has a chance of 1 in 40 million.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -84,6 +85,11 @@ class Family:
         known = of_objects >= 0
         counts = _tally(population.owners[known], of_objects[known], (len(population), len(kinds)))
         return counts.toarray()[:, of_patterns]
+
+
+def by_family(marks: np.ndarray, families: Sequence[Family]) -> Iterator[tuple[Family, np.ndarray]]:
+    """Each with its own of the marks, which start with those of all their patterns."""
+    return zip(families, np.split(marks, np.cumsum([len(family) for family in families], dtype=int)), strict=False)
 
 
 def _hashed(codes: np.ndarray) -> np.ndarray:

@@ -44,6 +44,10 @@ class Population:
         """Object i is the source of the links `link_starts[i]:link_starts[i + 1]`."""
         return np.searchsorted(self.sources, np.arange(self.object_count + 1))
 
+    def known_places(self, graph: int) -> np.ndarray:
+        places = self.places[self.starts[graph] : self.starts[graph + 1]]
+        return places[np.isfinite(places).all(axis=1)]
+
     def take(self, graphs: np.ndarray) -> "Population":
         objects = runs(self.starts[graphs], self.sizes[graphs])
         first_links = self.link_starts[self.starts]

@@ -14,6 +14,10 @@ MOST_LINKS = 3  # along which a pattern nests
 LONGEST_PATH = 16
 
 
+class TooManyTuplesError(InputError):
+    """Fewer graphs at a time may still be within the limit."""
+
+
 class Tuples(NamedTuple):
     objects: np.ndarray  # (tuples, the relation's `size`)
     ties: np.ndarray  # (tuples, any number): codes of what joins them, such as the links' categories
@@ -165,7 +169,7 @@ def all_pairs(population: Population) -> np.ndarray:
 
 def _refuse_too_many(count: int, population: Population, what: str) -> None:
     if count > MOST_TUPLES:
-        raise InputError(
+        raise TooManyTuplesError(
             f"A graph of {population.sizes.max():,} objects would need about {count:.0e} {what}, past the limit of "
             f"{MOST_TUPLES:.0e}. Split it, or train on graphs as large and as dense as it is."
         )

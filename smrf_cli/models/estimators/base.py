@@ -110,20 +110,28 @@ class Estimator(BaseEstimator):
         try:
             return registry.settings_type(self.kind, self.form).of_parameters(parameters)
         except ValidationError as error:
-            fault = error.errors()[0]
-            name = PARAMETER_NAMES.get(str(fault["loc"][0]), str(fault["loc"][0]))
-            reason = fault["msg"].removeprefix("Value error, ")
-            raise InputError(f"{type(self).__name__}({name}={parameters[name]!r}): {reason}.") from None
+            raise bad_parameter(self, error) from None
 
     def _jobs(self) -> int:
         return int(effective_n_jobs(self.n_jobs))
 
     def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        if isinstance(self.random_state, np.random.Generator):
-            return int(self.random_state.integers(2**31))
-        return int(check_random_state(self.random_state).randint(2**31))
+        return seed_of(self.random_state)
+
+
+def seed_of(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def bad_parameter(estimator: BaseEstimator, error: ValidationError) -> InputError:
+    fault = error.errors()[0]
+    name = PARAMETER_NAMES.get(str(fault["loc"][0]), str(fault["loc"][0]))
+    reason = fault["msg"].removeprefix("Value error, ")
+    return InputError(f"{type(estimator).__name__}({name}={getattr(estimator, name)!r}): {reason}.")
 
 
 @cache

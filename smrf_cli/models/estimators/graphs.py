@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
@@ -18,7 +19,7 @@ from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.models.base import group_codes
 from smrf_cli.models.description import Verdict
-from smrf_cli.models.estimators.base import Estimator
+from smrf_cli.models.estimators.base import Estimator, bad_parameter
 from smrf_cli.models.estimators.inputs import sample_weights, times_and_places
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.model import GraphModel
@@ -30,7 +31,10 @@ GRAPH_KEYS = {"attributes": None, "angles": None, "directed": False, "world_coor
 def training_graphs(estimator: Any, graphs: Graphs, outcomes: np.ndarray | None = None) -> tuple[Graphs, GraphOptions]:
     """Without ids, and with the estimator's data keys. `outcomes` are equal for graphs with equal targets."""
     given = {key: getattr(estimator, key) for key in GRAPH_KEYS}
-    options = GraphOptions.model_validate({key: value for key, value in given.items() if value is not None})
+    try:
+        options = GraphOptions.model_validate({key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise bad_parameter(estimator, error) from None
     graphs, left_out = without_ids(graphs, options.attributes, np.arange(len(graphs)) if outcomes is None else outcomes)
     warn_of_left_out(left_out.names, "`attributes` keeps one.")
     return graphs, options
@@ -80,7 +84,8 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
     ) -> Self:
         """All but `X` have one value a graph, or for `coordinates` a pair. Only the weights' ratios count."""
         with self._fitting() as settings:
-            graphs, labels = Graphs.of(X), np.asarray(y)
+            graphs = Graphs.of(X)
+            labels = np.asarray(y)
             if labels.shape != (len(graphs),) or pd.isna(labels).any():
                 raise InputError(
                     f"Expected one label for each of the {len(graphs)} graphs, and no gaps. SMRFForest takes any y."

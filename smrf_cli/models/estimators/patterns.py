@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +17,7 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.reading.overlap import fingerprint
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
+from smrf_cli.models.estimators.base import seed_of
 from smrf_cli.models.estimators.classes import estimator_class
 from smrf_cli.models.estimators.graphs import GraphEstimator, training_graphs, with_dependence
 from smrf_cli.models.estimators.tables import TableEstimator
@@ -181,18 +183,24 @@ class PatternTransformer(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> pd.DataFrame:
         if not isinstance(self.rules, int | np.integer) or self.rules < 0:
             raise InputError(f"PatternTransformer(rules={self.rules!r}): give a whole number from 0 up.")
-        graphs, self.reading_ = training_graphs(self, Graphs.of(X))
-        schema, scenes = encode_training(graphs, self.reading_)
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        graphs, reading = training_graphs(self, Graphs.of(X))
+        schema, scenes = encode_training(graphs, reading)
+        random = np.random.default_rng(seed_of(self.random_state))
         with Threads(effective_n_jobs(self.n_jobs)) as threads:
             self.columns_, values = draw_columns(schema, scenes, Drawing(self.rules, brief=self.brief), random, threads)
-        return pd.DataFrame(values.toarray(), columns=self.get_feature_names_out())
+        self.reading_ = reading
+        return self._frame(values, X)
 
     def transform(self, X: Iterable[Any]) -> pd.DataFrame:
         check_is_fitted(self)
         scenes, _ = encode(self.columns_.schema, Graphs.of(X), self.columns_.attributes(), self.reading_)
         with Threads(effective_n_jobs(self.n_jobs)) as threads:
-            return pd.DataFrame(self.columns_.values(scenes, threads).toarray(), columns=self.get_feature_names_out())
+            return self._frame(self.columns_.values(scenes, threads), X)
+
+    def _frame(self, values: sparse.csr_array, X: Iterable[Any]) -> pd.DataFrame:
+        """A Series' index is kept, since pandas joins other columns by it."""
+        index = X.index if isinstance(X, pd.Series) else None
+        return pd.DataFrame(values.toarray(), index, self.get_feature_names_out(), copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)

@@ -17,13 +17,13 @@ from smrf_cli.models.graphs.appearance import Appearance
 from smrf_cli.models.graphs.base import GraphReadingModel
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.encounters import circles, measurements, rungs
+from smrf_cli.models.graphs.grounds import Grounds
 from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.graphs.outlines import region_outlines
 from smrf_cli.models.graphs.schema import FROM_LINKS, LINKS, ON_LINKS
 from smrf_cli.models.graphs.sentences import clause, letters_from, percentage, possession
 from smrf_cli.models.graphs.structures import structure_scene
 from smrf_cli.models.graphs.words import describe_step
-from smrf_cli.models.patterns.grounds import Grounds
 
 MOST_EXAMPLE_OBJECTS = 200  # in a graph that is stored for the report
 EXAMPLE_CANDIDATES = 500  # graphs among which those are picked

@@ -29,10 +29,10 @@ from smrf_cli.errors import InputError
 from smrf_cli.models.graphs.base import GraphReadingModel, encode_training
 from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.encoding import decode
+from smrf_cli.models.graphs.grounds import Grounds
 from smrf_cli.models.graphs.schema import ON_LINKS, POINTERS, GraphSchema
 from smrf_cli.models.graphs.storage import export_learned, restore_learned
 from smrf_cli.models.graphs.surroundings import with_surroundings
-from smrf_cli.models.patterns.grounds import Grounds
 from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, level_columns
 from smrf_cli.models.settings import GraphSettings
 from smrf_cli.models.storage.fields import FloatMatrix, require, stored_by

@@ -20,17 +20,18 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.models.description import FindingKind, Node
 from smrf_cli.models.graphs.calibration import evidence
 from smrf_cli.models.graphs.data import LABEL
+from smrf_cli.models.graphs.grounds import Ground, Grounds, strongest
 from smrf_cli.models.graphs.model import GraphModel, GraphProblem, Learned
 from smrf_cli.models.graphs.verdict import describe_learned
 from smrf_cli.models.kinds.smrf_forest_learner import ForestLearner, vote
 from smrf_cli.models.kinds.smrf_forest_settings import SMRFForestSettings
 from smrf_cli.models.patterns.committee import Committee, CommitteeModel, ranking
-from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, strongest
+from smrf_cli.models.patterns.explanation import column_ground
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.patterns.storage import GraphColumns
 from smrf_cli.models.patterns.tabulating import Drawing
 from smrf_cli.models.patterns.trend import Trend
-from smrf_cli.models.storage.fields import require
+from smrf_cli.models.storage.fields import require, require_finite
 from smrf_cli.models.tables.data import TableData
 
 MOST_PREDICTED_CELLS = 2 * 10**7  # graphs times columns, held at once
@@ -52,7 +53,7 @@ class PatternForestModel(PatternModel):
 
 
 class LogOdds(NamedTuple):
-    """Of a class against the others, in one graph. They are the sum of the first three."""
+    """Of a class against each other one, on average, in one graph. They are the sum of the first three."""
 
     base: float
     by_trees: float
@@ -129,6 +130,8 @@ class SMRFForestModel(GraphModel):
         by_concept = vote([self.concepts()], np.array(self.priors), scenes.take(np.array([graph])), Threads())
         agrees = bool(self.concepts()) and by_concept[0, index] > self.priors[index]
         quantity = f"log-odds of {self.classes[index]}"
+        if len(self.classes) > 2:
+            quantity = f"mean {quantity} against each other class"
         return Grounds(quantity, odds.base, leading, np.delete(effects, places).sum(), bool(trees_lead and agrees))
 
     def concepts(self) -> dict[int, Concept]:
@@ -185,6 +188,7 @@ class SMRFForestModel(GraphModel):
         count = len(self.classes)
         require(all(member.keys() <= set(range(count)) for member in [self.explaining, *self.trees]), "wrong classes")
         require(len(self.intercepts) == count, "sizes disagree")
+        require_finite(self.slopes, self.intercepts)
         self.trend.check(len(self.columns.header.names), count)
         levels = {LABEL: [str(index) for index in range(count)]}
         self.committee.check(len(self.columns.header.names), TargetSchema([LABEL], ["nominal"], levels))

@@ -11,6 +11,8 @@ from smrf_cli.models.patterns.tabulating import Drawing
 from smrf_cli.models.settings import GraphSettings
 from smrf_cli.models.tables.data import TableData
 
+CRISP_THINNING = 10  # where learned trees find a crisp concept, so many times fewer chains are drawn; a round figure
+
 
 class SMRFForestSettings(GraphSettings):
     """A forest and kernel regressions on the patterns and chains of graphs, for any targets."""
@@ -23,7 +25,7 @@ class SMRFForestSettings(GraphSettings):
     max_objects: int = Field(3, ge=1, le=8, description="The most objects bound on one path.")
 
     def drawing(self, is_crisp: bool = False) -> Drawing:
-        chains = max(self.rules // 10, 1) if is_crisp else self.rules
+        chains = max(self.rules // CRISP_THINNING, 1) if is_crisp else self.rules
         return Drawing(chains, self.max_objects, tuple(self.mappings or FUNCTIONS), brief=False)
 
     def learn_committee(self, table: TableData, seed: int, jobs: int) -> CommitteeModel:

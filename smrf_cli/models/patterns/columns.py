@@ -12,7 +12,7 @@ from smrf_cli.data.containers.table import Table
 from smrf_cli.data.names import unused_name
 from smrf_cli.engine.patterns.counting import distinct_columns, fitting_tuples, pattern_values
 from smrf_cli.engine.patterns.discovery import Scope, discover
-from smrf_cli.engine.patterns.families import Family
+from smrf_cli.engine.patterns.families import Family, by_family
 from smrf_cli.engine.patterns.relations import Along, Apart, Below, Within
 from smrf_cli.engine.smrf import bindings
 from smrf_cli.engine.smrf.concepts.language import GraphQuestion
@@ -67,8 +67,7 @@ class Columns:
         found = discover(population, scope, random, threads)
         counts = pattern_values(population, found, threads)
         kept = distinct_columns(counts)
-        marks = np.split(kept, np.cumsum([len(family) for family in found]))
-        families = [family.take(own) for family, own in zip(found, marks, strict=False) if own.any()]
+        families = [family.take(own) for family, own in by_family(kept, found) if own.any()]
         summaries: list[AnySummary] = [
             *list_summaries(schema, viewpoint, population),
             *list_pair_summaries(schema, scenes, functions),
@@ -159,11 +158,10 @@ class Columns:
         is_wanted = np.isin(np.arange(len(self.sources)), wanted)
         summaries = {self.sources[place] for place in wanted if isinstance(self.sources[place], AnySummary)}
         is_wanted |= [isinstance(each, AnySummary) and each in summaries for each in self.sources]
-        marks = np.split(is_wanted, np.cumsum([len(family) for family in self.families]))
         of_chains = is_wanted[len(is_wanted) - len(self.chains) :]
         part = replace(
             self,
-            families=[family.take(own) for family, own in zip(self.families, marks, strict=False) if own.any()],
+            families=[family.take(own) for family, own in by_family(is_wanted, self.families) if own.any()],
             summaries=[each for each in self.summaries if each in summaries],
             chains=[chain for chain, is_kept in zip(self.chains, of_chains, strict=True) if is_kept],
         )

@@ -21,7 +21,7 @@ from smrf_cli.models.description import FindingKind
 from smrf_cli.models.kinds.forest import RandomForestModel
 from smrf_cli.models.kinds.forest_settings import RandomForestSettings
 from smrf_cli.models.storage import fields
-from smrf_cli.models.storage.fields import Stored, require, stored_as
+from smrf_cli.models.storage.fields import Stored, require, require_columns, require_finite, stored_as
 from smrf_cli.models.tables.model import Member, TableModel
 from smrf_cli.models.tables.predictors import Means, Predictor
 from smrf_cli.models.tables.problem import Problem
@@ -46,6 +46,7 @@ class StoredResemblance(Stored):
         return cls.model_construct(**{each.name: getattr(fitted, each.name) for each in dataclass_fields(fitted)})
 
     def restore(self) -> Resemblance:
+        require(len(self.columns) == len(self.means) == len(self.factors), "sizes disagree")
         return Resemblance(**dict(self))
 
 
@@ -71,6 +72,7 @@ class StoredOverlap(Stored):
         )
 
     def restore(self) -> Overlap:
+        require((self.counts >= 0).all(), "a count is negative")
         shape = len(self.dual), len(self.columns)
         centres = sparse.csr_array((self.counts.astype(float), self.count_columns, self.centre_starts), shape)
         centres.check_format()
@@ -127,7 +129,11 @@ class Committee(Predictor):
         self.forest.check(features, schema)
         outputs = len(schema.owners)
         require(len(self.means) == outputs and len(self.shares) == SOURCES, "sizes disagree")
-        require(self.opinions(np.zeros((1, features)), Threads()).shape == (1, outputs, SOURCES), "sizes disagree")
+        for regression in filter(None, [self.resemblance, self.overlap]):
+            require_columns(regression.columns, features)
+        opinions = self.opinions(np.zeros((1, features)), Threads())
+        require(opinions.shape == (1, outputs, SOURCES), "sizes disagree")
+        require_finite(opinions, self.shares)
 
 
 class Sitting(Member):

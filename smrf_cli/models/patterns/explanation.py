@@ -8,7 +8,8 @@ from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.description import Explanation
 from smrf_cli.models.graphs.explanation import EXAMPLES, SceneView, example_candidates
-from smrf_cli.models.patterns.grounds import Ground, Grounds, column_ground, strongest
+from smrf_cli.models.graphs.grounds import Ground, Grounds, strongest
+from smrf_cli.models.patterns.columns import Columns
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.tables.reasons.contributions import NO_FEATURE, Explainer, TermExplainer
 from smrf_cli.models.tables.reasons.lines import telling_outputs
@@ -39,6 +40,15 @@ def pattern_examples(model: PatternModel, graphs: Graphs) -> list[Explanation]:
     ranked = candidates[np.argsort(-model.scores(graphs.take(candidates))[:, schema.columns[schema.names[0]].stop - 1])]
     places = np.unique(np.linspace(0, len(ranked) - 1, EXAMPLES).astype(int))
     return list(explain_patterns(model, graphs.take(ranked[places])))
+
+
+def column_ground(columns: Columns, scenes: Scenes, graph: int, column: int, value: float, effect: float) -> Ground:
+    name = columns.header.names[column]
+    if counted := columns.header.counted.get(name):
+        text = f"{value:g} × {counted}" if value else f"no {counted}"  # noqa: RUF001
+    else:
+        text = f"{name}: {'missing' if np.isnan(value) else format(value, '.3g')}"
+    return Ground(effect, text, columns.matching_objects(scenes, graph, column))
 
 
 def _grounds(model: PatternModel, explainer: Explainer, scenes: Scenes, graph: int, row: np.ndarray) -> Grounds:

@@ -29,6 +29,8 @@ class StoredFamily(Stored):
         require(_suits(relation, viewpoint), "a relation is out of range")
         kinds = self.kinds.reshape(self.patterns, relation.size, len(self.lens))
         ties = self.ties.reshape(self.patterns, relation.tie_count(len(viewpoint.link_traits)))
+        are_codes = np.array([viewpoint.traits[trait].form != "whole" for trait in self.lens], bool)
+        require((kinds[..., are_codes] >= 0).all() and (ties >= 0).all(), "a code is out of range")
         return Family(relation, tuple(self.lens), self.measure, kinds, ties)
 
 

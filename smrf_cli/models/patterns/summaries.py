@@ -11,7 +11,7 @@ from smrf_cli.engine.patterns.population import Population
 from smrf_cli.engine.patterns.rings import undirected
 from smrf_cli.engine.smrf.kernels.codes import WIDE
 from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.models.graphs.schema import FROM_LINKS, RING, GraphSchema
+from smrf_cli.models.graphs.schema import DEGREE, FROM_LINKS, RING, GraphSchema
 from smrf_cli.models.patterns.traits import NUMBERS, Viewpoint, cells_of, is_plain_number, link_rows
 from smrf_cli.models.storage.fields import Stored, require
 
@@ -33,7 +33,8 @@ class Summary(Stored):
             return STRUCTURE
         if attribute.categories:
             return [f"{attribute.name} is {level}" for level in attribute.categories]
-        parts = [attribute.name]
+        # A total of the objects' "number of links" would be read as the graph's, which is half of it.
+        parts = ["number of neighbours" if attribute.view == DEGREE else attribute.name]
         if attribute.width > 1:
             parts = [f"{attribute.name} ({column})" if attribute.view else column for column in attribute.columns]
         if self.statistic == "shared":
@@ -45,13 +46,14 @@ class Summary(Stored):
         """NaN where a graph has no value, though its total is then 0."""
         attribute = schema[self.attribute]
         if self.statistic == "structure":
-            return _structure(population)
+            return _structure(population, schema.directed)
         cells = cells_of(scenes, schema, self.attribute)
         owners = population.owners
         if attribute.kind == "link_vector":
-            links, sources, _ = link_rows(scenes)
-            cells = cells[links]
-            owners = owners[sources]
+            links, sources, targets = link_rows(scenes)
+            repeats = _repeats(sources, targets, schema.directed)
+            cells = cells[links].repeat(repeats, axis=0)
+            owners = owners[sources].repeat(repeats)
         if attribute.categories:
             cells = np.where(np.isnan(cells), np.nan, cells == np.arange(len(attribute.categories)))
         if self.among is not None:
@@ -99,10 +101,18 @@ def list_summaries(schema: GraphSchema, viewpoint: Viewpoint, population: Popula
                 yield from (Summary(attribute=each.name, statistic="total", among=code) for code in codes)
 
 
-def _structure(population: Population) -> np.ndarray:
-    """A graph has links - objects + parts independent rings."""
+def _repeats(sources: np.ndarray, targets: np.ndarray, directed: bool) -> np.ndarray:
+    """Without directions, all links but loops are listed twice. These make up for that."""
+    return np.where((sources == targets) & (not directed), 2, 1)
+
+
+def _structure(population: Population, directed: bool) -> np.ndarray:
+    """A graph has linked pairs - objects + parts independent rings."""
+    repeats = _repeats(population.sources, population.targets, directed)
+    listed = np.bincount(population.owners[population.sources], repeats, len(population))
+    links = listed if directed else listed / 2
     linked = undirected(population.sources, population.targets, population.object_count)
-    links = np.bincount(population.owners, np.diff(linked.indptr), len(population)) / 2
+    pairs = np.bincount(population.owners, np.diff(linked.indptr), len(population)) / 2
     _, firsts = np.unique(connected_components(linked, directed=False)[1], return_index=True)
     parts = np.bincount(population.owners[firsts], minlength=len(population))
-    return np.column_stack([links, links - population.sizes + parts, parts])
+    return np.column_stack([links, pairs - population.sizes + parts, parts])

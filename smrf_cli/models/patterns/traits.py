@@ -23,6 +23,7 @@ MOST_WHOLE_VALUES = 12  # of a number whose every value is a kind of its own
 LARGEST = 1e100
 LARGEST_WHOLE = 10**6
 RANGES = 4  # into which other numbers are cut
+CUT_SLACK = 0.1  # of a range, by which a cut may leave its quantile to be round
 MOST_TRAITS = 40
 MOST_COMPARED = 4  # numbers by which objects are put in order
 USUAL_SHARE = 0.98  # of the objects of a category; a value that so many have goes unsaid
@@ -103,8 +104,7 @@ class Viewpoint(Stored):
             if not (each.name in exact or each.kind == "links" or each.view in FROM_LINKS or each.of_scene)
         ]
         return all(
-            each.kind in ("category", *NUMBERS) and not np.ptp(cells_of(scenes, schema, each.name), axis=0).any()
-            for each in others
+            each.kind in ("category", *NUMBERS) and _is_constant(cells_of(scenes, schema, each.name)) for each in others
         )
 
     def population(self, schema: GraphSchema, scenes: Scenes) -> Population:
@@ -129,6 +129,7 @@ class Viewpoint(Stored):
             attribute = schema[trait.attribute]
             suits = attribute.is_colour if trait.form == "colour" else attribute.kind in ("category", *NUMBERS)
             require(suits and trait.full_scale > 0, "a trait does not suit its attribute")
+            require(all(lower < upper for lower, upper in pairwise(trait.cuts)), "cuts are out of order")
         require(all(schema[each.attribute].kind == "link_category" for each in self.link_traits), "wrong link traits")
         for name, part in [*self.compared, *([(self.position, 0)] if self.position else [])]:
             require(schema[name].kind in NUMBERS and 0 <= part < schema[name].width, "a number is out of range")
@@ -149,6 +150,10 @@ def cells_of(scenes: Scenes, schema: GraphSchema, name: str) -> np.ndarray:
     rows = scenes.links if schema[name].kind in ON_LINKS else scenes.values
     cells = rows[:, schema.layout[name].columns]
     return np.where(np.abs(cells) <= LARGEST, cells, np.nan)
+
+
+def _is_constant(cells: np.ndarray) -> bool:
+    return bool((cells == cells[:1]).all())
 
 
 def _are_whole(values: np.ndarray) -> np.ndarray:
@@ -180,8 +185,7 @@ def _trait(attribute: AttributeSchema, cells: np.ndarray) -> Trait | None:
 
 
 def _round_cuts(ordered: np.ndarray) -> list[float]:
-    """Each lies within a tenth of a range of its quantile."""
-    shares = np.arange(1, RANGES)[:, None] / RANGES + np.array([-0.1, 0.1]) / RANGES
+    shares = np.arange(1, RANGES)[:, None] / RANGES + np.array([-CUT_SLACK, CUT_SLACK]) / RANGES
     cuts = [roundest_between(below, above) for below, above in np.quantile(ordered, shares, method="lower")]
     return [cut for earlier, cut in pairwise([-np.inf, *cuts]) if cut > earlier]
 

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from smrf_cli.engine.patterns.similarity import Standard
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.models.storage import fields
-from smrf_cli.models.storage.fields import Stored, require
+from smrf_cli.models.storage.fields import Stored, require, require_columns, require_finite
 from smrf_cli.models.tables.data import TableData
 
 FOLDS = 5
@@ -48,7 +48,10 @@ class Trend(Stored):
         return terms
 
     def check(self, features: int, classes: int) -> None:
-        require(self.logits(np.zeros((1, features))).shape == (1, classes), "sizes disagree")
+        require_columns(self.columns, features)
+        require(len(self.columns) == len(self.means) == len(self.factors), "sizes disagree")
+        require(self.effects.shape == (len(self.columns), classes), "sizes disagree")
+        require_finite(self.effects)
 
 
 def _effects(inputs: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:

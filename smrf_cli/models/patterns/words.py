@@ -14,6 +14,7 @@ from smrf_cli.models.patterns.traits import Trait, Viewpoint
 # Attributes of these names get the words of chemists.
 BOND = "bond"
 HYDROGENS = "hydrogens"
+EXACT = ".15g"  # cuts and radii are as round as they can be, so no digit of theirs may be dropped
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class PatternWords:
             return f"{family.measure} of {phrase}"
         first, second = (self._noun(family.lens, codes) for codes in family.kinds[pattern])
         if family.measure == "portion":
-            return f"share of {first} that have {second} within {family.relation.radius:g}"
-        return f"mean count of {second} within {family.relation.radius:g} of each {first}"
+            return f"share of {first} that have {second} within {family.relation.radius:{EXACT}}"
+        return f"mean count of {second} within {family.relation.radius:{EXACT}} of each {first}"
 
     def phrase(self, family: Family, pattern: int) -> str:
         """An object that fits."""
@@ -44,7 +45,7 @@ class PatternWords:
         if isinstance(relation, Apart):
             return f"{first} with {others[0]} {ties[0]} {self._link}s {'on' if self.schema.directed else 'away'}"
         if isinstance(relation, Within):
-            return f"{first} with {others[0]} within {relation.radius:g}"
+            return f"{first} with {others[0]} within {relation.radius:{EXACT}}"
         if isinstance(relation, Below):
             name, part = self.viewpoint.compared[relation.number]
             return f"{first} with less {self.schema[name].columns[part]} than some {others[0]}"
@@ -100,8 +101,8 @@ class PatternWords:
     def _amount(self, trait: Trait, code: int) -> str:
         attribute = self.schema[trait.attribute]
         if trait.form == "range":
-            low = f"over {trait.cuts[code - 1]:g}" if code else ""
-            high = f"up to {trait.cuts[code]:g}" if code < len(trait.cuts) else ""
+            low = f"over {trait.cuts[code - 1]:{EXACT}}" if code else ""
+            high = f"up to {trait.cuts[code]:{EXACT}}" if code < len(trait.cuts) else ""
             return " ".join(filter(None, [attribute.name, low, high]))
         if attribute.view == DEGREE:
             return f"{code} neighbour{'s' * (code != 1)}"

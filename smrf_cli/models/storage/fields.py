@@ -25,6 +25,15 @@ def require(condition: object, what: str) -> None:
         raise ValueError(what)
 
 
+def require_finite(*arrays: Any) -> None:
+    require(all(np.isfinite(each).all() for each in arrays), "a number is not finite")
+
+
+def require_columns(columns: np.ndarray, features: int) -> None:
+    """numpy would count a negative one from the end."""
+    require(((columns >= 0) & (columns < features)).all(), "a column is out of range")
+
+
 def stored_by(export: Callable[[Any], Any], restore: Callable[[Any, ValidationInfo], Any]) -> GetPydanticSchema:
     """For `Annotated`: how a value of the engine's becomes plain data, and comes back."""
     serialization = core_schema.plain_serializer_function_ser_schema(export)

@@ -4,8 +4,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from smrf_cli.engine.patterns import discovery, relations
 from smrf_cli.engine.patterns import population as populations
-from smrf_cli.engine.patterns import relations
 from smrf_cli.engine.patterns.counting import pattern_values
 from smrf_cli.engine.patterns.discovery import Lenses, Scope, discover
 from smrf_cli.engine.patterns.families import Family
@@ -110,3 +110,34 @@ def test_a_graph_with_too_many_tuples_is_refused(monkeypatch):
     monkeypatch.setattr(relations, "MOST_TUPLES", 1000)
     with pytest.raises(InputError, match=r"A graph of 101 objects would need about .* chains of links"):
         Along(2).tuples(stars(100))
+
+
+def test_graphs_that_are_too_many_only_together_are_counted(monkeypatch):
+    population = stars(20, graphs=5)
+    families = discover(population, SCOPE, np.random.default_rng(0), Threads())
+    expected = pattern_values(population, families, Threads()).toarray()
+    monkeypatch.setattr(relations, "MOST_TUPLES", 1000)
+    np.testing.assert_array_equal(pattern_values(population, families, Threads()).toarray(), expected)
+
+
+def crowds(places):
+    starts = np.cumsum([0, *map(len, places)])
+    count = starts[-1]
+    traits = np.random.default_rng(0).integers(4, size=(count, 2), dtype=np.int32)
+    unlinked = np.empty(0, int)
+    return Population(starts, traits, np.zeros((count, 1)), np.vstack(places), unlinked, unlinked, traits[:0])
+
+
+def test_no_radius_is_chosen_that_holds_a_heap_of_objects():
+    spread = list(np.random.default_rng(0).random((4, 400, 2)))
+    for places, is_affordable in [(spread, True), ([*spread, np.zeros((600, 2))], False)]:
+        families = discover(crowds(places), SCOPE, np.random.default_rng(0), Threads())
+        assert any(isinstance(family.relation, Within) for family in families) == is_affordable
+
+
+def test_equally_common_patterns_are_not_all_dropped(monkeypatch):
+    monkeypatch.setattr(discovery, "MOST_PATTERNS", 80)
+    monkeypatch.setattr(discovery, "LEAST_PATTERNS", 70)
+    population = crowds(list(np.random.default_rng(0).random((2, 400, 2))))
+    families = discover(population, SCOPE, np.random.default_rng(0), Threads())
+    assert sum(map(len, families)) == 70

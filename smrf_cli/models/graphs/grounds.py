@@ -1,12 +1,10 @@
-"""Why a model of patterns gives one graph its prediction: what adds most to it, and the objects behind that."""
+"""Why a model gives one graph its prediction: what adds most to it, and the objects behind that."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.smrf.scenes import Scenes
-from smrf_cli.models.patterns.columns import Columns
 from smrf_cli.models.tables.traits import number_text
 
 MARK = "#"  # before the number of a ground
@@ -50,12 +48,3 @@ class Grounds(NamedTuple):
 def strongest(effects: np.ndarray) -> np.ndarray:
     places = np.argsort(-np.abs(effects), kind="stable")[:MOST_GROUNDS]
     return places[effects[places] != 0]
-
-
-def column_ground(columns: Columns, scenes: Scenes, graph: int, column: int, value: float, effect: float) -> Ground:
-    name = columns.header.names[column]
-    if counted := columns.header.counted.get(name):
-        text = f"{value:g} × {counted}" if value else f"no {counted}"  # noqa: RUF001
-    else:
-        text = f"{name}: {'missing' if np.isnan(value) else format(value, '.3g')}"
-    return Ground(effect, text, columns.matching_objects(scenes, graph, column))
