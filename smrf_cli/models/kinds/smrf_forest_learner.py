@@ -65,7 +65,7 @@ class ForestLearner:
             by_trees = self.by_priors.copy()
             if is_crisp or is_promising:
                 self._learn_trees(folds, by_trees)
-        if self.trees:
+        if any(self.trees):
             self._learn_more_rounds(by_trees, by_committee)
         with serial_algebra():
             trend, by_trend = Trend.learn(table, columns.of_summaries, problem.seed)
