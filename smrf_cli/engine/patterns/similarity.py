@@ -24,6 +24,7 @@ MOST_RESEMBLANCE_CENTRES = 1000
 FITS_AT_FULL_SIZE = 4
 BLOCK_ROWS = 128
 LEAST_SPREAD = 1e-9
+UNFITTED = np.empty(0)  # a field that a later step of the fit fills
 
 
 class Lesson(NamedTuple):
@@ -77,7 +78,9 @@ class Resemblance:
     def fit(cls, lesson: Lesson, columns: np.ndarray, threads: Threads) -> "tuple[Resemblance, np.ndarray]":
         """With each row's prediction by the fit without its pool."""
         rows = _centre_rows(lesson, MOST_RESEMBLANCE_CENTRES)
-        model = cls(*Standard.of(lesson.values[rows], columns), *np.empty((3, 0)))
+        model = cls(
+            **Standard.of(lesson.values[rows], columns)._asdict(), centres=UNFITTED, kernel=UNFITTED, dual=UNFITTED
+        )
         centres = model._standardised(lesson.values[rows])
         sample = _sample(lesson, rows, slice(None))
         distances = squared_distances(centres, centres)
@@ -124,7 +127,7 @@ class Overlap:
         """With each row's prediction by the fit without its pool. Both kernels get the same variance."""
         rows = _centre_rows(lesson, MOST_OVERLAP_CENTRES)
         centres = lesson.values[rows]
-        model = cls(columns, sparse.csr_array(centres[:, columns]), *np.empty((2, 0)))
+        model = cls(columns, sparse.csr_array(centres[:, columns]), shares=UNFITTED, dual=UNFITTED)
         grams = _in_blocks(model._both_kernels, centres, threads)
         variances = np.einsum("iik->k", grams) / len(rows) - grams.mean(axis=(0, 1))
         model = replace(model, shares=np.divide(0.5, variances, out=np.zeros(2), where=variances > LEAST_SPREAD))
@@ -138,6 +141,14 @@ class Overlap:
     @cached_property
     def _totals(self) -> np.ndarray:
         return self.centres.sum(axis=1)
+
+    @cached_property
+    def _mean_counts(self) -> np.ndarray:
+        return self.centres.mean(axis=0)
+
+    @cached_property
+    def _mean_roots(self) -> np.ndarray:
+        return self._roots.mean(axis=0)
 
     def _counts(self, values: Matrix) -> np.ndarray:
         return np.ascontiguousarray(dense_rows(values, slice(None))[:, self.columns].T)
@@ -160,7 +171,7 @@ class Overlap:
 
     def terms(self, row: Matrix, output: int) -> Terms:
         """Against the mean of the centres, so that a pattern which every graph has adds nothing."""
-        usual = self._parts(self.centres.mean(axis=0), self._roots.mean(axis=0), output)
+        usual = self._parts(self._mean_counts, self._mean_roots, output)
         counts = self._counts(row)[:, 0]
         return Terms(float(usual.sum()), self._parts(counts, np.sqrt(counts), output) - usual)
 
