@@ -66,8 +66,13 @@ def reason_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def explain_rows(model: "TableModel", features: "Table", ids: "pd.DataFrame", request: Request) -> "np.ndarray":
-    """Returns the rows that it explained. `ids` name the rows of `features`, the key first, and may have no column."""
+def explain_rows(
+    model: "TableModel", features: "Table", ids: "pd.DataFrame", request: Request, numbers: "np.ndarray | None" = None
+) -> "np.ndarray":
+    """Returns the rows that it explained. `ids` name the rows of `features`, the key first, and may have no column.
+
+    Where the rows are only some of a file's, `numbers` say which, for a file of contributions.
+    """
     from smrf_cli.models.predictions import PLAIN
     from smrf_cli.models.tables.prediction_files import check_options
     from smrf_cli.models.tables.reasons.contributions import require_sums
@@ -81,7 +86,7 @@ def explain_rows(model: "TableModel", features: "Table", ids: "pd.DataFrame", re
         rows = rows if request.rows or request.keys else rows[:DRAWN_ROWS]
         _draw(model, features, ids, rows, outputs, request)
     else:
-        _write(model, features, ids, rows, outputs, request)
+        _write(model, features, ids, rows, outputs, request, numbers)
     return rows
 
 
@@ -118,6 +123,7 @@ def _write(
     rows: "np.ndarray",
     outputs: "np.ndarray",
     request: Request,
+    numbers: "np.ndarray | None",
 ) -> None:
     from smrf_cli.models.predictions import with_ids
     from smrf_cli.models.tables.reasons.contributions import Explainer
@@ -135,7 +141,10 @@ def _write(
     say(explainer.method)
     table = _table(lines, model, features, rows, request.jobs)
     texts = {name: "category" for name, dtype in ids.dtypes.items() if dtype.kind == "O"}
-    write_rows(with_ids(table, ids.astype(texts).take(table["row"] - 1) if ids.size else None), request.out)
+    places = table["row"].to_numpy() - 1
+    if numbers is not None:
+        table["row"] = numbers[places]
+    write_rows(with_ids(table, ids.astype(texts).take(places) if ids.size else None), request.out)
     say(f"{len(table):,} contributions for {len(rows):,} row{'s' * (len(rows) > 1)} are in {request.out}")
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 import numpy as np
-import pandas as pd
 
 from smrf_cli.cli.reasons import Request, explain_rows
 from smrf_cli.data.reading.graphs import GraphReader
+from smrf_cli.data.reading.molecules import ROW
 from smrf_cli.errors import InputError
 from smrf_cli.files import OutputFolder, atomic_write
 from smrf_cli.models.description import Explanation
@@ -36,8 +36,10 @@ class SceneRequest:
 
 
 def explain_graphs(model: GraphReadingModel, reader: GraphReader, wanted: SceneRequest, request: Request) -> None:
-    if request.rows or request.keys:
-        raise InputError("--rows and --key are for tables. Choose graphs with --graph.")
+    if request.rows:
+        raise InputError("--rows is for tables. Choose graphs with --graph.")
+    wanted = replace(wanted, names=wanted.names + request.keys)
+    request = replace(request, keys=())
     if isinstance(model, GraphModel):
         _draw(_of_concepts(model, reader, wanted, request), request.out)
         return
@@ -49,8 +51,11 @@ def explain_graphs(model: GraphReadingModel, reader: GraphReader, wanted: SceneR
     if not request.is_picture:
         chosen = graphs.take(rows)
         top = request.top or (None if model.settings.kind == "rules" else LISTED_PATTERNS)
-        names = pd.DataFrame({"graph": chosen.names})
-        explain_rows(model.table, model.features(chosen, request.jobs), names, replace(request, top=top))
+        ids = reader.identity().iloc[rows]
+        if graphs.structures is not None and len(ids.columns) > 1:  # the contributions have a `row` of their own
+            ids = ids.drop(columns=ROW)
+        features = model.features(chosen, request.jobs)
+        explain_rows(model.table, features, ids, replace(request, top=top), reader.numbers()[rows])
         return
     if request.top:
         raise InputError("--top is for a file of contributions. Leave it out, or name a .csv file.")

@@ -58,6 +58,15 @@ class GraphDataset(TargetDataset):
     def _are_molecules(self) -> bool:
         return self.data.graphs.structures is not None
 
+    def shared_columns(self) -> list[str]:
+        """The attributes' columns that differ between graphs and within none, as a second outcome would."""
+        graphs = self.data.graphs
+        if self._are_molecules or len(graphs.objects) == len(graphs):
+            return []
+        objects = graphs.objects[[name for each in self.attributes for name in each.columns]]
+        is_shared = objects.groupby(graphs.owners).nunique().max() == 1
+        return list(objects.columns[is_shared & (objects.nunique() > 1)])
+
     def size_in_words(self) -> str:
         return super().size_in_words().replace(self.examples, "molecules" if self._are_molecules else self.examples)
 

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from smrf_cli.data.typing.categories import UnseenCategoryWarning
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, scoring, workers
@@ -66,12 +68,13 @@ class Runner:
                 succession.finish()
 
     def _train_each(self, trials: list[Trial]) -> Iterator[tuple[str, fitting.Fitted]]:
-        bar = progress_bar(trials, unit="fit")
-        for trial in bar:
-            if fitted := self._train(trial, bar):
-                name = self._write_model(trial, fitted)
-                with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
-                    yield name, fitted
+        with progress_bar(total=len(trials), unit="fit") as bar:  # iterating over it too would count some fits twice
+            for trial in trials:
+                if fitted := self._train(trial, bar):
+                    name = self._write_model(trial, fitted)
+                    with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
+                        yield name, fitted
+                bar.update()
 
     def _train(self, trial: Trial, bar: Any) -> fitting.Fitted | None:
         variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
@@ -128,7 +131,10 @@ class Runner:
                     succession.begin()
             keys = {trial: self._fit_keys(trial) for trial in trials}
             unscored = {trial: keys[trial] for trial in trials if self._recall(trial, keys[trial]) is None}
-            failed = self._fit_missing(unscored, scheduler)
+            with warnings.catch_warnings():
+                if all(len(each) == each.training_size for each in self.datasets.values()):  # no test file
+                    warnings.simplefilter("ignore", UnseenCategoryWarning)  # some fold always lacks a rare one
+                failed = self._fit_missing(unscored, scheduler)
             ready = [trial for trial in trials if failed.isdisjoint(keys[trial])]
             with self.out.turn(), Threads(self.jobs) as threads:
                 succession.begin()  # again, since another run may have written meanwhile

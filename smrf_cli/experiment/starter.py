@@ -19,6 +19,7 @@ from smrf_cli.errors import Doubt, InputError, abridge, merge_keys
 from smrf_cli.experiment import blocking, graph_guessing, guessing, species
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.giveaways import find_giveaways
+from smrf_cli.experiment.graph_dataset import GraphDataset
 from smrf_cli.experiment.sources import load_unwritten
 from smrf_cli.experiment.spec import can_name_file
 from smrf_cli.experiment.spec_text import comment, relative_path
@@ -160,7 +161,13 @@ class Starter:
                     continue
                 if isinstance(dataset, TableDataset) and species.has_blanks_for_absences(dataset.table.targets):
                     self.notes.append(species.BLANKS)
-                return self._blocked(dataset)
+                dataset = self._blocked(dataset)
+                if isinstance(dataset, GraphDataset) and (shared := dataset.shared_columns()):
+                    self.notes.append(
+                        f"CHECK: the models see these too, though each has one value a graph: {abridge(shared)}. If "
+                        "they are outcomes, or were worked out from one, list them under `targets` or `ignore`."
+                    )
+                return dataset
             except InputError as error:
                 settled = isinstance(error, Doubt) and self._adopt(error.keys)
                 if not settled and roles is None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+from tabulate import tabulate
 
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.data.typing.keys import one_spelling
@@ -19,6 +20,7 @@ from smrf_cli.models.settings import ModelSettings
 from smrf_cli.models.storage.fields import Stored
 
 PRINTED_ROWS, PRINTED_COLUMNS = 10, 14  # of a finding; what a terminal shows at a glance
+FEATURE_WIDTH = 90  # characters; a pattern's name is a sentence, which may be longer
 
 
 class Model(Stored):
@@ -102,9 +104,15 @@ class Model(Stored):
         for kind, table in self.printed_findings().items():
             if kind.is_shown:
                 rows, extent = _printed_rows(table)
-                shown = rows.to_string(index=False, float_format="{:.3g}".format, max_cols=PRINTED_COLUMNS)
-                parts.append(f"{kind.in_words.capitalize()}{extent}\n{shown}")
+                parts.append(f"{kind.in_words.capitalize()}{extent}\n{_as_text(rows)}")
         return "\n\n".join(parts)
+
+
+def _as_text(rows: pd.DataFrame) -> str:
+    if "feature" in rows and any(len(str(name)) > FEATURE_WIDTH for name in rows["feature"]):
+        widths = [FEATURE_WIDTH if name == "feature" else None for name in rows]
+        return tabulate(rows.to_dict("list"), "keys", "plain", floatfmt=".3g", maxcolwidths=widths)
+    return rows.to_string(index=False, float_format="{:.3g}".format, max_cols=PRINTED_COLUMNS)
 
 
 def _printed_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:

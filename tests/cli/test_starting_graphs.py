@@ -93,3 +93,10 @@ def test_tracks_in_scenes(init):
     keys, dataset = init("tracks.csv")
     assert keys == {"graph": "pair", "label": "together", "object": "ped", "time": "frame", "group": "video"}
     assert "of 2 tracks" in dataset.summary()
+
+
+def test_a_second_outcome_is_pointed_out(init):
+    cells = {"image": OWNERS, "x": X, "y": Y, "months": OWNERS / 7, "relapse": OWNERS // 12}
+    pd.DataFrame(cells).to_csv("cells.csv", index=False)
+    assert init("cells.csv")[0]["label"] == "relapse"
+    assert "each has one value a graph: months." in Path("spec.yaml").read_text()

@@ -39,7 +39,8 @@ class Graphs(Sequence[Any]):
             return replace(cls.of(objects), edges=cls.of(edges))
         if not listed or any(isinstance(graph, tuple) or np.ndim(graph) != 2 for graph in listed):
             raise InputError(
-                "Expected a list of graphs, each a DataFrame with one row per object, or a pair (objects, edges)."
+                "Expected a list of graphs, each a DataFrame with one row per object, or a pair (objects, edges). "
+                "`read_smiles` makes graphs of SMILES."
             )
         frames = [graph.to_pandas() if hasattr(type(graph), "to_pandas") else graph for graph in listed]
         frames = [graph if isinstance(graph, pd.DataFrame) else pd.DataFrame(graph) for graph in frames]

@@ -280,6 +280,10 @@ class GraphReader:
         """The columns that name each graph in the files that we write."""
         return pd.DataFrame({GRAPH: self.names})
 
+    def numbers(self) -> np.ndarray:
+        """Each graph's row, from 1, in what `smrf predict` writes."""
+        return np.arange(len(self.names)) + 1
+
     def identified(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """From a row for each graph to what `smrf predict` writes."""
         return with_leading(self.identity(), predictions)

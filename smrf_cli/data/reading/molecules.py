@@ -107,6 +107,9 @@ class MoleculeReader(GraphReader):
     def identity(self) -> pd.DataFrame:
         return self._file_identity().iloc[self._parsed_rows].reset_index(drop=True)
 
+    def numbers(self) -> np.ndarray:
+        return self._parsed_rows + 1
+
     def identified(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """A molecule that does not parse has its row too, with empty cells."""
         if self.molecules.faults:

@@ -14,6 +14,7 @@ from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.reading.graph_columns import without_ids
 from smrf_cli.data.reading.graph_targets import MOST_CLASSES
+from smrf_cli.data.reading.molecules import SMILES
 from smrf_cli.data.typing.identifiers import warn_of_left_out
 from smrf_cli.data.typing.labels import obvious_positive
 from smrf_cli.errors import InputError, abridge
@@ -31,6 +32,8 @@ GRAPH_KEYS = {"attributes": None, "angles": None, "directed": False, "world_coor
 def training_graphs(estimator: Any, graphs: Graphs, outcomes: np.ndarray | None = None) -> tuple[Graphs, GraphOptions]:
     """Without ids, and with the estimator's data keys. `outcomes` are equal for graphs with equal targets."""
     given = {key: getattr(estimator, key) for key in GRAPH_KEYS}
+    if graphs.structures is not None:  # so that the saved model reads files of molecules
+        given["smiles"] = SMILES
     try:
         options = GraphOptions.model_validate({key: value for key, value in given.items() if value is not None})
     except ValidationError as error:

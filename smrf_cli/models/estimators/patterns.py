@@ -27,6 +27,7 @@ from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.patterns.tabulating import READABLE_CHAINS, Drawing, draw_columns
 from smrf_cli.models.storage.model_file import SavedEstimator
+from smrf_cli.models.tables.model import TableModel
 
 
 class PatternEstimator(GraphEstimator):
@@ -205,6 +206,19 @@ class PatternTransformer(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
         return np.array(self.columns_.header.names, object)
+
+    def before(self, table: TableModel) -> PatternModel:
+        """The model of graphs that it makes with one that learned from its table."""
+        if list(table.features.names) != list(self.get_feature_names_out()):
+            raise InputError("The estimator was not fitted on this transformer's table. Fit the pipeline as a whole.")
+        return PatternModel.model_construct(
+            settings=table.settings,
+            seed=table.seed,
+            graph_schema=self.columns_.schema,
+            reading=self.reading_,
+            columns=self.columns_,
+            table=table,
+        )
 
     @classmethod
     def of_model(cls, model: PatternModel) -> Self:

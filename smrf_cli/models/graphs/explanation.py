@@ -12,7 +12,7 @@ from smrf_cli.engine.smrf.kernels.walking import NO_OBJECT
 from smrf_cli.engine.smrf.matching import Gap, Match
 from smrf_cli.engine.smrf.rings import ring_size
 from smrf_cli.engine.threads import Threads
-from smrf_cli.models.description import TALLIES, Explanation, Region
+from smrf_cli.models.description import MOST_NAMED, TALLIES, Explanation, Region
 from smrf_cli.models.graphs.appearance import Appearance
 from smrf_cli.models.graphs.base import GraphReadingModel
 from smrf_cli.models.graphs.encoding import encode
@@ -144,6 +144,8 @@ class SceneView:
 
     def of_grounds(self, graph: int, title: str, grounds: Grounds) -> Explanation:
         scene = self._scene(graph, title)
+        if not scene.structure:
+            grounds = grounds.marking_at_most(MOST_NAMED)
         scene.conditions = grounds.lines()
         for mark, ground in grounds.marked():
             for drawn in (scene.objects[each] for each in ground.objects if mark):

@@ -242,6 +242,8 @@ def _link_attributes(edges: pd.DataFrame) -> Iterator[AttributeSchema]:
     yield AttributeSchema(name="links", kind="links", categories=["no", "yes"])
     yield AttributeSchema(name="number of links", kind="summary", view=DEGREE)
     yield AttributeSchema(name="ring size", kind="summary", view=RING)
+    if edges.empty:  # so nothing says what their columns hold
+        return
     for name, kind, columns in sorted(group_edge_columns(edges)):
         yield _attribute(f"link's {name}", "link_category" if kind == "category" else "link_vector", edges, columns)
 

@@ -26,9 +26,11 @@ from smrf_cli.models.patterns.pairs import PairSummary, list_pair_summaries
 from smrf_cli.models.patterns.summaries import Summary, list_summaries
 from smrf_cli.models.patterns.traits import Viewpoint
 from smrf_cli.models.patterns.words import PatternWords
+from smrf_cli.models.tables.conditions import CASE, in_plural
 
 NEEDED_FUNCTIONS = {Along.name: "linked", Within.name: "distance", Below.name: "order"}  # by relation
 MOST_DENSE_CELLS = 2 * 10**7  # beyond which the table stays sparse
+CLEARNESS = "how clearly "  # before the statement of a chain that is not counted
 
 
 AnySummary = Summary | PairSummary
@@ -97,6 +99,11 @@ class Columns:
     def of_summaries(self) -> np.ndarray:
         return np.flatnonzero([isinstance(each, AnySummary) for each in self.sources])
 
+    def is_clearness(self, column: int) -> bool:
+        """Whether it says how clearly a chain matches: from 0 up it does."""
+        source = self.sources[column]
+        return isinstance(source, Rule) and not source.counted
+
     @property
     def doubtful(self) -> np.ndarray:
         """Marks the columns that change if a scene is turned or shifted, and the many means of a wide attribute."""
@@ -131,8 +138,8 @@ class Columns:
             names[unused_name(name, names)] = ""
         for chain in self.chains:
             statement = clause(GraphQuestion.of_chain(chain.path), self.schema)
-            phrase = f"case where {statement}" if chain.path else "object"
-            name = f"count of {phrase}" if chain.counted else f"how clearly {statement}"
+            phrase = CASE + statement if chain.path else "object"
+            name = f"count of {in_plural(phrase)}" if chain.counted else CLEARNESS + statement
             names[unused_name(name, names)] = phrase if chain.counted else ""
         counted = {name: phrase for name, phrase in names.items() if phrase}
         return Table(np.empty((0, len(names))), list(names), counted=counted)

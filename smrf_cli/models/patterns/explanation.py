@@ -9,10 +9,12 @@ from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.description import Explanation
 from smrf_cli.models.graphs.explanation import EXAMPLES, SceneView, example_candidates
 from smrf_cli.models.graphs.grounds import Ground, Grounds, strongest
-from smrf_cli.models.patterns.columns import Columns
+from smrf_cli.models.patterns.columns import CLEARNESS, Columns
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.tables.reasons.contributions import NO_FEATURE, Explainer, TermExplainer
 from smrf_cli.models.tables.reasons.lines import telling_outputs
+
+NARROW = 0.1  # how clearly a chain matches, if it only just does. A round figure.
 
 
 def explain_patterns(model: PatternModel, graphs: Graphs, output: int | None = None) -> Iterator[Explanation]:
@@ -28,7 +30,8 @@ def explain_patterns(model: PatternModel, graphs: Graphs, output: int | None = N
             explainers[chosen] = Explainer.of(model.table, [chosen])
         row = features.take(slice(graph, graph + 1)).dense()
         grounds = _grounds(model, explainers[chosen], view.scenes, graph, row)
-        yield view.of_grounds(graph, f"{graphs.names[graph]}: {grounds.quantity} {own[chosen]:.3g}", grounds)
+        score = f"{own[chosen]:.3g}" if chosen < schema.numeric_count else f"(score {own[chosen]:.3g})"
+        yield view.of_grounds(graph, f"{graphs.names[graph]}: {grounds.quantity} {score}", grounds)
 
 
 def pattern_examples(model: PatternModel, graphs: Graphs) -> list[Explanation]:
@@ -46,6 +49,9 @@ def column_ground(columns: Columns, scenes: Scenes, graph: int, column: int, val
     name = columns.header.names[column]
     if counted := columns.header.counted.get(name):
         text = f"{value:g} × {counted}" if value else f"no {counted}"  # noqa: RUF001
+    elif columns.is_clearness(column):
+        verdict = "holds" if value >= 0 else "fails"
+        text = f"{f'only just {verdict}' if abs(value) < NARROW else verdict}: {name.removeprefix(CLEARNESS)}"
     else:
         text = f"{name}: {'missing' if np.isnan(value) else format(value, '.3g')}"
     return Ground(effect, text, columns.matching_objects(scenes, graph, column))

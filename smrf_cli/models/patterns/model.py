@@ -22,7 +22,8 @@ from smrf_cli.models.graphs.data import GraphData
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.patterns.storage import GraphColumns
 from smrf_cli.models.patterns.tabulating import Drawing, tabulate
-from smrf_cli.models.predictions import PLAIN, PredictionOptions
+from smrf_cli.models.patterns.traits import cells_of
+from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside
 from smrf_cli.models.settings import ModelSettings
 from smrf_cli.models.storage.fields import require, stored_by
 from smrf_cli.models.tables import prediction_files
@@ -89,9 +90,26 @@ class PatternModel(GraphReadingModel):
             return self.columns.table(self.columns.values(scenes, threads, wanted), self.table.features)
 
     def features(self, graphs: Graphs, jobs: int = 1, for_intervals: bool = False) -> Table:
-        needed = self.table.interval_features() if for_intervals else self.table.used_features()
+        needed = self._needed(for_intervals)
+        return self.features_of(self._scenes(graphs, needed), jobs, needed)
+
+    def _needed(self, for_intervals: bool) -> list[str]:
+        return self.table.interval_features() if for_intervals else self.table.used_features()
+
+    def _scenes(self, graphs: Graphs, needed: list[str]) -> Scenes:
         scenes, _ = encode(self.graph_schema, graphs, self._attributes_of(needed), self.reading)
-        return self.features_of(scenes, jobs, needed)
+        return scenes
+
+    def _outside_range(self, scenes: Scenes, features: Table) -> list[str]:
+        """An unseen category fits no pattern, so no column shows it. How clearly a chain matches has no unit."""
+        skipped = {name for place, name in enumerate(features.names) if self.columns.is_clearness(place)}
+        words = self.table.outside_range(features, skipped)
+        owners = np.repeat(np.arange(len(scenes)), scenes.sizes)
+        for attribute in (each for each in self.graph_schema.attributes if each.kind == "category"):
+            is_unseen = cells_of(scenes, self.graph_schema, attribute.name)[:, 0] >= len(attribute.categories)
+            for graph in np.unique(owners[is_unseen]):
+                words[graph] = "; ".join(filter(None, [f"some {attribute.name} is unseen", words[graph]]))
+        return words
 
     @property
     def has_intervals(self) -> bool:
@@ -112,9 +130,13 @@ class PatternModel(GraphReadingModel):
         prediction_files.check_options(self.table, options)
         reader = self.open(path, edges, given)
         also = self._attributes_of(self.table.interval_features()) if options.interval else []
-        features = self.features(self.read(reader, also=also), jobs, for_intervals=bool(options.interval))
+        needed = self._needed(for_intervals=bool(options.interval))
+        scenes = self._scenes(self.read(reader, also=also), needed)
+        features = self.features_of(scenes, jobs, needed)
         frame = prediction_files.prediction_frame(self.table, features, options, jobs)
-        return reader.identified(prediction_files.with_range(self.table, frame, features, options))
+        if options.marks_range:
+            frame = beside(frame, pd.DataFrame({"outside_range": self._outside_range(scenes, features)}))
+        return reader.identified(frame)
 
     @property
     def is_additive(self) -> bool:

@@ -108,7 +108,7 @@ class PatternWords:
             return f"{code} neighbour{'s' * (code != 1)}"
         if attribute.view == RING:
             return f"in a ring of {code}" if code else "in no ring"
-        return "no H" if attribute.name == HYDROGENS and not code else f"{attribute.name} {code}"
+        return f"{code or 'no'} H" if attribute.name == HYDROGENS else f"{attribute.name} {code}"
 
 
 def _is_word(level: str) -> bool:

@@ -9,6 +9,7 @@ from smrf_cli.errors import abridge
 from smrf_cli.models.tables.thresholds import threshold_text
 
 MOST_NAMED_LEVELS = 60  # in a question; `conjunction` names them all
+CASE = "case where "  # before a statement whose matches are counted
 
 
 class Condition(NamedTuple):
@@ -73,11 +74,18 @@ def _of_known_values(name: str, turns: list[Turn], features: Table) -> str | Non
     return upper_bound if lowest is None else f"{threshold_text(lowest, kind)} < {upper_bound}"
 
 
+def in_plural(counted: str) -> str:
+    """Kinds stay as the data spells them, as in "2 OH"."""
+    return f"cases where {counted.removeprefix(CASE)}" if counted.startswith(CASE) else counted
+
+
 def _of_count(counted: str, lowest: float | None, highest: float | None) -> str:
     least = 0 if lowest is None else math.floor(lowest) + 1
     if highest is None:
-        return f"some {counted}" if least == 1 else f"at least {least} {counted}"
+        return f"some {counted}" if least == 1 else f"at least {least} {in_plural(counted)}"
     most = math.floor(highest)
+    if most > 1:
+        counted = in_plural(counted)
     if not least:
         return f"at most {most} {counted}" if most else f"no {counted}"
     return f"exactly {most} {counted}" if least == most else f"{least} to {most} {counted}"

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -213,11 +214,11 @@ class TableModel(Model):
         with Threads(jobs) as threads:
             return self._intervals().bounds(feature_values(examples, self.features), scores, level, threads)
 
-    def outside_range(self, rows: Table) -> list[str]:
+    def outside_range(self, rows: Table, skipped: Collection[str] = ()) -> list[str]:
         """For each row, words for the features in which it leaves the training range. Categories are as written."""
         if not self.training_range:
             raise InputError("This model is from an older smrf, which kept no training range. Train it again.")
-        return self.training_range.get().outside(rows)
+        return self.training_range.get().outside(rows, skipped)
 
     def learned_thresholds(self) -> Thresholds | None:
         return self.calibration.get().thresholds if self.calibration and may_have_thresholds(self.targets) else None

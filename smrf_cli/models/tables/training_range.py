@@ -1,7 +1,7 @@
 """What the features were like in training, to tell where a model has to extrapolate."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Annotated, Self
 
 import numpy as np
@@ -52,10 +52,10 @@ class TrainingRange(Stored):
         margin = min(float(np.quantile(records, 1 - FALSE_ALARMS, method="lower")), MOST_MARGIN)
         return cls.model_construct(least=least, greatest=greatest, levels=levels, margin=margin)
 
-    def outside(self, rows: Table) -> list[str]:
+    def outside(self, rows: Table, skipped: Collection[str] = ()) -> list[str]:
         """For each row, words for the features that are furthest outside; none for most. Gaps are within."""
         found: dict[int, list[tuple[float, str]]] = {}
-        for name, column in _columns(rows, [*self.levels, *self.least]):
+        for name, column in _columns(rows, [each for each in (*self.levels, *self.least) if each not in skipped]):
             excess = self._excess(name, column, rows)
             for row in np.flatnonzero(excess > self.margin).tolist():
                 found.setdefault(row, []).append((excess[row], self._in_words(name, column[row], rows)))

@@ -27,7 +27,9 @@ MOST_DRAWN_OUTPUTS = 6
 LEAST_NAMED = 0.1  # of a term's largest effect
 TERM_WIDTH = 46  # characters in the terminal, so that a line stays within 120
 EFFECTS_WIDTH = 60
-TERM_BREAKS = " (?=and |per )|(?<=,) "  # between conditions, and between levels
+TERM_BREAKS = r" (?=and |per )|(?<=,) (?![^(]*\))"  # between conditions and between levels, but not within brackets
+SPAN = r"between \S+ and \S+"  # whose "and" joins no conditions
+UNBROKEN = "\0"  # stands for a space while lines are broken
 EFFECTS_BREAKS = r"(?<=,) (?!\.)"
 MOST_EFFECTS_TEXT = 110  # characters; where names are long, fewer are named
 UNITS = {"date": "day", "time": "hour"}
@@ -164,7 +166,8 @@ def printed(brief: pd.DataFrame) -> str:
 
 def _wrapped(text: str, breaks: str, width: int) -> str:
     """Lines end at the spaces that `breaks` matches, unless a part is too long by itself. Later ones are indented."""
-    first, *parts = re.split(breaks, text)
+    held = re.sub(SPAN, lambda span: span[0].replace(" ", UNBROKEN), text)
+    first, *parts = (part.replace(UNBROKEN, " ") for part in re.split(breaks, held))
     lines = [first]
     for part in parts:
         if len(f"{lines[-1]} {part}") <= width:
