@@ -133,5 +133,5 @@ def test_rules_on_molecules_from_the_command_line(smrf):
     assert predicted.value_low[0] <= predicted.value[0] <= predicted.value_high[0]
     assert load_model(model).predict(read_smiles(["CC(Cl)C(Cl)C"]))[0] == pytest.approx(predicted.value[0])
     smrf("explain", model, "new.csv", "--out", "why.csv")
-    np.testing.assert_allclose(pd.read_csv("why.csv").groupby("graph").contribution.sum(), predicted.value.dropna())
+    np.testing.assert_allclose(pd.read_csv("why.csv").groupby("row").contribution.sum(), predicted.value.dropna())
     assert "[#1]" in smrf("explain", model, "new.csv", "--out", "why.png")
