@@ -239,7 +239,7 @@ def test_init_guesses_no_name_as_the_target(smrf):
         ("ecology/AWTtrain_bg.csv.xz", "10,000 rows"),
         ("tables/AirQualityUCI.xlsx", "rows without a target: 366"),
         ("tables/ai4i2020.csv", "keeps one): UDI, Product ID"),
-        ("tables/penguins_raw.csv", "1 date (Date Egg)"),
+        ("tables/penguins_raw.csv", "folds test later periods of: Date Egg"),
     ],
 )
 def test_field_files(smrf, arguments, summary):
