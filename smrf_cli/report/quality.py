@@ -163,9 +163,15 @@ def _of_classes(subject: Subject, model: str) -> Iterator[str]:
 
 
 def _of_intervals(subject: Subject, model: str) -> Iterator[str]:
-    coverage = subject.contenders[model].score("interval_coverage")
-    if coverage is not None and subject.interval:
-        yield f"Its {100 * subject.interval:g}% prediction intervals held {percent(coverage)} of the held-out values."
+    record = subject.contenders[model]
+    coverage = record.score("interval_coverage")
+    if coverage is None or not subject.interval:
+        return
+    intervals = f"{100 * subject.interval:g}% prediction intervals"
+    if record.score("relative_width") is None:
+        yield f"Some of its {intervals} have no finite width, so their coverage says nothing."
+    else:
+        yield f"Its {intervals} held {percent(coverage)} of the held-out values."
 
 
 def _scores(subject: Subject) -> pd.Series:

@@ -1,5 +1,6 @@
 """Intervals and the flag for rows outside the training range, on the command line."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,17 @@ def test_a_model_of_format_1_asks_to_be_trained_again(smrf):
     model = min((STORED / "tables/models/mixed").glob("*.smrf"))
     arguments = "predict", model, STORED / "mixed.csv", "--out", "out.csv"
     assert "Train it again" in smrf(*arguments, "--interval", 0.9, status=2)
+
+
+@pytest.mark.parametrize(("group", "said"), [("site", "have no finite width"), ("null", "intervals held")])
+def test_the_report_does_not_praise_unbounded_intervals(smrf, group, said):
+    pd.DataFrame({"site": list("abcd") * 10, "depth": range(40), "y": range(40)}).to_csv("few.csv", index=False)
+    data = f"data: {{few: {{path: few.csv, targets: [y], group: {group}}}}}"
+    Path("few.yaml").write_text(f"{data}\nmodels: {{tree: {{kind: pct}}}}\nevaluation: {{folds: 2}}\n")
+    with warnings.catch_warnings(action="ignore"):
+        smrf("cv", "few.yaml")
+    smrf("report", "results/few")
+    assert said in Path("results/few/report.html").read_text()
 
 
 def test_cv_says_when_its_intervals_are_unbounded(folder):

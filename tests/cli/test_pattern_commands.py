@@ -22,6 +22,7 @@ from smrf_cli import (
 from smrf_cli.cli.main import main
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.data.typing.categories import UnseenCategoryWarning
+from smrf_cli.models.base import _as_text
 from smrf_cli.models.graphs.encoding import encode
 from smrf_cli.models.graphs.grounds import Ground, Grounds
 from smrf_cli.models.patterns.explanation import column_ground
@@ -95,6 +96,13 @@ def test_grounds_name_no_mark_that_cannot_be_seen_and_no_rounding_error():
     assert grounds.marking_at_most(20).lines()[1:] == ["+2: a [#1]", "+1: b [#2]"]
     assert grounds.marking_at_most(12).lines()[1:] == ["+2: a [#1]", "+1: b"]
     assert Grounds("y", 0.996, [], rest=1e-11).lines() == ["y: 0.996, from a base of 0.996"]
+
+
+def test_a_long_name_does_not_widen_a_ranking():
+    ranking = pd.DataFrame({"feature": ["count of Cl", "a long name " * 20], "evidence": [0.75, 0.25]})
+    lines = _as_text(ranking).splitlines()
+    assert max(map(len, lines)) <= 120
+    assert lines[1].split() == ["count", "of", "Cl", "0.75"]
 
 
 def test_counts_read_as_english():
