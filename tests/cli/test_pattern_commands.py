@@ -37,7 +37,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(molecules cannot be read|not 
 @pytest.fixture
 def pipeline(folder):
     """Also saved as m.smrf."""
-    fitted = make_pipeline(PatternTransformer(), PCTRegressor(max_depth=2)).fit(read_smiles(ROWS.SMILES), ROWS.activity)
+    fitted = make_pipeline(PatternTransformer(random_state=0), PCTRegressor(max_depth=2, random_state=0))
+    fitted.fit(read_smiles(ROWS.SMILES), ROWS.activity)
     save_model(fitted, "m.smrf")
     Path("new.csv").write_text("smiles\nCCCO\nC1C\nClCCO\nBrCCO\n")
     return fitted
