@@ -40,7 +40,10 @@ class Summary(Stored):
         if self.statistic == "shared":
             return parts
         among = "" if self.among is None else f" of {viewpoint.traits[0].levels(schema)[self.among]}"
-        return [f"{self.statistic} {part}{among}" for part in parts]
+        link = (
+            " of the " if attribute.view and attribute.view not in FROM_LINKS else " "
+        )  # as in "mean of the top speed"
+        return [f"{self.statistic}{link}{part}{among}" for part in parts]
 
     def values(self, schema: GraphSchema, scenes: Scenes, population: Population) -> np.ndarray:
         """NaN where a graph has no value, though its total is then 0."""
