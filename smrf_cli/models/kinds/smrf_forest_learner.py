@@ -70,7 +70,7 @@ class ForestLearner:
         with serial_algebra():
             trend, by_trend = Trend.learn(table, columns.of_summaries, problem.seed)
         logits = evidence(sitting.left_out, committee.means, by_trend, by_trees)
-        slopes, intercepts = calibrate(logits, problem.classes, self.weights)
+        slopes, intercepts = calibrate(logits, problem.classes, self.weights, problem.groups)
         return {
             "trees": self.trees,
             "explaining": problem.concepts_by(self._best_tree) if any(self.trees) else {},

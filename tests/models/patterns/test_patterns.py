@@ -18,6 +18,7 @@ from smrf_cli import (
     read_smiles,
     save_model,
 )
+from smrf_cli.models.graphs.calibration import calibrate
 from smrf_cli.models.graphs.explanation import explain
 
 SMALL = {"n_estimators": 20, "rules": 40, "random_state": 0}
@@ -135,3 +136,14 @@ def test_rules_on_molecules_from_the_command_line(smrf):
     smrf("explain", model, "new.csv", "--out", "why.csv")
     np.testing.assert_allclose(pd.read_csv("why.csv").groupby("row").contribution.sum(), predicted.value.dropna())
     assert "[#1]" in smrf("explain", model, "new.csv", "--out", "why.png")
+
+
+def test_a_few_donors_do_not_outvote_the_forest():
+    """The second source is right about every graph, but the graphs are only four donors'."""
+    classes = np.repeat([0, 1, 0, 1], 25)
+    logits = np.zeros((100, 2, 2))
+    logits[np.arange(100), classes, 1] = 1
+    of_graphs, _ = calibrate(logits, classes, np.ones(100), None)
+    of_donors, _ = calibrate(logits, classes, np.ones(100), np.repeat(np.arange(4), 25))
+    assert of_graphs[1] > of_graphs[0]
+    assert of_donors[1] < of_donors[0]
