@@ -38,9 +38,9 @@ class PairSummary(Stored):
         return by_graph.reindex(range(len(scenes))).to_numpy()[:, None]
 
     def extreme_pair(self, schema: GraphSchema, scenes: Scenes, population: Population) -> list[int]:
-        """Of one graph."""
+        """Of one graph. A lone pair needs no pointing out."""
         pairs, images = self._by_pair(schema, scenes, population)
-        if images.isna().all():
+        if images.isna().all() or population.object_count == 2:
             return []
         return pairs[images.idxmin() if self.extreme == "least" else images.idxmax()].tolist()
 
