@@ -53,6 +53,14 @@ class Request:
         if self.out and self.out.suffix.lower() not in (*FILE_SUFFIXES, *PICTURE_SUFFIXES):
             raise InputError(f"--out {self.out}: name a file that ends in .csv, .parquet, .png, .pdf or .svg.")
 
+    def save_picture(self, draw: Callable[..., Any]) -> None:
+        from smrf_cli.report.figure import Picture
+
+        out = self.out
+        with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
+            file.write(Picture("", "", draw).render(out.suffix.lower().lstrip(".") if out else "png")[0])
+        click.echo(f"The picture is in {out or 'results/explanation.png'}")
+
 
 def reason_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options = [
@@ -161,7 +169,6 @@ def _draw(
 
     from smrf_cli.models.tables.reasons.contributions import Explainer
     from smrf_cli.models.tables.reasons.lines import Lines, telling_outputs
-    from smrf_cli.report.figure import Picture
     from smrf_cli.report.waterfalls import draw_waterfalls
 
     top = request.top or DRAWN_FEATURES
@@ -189,11 +196,7 @@ def _draw(
     note = explainer.method
     if model.targets.transform:
         note += f" Amounts are on the scale of the {model.targets.transform} transform."
-    out = request.out
-    with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
-        picture = Picture("", "", partial(draw_waterfalls, charts, note))
-        file.write(picture.render(out.suffix.lower().lstrip(".") if out else "png")[0])
-    click.echo(f"The picture is in {out or 'results/explanation.png'}")
+    request.save_picture(partial(draw_waterfalls, charts, note))
 
 
 def _table(lines: "Lines", model: "TableModel", features: "Table", rows: "np.ndarray", jobs: int) -> "pd.DataFrame":

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import click
 import numpy as np
@@ -11,7 +10,6 @@ from smrf_cli.cli.reasons import Request, explain_rows
 from smrf_cli.data.reading.graphs import GraphReader
 from smrf_cli.data.reading.molecules import ROW
 from smrf_cli.errors import InputError
-from smrf_cli.files import OutputFolder, atomic_write
 from smrf_cli.models.description import Explanation
 from smrf_cli.models.graphs import explanation
 from smrf_cli.models.graphs.base import GraphReadingModel
@@ -20,7 +18,6 @@ from smrf_cli.models.graphs.model import GraphModel
 from smrf_cli.models.patterns.explanation import explain_patterns
 from smrf_cli.models.patterns.model import PatternModel
 from smrf_cli.models.tables.reasons.lines import chosen_outputs
-from smrf_cli.report.figure import Picture
 from smrf_cli.report.scene_picture import draw_explanations
 
 DRAWN_GRAPHS = 6  # fill one picture
@@ -41,7 +38,7 @@ def explain_graphs(model: GraphReadingModel, reader: GraphReader, wanted: SceneR
     wanted = replace(wanted, names=wanted.names + request.keys)
     request = replace(request, keys=())
     if isinstance(model, GraphModel):
-        _draw(_of_concepts(model, reader, wanted, request), request.out)
+        _draw(_of_concepts(model, reader, wanted, request), request)
         return
     assert isinstance(model, PatternModel)
     if wanted.misclassified or wanted.locate:
@@ -63,7 +60,7 @@ def explain_graphs(model: GraphReadingModel, reader: GraphReader, wanted: SceneR
     if len(outputs) > DRAWN_GRAPHS:
         raise InputError(f"--target names {len(outputs):,} targets, and a picture holds {DRAWN_GRAPHS}. Name fewer.")
     drawn = graphs.take(rows if wanted.names else rows[: max(DRAWN_GRAPHS // len(outputs), 1)])
-    _draw([scene for output in outputs for scene in explain_patterns(model, drawn, output)], request.out)
+    _draw([scene for output in outputs for scene in explain_patterns(model, drawn, output)], request)
 
 
 def _of_concepts(model: GraphModel, reader: GraphReader, wanted: SceneRequest, request: Request) -> list[Explanation]:
@@ -86,16 +83,13 @@ def _of_concepts(model: GraphModel, reader: GraphReader, wanted: SceneRequest, r
     return list(explanation.explain(model, graphs.take(rows), None if labels is None else labels[rows], wanted.locate))
 
 
-def _draw(scenes: list[Explanation], out: Path | None) -> None:
+def _draw(scenes: list[Explanation], request: Request) -> None:
     if not scenes:
         return
     for scene in scenes:
         marks = sorted(f"object {each.mark}" for each in scene.named_objects if each.mark[:1] not in ("", MARK))
         click.echo("\n  ".join([scene.title, *(marks if len(marks) <= MOST_NAMED_MARKS else ()), *scene.conditions]))
-    with atomic_write(out) if out else OutputFolder(Path("results")).open("explanation.png") as file:
-        picture = Picture("", "", partial(draw_explanations, scenes))
-        file.write(picture.render(out.suffix.lower().lstrip(".") if out else "png")[0])
-    click.echo(f"The picture is in {out or 'results/explanation.png'}")
+    request.save_picture(partial(draw_explanations, scenes))
 
 
 def _true_labels(reader: GraphReader, required: bool) -> np.ndarray | None:

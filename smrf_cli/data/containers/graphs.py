@@ -9,6 +9,7 @@ import pandas as pd
 
 from smrf_cli.data.names import find_name
 from smrf_cli.errors import InputError, suggest
+from smrf_cli.runs import runs
 
 OBJECT, TIME, SOURCE, TARGET = "object", "time", "source", "target"
 WEIGHT = "smrf_weight"  # among an item's `attrs`, so that it outlasts scikit-learn's splitting of a list
@@ -97,7 +98,7 @@ class Graphs(Sequence[Any]):
     def take(self, graphs: np.ndarray) -> "Graphs":
         sizes = np.diff(self.starts)[graphs]
         starts = np.concatenate([[0], np.cumsum(sizes)])
-        rows = np.repeat(self.starts[graphs] - starts[:-1], sizes) + np.arange(starts[-1])
+        rows = runs(self.starts[graphs], sizes)
         edges = self.edges.take(graphs) if self.edges else None
         weights = None if self.weights is None else self.weights[graphs]
         structures = None if self.structures is None else self.structures[graphs]

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from smrf_cli.runs import runs
+
 UNKNOWN = np.iinfo(np.int32).min  # the code of a missing value, which fits no pattern
 BLOCK_OBJECTS = 10_000  # whose relations are held at once; a bound on memory
 
@@ -69,8 +71,3 @@ class Population:
         """Runs of graphs with about `BLOCK_OBJECTS` objects."""
         ends = np.flatnonzero(np.diff(self.starts[:-1] // BLOCK_OBJECTS)) + 1
         return (np.arange(first, end) for first, end in pairwise([0, *ends, len(self)]))
-
-
-def runs(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The ranges that start at `firsts`, one after another."""
-    return np.repeat(firsts + lengths - np.cumsum(lengths), lengths) + np.arange(lengths.sum())

@@ -6,8 +6,9 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.engine.patterns.population import Population, runs
+from smrf_cli.engine.patterns.population import Population
 from smrf_cli.errors import InputError
+from smrf_cli.runs import runs
 
 MOST_TUPLES = 3 * 10**7  # at once, which take about 2 GB
 MOST_LINKS = 3  # along which a pattern nests

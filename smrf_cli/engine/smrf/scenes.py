@@ -10,6 +10,7 @@ import numpy as np
 from smrf_cli.engine.smrf.attributes import Attribute
 from smrf_cli.engine.smrf.kernels.codes import TRACK_FUNCTIONS
 from smrf_cli.engine.smrf.kernels.mapping import RUN_END, RUN_START, SceneArrays, find_spacings
+from smrf_cli.runs import runs
 
 SORTED_COLUMNS = 8  # not tuned: any number gives an order that is independent of the one given
 # The size of the shuffled scenes. Round figures whose tuning is not recorded.
@@ -124,8 +125,7 @@ class Scenes:
 
     def objects_of(self, graphs: np.ndarray) -> np.ndarray:
         """In the order of the graphs."""
-        sizes = self.sizes[graphs]
-        return np.repeat(self.starts[graphs + 1] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+        return runs(self.starts[graphs], self.sizes[graphs])
 
     def sorted_within(self, values: np.ndarray, objects: np.ndarray) -> np.ndarray:
         """A value for each of some objects, which are in ascending order, sorted graph by graph."""

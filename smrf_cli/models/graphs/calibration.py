@@ -19,8 +19,8 @@ def log_loss(probabilities: np.ndarray, classes: np.ndarray, weights: np.ndarray
 def evidence(opinions: np.ndarray, priors: np.ndarray, by_trend: np.ndarray, by_trees: np.ndarray) -> np.ndarray:
     """Logits (graphs, classes, 5): from a committee's forest and two kernels, a trend, and the learned trees."""
     by_forest, by_kernels = np.split(opinions, [1], axis=2)
-    probabilities = np.concatenate([by_forest + priors[:, None], by_trees[..., None]], axis=2)
-    of_forest, of_trees = np.split(logit(probabilities.clip(CLIP, 1 - CLIP)), 2, axis=2)
+    of_forest = logit((by_forest + priors[:, None]).clip(CLIP, 1 - CLIP))
+    of_trees = logit(by_trees[..., None].clip(CLIP, 1 - CLIP))
     return np.concatenate([of_forest, LEAST_LOGIT_SLOPE * by_kernels, by_trend[..., None], of_trees], axis=2)
 
 

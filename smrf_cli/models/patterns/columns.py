@@ -203,11 +203,11 @@ class Columns:
         """The objects that give the graph its value, by their places in it."""
         source = self.sources[column]
         graphs = np.array([graph])
-        alone = scenes.take(graphs)
-        population = self.viewpoint.population(self.schema, alone)
-        if isinstance(source, PairSummary):
-            return source.extreme_pair(self.schema, alone, population)
-        if isinstance(source, Pattern):
+        if isinstance(source, Pattern | PairSummary):
+            alone = scenes.take(graphs)
+            population = self.viewpoint.population(self.schema, alone)
+            if isinstance(source, PairSummary):
+                return source.extreme_pair(self.schema, alone, population)
             return np.unique(fitting_tuples(population, source.family, source.place)).tolist()
         if isinstance(source, Summary) or not source.path:
             return []

@@ -104,10 +104,9 @@ class PatternModel(GraphReadingModel):
         """An unseen category fits no pattern, so no column shows it. How clearly a chain matches has no unit."""
         skipped = {name for place, name in enumerate(features.names) if self.columns.is_clearness(place)}
         words = self.table.outside_range(features, skipped)
-        owners = np.repeat(np.arange(len(scenes)), scenes.sizes)
         for attribute in (each for each in self.graph_schema.attributes if each.kind == "category"):
             is_unseen = cells_of(scenes, self.graph_schema, attribute.name)[:, 0] >= len(attribute.categories)
-            for graph in np.unique(owners[is_unseen]):
+            for graph in np.unique(scenes.owners[is_unseen]):
                 words[graph] = "; ".join(filter(None, [f"some {attribute.name} is unseen", words[graph]]))
         return words
 
@@ -129,9 +128,8 @@ class PatternModel(GraphReadingModel):
     ) -> pd.DataFrame:
         prediction_files.check_options(self.table, options)
         reader = self.open(path, edges, given)
-        also = self._attributes_of(self.table.interval_features()) if options.interval else []
         needed = self._needed(for_intervals=bool(options.interval))
-        scenes = self._scenes(self.read(reader, also=also), needed)
+        scenes = self._scenes(self.read(reader, also=self._attributes_of(needed)), needed)
         features = self.features_of(scenes, jobs, needed)
         frame = prediction_files.prediction_frame(self.table, features, options, jobs)
         if options.marks_range:

@@ -11,11 +11,12 @@ from pydantic import Field
 from smrf_cli.data.typing.booleans import BOOLEAN_LEVELS
 from smrf_cli.engine.decimals import roundest_between
 from smrf_cli.engine.patterns.discovery import Lenses
-from smrf_cli.engine.patterns.population import UNKNOWN, Population, runs
+from smrf_cli.engine.patterns.population import UNKNOWN, Population
 from smrf_cli.engine.smrf.scenes import Scenes
 from smrf_cli.models.graphs.colours import COLOUR_NAMES, colour_name, full_scale
 from smrf_cli.models.graphs.schema import FROM_LINKS, ID, LINKS, ON_LINKS, AttributeSchema, GraphSchema
 from smrf_cli.models.storage.fields import Stored, require
+from smrf_cli.runs import runs
 
 NUMBERS = ("vector", "place", "measure", "summary")  # the kinds of attribute that hold plain numbers
 # Round figures.

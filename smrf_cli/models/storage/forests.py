@@ -12,6 +12,7 @@ from smrf_cli.engine.pct.kernels.layout import LEAF, NODE, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require, stored_as
+from smrf_cli.runs import runs
 
 
 class StoredRows(Stored):
@@ -131,7 +132,7 @@ def counted_runs(cells: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np
     lengths = cells[offsets].astype(np.int64)
     require(((offsets >= 0) & (lengths >= 0) & (offsets + lengths < len(cells))).all(), "a subset is out of range")
     starts = np.append(0, np.cumsum(lengths))
-    return starts, cells[np.repeat(offsets + 1 - starts[:-1], lengths) + np.arange(starts[-1])]
+    return starts, cells[runs(offsets + 1, lengths)]
 
 
 def _require_offsets(starts: np.ndarray, total: int) -> None:
