@@ -18,6 +18,8 @@ import numba
 import numpy as np
 from numba.core import event
 
+from smrf_cli.engine.compiler.subkernels import SubkernelCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Casts for kernels. An unsigned index spares numba its check for negative ones, which blocks vectorising.
 signed = cast(Callable[[Any], int], np.int64)
@@ -28,7 +30,12 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # counting off. With it, a call that passes a tuple of arrays makes atomic updates for each, in every node of a tree:
 # the PCT grower's code has 2,040 of them with numba 0.68, and none without it.
 _UNCOUNTED: dict[str, Any] = {"_nrt": False}
-_SUBKERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, **_UNCOUNTED, "no_cpython_wrapper": True}
+_SUBKERNEL_OPTIONS: dict[str, Any] = {
+    **_OPTIONS,
+    **_UNCOUNTED,
+    "no_cpython_wrapper": True,
+    "pipeline_class": SubkernelCompiler,
+}
 
 
 @cache

@@ -1,0 +1,1 @@
+"""What makes a first run short: numba's compiler does each thing once, and on all cores."""
