@@ -124,10 +124,11 @@ def generate(spec: Path, out: Path, overrides: tuple[str, ...]) -> None:
 
 @main.command()
 @run_options
-def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...]) -> None:
+@click.option("--scheduler", metavar="ADDRESS", help="Grow trees and models on the Dask cluster with this scheduler.")
+def train(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str, ...], scheduler: str | None) -> None:
     """Fit each model on all training data, save it and print it."""
     runner = running.prepare(spec, out, jobs, overrides)
-    running.train(runner)
+    running.train(runner, scheduler)
     running.conclude(runner, "train")
 
 

@@ -28,8 +28,8 @@ def prepare(spec: Path, out: Path | None, jobs: int | None, overrides: tuple[str
     return runner
 
 
-def train(runner: "Runner") -> None:
-    for name, fitted in runner.train():
+def train(runner: "Runner", scheduler: str | None = None) -> None:
+    for name, fitted in runner.train(scheduler):
         chosen = f"Tuning chose {fitted.variant.label}\n" if fitted.tuned else ""
         words = fitted.model.in_words(fitted.model.settings.in_words(), _swatched)
         click.echo(f"\n{runner.out.root / name}\n{chosen}{words}")

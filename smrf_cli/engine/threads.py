@@ -1,15 +1,30 @@
 """Running kernels side by side."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import Self, TypeVar
+from contextvars import ContextVar
+from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Maps a function over items on other machines, in order. It may stop early, and leave the rest to this one.
+Spreader = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+_spreader: ContextVar[Spreader | None] = ContextVar("spreader", default=None)
+
+
+@contextmanager
+def spreading(spreader: Spreader) -> Iterator[None]:
+    """Within this context, and in the pools made in it, `Threads.spread` hands its work to the spreader."""
+    token = _spreader.set(spreader)
+    try:
+        yield
+    finally:
+        _spreader.reset(token)
 
 
 class Threads:
@@ -17,7 +32,9 @@ class Threads:
 
     def __init__(self, count: int = 1) -> None:
         self.count = count
-        self._pool = ThreadPoolExecutor(count) if count > 1 else None
+        self._pool = None
+        if count > 1:
+            self._pool = ThreadPoolExecutor(count, initializer=_spreader.set, initargs=(_spreader.get(),))
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         return list(self.stream(function, items))
@@ -26,6 +43,20 @@ class Threads:
         """`map`, but each result is handed over when its turn comes, and not kept."""
         listed = list(items)
         return map(function, listed) if self._pool is None or len(listed) < 2 else self._pool.map(function, listed)
+
+    def spread(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`stream`, for work that other machines may do. They get copies of all that the function refers to."""
+        listed = list(items)
+        done = 0
+        if spreader := _spreader.get():
+            for result in spreader(function, listed):
+                done += 1
+                yield result
+        yield from self.stream(function, listed[done:])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy on another machine has only the thread that runs it."""
+        return Threads, ()
 
     def __enter__(self) -> Self:
         return self

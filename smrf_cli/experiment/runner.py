@@ -5,8 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -15,8 +14,8 @@ from tqdm import tqdm
 
 from smrf_cli.data.typing.categories import UnseenCategoryWarning
 from smrf_cli.engine.threads import Threads
-from smrf_cli.errors import InputError
 from smrf_cli.experiment import fitting, scoring, workers
+from smrf_cli.experiment.cluster import connect
 from smrf_cli.experiment.compiling import announcing_compilation
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.plan import Trial, plan_evaluation, plan_training
@@ -26,6 +25,7 @@ from smrf_cli.experiment.spec_file import SpecFile
 from smrf_cli.experiment.split_wording import splits_in_words
 from smrf_cli.experiment.store import Store, code_versions, digest, fit_key
 from smrf_cli.experiment.succession import Succession
+from smrf_cli.experiment.training import ClusterTraining, Trained, train_locally
 from smrf_cli.files import OutputFolder
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
@@ -51,40 +51,48 @@ class Runner:
         self._store = Store(self.out.root)
         threadpool_limits(1)  # `jobs` is the whole budget, and linear algebra rounds alike on any machine
 
-    def train(self) -> Iterator[tuple[str, fitting.Fitted]]:
+    def train(self, scheduler: str | None = None) -> Iterator[tuple[str, fitting.Fitted]]:
         """Fit each model on all training data, and yield it with the name of its file."""
-        with announcing_compilation():
+        with announcing_compilation(), connect(scheduler) if scheduler else nullcontext() as cluster:
             trials = plan_training(self.file, self.datasets)
             for name in ["train.json", *(model_file(trial.dataset, trial.model) for trial in trials)]:
                 self.out.check(name)
+            if cluster:
+                trained = ClusterTraining(cluster, self.datasets, self.jobs).train(trials)
+            else:
+                trained = train_locally(self.datasets, trials, self.jobs)
             succession = Succession(self.out, "train", self.record, self.file)
             with self.out.turn():  # throughout, since each model is written as soon as it is fitted
                 succession.begin()
                 try:
-                    yield from self._train_each(trials)
+                    yield from self._write_each(trained, len(trials))
                 except BaseException:
                     succession.break_off()
                     raise
+                self._order_models(trials)
                 succession.finish()
 
-    def _train_each(self, trials: list[Trial]) -> Iterator[tuple[str, fitting.Fitted]]:
-        with progress_bar(total=len(trials), unit="fit") as bar:  # iterating over it too would count some fits twice
-            for trial in trials:
-                if fitted := self._train(trial, bar):
-                    name = self._write_model(trial, fitted)
+    def _write_each(self, trained: Iterator[Trained], count: int) -> Iterator[tuple[str, fitting.Fitted]]:
+        with progress_bar(total=count, unit="fit") as bar:
+            for news in trained:
+                if news is None:
+                    bar.update(0)  # its clock moves on
+                    continue
+                trial, result = news
+                if isinstance(result, workers.Failure):
+                    self._fail(trial, result)
+                else:
+                    name = self._write_model(trial, result)
                     with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
-                        yield name, fitted
+                        yield name, result
                 bar.update()
 
-    def _train(self, trial: Trial, bar: Any) -> fitting.Fitted | None:
-        variants = [variant._replace(settings=variant.settings.for_training()) for variant in trial.variants]
-        (split,) = trial.splits
-        fit = partial(fitting.train, self.datasets[trial.dataset], replace(trial, variants=variants), split, self.jobs)
-        try:
-            return workers.off_main_thread(fit, bar.update)
-        except InputError as error:
-            self._fail(trial, workers.Failure(str(error), bad_input=True))
-            return None
+    def _order_models(self, trials: list[Trial]) -> None:
+        """As in the spec, whichever ended first."""
+        for trial in trials:
+            models = self.record.datasets[trial.dataset].models
+            if trial.model in models:
+                models[trial.model] = models.pop(trial.model)
 
     def _write_model(self, trial: Trial, fitted: fitting.Fitted) -> str:
         name = model_file(trial.dataset, trial.model)

@@ -2,26 +2,17 @@
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import dataclass
-from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, TypeVar
-
-from threadpoolctl import threadpool_limits
+from typing import NamedTuple
 
 from smrf_cli.errors import InputError
+from smrf_cli.experiment.cluster import TICK_SECONDS, Cluster, SchedulerLost, TaskFailed, connect
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome, evaluate
 from smrf_cli.experiment.plan import Split, Trial
-from smrf_cli.experiment.store import code_versions
-from smrf_cli.notices import notify
 
-Result = TypeVar("Result")
-
-TICK_SECONDS = 1  # between signs of life while no fit ends
-CONNECT_SECONDS = 10
 LEAST_FITS_PER_THREAD = 4  # with fewer, threads would idle for much of the run while the last fits end
 
 
@@ -54,16 +45,6 @@ def attempt(dataset: Dataset, job: Job, threads: int) -> Outcome | Failure:
         return Failure(f"{type(error).__name__}: {error}", bad_input=False)
 
 
-def off_main_thread(work: Callable[[], Result], tick: Callable[[int], object]) -> Result:
-    """Ctrl-C reaches only the main thread, and only between kernels, so it must not be the one to run them."""
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(work)
-    pool.shutdown(wait=False)
-    while not wait([future], TICK_SECONDS).done:
-        tick(0)
-    return future.result()
-
-
 def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> Iterator[Finished]:
     """One budget of threads: for separate fits where there are enough of them, and otherwise within each."""
     workers = threads if len(jobs) >= LEAST_FITS_PER_THREAD * threads else 1
@@ -88,65 +69,31 @@ def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> It
 
 
 def run_on_dask(datasets: Mapping[str, Dataset], jobs: Jobs, address: str) -> Iterator[Finished]:
-    """Data and results travel over the connection, so workers need no shared disk."""
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("--scheduler needs Dask. Run: pip install distributed") from error
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler {address}: no scheduler answers. Start one with `dask scheduler`.") from error
-    with client:
-        # A task, unlike scattered data, is kept by the scheduler and outlives the worker that held its result.
-        needed = {job.trial.dataset for job in jobs.values()}
-        remote = {name: client.submit(pickle.loads, pickle.dumps(datasets[name]), pure=False) for name in needed}
-        futures = {}
-        for key, job in jobs.items():
-            dataset = remote[job.trial.dataset]
-            future = client.submit(_attempt_remotely, dataset, pickle.dumps(job), code_versions(), pure=False)
-            futures[future] = key
-        for future in _as_completed(client, list(futures), address):
-            if future is None:
-                yield None
-                continue
-            try:
-                result = future.result()
-            except Exception as error:  # the cluster gave up on it
-                result = Failure(f"{type(error).__name__}: {error}", bad_input=False)
-            yield futures.pop(future), result
+        with connect(address) as cluster:
+            yield from _run_on(cluster, datasets, jobs)
+    except SchedulerLost as error:
+        raise InputError(
+            f"--scheduler {address}: the scheduler was lost. Finished fits are kept, so run the command again, with a "
+            "scheduler or without."
+        ) from error
 
 
-def _as_completed(client: Any, futures: list[Any], address: str) -> Iterator[Any]:
-    """Each future as it ends, and None for each second in which none does. Says when the cluster has no workers."""
-    ended: SimpleQueue[Any] = SimpleQueue()
-    for future in futures:
-        future.add_done_callback(ended.put)
-    remaining = len(futures)
-    had_no_workers = False
-    while remaining:
-        try:
-            future = ended.get(timeout=TICK_SECONDS)
-        except Empty:
-            has_no_workers = _has_no_workers(client)
-            if has_no_workers and not had_no_workers:
-                notify(f"Waiting for a Dask worker: the scheduler has none. Start one with `dask worker {address}`.")
-            had_no_workers = has_no_workers
+def _run_on(cluster: Cluster, datasets: Mapping[str, Dataset], jobs: Jobs) -> Iterator[Finished]:
+    held = {name: cluster.hold(datasets[name]) for name in {job.trial.dataset for job in jobs.values()}}
+    keys = {
+        cluster.submit(_attempt_remotely, held[job.trial.dataset], pickle.dumps(job)): key for key, job in jobs.items()
+    }
+    for future in cluster.as_completed(list(keys)):
+        if future is None:
             yield None
-        else:
-            remaining -= 1
-            yield future
+            continue
+        try:
+            result = cluster.result(future)
+        except TaskFailed as error:
+            result = Failure(str(error), bad_input=False)
+        yield keys.pop(future), result
 
 
-def _has_no_workers(client: Any) -> bool:
-    with suppress(OSError):  # a lost scheduler fails the fits, which says more
-        return client.status == "running" and not client.nthreads()
-    return False
-
-
-def _attempt_remotely(dataset: Dataset, job: bytes, versions: dict[str, str]) -> Outcome | Failure:
-    if differing := [name for name, version in versions.items() if code_versions()[name] != version]:
-        message = f"a worker has another version of {', '.join(differing)}. Install the same on all machines."
-        return Failure(message, bad_input=False)
-    threadpool_limits(1)
+def _attempt_remotely(dataset: Dataset, job: bytes) -> Outcome | Failure:
     return attempt(dataset, pickle.loads(job), threads=1)

@@ -39,6 +39,7 @@ KINDS = {
     ),
 }
 READABLE_KINDS = ("smrf_tree", "pct", "rules", "beam")  # whose whole model fits on a page
+FOREST_KINDS = ("random_forest", "bagging", "extra_trees", "auto_forest", "smrf_forest")  # of independent trees
 ROLES = ("Regressor", "Classifier")
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from smrf_cli.experiment import fitting, store, workers
+from tests.experiment.clusters import local_cluster
 
 SPEC = """
 data:
@@ -98,33 +99,14 @@ def test_killed_interrupted_and_simultaneous_runs(smrf, expected):
 
 
 def test_dask_gives_the_same_scores_even_if_a_worker_is_killed(expected, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_port=0, processes=True
-    ) as cluster:
-        command = [
-            sys.executable,
-            "-m",
-            "distributed.cli.dask_worker",
-            cluster.scheduler_address,
-            "--host",
-            "127.0.0.1",
-        ]
-        homes = [tmp_path / name for name in ("one", "two")]
-        for home in homes:
-            home.mkdir()
-        options = ["--no-nanny", "--no-dashboard", "--nthreads", "1"]
-        processes = [subprocess.Popen([*command, *options], cwd=home, stderr=subprocess.DEVNULL) for home in homes]
+    with local_cluster(tmp_path / "cluster") as cluster:
+        run = start("--out", "out", "--scheduler", cluster.address)
         try:
-            cluster.wait_for_workers(2, timeout=100)
-            run = start("--out", "out", "--scheduler", cluster.scheduler_address)
-            processes.append(run)
             wait_for_fits("out", 2)
-            processes[0].kill()
+            cluster.workers[0].kill()
             assert run.wait(200) == 0
         finally:
-            for process in processes:
-                process.kill()
-                process.wait()
+            run.kill()
+            run.wait()
     pd.testing.assert_frame_equal(scores("out"), expected)
-    assert not any(path for home in homes for path in home.iterdir())
+    assert not any((tmp_path / "cluster").iterdir())

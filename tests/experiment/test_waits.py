@@ -12,7 +12,7 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 from smrf_cli.engine.threads import Threads
-from smrf_cli.experiment import fitting, runner, workers
+from smrf_cli.experiment import fitting, runner
 
 SPEC = """
 data: {made: {generate: {task: regression, rows: 30, features: 3}}}
@@ -102,7 +102,7 @@ def test_a_cluster_without_workers_is_named_and_waited_for(smrf, monkeypatch):
             lines.append(line)
             cluster.scale(1)
 
-        monkeypatch.setattr(workers, "notify", start_a_worker)
+        monkeypatch.setattr("smrf_cli.experiment.cluster.notify", start_a_worker)
         smrf("cv", "spec.yaml", "--scheduler", cluster.scheduler_address)
         assert len(lines) == 1
         assert f"dask worker {cluster.scheduler_address}" in lines[0]

@@ -184,6 +184,7 @@ def grow_forest(
     Thresholds differ from tree to tree, so averaging smooths deep numeric tests. Categories part the rows into the same
     cells in every tree, and the forest would repeat each cell's noise. So where they prevail, tests must beat chance.
     """
+    training = training.without_values()
     idle: list[AnyGrower] = []
     pruning = _mostly_categorical(training)
     outlying = _outlying_rows(training) if pruning else np.zeros(0, bool)
@@ -204,4 +205,4 @@ def grow_forest(
     # Small trees go in batches, since handing one to a thread costs a tenth of growing it.
     size = max(1, min(len(seeds) // (BATCHES_PER_THREAD * threads.count), BATCH_ROWS // len(training.weights)))
     batches = [seeds[first : first + size] for first in range(0, len(seeds), size)]
-    return Forest.join((part for parts in threads.stream(grow, batches) for part in parts), len(seeds))
+    return Forest.join((part for parts in threads.spread(grow, batches) for part in parts), len(seeds))

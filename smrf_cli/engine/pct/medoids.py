@@ -79,6 +79,10 @@ def leaf_medoids(tree: Grown, distances: np.ndarray) -> Outputs:
     return make_outputs(medoids[:, None])
 
 
+def with_medoids(distances: np.ndarray, tree: Grown) -> Forest:
+    return Forest.of(tree, leaf_medoids(tree, distances), 1)
+
+
 @dataclass(eq=False)
 class MedoidForest(Forest):
     """Predicts a training row's number: the medoid of its trees' medoids."""

@@ -1,7 +1,7 @@
 """What the learners are given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +33,10 @@ class Training:
 
     def grower(self, limits: Limits) -> AnyGrower:
         return self.other_grower(limits) if self.other_grower else Grower(self.ranks, self.channels, limits)
+
+    def without_values(self) -> "Training":
+        """Enough to grow trees, which test ranks, and less to send to another machine."""
+        return replace(self, values=np.empty((0, self.values.shape[1])))
 
     @property
     def width(self) -> int:

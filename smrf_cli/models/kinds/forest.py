@@ -211,7 +211,7 @@ def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ran
     limits = problem.limits(settings, settings.subset_size(int(allowed.sum())), settings.random_tests)
     seeds = tree_seeds(problem.seed, max(settings.trees))
     grow = partial(grow_forest, training, limits, seeds, settings.bootstrap, problem.threads)
-    forest = grow(problem.finish)
+    forest = grow(problem.finisher())
 
     permutation = None
     if ranking and settings.bootstrap and training.group_count > 1:  # a lone group is in every sample

@@ -111,11 +111,16 @@ class ForestLearner:
     def _learn_trees(self, folds: list[np.ndarray], held_out: np.ndarray) -> None:
         """On each fold's complement."""
 
-        def learn(job: tuple[np.ndarray, np.random.Generator]) -> dict[int, Concept]:
+        def learn(job: tuple[np.ndarray, np.random.Generator]) -> tuple[dict[int, Concept], np.ndarray]:
             unseen, stream = job
-            return self._grow(np.flatnonzero(~unseen), unseen, held_out, stream, Threads())
+            probabilities = held_out.copy()  # another machine could not write to the original
+            trees = self._grow(np.flatnonzero(~unseen), unseen, probabilities, stream, Threads())
+            return trees, probabilities[unseen]
 
-        self.trees += self.problem.threads.map(learn, zip(folds, self.random.spawn(len(folds)), strict=True))
+        learned = list(self.problem.threads.spread(learn, zip(folds, self.random.spawn(len(folds)), strict=True)))
+        for unseen, (trees, probabilities) in zip(folds, learned, strict=True):
+            self.trees.append(trees)
+            held_out[unseen] = probabilities
 
     def _grow(
         self, seen: np.ndarray, unseen: np.ndarray, held_out: np.ndarray, random: np.random.Generator, threads: Threads

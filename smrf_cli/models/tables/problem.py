@@ -1,7 +1,9 @@
 """From a table's data to the engine's arrays, for all targets or for one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -97,13 +99,16 @@ class Problem:
             least = math.ceil(least * np.count_nonzero(self.shared.weights))
         return Limits(features, float(least), depth, 0.0, random_tests)
 
-    def finish(self, tree: Grown, shrinkage: float = 0.0) -> Forest:
-        """The tree with its leaves' prototypes."""
+    def finisher(self) -> Callable[[Grown], Forest]:
+        """What gives a tree its leaves' prototypes. It holds no more than that takes, since other machines get it."""
         if structures := self.shared.structures:
-            return Forest.of(tree, medoids.leaf_medoids(tree, structures.distances), 1)
-        if shrinkage:
+            return partial(medoids.with_medoids, structures.distances)
+        return partial(Forest.of_means, self.training.without_values())
+
+    def finish(self, tree: Grown, shrinkage: float = 0.0) -> Forest:
+        if shrinkage and not self.shared.structures:
             return Forest.of(tree, shrunken_leaves(self.training, tree, shrinkage), self.training.width)
-        return Forest.of_means(self.training, tree)
+        return self.finisher()(tree)
 
     def predictor(self, forest: Forest) -> Means | Medoids:
         """Of trees that `finish` has finished."""
