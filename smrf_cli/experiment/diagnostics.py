@@ -79,7 +79,7 @@ def calibrations(truth: Targets, scores: np.ndarray, scored: Iterable[str]) -> d
             columns[name] = np.arange(span.start, span.stop)
     if len(columns) > MOST_CALIBRATED_APART:
         columns = {POOLED: np.concatenate(list(columns.values()))}
-    return {name: _calibration(held[:, own].ravel(), scores[:, own].ravel()) for name, own in columns.items()}
+    return {name: _calibration(held.take(own, axis=1), scores.take(own, axis=1)) for name, own in columns.items()}
 
 
 def _calibration(held: np.ndarray, probabilities: np.ndarray) -> Calibration:

@@ -1,6 +1,7 @@
 """A table with targets in an experiment."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -30,6 +31,7 @@ class TableDataset(TargetDataset):
 
     table: LabelledTable
     planted: list[str] = field(default_factory=list)
+    grown: dict[Hashable, Any] | None = None  # as `TableData` takes it, for the fits of one split
 
     def __len__(self) -> int:
         return len(self.table.features)
@@ -75,6 +77,7 @@ class TableDataset(TargetDataset):
             distance=self.distance,
             order=None if self.order is None else self.order[rows],
             coordinates=None if self.coordinates is None else self.coordinates[rows],
+            grown=self.grown,
         )
 
     def inputs(self, rows: np.ndarray) -> Table:

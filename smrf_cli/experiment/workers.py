@@ -2,9 +2,9 @@
 
 import pickle
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from smrf_cli.errors import InputError
@@ -12,6 +12,7 @@ from smrf_cli.experiment.cluster import TICK_SECONDS, Cluster, SchedulerLost, Ta
 from smrf_cli.experiment.dataset import Dataset
 from smrf_cli.experiment.fitting import Outcome, evaluate
 from smrf_cli.experiment.plan import Split, Trial
+from smrf_cli.experiment.table_dataset import TableDataset
 
 LEAST_FITS_PER_THREAD = 4  # with fewer, threads would idle for much of the run while the last fits end
 
@@ -45,25 +46,48 @@ def attempt(dataset: Dataset, job: Job, threads: int) -> Outcome | Failure:
         return Failure(f"{type(error).__name__}: {error}", bad_input=False)
 
 
+def _sharing_trees(datasets: Mapping[str, Dataset], jobs: Jobs) -> list[list[str]]:
+    """The keys in groups. The fits of one would grow the same trees, as forests do that only vote differently."""
+    groups: dict[Hashable, list[str]] = {}
+    for key, (trial, split) in jobs.items():
+        growing = trial.variants[0].settings.growing_settings()
+        can_share = growing and not trial.tuning and isinstance(datasets[trial.dataset], TableDataset)
+        groups.setdefault((trial.dataset, split, growing) if can_share else key, []).append(key)
+    return list(groups.values())
+
+
+def _attempt_together(dataset: Dataset, jobs: list[Job], threads: int) -> list[Outcome | Failure]:
+    """Each is charged the time of the first, which grew the trees."""
+    if len(jobs) > 1 and isinstance(dataset, TableDataset):
+        dataset = replace(dataset, grown={})
+    results = [attempt(dataset, job, threads) for job in jobs]
+    outcomes = [each for each in results if isinstance(each, Outcome)]
+    for later in outcomes[1:]:
+        for own, first in zip(later.statistics, outcomes[0].statistics, strict=True):
+            own["fit_seconds"] = first["fit_seconds"]
+    return results
+
+
 def run_locally(datasets: Mapping[str, Dataset], jobs: Jobs, threads: int) -> Iterator[Finished]:
     """One budget of threads: for separate fits where there are enough of them, and otherwise within each."""
-    workers = threads if len(jobs) >= LEAST_FITS_PER_THREAD * threads else 1
+    waiting = deque(_sharing_trees(datasets, jobs))
+    workers = threads if len(waiting) >= LEAST_FITS_PER_THREAD * threads else 1
     threads_each = threads // workers
     # A fit on several threads is charged all the process's time, so it starts only once the last one is stored.
     most_submitted = 2 * workers if threads_each == 1 else 1
     pool = ThreadPoolExecutor(workers)
-    waiting = deque(jobs)
-    running: dict[Future[Outcome | Failure], str] = {}
+    running: dict[Future[list[Outcome | Failure]], list[str]] = {}
     try:
         while waiting or running:
             while waiting and len(running) < most_submitted:
-                key = waiting.popleft()
-                job = jobs[key]
-                future = pool.submit(attempt, datasets[job.trial.dataset], job, threads_each)
-                running[future] = key
+                keys = waiting.popleft()
+                group = [jobs[key] for key in keys]
+                future = pool.submit(_attempt_together, datasets[group[0].trial.dataset], group, threads_each)
+                running[future] = keys
             done, _ = wait(running, TICK_SECONDS, FIRST_COMPLETED)
             yield None
-            yield from ((running.pop(future), future.result()) for future in done)
+            for future in done:
+                yield from zip(running.pop(future), future.result(), strict=True)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

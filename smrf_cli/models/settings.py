@@ -77,6 +77,10 @@ class ModelSettings(Section):
         """With the defaults that suit a final model."""
         return self
 
+    def growing_settings(self) -> str | None:
+        """What determines its trees, if models that differ in their other settings can share them."""
+        return None
+
     def parameters(self) -> dict[str, Any]:
         """The settings as arguments of the estimator."""
         return {

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from smrf_cli.experiment import fitting, store, workers
+from smrf_cli.models.kinds import forest
+from smrf_cli.report import build
 from tests.experiment.clusters import local_cluster
 
 SPEC = """
@@ -110,3 +112,24 @@ def test_dask_gives_the_same_scores_even_if_a_worker_is_killed(expected, tmp_pat
             run.wait()
     pd.testing.assert_frame_equal(scores("out"), expected)
     assert not any((tmp_path / "cluster").iterdir())
+
+
+@pytest.mark.parametrize("more", ["", ", per_target: true", ", top_features: 3"])
+def test_forests_that_only_vote_differently_share_their_trees_and_score_as_they_do_apart(smrf, monkeypatch, more):
+    grown = []
+    grow = forest.grow_forest
+    monkeypatch.setattr(forest, "grow_forest", lambda *given: grown.append(1) or grow(*given))
+    monkeypatch.setattr(build, "write_plots", lambda *_: None)
+
+    def run(*votes):
+        grown.clear()
+        models = ", ".join(f"{vote}: {{kind: bagging, trees: 5, vote: {vote}{more}}}" for vote in votes)
+        data = "{generate: {task: multilabel, rows: 80, features: 6, targets: 2}}"
+        Path("spec.yaml").write_text(f"data: {{d: {data}}}\nmodels: {{{models}}}\nevaluation: {{folds: 2}}")
+        smrf("cv", "spec.yaml", "--out", len(votes))
+        return scores(len(votes)).query("model == 'majority'").reset_index(drop=True), len(grown)
+
+    apart, forests_of_one = run("majority")
+    together, forests_of_both = run("probability", "majority")
+    pd.testing.assert_frame_equal(together, apart)
+    assert forests_of_both == forests_of_one

@@ -71,7 +71,7 @@ class TargetSchema:
             for output in ([f"{name}={level}" for level in self.levels[name]] if name in self.levels else [name])
         ]
 
-    @property
+    @cached_property
     def numeric_count(self) -> int:
         return self.kinds.count("numeric")
 

@@ -1,6 +1,7 @@
 """Single trees, stopped by an F-test."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,16 @@ from smrf_cli.engine.threads import Threads
 TUNING_FOLDS = 3  # the origin of this value is not recorded
 
 
+class Pruned(NamedTuple):
+    tree: Grown
+    level: float  # at which it was stopped
+    by_fold: list[tuple[Fold, Grown]]  # stopped at that level too; none unless folds chose it
+
+
 def grow_pruned(
     training: Training, limits: Limits, levels: Sequence[float], folds: Sequence[Fold], threads: Threads
-) -> tuple[Grown, float]:
-    """The tree, and the level that it was stopped at: of several, the one with the least squared error on `folds`.
+) -> Pruned:
+    """Of several levels, the one with the least squared error on `folds` stops the tree.
 
     The F-test is on the channels, and the error on the outputs. A stricter level's tree is the top of a looser one's,
     so each fold grows one tree.
@@ -31,35 +38,33 @@ def grow_pruned(
         # The grower takes a node's weight for its number of rows, so it cannot know that of other weights.
         limits = limits._replace(least_f=float(chdtri(1, levels[-1])))
 
-    def grow(weights: np.ndarray) -> Grown:
-        return training.grower(limits).grow(weights)
+    def at_each_level(weights: np.ndarray) -> list[Grown]:
+        whole = training.grower(limits).grow(weights)
+        found = p_values(whole) if levels[0] < 1 else np.zeros(0)
+        return [whole if level >= 1 else whole.cut_back(found < level) for level in levels]
 
-    def errors(fold: Fold) -> np.ndarray:
-        weights = training.weights * fold.train
-        held = np.flatnonzero(training.weights * fold.test)
-        totals = np.zeros((len(levels), training.width))
-        if weights.any() and len(held):
-            whole = grow(weights)
-            values = training.values[held]
-            for index, level in enumerate(levels):
-                forest = Forest.of_means(training, _stopped(whole, level))
-                reached = forest.reach(values, range(1))[0]
-                scored = held, np.full(len(held), index), training.weights[held]
-                prototypes.add_errors(forest.leaves, training.outputs, reached, *scored, training.error_weights, totals)
-        return totals @ training.error_weights
-
-    if len(levels) == 1 or not folds:
-        return _stopped(grow(training.weights), levels[0]), levels[0]
-    jobs = [None, *folds]  # the tree on all rows grows beside the folds'
-    whole, *by_fold = threads.map(lambda fold: grow(training.weights) if fold is None else errors(fold), jobs)
-    assert isinstance(whole, Grown)
-    level = levels[int(np.argmin(np.sum(by_fold, axis=0)))]
-    return _stopped(whole, level), level
+    usable = [fold for fold in folds if len(levels) > 1 and training.weights[fold.train].any()]
+    samples = [training.weights, *(training.weights * fold.train for fold in usable)]
+    on_all_rows, *by_fold = threads.map(at_each_level, samples)
+    tried = list(zip(usable, by_fold, strict=True))
+    errors = threads.map(lambda pair: _held_out_errors(training, *pair), tried)
+    best = int(np.argmin(np.sum(errors, axis=0)))
+    return Pruned(on_all_rows[best], levels[best], [(fold, trees[best]) for fold, trees in tried])
 
 
-def _stopped(tree: Grown, level: float) -> Grown:
-    """Keep the splits whose F-test passes."""
-    return tree if level >= 1 else tree.cut_back(p_values(tree) < level)
+def _held_out_errors(training: Training, fold: Fold, nested: list[Grown]) -> np.ndarray:
+    """Of trees that are each the top of the next, so that those of one size are the same tree."""
+    held = np.flatnonzero(training.weights * fold.test)
+    distinct = {tree.leaf_count: tree for tree in nested}
+    totals = np.zeros((len(distinct), training.width))
+    values = training.values[held]
+    for index, tree in enumerate(distinct.values() if len(held) else ()):
+        forest = Forest.of_means(training, tree)
+        reached = forest.reach(values, range(1))[0]
+        scored = held, np.full(len(held), index), training.weights[held]
+        prototypes.add_errors(forest.leaves, training.outputs, reached, *scored, training.error_weights, totals)
+    by_size = dict(zip(distinct, totals @ training.error_weights, strict=True))
+    return np.array([by_size[tree.leaf_count] for tree in nested])
 
 
 def p_values(tree: Grown) -> np.ndarray:

@@ -211,7 +211,11 @@ def _grow(settings: EnsembleSettings, problem: Problem, allowed: np.ndarray, ran
     limits = problem.limits(settings, settings.subset_size(int(allowed.sum())), settings.random_tests)
     seeds = tree_seeds(problem.seed, max(settings.trees))
     grow = partial(grow_forest, training, limits, seeds, settings.bootstrap, problem.threads)
-    forest = grow(problem.finisher())
+    if (grown := problem.shared.data.grown) is None:
+        forest = grow(problem.finisher())
+    else:
+        key = tuple(schema.names), training.weights.tobytes(), allowed.tobytes(), len(seeds)
+        forest = grown[key] = grown[key] if key in grown else grow(problem.finisher())
 
     permutation = None
     if ranking and settings.bootstrap and training.group_count > 1:  # a lone group is in every sample

@@ -57,6 +57,9 @@ class EnsembleSettings(SemiSupervisedSettings):
         oob = not is_flattered if self.oob is None else self.oob
         return self.model_copy(update={"oob": oob, "ranking": self.ranking is not False})
 
+    def growing_settings(self) -> str:
+        return self.model_dump_json(exclude={"vote", "grid", "skip"})
+
     @property
     def scores_out_of_bag(self) -> bool:
         return bool(self.oob) and self.bootstrap

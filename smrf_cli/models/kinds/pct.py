@@ -1,11 +1,13 @@
 """One predictive clustering tree, of a size that cross-validation or an F-test chooses."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Literal
 
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits
 from smrf_cli.engine.pct.pruning import TUNING_FOLDS, grow_pruned
 from smrf_cli.engine.pct.subtrees import best_subtree
@@ -13,8 +15,9 @@ from smrf_cli.engine.pct.supervision.growing import FOR_SINGLE_TREE
 from smrf_cli.engine.pct.ties import break_ties
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.settings import SemiSupervisedSettings
+from smrf_cli.models.tables.held_out import FoldModel, by_folds
 from smrf_cli.models.tables.model import TableModel
-from smrf_cli.models.tables.predictors import MeansOrMedoids
+from smrf_cli.models.tables.predictors import MeansOrMedoids, Predictor
 from smrf_cli.models.tables.problem import UNLIMITED, Problem
 from smrf_cli.models.tables.sizes import (
     Sizes,
@@ -115,6 +118,14 @@ class PCTModel(TableModel):
 def _stopped_by_f_test(settings: PCTSettings, levels: Sequence[float], problem: Problem, limits: Limits) -> PrunedTree:
     (shrinkage,) = shrinkages_to_try(problem, settings.shrinkage or 0.0)
     folds = problem.inner_folds(TUNING_FOLDS)
-    tree, level = grow_pruned(problem.training, limits, levels, folds, problem.threads)
-    predictor = problem.single_tree(best_subtree(tree, settings.max_leaves or UNLIMITED), shrinkage)
-    return PrunedTree.model_construct(predictor=predictor, f_test=level, shrinkage=shrinkage)
+    pruned = grow_pruned(problem.training, limits, levels, folds, problem.threads)
+
+    def finish(tree: Grown, whole: Problem) -> Predictor:
+        return whole.single_tree(best_subtree(tree, settings.max_leaves or UNLIMITED), shrinkage)
+
+    predictor = finish(pruned.tree, problem)
+    member = PrunedTree.model_construct(predictor=predictor, f_test=pruned.level, shrinkage=shrinkage)
+    if pruned.by_fold:
+        tuned = (FoldModel(fold.test, partial(finish, tree)) for fold, tree in pruned.by_fold)
+        member.held_out = by_folds(problem, tuned)
+    return member

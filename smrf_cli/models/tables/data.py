@@ -1,6 +1,6 @@
 """What a kind for tables is given, to learn from or to predict."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -39,6 +39,8 @@ class TableData:
     structures: Sequence[Any] | None = None
     order: np.ndarray | None = None  # these two as `Dependence` takes them
     coordinates: np.ndarray | None = None
+    # Filled and read by models with one seed and equal `growing_settings`, so that each forest is grown once.
+    grown: dict[Hashable, Any] | None = None
 
     @cached_property
     def dependence(self) -> Dependence:

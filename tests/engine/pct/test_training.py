@@ -50,7 +50,7 @@ LIMITS = Limits(4, 2.0, 2, 0.0, False)
 
 def single_tree(training):
     folds = [Fold.testing(np.arange(200) % 3 == fold) for fold in range(3)]
-    tree, _ = grow_pruned(training, LIMITS, [0.001, 0.01], folds, Threads())
+    tree = grow_pruned(training, LIMITS, [0.001, 0.01], folds, Threads()).tree
     return Forest.of_means(training, tree)
 
 
