@@ -69,6 +69,7 @@ bench: $(INSTALLED)
 
 generated: $(INSTALLED)
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/usual_kernels.py
 
 check-install: $(INSTALLED)
 	scripts/check_install.sh $(abspath $(BIN)/python)

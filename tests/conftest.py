@@ -1,35 +1,11 @@
-import locket
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.dispatcher import Dispatcher
 
 from smrf_cli.cli.main import main
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def kernels_compile_once(request, tmp_path_factory):
-    """Of xdist's workers, one compiles a kernel while any other that needs it waits, and then finds it in the cache."""
-    if not hasattr(request.config, "workerinput"):
-        yield
-        return
-    shared = tmp_path_factory.getbasetemp().parent
-    compile_or_load = Dispatcher.compile
-
-    def in_turn(kernel, signature):
-        if kernel.stats.cache_path is None:
-            return compile_or_load(kernel, signature)
-        # numba's lock comes first, so that a process's threads cannot hold the two in opposite orders.
-        with global_compiler_lock, locket.lock_file(shared / f"{kernel.py_func.__qualname__}.lock"):
-            return compile_or_load(kernel, signature)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Dispatcher, "compile", in_turn)
-        yield
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ import numpy as np
 from numba.core import event
 
 from smrf_cli.engine.compiler.subkernels import SubkernelCompiler
+from smrf_cli.engine.compiler.turns import take_turns
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Casts for kernels. An unsigned index spares numba its check for negative ones, which blocks vectorising.
@@ -73,6 +74,7 @@ def _cached(function: Function, **options: Any) -> Function:
     # function comes back as it is.
     with suppress(RuntimeError, AttributeError):
         compiled.enable_caching()
+        take_turns(compiled)
     return cast(Function, compiled)
 
 

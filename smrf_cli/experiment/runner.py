@@ -4,7 +4,7 @@ import platform
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from smrf_cli.data.typing.categories import UnseenCategoryWarning
+from smrf_cli.engine.compiler.ahead import compiling_ahead
 from smrf_cli.engine.threads import Threads
 from smrf_cli.experiment import fitting, scoring, workers
 from smrf_cli.experiment.cluster import connect
@@ -51,9 +52,15 @@ class Runner:
         self._store = Store(self.out.root)
         threadpool_limits(1)  # `jobs` is the whole budget, and linear algebra rounds alike on any machine
 
+    @contextmanager
+    def _compiling(self) -> Iterator[None]:
+        learners = [settings.learner_name for settings in self.file.spec.models.values()]
+        with announcing_compilation(), compiling_ahead(learners, self.jobs):
+            yield
+
     def train(self, scheduler: str | None = None) -> Iterator[tuple[str, fitting.Fitted]]:
         """Fit each model on all training data, and yield it with the name of its file."""
-        with announcing_compilation(), connect(scheduler) if scheduler else nullcontext() as cluster:
+        with self._compiling(), connect(scheduler) if scheduler else nullcontext() as cluster:
             trials = plan_training(self.file, self.datasets)
             for name in ["train.json", *(model_file(trial.dataset, trial.model) for trial in trials)]:
                 self.out.check(name)
@@ -129,7 +136,7 @@ class Runner:
         return tables
 
     def cross_validate(self, scheduler: str | None = None) -> None:
-        with announcing_compilation():
+        with self._compiling():
             trials = plan_evaluation(self.file, self.datasets)
             for name in ("cv.json", *SCORE_FILES, *(name for trial in trials for name in _files(trial))):
                 self.out.check(name)

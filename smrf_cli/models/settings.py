@@ -73,6 +73,11 @@ class ModelSettings(Section):
         """The numbers of trees at which an ensemble is scored."""
         return [None]
 
+    @property
+    def learner_name(self) -> str:
+        """Settings that share it call much the same kernels, which `engine/compiler/usual.json` lists."""
+        return str(self.kind)
+
     def for_training(self) -> Self:
         """With the defaults that suit a final model."""
         return self

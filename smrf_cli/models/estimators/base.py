@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
+from smrf_cli.engine.compiler.ahead import compiling_ahead
 from smrf_cli.errors import InputError
 from smrf_cli.models import registry
 from smrf_cli.models.base import Model
@@ -103,7 +104,8 @@ class Estimator(BaseEstimator):
             raise
 
     def _learn(self, settings: ModelSettings, data: Any) -> None:
-        self.model_ = registry.learn(settings, data, self._seed(), self._jobs())
+        with compiling_ahead([settings.learner_name], self._jobs()):
+            self.model_ = registry.learn(settings, data, self._seed(), self._jobs())
 
     def _settings(self) -> ModelSettings:
         parameters = self._parameters()

@@ -50,6 +50,10 @@ class SMRFTreeSettings(GraphSettings):
     alpha: float = Field(0.05, gt=0, lt=1, description="Paper's learner: the level of the likelihood-ratio test.")
     tolerance: PositiveFloat = Field(0.01, description="Paper's learner: the least rise in log L that continues a fit.")
 
+    @property
+    def learner_name(self) -> str:
+        return f"{self.kind}, {self.learner}"
+
 
 class SMRFTreeModel(GraphModel):
     settings: SMRFTreeSettings
