@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numba
 
@@ -22,13 +23,14 @@ from smrf_cli.engine.compiler.usual import usual_calls
 
 MOST_PROCESSES = 4  # with the run's own. More would end no sooner than the largest kernel does.
 PULSE_SECONDS = 0.2
+_NUMBA_CONFIG: Any = numba.config  # whose names are made at run time
 
 
 @contextmanager
 def compiling_ahead(learners: Sequence[str], jobs: int) -> Iterator[None]:
     """Nothing happens while the cache has every kernel that is called, and no process outlasts the context."""
     # numba counts the cores that this process may use, and joblib tells it of a worker's share.
-    others = min(jobs, numba.config.NUMBA_NUM_THREADS, MOST_PROCESSES) - 1
+    others = min(jobs, _NUMBA_CONFIG.NUMBA_NUM_THREADS, MOST_PROCESSES) - 1
     with ExitStack() as started:
 
         def start() -> None:
@@ -54,7 +56,7 @@ def _can_share(learners: Sequence[str]) -> bool:
 @contextmanager
 def _process(arguments: list[str]) -> Iterator[None]:
     # It has to find this very package, and this cache, however they were chosen.
-    inherited = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "NUMBA_CACHE_DIR": str(numba.config.CACHE_DIR)}
+    inherited = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "NUMBA_CACHE_DIR": str(_NUMBA_CONFIG.CACHE_DIR)}
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *arguments],
         stdin=subprocess.DEVNULL,

@@ -40,9 +40,8 @@ def parse_type(written: Any) -> types.Type:
         ((name, fields),) = written.items()
         return types.BaseTuple.from_types([parse_type(each) for each in fields], resolve_name(name))
     if array := _ARRAY.fullmatch(written):
-        return types.Array(
-            parse_type(array["cell"]), int(array["dimensions"]), array["layout"], bool(array["readonly"])
-        )
+        layout: Any = array["layout"]
+        return types.Array(parse_type(array["cell"]), int(array["dimensions"]), layout, bool(array["readonly"]))
     if ":" in written:
         return numba.from_dtype(resolve_name(written))
     return getattr(types, written)

@@ -126,8 +126,8 @@ def _walk(
     tests, parameters, point = _compile(path)
     if only_step is not None:
         tests[:, walking.STRICT] = np.arange(len(path)) != only_step
-    if roots is None:
-        roots = np.full(len(graphs), walking.NO_ROOT)
+    # Of one type, since `walk` would be compiled again for another.
+    roots = np.full(len(graphs), walking.NO_ROOT, np.int64) if roots is None else roots.astype(np.int64)
     arrays = _arrays(scenes, (step.question.mapping for step in path))
     kept = np.empty((len(graphs) * limit, variables), np.int32)
     if mode == walking.BEST:
