@@ -1,4 +1,4 @@
-"""A command with an empty cache of kernels, against itself with a full one. The difference is the wait for the compiler."""
+"""A command with an empty cache of kernels, against itself with a full one. They differ by the wait for compiling."""
 
 import os
 import shutil
