@@ -1,18 +1,17 @@
 """Damaged input is read or refused with an InputError: never another exception, and never a crash."""
 
-import io
 import json
 import os
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from smrf_cli import InputError, load_model, read_graphs, read_table, save_model
+from smrf_cli import InputError, PCTForest, load_model, read_graphs, read_table, save_model
 from smrf_cli.data.options import NewDataOptions
 from smrf_cli.experiment.spec_file import load_spec
-from tests.helpers import ROOT
+from smrf_cli.models.storage.archive import Blob, read_archive, write_archive
+from tests.helpers import ROOT, table
 
 ROUNDS = int(os.environ.get("SMRF_FUZZ_ROUNDS", 150))
 STORED = ROOT / "tests/stored/1"
@@ -81,14 +80,54 @@ def damage_json(node, random):
         node[key] = [None, -1, 0, 7, 10**9, 0.5, "x", [], {}, [0], True][random.integers(11)]
 
 
-def damage_array(content, random):
-    array = np.load(io.BytesIO(content))
+def damage_array(array, random):
+    array = array.copy()
     if array.size and random.random() < 0.7:
         array.flat[random.integers(array.size)] = np.array(random.choice([-2, 0, 1, 3, 10**6])).astype(array.dtype)
-    else:
-        array = [array[1:], array.astype(np.int8), array[None], array[:0]][random.integers(4)]
-    np.save(buffer := io.BytesIO(), array)
-    return buffer.getvalue()
+        return array
+    return [array[1:], array.astype(np.int8), array[None], array[:0]][random.integers(4)]
+
+
+def with_blobs(node, blobs):
+    """A document that was read, ready to be written again. Its blobs are added to the list."""
+    if isinstance(node, np.ndarray):
+        blobs.append(Blob(node))
+        return blobs[-1]
+    if isinstance(node, dict):
+        return {key: with_blobs(value, blobs) for key, value in node.items()}
+    return [with_blobs(each, blobs) for each in node] if isinstance(node, list) else node
+
+
+def damage_model(whole, damaged, random):
+    """In an array, or in the JSON, which also says how the arrays are packed."""
+    if random.random() < 0.4:
+        with zipfile.ZipFile(whole) as source, zipfile.ZipFile(damaged, "w") as archive:
+            damage_json(document := json.loads(source.read("content.json")), random)
+            for name in source.namelist():
+                archive.writestr(name, json.dumps(document) if name == "content.json" else source.read(name))
+        return
+    document, arrays = read_archive(whole)
+    document = with_blobs(document, blobs := [])
+    if arrays:
+        name = random.choice(list(arrays))
+        arrays[name] = damage_array(arrays[name], random)
+    elif blobs:
+        blob = blobs[random.integers(len(blobs))]
+        blob.array = damage_array(blob.array, random)
+    with damaged.open("wb") as file:
+        write_archive(file, document, arrays)
+
+
+def count_refusals(model, data, folder, rounds):
+    random = np.random.default_rng(0)
+    refusals = 0
+    for _ in range(rounds):
+        damage_model(model, folder / "damaged.smrf", random)
+        try:
+            load_model(folder / "damaged.smrf").model_.predict_file(data, None, NewDataOptions())
+        except InputError:
+            refusals += 1
+    return refusals
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -99,22 +138,16 @@ def damage_array(content, random):
 def test_model_reader(model, migrated, tmp_path):
     if migrated:
         save_model(load_model(model), tmp_path / "current.smrf")
-    with zipfile.ZipFile(tmp_path / "current.smrf" if migrated else model) as archive:
-        whole = {name: archive.read(name) for name in archive.namelist()}
-    random, refusals = np.random.default_rng(0), 0
-    for _ in range(ROUNDS // 5):
-        members, name = dict(whole), random.choice(list(whole)) if random.random() < 0.6 else "content.json"
-        if name == "content.json":
-            damage_json(document := json.loads(whole[name]), random)
-            members[name] = json.dumps(document)
-        else:
-            members[name] = damage_array(whole[name], random)
-        with zipfile.ZipFile(tmp_path / "damaged.smrf", "w") as archive:
-            for each, content in members.items():
-                archive.writestr(each, content)
-        refusals += 1
-        with suppress(InputError):
-            loaded = load_model(tmp_path / "damaged.smrf").model_
-            loaded.predict_file(STORED / f"{model.parent.name}.csv", None, NewDataOptions())
-            refusals -= 1
-    assert refusals
+    whole = tmp_path / "current.smrf" if migrated else model
+    assert count_refusals(whole, STORED / f"{model.parent.name}.csv", tmp_path, ROUNDS // 5)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("task", ["regression", "multilabel"])
+def test_reader_of_packed_forests(task, tmp_path):
+    features, targets = table(task, rows=200, targets=20)
+    features.head().to_csv(tmp_path / "rows.csv", index=False)
+    save_model(PCTForest(n_estimators=20, random_state=0).fit(features, targets), tmp_path / "whole.smrf")
+    trees = read_archive(tmp_path / "whole.smrf")[0]["model"]["members"][0]["predictor"]["trees"]
+    assert trees["leaf_values"]["form"] == "members"
+    assert count_refusals(tmp_path / "whole.smrf", tmp_path / "rows.csv", tmp_path, ROUNDS // 2)

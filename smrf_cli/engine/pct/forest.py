@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from smrf_cli.engine.pct.grower import AnyGrower, Grown
 from smrf_cli.engine.pct.kernels import cutting, prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
+from smrf_cli.engine.pct.members.samples import Population, Sample, sample_worth_keeping
 from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.training import Training
@@ -33,6 +34,9 @@ class Forest:
     leaves: Outputs
     sizes: np.ndarray  # float32: each leaf's training weight
     width: int  # of a prediction
+    # What the leaves are the means of, where that makes for a smaller model file. A loaded forest has neither.
+    samples: list[Sample] = field(default_factory=list, kw_only=True)
+    population: Population | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of(tree: Grown, leaves: Outputs, width: int) -> "Forest":
@@ -43,11 +47,19 @@ class Forest:
         return Forest.of(tree, training.average(tree), training.width)
 
     @staticmethod
+    def of_sampled_means(training: Training, tree: Grown) -> "Forest":
+        forest = Forest.of_means(training, tree)
+        forest.samples = sample_worth_keeping(tree, forest.leaves, training.inverse_weights)
+        return forest
+
+    @staticmethod
     def join(parts: Iterable["Forest"], count: int) -> "Forest":
         """Of `count` parts. Each is let go once copied, so a stream of trees never takes twice the forest's memory."""
         nodes, subsets, dense, leaf_starts, columns, values, sizes = (_Concatenation(count) for _ in range(7))
         starts = [np.zeros((1, 3), np.int64)]
+        samples = []
         for index, part in enumerate(parts):
+            samples += part.samples
             nodes.add(part.structure.nodes)
             subsets.add(part.structure.subsets)
             starts.append(starts[-1][-1] + part.structure.starts[1:])
@@ -60,7 +72,7 @@ class Forest:
             sizes.add(part.sizes)
         structure = Structure(nodes.whole(), subsets.whole(), np.concatenate(starts))
         leaves = Outputs(dense.whole(), leaf_starts.whole(), columns.whole(), values.whole())
-        return Forest(structure, leaves, sizes.whole(), part.width)
+        return Forest(structure, leaves, sizes.whole(), part.width, samples=samples)
 
     def __len__(self) -> int:
         return len(self.structure.starts) - 1

@@ -52,6 +52,11 @@ class Training:
         return int(self.row_groups.max()) + 1
 
     @cached_property
+    def inverse_weights(self) -> np.ndarray:
+        """0 for a weight of 0."""
+        return np.divide(1, self.weights, out=np.zeros(len(self.weights)), where=self.weights > 0)
+
+    @cached_property
     def means(self) -> np.ndarray:
         """Of the dense outputs."""
         return weighted_means(self.outputs.dense, self.weights)

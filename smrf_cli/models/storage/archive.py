@@ -4,41 +4,63 @@ import dataclasses
 import json
 import math
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-MOST_BYTES = 2**33  # of an archive's content
-MOST_INFLATION = 200  # of its content over its size on disk
+from smrf_cli.models.storage.packed import Packed
 
+# An archive's content may be this many times its size on disk, or else so many bytes.
+MOST_INFLATION = 200
+HARMLESS_BYTES = 2**28
 
-_REFERENCE = "$array"
+_BLOBS = "arrays.bin"  # one member for them all, since opening one takes longer than reading a small array
+_EXTENT = "$bytes"  # in a document, the key of where a blob starts and ends there
+_BLOB_KEYS = {_EXTENT, *Packed._fields} - {"content"}
 
 
 class Blob:
-    """An array within a document, which gets a member of its own."""
+    """An array within a document."""
 
     def __init__(self, array: np.ndarray) -> None:
         self.array = array
 
 
-def write_archive(file: IO[bytes], document: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    arrays = dict(arrays)
+def write_archive(
+    file: IO[bytes],
+    document: dict[str, Any],
+    arrays: dict[str, np.ndarray],
+    pack: Callable[[np.ndarray], Packed] = Packed.plain,
+) -> None:
+    """The named `arrays` get a member each, and the document's blobs are packed."""
+    contents: list[Any] = []
+    filled = 0
+
+    def enter(packed: Packed) -> dict[str, Any]:
+        nonlocal filled
+        layout = packed._asdict()
+        contents.append(layout.pop("content"))
+        layout[_EXTENT] = [filled, filled + len(packed.content)]
+        filled += len(packed.content)
+        return layout | {"table": packed.table and enter(packed.table)}
 
     def plain(value: Any) -> Any:
         if isinstance(value, Blob):
-            name = f"arrays/{len(arrays)}"
-            arrays[name] = value.array
-            return {_REFERENCE: name}
+            return enter(pack(value.array))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             return dataclasses.asdict(value)
         return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
-    # Stored plain, since compression would take most of the time; ZipInfo's fixed date keeps the bytes repeatable.
+    text = json.dumps(document, default=plain)
+    # Deflating the arrays would take most of the time. ZipInfo's fixed date keeps the bytes repeatable.
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("content.json"), json.dumps(document, default=plain))
+        archive.writestr(zipfile.ZipInfo("content.json"), text, zipfile.ZIP_DEFLATED, compresslevel=1)
+        if contents:
+            with archive.open(zipfile.ZipInfo(_BLOBS), "w", force_zip64=True) as member:
+                member.writelines(contents)
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 npy.write_array(member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False)
@@ -49,19 +71,34 @@ def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-                if size > min(MOST_BYTES, MOST_INFLATION * path.stat().st_size):
-                    raise ValueError("its content is past the size limit")
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
-                arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
-
-                def resolve(section: dict[str, Any]) -> Any:
-                    name = section.get(_REFERENCE)
-                    return arrays.get(name, section) if isinstance(name, str) else section
-
-                return dict(json.loads(archive.read("content.json"), object_hook=resolve)), arrays
+                return _read_content(archive, max(MOST_INFLATION * path.stat().st_size, HARMLESS_BYTES))
+        except MemoryError:
+            raise  # the file may well be intact
         except Exception as error:  # zipfile, zlib, json and numpy each have their own
             raise ValueError(str(error)) from error
+
+
+def _read_content(archive: zipfile.ZipFile, room: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def take_room(size: int) -> None:
+        nonlocal room
+        if not 0 <= size <= room:
+            raise ValueError("its content is past the size limit")
+        room -= size
+
+    take_room(sum(member.file_size for member in archive.infolist()))
+    names = [name for name in archive.namelist() if name.endswith(".npy")]
+    arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
+    blobs = memoryview(archive.read(_BLOBS) if _BLOBS in archive.namelist() else b"")
+
+    def resolve(section: dict[str, Any]) -> Any:
+        if section.keys() != _BLOB_KEYS:
+            return section
+        start, end = section.pop(_EXTENT)
+        packed = Packed(blobs[start:end], **section)
+        take_room(packed.size)
+        return packed.unpack()
+
+    return dict(json.loads(archive.read("content.json"), object_hook=resolve)), arrays
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

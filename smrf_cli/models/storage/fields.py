@@ -58,6 +58,7 @@ def _array(dtype: type, dimensions: int) -> Any:
 
 if TYPE_CHECKING:
     Flags: TypeAlias = np.ndarray
+    Bytes: TypeAlias = np.ndarray
     Indices: TypeAlias = np.ndarray
     ShortIndices: TypeAlias = np.ndarray
     Columns: TypeAlias = np.ndarray
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     ShortFloatMatrix: TypeAlias = np.ndarray
 else:
     Flags = _array(np.bool_, 1)
+    Bytes = _array(np.uint8, 1)
     Indices = _array(np.int64, 1)
     ShortIndices = _array(np.int32, 1)
     Columns = _array(np.uint32, 1)

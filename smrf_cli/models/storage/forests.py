@@ -3,42 +3,18 @@
 docs/formats.md describes these fields. The checks here are what lets the kernels trust a file.
 """
 
-from typing import Annotated, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
 from smrf_cli.engine.pct.forest import Forest
-from smrf_cli.engine.pct.kernels.layout import LEAF, NODE, Outputs
+from smrf_cli.engine.pct.kernels.layout import LEAF, NODE
 from smrf_cli.engine.pct.kernels.routing import Structure
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require, stored_as
+from smrf_cli.models.storage.rows import StoredMembers, StoredRows
 from smrf_cli.runs import runs
-
-
-class StoredRows(Stored):
-    """Rows of some dense columns, and then sparse ones in compressed-row form."""
-
-    dense: fields.FloatMatrix
-    starts: fields.Indices
-    columns: fields.Columns
-    values: fields.ShortFloats
-
-    @classmethod
-    def of(cls, rows: Outputs) -> Self:
-        return cls.model_construct(dense=rows.dense, starts=rows.starts, columns=rows.columns, values=rows.values)
-
-    def restore(self) -> Outputs:
-        require(len(self.starts) == len(self.dense) + 1 and len(self.columns) == len(self.values), "sizes disagree")
-        _require_offsets(self.starts, len(self.columns))
-        return Outputs(self.dense, self.starts, self.columns, self.values)
-
-
-Rows = Annotated[Outputs, stored_as(StoredRows)]
-
-
-def require_width(rows: Outputs, width: int) -> None:
-    dense_width = rows.dense.shape[1]
-    require(dense_width <= width and (rows.columns < width - dense_width).all(), "a column is out of range")
 
 
 class StoredForest(Stored):
@@ -46,48 +22,50 @@ class StoredForest(Stored):
 
     tree_starts: fields.Indices  # each tree's first node, and then the number of nodes
     feature: fields.ShortIndices  # that a node tests; -1 at a leaf
-    link: fields.ShortIndices  # a test's left child, which the right one follows; or a leaf's number
-    threshold: fields.Floats  # values up to it go left; 0 at a leaf and at a test on categories
+    # By test:
+    child_step: fields.ShortIndices  # from it to its left child, which the right one follows
+    threshold: fields.Floats  # values up to it go left; 0 at a test on categories
     missing_left: fields.Flags
     gain: fields.ShortFloats  # the fall in the weighted sum of squares
-    category_tests: fields.Indices  # the nodes that test categories, in order
-    category_starts: fields.Indices  # where each one's categories start, and then their number
+    # By test on categories:
+    category_tests: fields.Indices  # its node, in order
+    category_starts: fields.Indices  # where its categories start, and then their number
     categories: fields.ShortIndices  # in order: the codes that go the other way from a missing value
-    leaf_cover: fields.ShortFloats  # each leaf's training weight
-    leaf_values: Rows
+    # By leaf, in the order of the nodes:
+    leaf_shift: fields.ShortIndices  # its number, less its place in that order
+    # By leaf, in the order of their numbers:
+    leaf_cover: fields.ShortFloats  # its training weight
+    leaf_values: Annotated[StoredRows | StoredMembers, Field(discriminator="form")]
     width: int  # of a leaf's value
 
     @classmethod
     def of(cls, forest: Forest) -> Self:
         nodes, subsets, starts = forest.structure
-        tree_starts, subset_starts, _ = starts.T
-        tests = np.flatnonzero(nodes["nominal"])
-        trees = np.searchsorted(tree_starts, tests, "right") - 1
-        category_starts, categories = counted_runs(subsets, subset_starts[trees] + nodes["threshold"][tests])
         return cls.model_construct(
-            tree_starts=tree_starts,
-            feature=nodes["feature"],
-            link=nodes["child"],
-            threshold=np.where(nodes["nominal"], 0.0, nodes["threshold"]),
-            missing_left=nodes["missing_left"],
-            gain=nodes["gain"],
-            category_tests=tests,
-            category_starts=category_starts,
-            categories=categories,
+            **stored_nodes(nodes, subsets, starts),
             leaf_cover=forest.sizes,
-            leaf_values=forest.leaves,
+            leaf_values=StoredMembers.of(forest) or StoredRows.of(forest.leaves),
             width=forest.width,
         )
 
     def restore(self) -> Forest:
-        self._check()
+        places = self._checked_places()
         nodes = np.zeros(len(self.feature), NODE)
         nodes["feature"] = self.feature
-        nodes["child"] = self.link
-        nodes["threshold"] = self.threshold
-        nodes["missing_left"] = self.missing_left
-        nodes["gain"] = self.gain
+        nodes["threshold"][places.tests] = self.threshold
+        nodes["missing_left"][places.tests] = self.missing_left
+        nodes["gain"][places.tests] = self.gain
         nodes["nominal"][self.category_tests] = True
+
+        # Children that follow their parents make every walk end.
+        children = places.tests_in_tree + self.child_step
+        numbers = places.leaves_in_tree + self.leaf_shift
+        last_children = np.repeat(2 * places.test_counts, places.test_counts)
+        last_numbers = np.repeat(places.test_counts, places.test_counts + 1)
+        require((self.child_step > 0).all() and (children < last_children).all(), "a node's child is out of range")
+        require(numbers.min() >= 0 and (numbers <= last_numbers).all(), "a leaf's number is out of range")
+        nodes["child"][places.tests] = children
+        nodes["child"][places.leaves] = numbers
 
         # The kernels find a count and then the codes, at an offset within the tree's that stands in the threshold.
         subsets = np.insert(self.categories, self.category_starts[:-1], np.diff(self.category_starts))
@@ -95,38 +73,76 @@ class StoredForest(Stored):
         subset_starts = offsets[np.searchsorted(self.category_tests, self.tree_starts)]
         trees = np.searchsorted(self.tree_starts, self.category_tests, "right") - 1
         nodes["threshold"][self.category_tests] = offsets[:-1] - subset_starts[trees]
-        leaf_starts = np.append(0, np.cumsum((np.diff(self.tree_starts) + 1) // 2))
+        leaf_starts = np.append(0, np.cumsum(places.test_counts + 1))
         starts = np.column_stack([self.tree_starts, subset_starts, leaf_starts])
-        return Forest(Structure(nodes, subsets, starts), self.leaf_values, self.leaf_cover, self.width)
+        leaves = self.leaf_values.leaves(self.width)
+        return Forest(Structure(nodes, subsets, starts), leaves, self.leaf_cover, self.width)
 
-    def _check(self) -> None:
+    def _checked_places(self) -> "_Places":
         count = len(self.feature)
-        by_node = (self.link, self.threshold, self.missing_left, self.gain)
-        require(all(len(each) == count for each in by_node), "sizes disagree")
         _require_offsets(self.tree_starts, count)
-        sizes = np.diff(self.tree_starts)
-        require(len(sizes) and (sizes % 2 == 1).all(), "a tree has an even number of nodes")
-        require(((sizes + 1) // 2).sum() == len(self.leaf_cover) == len(self.leaf_values.dense), "sizes disagree")
-        require_width(self.leaf_values, self.width)
-        require(self.feature.min() >= LEAF, "a feature is out of range")
-
-        # Children that follow their parents make every walk end.
-        is_test = self.feature != LEAF
-        size = np.repeat(sizes.astype(np.int32), sizes)
-        place = np.arange(count, dtype=np.int32) - np.repeat(self.tree_starts[:-1].astype(np.int32), sizes)
-        fits_test = (self.link > place) & (self.link < size - 1)
-        fits_leaf = (self.link >= 0) & (self.link <= size // 2)
-        require(np.where(is_test, fits_test, fits_leaf).all(), "a node's child is out of range")
-
+        require(len(self.tree_starts) > 1 and self.feature.min() >= LEAF, "a feature is out of range")
+        places = _Places.of(self.feature, self.tree_starts)
+        by_test = (self.child_step, self.threshold, self.missing_left, self.gain)
+        by_leaf = (self.leaf_shift, self.leaf_cover, self.leaf_values.counts)
+        require(all(len(each) == len(places.tests) for each in by_test), "sizes disagree")
+        require(all(len(each) == len(places.leaves) for each in by_leaf), "sizes disagree")
         _require_offsets(self.category_starts, len(self.categories))
         require(len(self.category_starts) == len(self.category_tests) + 1, "sizes disagree")
         require((np.diff(self.category_tests, prepend=-1, append=count) > 0).all(), "a test is out of range")
+        return places
+
+
+class _Places(NamedTuple):
+    """Where a forest's tests and leaves are."""
+
+    tests: np.ndarray  # among all nodes
+    leaves: np.ndarray  # likewise
+    tests_in_tree: np.ndarray  # among their tree's nodes
+    leaves_in_tree: np.ndarray  # among their tree's leaves
+    test_counts: np.ndarray  # by tree
+
+    @classmethod
+    def of(cls, feature: np.ndarray, tree_starts: np.ndarray) -> "_Places":
+        tests = np.flatnonzero(feature != LEAF)
+        leaves = np.flatnonzero(feature == LEAF)
+        first_tests = np.searchsorted(tests, tree_starts)
+        test_counts = np.diff(first_tests)
+        require(np.array_equal(2 * test_counts + 1, np.diff(tree_starts)), "a tree has the wrong number of leaves")
+        tests_in_tree = tests - np.repeat(tree_starts[:-1], test_counts)
+        leaves_in_tree = np.arange(len(leaves)) - np.repeat((tree_starts - first_tests)[:-1], test_counts + 1)
+        return cls(tests, leaves, tests_in_tree, leaves_in_tree, test_counts)
+
+
+def stored_nodes(nodes: Any, subsets: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
+    """The fields that hold a `Structure`. `nodes` gives an array for each name of NODE."""
+    tree_starts, subset_starts, _ = starts.T
+    feature = np.ascontiguousarray(nodes["feature"])
+    places = _Places.of(feature, tree_starts)
+    threshold = nodes["threshold"][places.tests]
+    category_tests = np.flatnonzero(nodes["nominal"])
+    trees = np.searchsorted(tree_starts, category_tests, "right") - 1
+    offsets = subset_starts[trees] + nodes["threshold"][category_tests]
+    category_starts, categories = _counted_runs(subsets, offsets)
+    threshold[np.searchsorted(places.tests, category_tests)] = 0
+    return {
+        "tree_starts": tree_starts,
+        "feature": feature,
+        "child_step": (nodes["child"][places.tests] - places.tests_in_tree).astype(np.int32),
+        "threshold": threshold,
+        "missing_left": nodes["missing_left"][places.tests],
+        "gain": nodes["gain"][places.tests],
+        "category_tests": category_tests,
+        "category_starts": category_starts,
+        "categories": categories,
+        "leaf_shift": (nodes["child"][places.leaves] - places.leaves_in_tree).astype(np.int32),
+    }
 
 
 Trees = Annotated[Forest, stored_as(StoredForest)]
 
 
-def counted_runs(cells: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _counted_runs(cells: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From runs that each start with their length: where each starts, and their items, without the lengths."""
     offsets = offsets.astype(np.int64)
     lengths = cells[offsets].astype(np.int64)

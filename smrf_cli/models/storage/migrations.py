@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from smrf_cli.models.registry import estimator_kinds, settings_type
-from smrf_cli.models.storage.forests import counted_runs
+from smrf_cli.models.storage.forests import stored_nodes
 
 Arrays = dict[str, np.ndarray]
 Document = dict[str, Any]
@@ -81,22 +81,18 @@ def _found(facts: Document, extras: Arrays) -> Document:
 
 
 def _forest(arrays: Arrays, width: int) -> Document:
-    tree_starts, subset_starts, _ = arrays["starts"].T
-    tests = np.flatnonzero(arrays["nominal"])
-    trees = np.searchsorted(tree_starts, tests, "right") - 1
-    category_starts, categories = counted_runs(arrays["subsets"], subset_starts[trees] + arrays["threshold"][tests])
     return {
-        "tree_starts": tree_starts,
-        **{name: arrays[name] for name in ("feature", "missing_left", "gain")},
-        "link": arrays["child"],
-        "threshold": np.where(arrays["nominal"], 0.0, arrays["threshold"]),
-        "category_tests": tests,
-        "category_starts": category_starts,
-        "categories": categories,
+        **stored_nodes(arrays, arrays["subsets"], arrays["starts"]),
         "leaf_cover": arrays["sizes"],
-        "leaf_values": _under("leaves/", arrays),
+        "leaf_values": _rows("leaves/", arrays),
         "width": width,
     }
+
+
+def _rows(prefix: str, arrays: Arrays) -> Document:
+    rows = _under(prefix, arrays)
+    counts = np.diff(rows.pop("starts"))
+    return {"form": "rows", "counts": counts, **rows}
 
 
 def _blend(arrays: Arrays, extras: Arrays) -> Document:
@@ -109,8 +105,8 @@ def _blend(arrays: Arrays, extras: Arrays) -> Document:
     blend = {
         "trees": _forest(arrays, rows),
         "projection": _projection(extras),
-        "outputs": _under("outputs/", extras),
-        "residuals": _under("residuals/", extras),
+        "outputs": _rows("outputs/", extras),
+        "residuals": _rows("residuals/", extras),
         **{name: extras[name] for name in ("means", "units", "shares")},
         "excess": np.zeros((0, 0)),
         "weights": np.ones(rows),

@@ -12,6 +12,7 @@ from smrf_cli.models.base import Model
 from smrf_cli.models.registry import KINDS, model_type
 from smrf_cli.models.storage.archive import read_archive, write_archive
 from smrf_cli.models.storage.fields import require
+from smrf_cli.models.storage.packing import pack
 
 FORMAT = 2
 DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -35,7 +36,8 @@ class ModelFile(NamedTuple):
 def write_model(model: Model, file: IO[bytes], estimator: SavedEstimator | None = None) -> None:
     header = {"format": FORMAT, "written_by": smrf_cli.__version__, "kind": model.settings.kind}
     header["reads"] = model.form
-    write_archive(file, {**header, "model": model.model_dump(), "estimator": estimator and dict(estimator)}, {})
+    document = {**header, "model": model.model_dump(), "estimator": estimator and dict(estimator)}
+    write_archive(file, document, {}, pack)
 
 
 def read_model(path: Path) -> ModelFile:

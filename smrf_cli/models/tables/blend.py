@@ -10,8 +10,9 @@ from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require, stored_as
-from smrf_cli.models.storage.forests import Rows, Trees, require_width
+from smrf_cli.models.storage.forests import Trees
 from smrf_cli.models.storage.projections import Ridges
+from smrf_cli.models.storage.rows import Rows, require_width
 from smrf_cli.models.tables.predictors import Predictor, count_nodes, require_features, tested_features
 
 

@@ -14,6 +14,7 @@ from smrf_cli.engine.pct import medoids
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
+from smrf_cli.engine.pct.members.samples import Population
 from smrf_cli.engine.pct.shrinking import shrunken_leaves
 from smrf_cli.engine.pct.supervision.growing import AllRows
 from smrf_cli.engine.pct.training import Training
@@ -100,20 +101,25 @@ class Problem:
         return Limits(features, float(least), depth, 0.0, random_tests)
 
     def finisher(self) -> Callable[[Grown], Forest]:
-        """What gives a tree its leaves' prototypes. It holds no more than that takes, since other machines get it."""
+        """`finish`, for a forest's trees. It holds no more than that takes, since other machines get it."""
         if structures := self.shared.structures:
             return partial(medoids.with_medoids, structures.distances)
-        return partial(Forest.of_means, self.training.without_values())
+        return partial(Forest.of_sampled_means, self.training.without_values())
 
     def finish(self, tree: Grown, shrinkage: float = 0.0) -> Forest:
-        if shrinkage and not self.shared.structures:
+        """The tree with its leaves' prototypes."""
+        if structures := self.shared.structures:
+            return medoids.with_medoids(structures.distances, tree)
+        if shrinkage:
             return Forest.of(tree, shrunken_leaves(self.training, tree, shrinkage), self.training.width)
-        return self.finisher()(tree)
+        return Forest.of_means(self.training, tree)
 
     def predictor(self, forest: Forest) -> Means | Medoids:
         """Of trees that `finish` has finished."""
         if structures := self.shared.structures:
             return Medoids.model_construct(trees=forest, structures=structures)
+        if forest.samples:
+            forest = replace(forest, population=Population(self.training.outputs, self.training.weights))
         return Means.model_construct(trees=forest)
 
     def single_tree(self, tree: Grown, shrinkage: float = 0.0) -> Means | Medoids:

@@ -1,0 +1,1 @@
+"""Finding the distinct numbers of a long array."""
