@@ -114,7 +114,7 @@ class _Places(NamedTuple):
         return cls(tests, leaves, tests_in_tree, leaves_in_tree, test_counts)
 
 
-def stored_nodes(nodes: Any, subsets: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
+def stored_nodes(nodes: Any, subsets: np.ndarray, starts: np.ndarray) -> dict[str, Any]:
     """The fields that hold a `Structure`. `nodes` gives an array for each name of NODE."""
     tree_starts, subset_starts, _ = starts.T
     feature = np.ascontiguousarray(nodes["feature"])

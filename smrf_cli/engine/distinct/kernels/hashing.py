@@ -19,7 +19,7 @@ def number_distinct(keys: np.ndarray, slots: np.ndarray, table: np.ndarray, plac
     for index in range(len(keys)):
         key = keys[index]
         mixed = unsigned(key) ^ (unsigned(key) >> HALF)  # round numbers differ only in their high bits
-        slot = ((mixed * GOLDEN) >> HALF) * size >> HALF
+        slot = unsigned(((mixed * GOLDEN) >> HALF) * size >> HALF)
         while slots[slot] and table[slots[slot] - 1] != key:
             slot = slot + unsigned(1) if slot + unsigned(1) < size else unsigned(0)
         if not slots[slot]:
