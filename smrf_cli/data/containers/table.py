@@ -129,9 +129,15 @@ class Table:
 
     def recoded(self, levels: Mapping[str, list[str]]) -> "Table":
         """The table with these columns' categories numbered as given. Any others become missing."""
+        table, unseen = self.recoded_and_unseen(levels)
+        warn_of_unseen(unseen)
+        return table
+
+    def recoded_and_unseen(self, levels: Mapping[str, list[str]]) -> tuple["Table", dict[str, int]]:
+        """With the number of each column's cells that became missing, in place of a warning."""
         changed = {name: each for name, each in levels.items() if self.levels.get(name) != each}
         if not changed:
-            return self
+            return self, {}
         old = self.select(list(changed))
         codes = np.array(old.dense(), order="F")
         unseen = {}
@@ -139,9 +145,8 @@ class Table:
             gaps = np.isnan(column).sum()
             column[:] = recode(column, Matcher(changed[name]).places(self.levels.get(name, [])))
             unseen[name] = int(np.isnan(column).sum() - gaps)
-        warn_of_unseen(unseen)
         same = self.select([name for name in self.names if name not in changed])
-        return same.beside(Table(codes, list(changed), changed, old.types)).select(self.names)
+        return same.beside(Table(codes, list(changed), changed, old.types)).select(self.names), unseen
 
 
 def row_index(index: Any) -> Any:

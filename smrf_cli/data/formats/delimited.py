@@ -3,12 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -29,35 +30,70 @@ MOST_NOTES = 8  # short rows at the end that are taken for notes
 TYPING_ROWS = 10  # that show which columns Arrow may convert at once
 EXTRA_CELL_VOTE = 0.9  # for a separator, from a row with a cell too many, as row names give; an even row's is 1
 SWALLOWED_SHARE = 0.75  # of a cell's lines that look like rows, above which its quote is taken for a stray
+SEPARATOR_BYTES = 2**20  # at the start of a file, in which its separator is looked for
 _PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?|NA|")
 csv.field_size_limit(MOST_BYTES - 1)
 
 
 def read_delimited(path: Path, options: FileOptions) -> Sheet:
     content = read_utf8(path, encoding=options.encoding)
+    layout = Layout.of(path, content, options)
+    sheet = layout.sheet(content)
+    return sheet.without(grid.blank_columns(layout.header, [sheet]))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the first lines show of a file."""
+
+    path: Path
+    options: FileOptions
+    separator: str
+    header: Row
+    below: list[Row]  # the first rows under the header
+
+    @classmethod
+    def of(cls, path: Path, content: Content, options: FileOptions) -> Self:
+        separator, sample = first_rows(content, options)
+        if not sample:
+            raise grid.no_data(path)
+        header = grid.find_header(path, sample, options.header_row)
+        below = [row for row in sample if row.line > header.end]
+        if _has_row_names(header, below, written_by_r=separator in " \t" or content[:1] == b'"'):
+            header = header._replace(cells=["", *header.cells])
+        return cls(path, options, separator, header, below)
+
+    def sheet(self, content: Content, lines_before: int = 0, is_last: bool = True, texts: Collection[str] = ()) -> Sheet:
+        """Of the file, or of a run of its rows. The columns named in `texts` are not worth converting to numbers."""
+        body = _Body(self, content, lines_before, is_last)
+        origin = Origin(self.path, lambda row: f"line {body.lines[row]}")
+        numeric = _numeric_places(self.below) if self.separator != ";" else set()
+        numeric -= {place for place, name in enumerate(grid.column_names(self.header)) if name in texts}
+        columns = body.columns(numeric)
+        sheet = grid.grid_sheet(
+            origin, self.header, columns, self.below, self.options, self.separator, lambda place: body.texts[place]
+        )
+        if is_last:
+            sheet = grid.without_footer(sheet)
+        if body.has_quotes:
+            filled = sheet.without(grid.blank_columns(self.header, [sheet]))
+            _refuse_open_quote(filled, content, self.separator, len(self.header.cells))
+        return sheet
+
+
+def first_rows(content: Content, options: FileOptions) -> tuple[str, list[Row]]:
+    """The separator, and the rows that show the layout."""
     separator = options.separator or _find_separator(content, options.header_row)
-    sample = _sample(content, separator, options.header_row)
-    if not sample:
-        raise grid.no_data(path)
-    header = grid.find_header(path, sample, options.header_row)
-    below = [row for row in sample if row.line > header.end]
-    if _has_row_names(header, below, written_by_r=separator in " \t" or content[:1] == b'"'):
-        header = header._replace(cells=["", *header.cells])
-    body = _Body(path, content, separator, header, options.footer_rows)
-    origin = Origin(path, lambda row: f"line {body.lines[row]}")
-    columns = body.columns(_numeric_places(below) if separator != ";" else set())
-    sheet = grid.grid_sheet(origin, header, columns, below, options, separator, lambda place: body.texts[place])
-    if body.has_quotes:
-        _refuse_open_quote(sheet, content, separator, len(header.cells))
-    return sheet
+    return separator, _sample(content, separator, options.header_row)
 
 
-def _rows(content: Content, separator: str) -> Iterator[Row]:
+def _rows(content: Content, separator: str, lines_before: int = 0) -> Iterator[Row]:
     reader = csv.reader(io.TextIOWrapper(pa.BufferReader(content), "utf-8"), delimiter=separator, skipinitialspace=True)
-    end = 0
+    end = lines_before
     for cells in reader:
-        yield Row(end + 1, reader.line_num, cells)
-        end = reader.line_num
+        start = end + 1
+        end = lines_before + reader.line_num
+        yield Row(start, end, cells)
 
 
 def _sample(content: Content, separator: str, header_row: int | None) -> list[Row]:
@@ -69,7 +105,7 @@ def _find_separator(content: Content, header_row: int | None) -> str:
     """The one under which most rows are as wide as the header. A space is tried last, since any text holds some."""
 
     def agreement(separator: str) -> float:
-        rows = _sample(content, separator, header_row) if separator.encode() in content[: 2**20] else []
+        rows = _sample(content, separator, header_row) if separator.encode() in content[:SEPARATOR_BYTES] else []
         headers = grid.header_candidates(rows, header_row) if rows else []
         if not headers or (width := len(headers[-1].cells)) < 2:
             return -np.inf
@@ -101,13 +137,15 @@ def _numeric_places(rows: list[Row]) -> set[int]:
     return {place for place, cells in enumerate(columns) if any(cells) and all(map(_PLAIN.fullmatch, cells))}
 
 
-@dataclass
 class _Body:
-    path: Path
-    content: Content
-    separator: str
-    header: Row
-    footer_rows: int
+    def __init__(self, layout: Layout, content: Content, lines_before: int, is_last: bool) -> None:
+        self.path = layout.path
+        self.separator = layout.separator
+        self.header = layout.header
+        self.footer_rows = layout.options.footer_rows if is_last else 0
+        self.content = content
+        self.lines_before = lines_before
+        self.is_last = is_last
 
     @cached_property
     def has_quotes(self) -> bool:
@@ -130,9 +168,10 @@ class _Body:
         width = len(self.header.cells)
         types = {str(place): pa.float64() if place in numeric else pa.string() for place in range(width)}
         block_size = max(2**20, 2**12 * width)
+        skipped = max(self.header.end - self.lines_before, 0)
         return arrow_csv.read_csv(
             pa.BufferReader(self.content),
-            arrow_csv.ReadOptions(column_names=list(types), skip_rows=self.header.end, block_size=block_size),
+            arrow_csv.ReadOptions(column_names=list(types), skip_rows=skipped, block_size=block_size),
             arrow_csv.ParseOptions(
                 delimiter=self.separator, newlines_in_values=self.has_quotes, ignore_empty_lines=width > 1
             ),
@@ -141,7 +180,7 @@ class _Body:
 
     def _rows(self) -> Iterator[Row]:
         """A blank line is no row, unless the table has one column."""
-        for row in _rows(self.content, self.separator):
+        for row in _rows(self.content, self.separator, self.lines_before):
             if row.line > self.header.end and (len(row.cells) > 1 or not row.is_blank or len(self.header.cells) == 1):
                 yield row
 
@@ -161,7 +200,8 @@ class _Body:
                     "Give each column a name and one cell, quote cells that hold the separator, and close any quote."
                 )
                 rest = filled[place:]
-                if place and len(rest) <= MOST_NOTES and all(len(each.cells) < width for each in rest):
+                are_last = self.is_last and place and len(rest) <= MOST_NOTES
+                if are_last and all(len(each.cells) < width for each in rest):
                     remedy = f"If notes start here, give `footer_rows: {len(rest)}`."
                     raise Doubt(f"{message} {remedy}", {"footer_rows": len(rest)})
                 raise InputError(message)

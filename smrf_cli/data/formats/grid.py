@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -115,8 +115,12 @@ def _mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in known) > len(known)
 
 
+class NoDataError(InputError):
+    pass
+
+
 def no_data(path: Path) -> InputError:
-    return InputError(f"{path}: the file has no data. It needs a header and at least one row below it.")
+    return NoDataError(f"{path}: the file has no data. It needs a header and at least one row below it.")
 
 
 def column_names(header: Row) -> list[str]:
@@ -132,10 +136,7 @@ def grid_sheet(
     separator: str = "",
     text_at: Callable[[int], pa.ChunkedArray] | None = None,
 ) -> Sheet:
-    """The rows down to the last that holds anything, in the columns that have a name or a value.
-
-    A column that is numbers already gets its text from `text_at`, should that be needed.
-    """
+    """A column that is numbers already gets its text from `text_at`, should that be needed."""
     names = column_names(header)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{origin.path}, line {header.line}: two columns are named '{repeated[0]}'. Rename one.")
@@ -145,15 +146,27 @@ def grid_sheet(
     for place, name in enumerate(names):
         if text_at and not is_string(columns[place].type):
             sheet.loose[name] = replace(sheet.loose[name], written=partial(text_at, place))
-    if options.footer_rows or sheet.is_empty[-1:].any():
-        filled = np.flatnonzero(~sheet.is_empty)
-        filled = filled[: max(len(filled) - options.footer_rows, 0)]
-        sheet = sheet.take(np.arange(filled.max(initial=-1) + 1))
-    for name, written in zip(names, header.cells, strict=True):
-        if not written and sheet.loose[name].is_empty(np.ones(len(sheet), bool)).all():
-            del sheet.loose[name]
-            sheet.names.remove(name)
     return sheet
+
+
+def without_footer(sheet: Sheet) -> Sheet:
+    """The rows down to the last that holds anything and is no footer."""
+    footer_rows = sheet.notation.options.footer_rows
+    if not (footer_rows or sheet.is_empty[-1:].any()):
+        return sheet
+    filled = np.flatnonzero(~sheet.is_empty)
+    filled = filled[: max(len(filled) - footer_rows, 0)]
+    return sheet.take(np.arange(filled.max(initial=-1) + 1))
+
+
+def blank_columns(header: Row, sheets: Iterable[Sheet]) -> set[str]:
+    """Those with neither a name nor a value in any of a file's sheets."""
+    blank = {name for name, written in zip(column_names(header), header.cells, strict=True) if not written}
+    for sheet in sheets if blank else ():
+        blank = {name for name in blank if sheet.loose[name].is_empty(np.ones(len(sheet), bool)).all()}
+        if not blank:
+            break
+    return blank
 
 
 def as_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:

@@ -1,8 +1,8 @@
 """Opening a file by its name's ending. A new format is one reader and one line of `_READERS` or `_GRAPH_READERS`."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,11 +11,13 @@ from smrf_cli.data.formats.arff.bags import read_bags
 from smrf_cli.data.formats.arff.file import read_arff
 from smrf_cli.data.formats.coco import read_coco
 from smrf_cli.data.formats.delimited import read_delimited
-from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.formats.sheet import BLOCK_BYTES, Sheet
 from smrf_cli.data.formats.text import format_suffix
+from smrf_cli.data.formats.text_blocks import TextBlocks
 from smrf_cli.data.formats.tu import is_tu, read_tu
 from smrf_cli.data.formats.workbook import read_workbook
 from smrf_cli.data.options import FileOptions
+from smrf_cli.data.typing.cells import Notation
 from smrf_cli.errors import InputError
 
 Reader = Callable[[Path, FileOptions], Sheet]
@@ -31,6 +33,15 @@ GUESSED = FileOptions.model_validate({})
 class GraphSheets(NamedTuple):
     objects: Sheet
     edges: Sheet | None = None
+
+
+class _Opened(Protocol):
+    notation: Notation
+
+    def find(self, name: str) -> str | None: ...
+
+
+Opened = TypeVar("Opened", bound=_Opened)
 
 
 def open_sheet(
@@ -51,6 +62,19 @@ def open_sheet(
     return sheet
 
 
+def open_blocks(path: Path, options: FileOptions, sparse_index: int, texts: Collection[str]) -> Iterable[Sheet]:
+    """The rows of `open_sheet`, empty ones too, as sheets that can be passed over again and again.
+
+    Text and Parquet are never in memory as a whole. `texts` names columns that will not be wanted as numbers.
+    """
+    suffix = format_suffix(path)
+    if suffix in parquet.SUFFIXES or parquet.is_parquet_folder(path):
+        return parquet.ParquetBlocks(path, options, BLOCK_BYTES)
+    if suffix == ".arff" or suffix in _READERS:
+        return [open_sheet(path, options, sparse_index, keep_empty_rows=True)]
+    return TextBlocks(path, options, BLOCK_BYTES, texts)
+
+
 def open_graph_sheets(path: Path, options: FileOptions = GUESSED) -> GraphSheets:
     if is_tu(path) and not parquet.is_parquet_folder(path):
         return GraphSheets(*read_tu(path))
@@ -58,15 +82,15 @@ def open_graph_sheets(path: Path, options: FileOptions = GUESSED) -> GraphSheets
 
 
 def open_for_model(
-    open_with: Callable[[FileOptions], Sheet], trained: FileOptions, given: FileOptions, needed: Collection[str]
-) -> Sheet:
+    open_with: Callable[[FileOptions], Opened], trained: FileOptions, given: FileOptions, needed: Collection[str]
+) -> Opened:
     """New data may be a plain file, or laid out as the training data was: it is whichever shows the needed columns.
 
     Training's codes for missing always hold. Its decimal mark and order of dates settle what the file leaves open.
     """
     layout = trained.only("separator", "header_row", "encoding", "sheet", "missing")
     attempts = [trained.only("missing").overruled_by(given), layout.overruled_by(given)]
-    opened: list[Sheet] = []
+    opened: list[Opened] = []
     refusals: list[InputError] = []
     if attempts[0].model_dump() == attempts[1].model_dump():
         attempts.pop()

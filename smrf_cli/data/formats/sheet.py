@@ -18,6 +18,10 @@ from smrf_cli.errors import Doubt, InputError, suggest
 
 Wanted = Mapping[str, ColumnType | None]  # None for what the source shows
 LEAST_THREADED_ROWS = 5000  # from which threads are taken to pay; a judgement, with no tuning on record
+# Of a file that is read in blocks. Each column of a block has a fixed cost, so wide files get larger ones.
+BLOCK_BYTES = 2**22
+BLOCK_COLUMNS = 1000  # to each such size
+MOST_BLOCK_SIZES = 4
 
 
 @dataclass(eq=False)
@@ -142,6 +146,13 @@ class Sheet:
             weights=None if self.weights is None else self.weights[rows],
         )
 
+    def without(self, names: Collection[str]) -> Self:
+        """Of its loose columns."""
+        if not names:
+            return self
+        loose = {name: cells for name, cells in self.loose.items() if name not in names}
+        return replace(self, names=[name for name in self.names if name not in names], loose=loose)
+
     def emptied(self, names: Iterable[str]) -> Self:
         """With nothing in these columns, which are added if the sheet lacks them."""
         nothing = pa.chunked_array([pa.nulls(len(self), pa.string())])
@@ -193,6 +204,10 @@ def _typed(cells: Mapping[str, Cells], wanted: Wanted, droppable: Collection[str
         raise Doubt.of_all(doubts)
     types = {name: each for name, each in found.items() if isinstance(each, ColumnType)}
     return Table.of_types(values, types).select([name for name in types if types[name].kind != "key"])
+
+
+def block_bytes(size: int, columns: int) -> int:
+    return size * min(1 + columns // BLOCK_COLUMNS, MOST_BLOCK_SIZES)
 
 
 def wanted_type(declared: str | None) -> ColumnType | None:

@@ -1,13 +1,15 @@
 """Text from a file, compressed or not."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import mmap
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -54,21 +56,68 @@ def read_text(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8")
 
 def read_utf8(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8") -> Content:
     """The file's text as UTF-8 without a byte-order mark, in the composed form: an accent may be typed in two ways."""
-    content = read_bytes(path, most_bytes)
+    return _as_utf8(path, read_bytes(path, most_bytes), encoding)
+
+
+def utf8_pieces(path: Path, size: int, encoding: str = "utf-8", copy: Path | None = None) -> Iterator[bytes]:
+    """What `read_utf8` gives, in whole lines of about `size` bytes. A `copy` of the file is read in its place."""
+    decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)()
+    lines_before = 0
+    unfinished = b""
+    with _opened(path, copy) as file:
+        while True:
+            raw = file.read(size)
+            try:
+                content = unfinished + (decoder.decode(raw, final=not raw).encode() if decoder else raw)
+            except UnicodeError as error:
+                raise _not_text(path, raw, getattr(error, "start", 0), encoding, lines_before) from error
+            end = line_start(content, len(content) - 1) if raw else len(content)  # a line feed may follow a return
+            piece = content[:end]
+            unfinished = content[end:]
+            if len(unfinished) > MOST_BYTES:
+                raise InputError(f"{path}, line {lines_before + 1}: the line never ends. Check that this is a table.")
+            if piece:
+                yield bytes(_as_utf8(path, piece, "utf-8", lines_before, named=encoding))
+                lines_before += count_lines(piece)
+            if not raw:
+                return
+
+
+def line_start(content: bytes, position: int) -> int:
+    """Of the line that holds this byte."""
+    if content[position - 1 : position + 1] == b"\r\n":
+        position -= 1
+    after_feed = content.rfind(b"\n", 0, position) + 1
+    return max(after_feed, content.rfind(b"\r", after_feed, position) + 1)
+
+
+def count_lines(content: bytes) -> int:
+    """Those that end, in any system's way."""
+    codes = np.frombuffer(content, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in content:
+        lone_returns = codes == ord("\r")
+        lone_returns[:-1] &= ~ends[1:]
+        ends |= lone_returns
+    return int(np.count_nonzero(ends))
+
+
+def _as_utf8(path: Path, content: Content, encoding: str, lines_before: int = 0, named: str | None = None) -> Content:
+    """`named` is the file's encoding, where the content is no longer in it."""
     if encoding == "utf-8" and np.frombuffer(content, np.int8).min(initial=1) > 0:  # ASCII, without a NUL
         return content
     try:
-        text = str(content, encoding).removeprefix("\ufeff")
+        text = str(content, encoding).removeprefix("" if lines_before else "\ufeff")
         encoded = unicodedata.normalize("NFC", text).encode()
     except UnicodeError as error:
-        raise _not_text(path, bytes(content), getattr(error, "start", 0), encoding) from error
+        raise _not_text(path, bytes(content), getattr(error, "start", 0), encoding, lines_before) from error
     if "\0" in text:
-        raise _not_text(path, encoded, encoded.index(b"\0"), encoding)
+        raise _not_text(path, encoded, encoded.index(b"\0"), named or encoding, lines_before)
     return encoded
 
 
-def _not_text(path: Path, content: bytes, position: int, encoding: str) -> InputError:
-    line = content.count(b"\n", 0, position) + 1
+def _not_text(path: Path, content: bytes, position: int, encoding: str, lines_before: int) -> InputError:
+    line = lines_before + content.count(b"\n", 0, position) + 1
     usual = "utf-16" if b"\0" in content else "cp1252"  # what spreadsheets write on Windows
     return Doubt(
         f"{path}, line {line}: this is not {encoding.upper()} text. Save the file as UTF-8, or for a data file name "
@@ -82,16 +131,21 @@ def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> Content:
     too_large = InputError(f"{path}: the file is past the limit of {most_bytes / 2**20:,.0f} MB. Make it smaller.")
     if path.stat().st_size > most_bytes:
         raise too_large
-    try:
+    with _opened(path) as file:
         if path.suffix.lower() not in _OPENERS and path.stat().st_size > LEAST_MAPPED:
-            with path.open("rb") as file:
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         content = bytearray()
-        with _OPENERS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(path) as file:
-            while block := file.read(2**24):
-                content += block
-                if len(content) > most_bytes:
-                    raise too_large
+        while block := file.read(2**24):
+            content += block
+            if len(content) > most_bytes:
+                raise too_large
+    return bytes(content)
+
+
+@contextmanager
+def _opened(path: Path, copy: Path | None = None) -> Iterator[IO[bytes]]:
+    try:
+        with _OPENERS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(copy or path) as file:
+            yield file
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"{path}: the file cannot be read ({error}). Check it, or make it again.") from error
-    return bytes(content)

@@ -33,7 +33,8 @@ def read_workbook(path: Path, options: FileOptions) -> Sheet:
     header = grid.find_header(path, sample, options.header_row)
     origin = Origin(path, lambda row: f"row {header.end + 1 + row}")
     columns = grid.as_columns([row.cells for row in rows[header.end :]], len(header.cells))
-    sheet = grid.grid_sheet(origin, header, columns, sample, options)
+    sheet = grid.without_footer(grid.grid_sheet(origin, header, columns, sample, options))
+    sheet = sheet.without(grid.blank_columns(header, [sheet]))
     body = zip(*values[header.end :][: len(sheet)], strict=True)
     _restore_types(sheet, dict(zip(grid.column_names(header), body, strict=False)))
     return sheet

@@ -44,36 +44,59 @@ def join_columns(
 
     The other's key is its column of that name, if the spec named one and it has it, and else its first.
     """
-    other_key = (other.find(key) if is_named else None) or other.names[0]
-    known = unique_keys(other, other_key, "Keep one row for each.", parts[0])
-    matches = [_matching_rows(part, key, other, other_key, known) for part in parts]
-    _warn_of_unmatched(other, np.delete(known, [row for rows in matches for row in rows if row >= 0]), parts[0], "")
+    join = Join(parts[0], key, other, ignored, is_named)
+    matches = [join.match(part, filled_keys(part, key)) for part in parts]
+    join.warn_of_unused(parts[0], np.concatenate(matches))
+    return [join.widen(part, rows) for part, rows in zip(parts, matches, strict=True)], join.added
 
-    names = [name for name in other.names if name != other_key]
-    skipped = {name for pattern in ignored for name in match_names(pattern, names)}
-    added = [name for name in names if not parts[0].find(name)]
-    joined = []
-    for part, rows in zip(parts, matches, strict=True):
-        for name in (name for name in names if name not in skipped and part.find(name)):
-            _require_agreement(part, other, name, rows)
-        new = [name for name in added if not part.find(name)]
-        joined.append(
-            replace(
-                part,
-                names=part.names + new,
-                loose=part.loose | {name: other.cells(name).take(rows) for name in new},
-                declared=part.declared | {name: other.declared[name] for name in new if name in other.declared},
-            )
+
+def filled_keys(sheet: Sheet, key: str) -> np.ndarray:
+    """A row of empty cells needs no key, and gives none."""
+    return (sheet.take(np.flatnonzero(~sheet.is_empty)) if sheet.is_empty.any() else sheet).keys(key)
+
+
+class Join:
+    """Of the sheet `other` to sheets like `first`."""
+
+    def __init__(
+        self, first: Sheet, key: str, other: Sheet, ignored: Collection[str] = (), is_named: bool = True
+    ) -> None:
+        self._key = key
+        self._other = other
+        self._other_key = (other.find(key) if is_named else None) or other.names[0]
+        self._known = unique_keys(other, self._other_key, "Keep one row for each.", first)
+        names = [name for name in other.names if name != self._other_key]
+        skipped = {name for pattern in ignored for name in match_names(pattern, names)}
+        self._compared = [name for name in names if name not in skipped]
+        self.added = [name for name in names if not first.find(name)]
+
+    def match(self, sheet: Sheet, keys: np.ndarray) -> np.ndarray:
+        """The other's row for each of the keys of the sheet's file, or -1."""
+        return _matching_rows(sheet, self._key, keys, self._other, self._other_key, self._known)
+
+    def warn_of_unused(self, sheet: Sheet, matched: np.ndarray) -> None:
+        _warn_of_unmatched(self._other, np.delete(self._known, matched[matched >= 0]), sheet, "")
+
+    def widen(self, sheet: Sheet, matched: np.ndarray) -> Sheet:
+        """`matched` has the other's row for each of `filled_keys`."""
+        other = self._other
+        rows = np.full(len(sheet), -1)
+        rows[~sheet.is_empty] = matched
+        for name in filter(sheet.find, self._compared):
+            _require_agreement(sheet, other, name, rows)
+        new = [name for name in self.added if not sheet.find(name)]
+        return replace(
+            sheet,
+            names=sheet.names + new,
+            loose=sheet.loose | {name: other.cells(name).take(rows) for name in new},
+            declared=sheet.declared | {name: other.declared[name] for name in new if name in other.declared},
         )
-    return joined, added
 
 
-def _matching_rows(sheet: Sheet, key: str, other: Sheet, other_key: str, known: np.ndarray) -> np.ndarray:
-    """The other's row for each of the sheet's, or -1. A row of empty cells needs no key."""
-    filled = np.flatnonzero(~sheet.is_empty)
-    own = (sheet.take(filled) if len(filled) < len(sheet) else sheet).keys(key)
-    rows = np.full(len(sheet), -1)
-    rows[filled] = find_keys(own, known)
+def _matching_rows(
+    sheet: Sheet, key: str, own: np.ndarray, other: Sheet, other_key: str, known: np.ndarray
+) -> np.ndarray:
+    rows = find_keys(own, known)
     if (rows < 0).all():
         if np.mean(find_keys(own, np.array(other.names, object)) >= 0) > 0.5:
             raise InputError(
@@ -84,7 +107,7 @@ def _matching_rows(sheet: Sheet, key: str, other: Sheet, other_key: str, known: 
             f"{other.path}: none of its keys in '{other_key}' ({abridge(known, 3)}) is among those in '{key}' of "
             f"{sheet.path} ({abridge(own, 3)}). Name a column that both have, with `key:`."
         )
-    _warn_of_unmatched(sheet, pd.unique(own[rows[filled] < 0]), other, "Those rows have gaps in its columns.")
+    _warn_of_unmatched(sheet, pd.unique(own[rows < 0]), other, "Those rows have gaps in its columns.")
     return rows
 
 

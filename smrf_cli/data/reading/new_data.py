@@ -21,12 +21,6 @@ from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.errors import InputError
 
 
-class NewRows(NamedTuple):
-    features: Table
-    ids: pd.DataFrame  # the key and the other ids, as far as the file has them
-    as_written: Table  # the features, with the categories that training never saw
-
-
 @dataclass(frozen=True)
 class Reading:
     """What it takes, beyond names and types, to read new data as the training data was read."""
@@ -50,38 +44,16 @@ class Reading:
         values = closed.astype(float)
         if unlabelled.any():
             values = np.where(unlabelled[:, None], np.nan, values.toarray())
-        names = self._class_feature_names()
+        names = self.class_feature_names()
         return Table(values, names, {name: ["no", "yes"] for name in names})
 
     @property
     def key_and_ids(self) -> list[str]:
         return [self.key, *self.ids] if self.key else self.ids
 
-    def _class_feature_names(self) -> list[str]:
+    def class_feature_names(self) -> list[str]:
         return [f"{self.class_column} {each}" for each in self.hierarchy.names] if self.hierarchy else []
 
-    def read(self, path: Path, given: NewDataOptions, known: Table, used: Callable[[], Collection[str]]) -> NewRows:
-        """One row for each of the file's, empty ones too, so that predictions line up with it."""
-        derived = set(self._class_feature_names())
-        plain = known.select([name for name in known.names if name not in derived])
-
-        def open_with(options: FileOptions) -> Sheet:
-            return open_sheet(path, options, self.sparse_index, keep_empty_rows=True)
-
-        sheet = open_for_model(open_with, self.file, given, set(plain.names) - set(self.joined))
-        for joined in given.join:
-            other = open_sheet(Path(joined.path), sheet.notation.options.for_other_files().overruled_by(joined))
-            other.notation.usual = sheet.notation.usual
-            (sheet,), _ = join_columns([sheet], sheet.find(self.key or "") or sheet.names[0], other)
-        for name in self.joined:
-            sheet.require(name, "Training joined it from another file. Add it here, or give --set join=FILE.")
-        features = with_own_categories(sheet, plain, used)
-        if derived:
-            features = features.beside(self.class_features(sheet)).select(known.names)
-        coordinates = [name for name in self.coordinates if sheet.find(name)]
-        places = sheet.table(dict.fromkeys(given.coordinates or coordinates, ColumnType("numeric")))
-        ids = with_places(read_ids([sheet], self.key_and_ids), places)
-        return NewRows(features.recoded(known.levels), ids, features)
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,6 +88,7 @@ class Cells:
     notation: Notation
     is_text: bool = False  # its source has no types, so words stand for numbers, truth and gaps
     written: Callable[[], pa.ChunkedArray] | None = None  # where the values are numbers that were parsed from text
+    witnesses: "Cells | None" = None  # where these are a block of a column: cells that show how all of it is read
 
     def __len__(self) -> int:
         return len(self.values)
@@ -100,6 +101,17 @@ class Cells:
 
     def as_written(self) -> "Cells":
         return replace(self, values=self.written(), written=None) if self.written else self
+
+    def after(self, others: "Cells") -> "Cells":
+        """The cells of text `others`, and then these as they are written."""
+        codes = self.vocabulary.codes
+        own = self.vocabulary.words.take(pa.array(codes, mask=codes < 0))
+
+        def place(row: int) -> str:
+            return others.origin.place(row) if row < len(others) else self.origin.place(row - len(others))
+
+        values = pa.chunked_array([*others.values.chunks, own])
+        return Cells(self.name, values, Origin(self.origin.path, place), self.notation, self.is_text)
 
     def is_empty(self, among: np.ndarray) -> np.ndarray:
         """Which of the marked rows hold nothing but spaces."""

@@ -46,6 +46,9 @@ _KEY = Column("key", np.empty(0))
 
 def type_column(cells: Cells, wanted: ColumnType | None = None, keys_as_nominal: bool = True) -> Column:
     """Without a wanted type, a typed source decides, and in a text file the cells do."""
+    if cells.witnesses and wanted and wanted.kind != "key":
+        column = type_column(cells.after(cells.witnesses), wanted)
+        return column._replace(values=column.values[len(cells.witnesses) :])
     if cells.written and numbers.point_may_group(cells.notation):
         cells = cells.as_written()
     if wanted is None:
@@ -190,7 +193,7 @@ def _ordered(cells: Cells, kind: ColumnKind) -> np.ndarray:
         return plain
     words = cells.known(cells.vocabulary.words)
     if kind == "date":
-        values = dates.parse_dates(cells, pc.replace_substring_regex(words, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"))
+        values = dates.parse_dates(cells, dates.with_dashes(words))
     elif kind == "time":
         values = dates.parse_times(words)
     elif _are_truths(words):

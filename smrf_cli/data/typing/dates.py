@@ -1,7 +1,9 @@
 """Dates, held as days since 1970 in UTC, and times of day or durations, held as hours."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import combinations_with_replacement
 from typing import Literal
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from smrf_cli.data.typing.cells import Cells, blank, matching
+from smrf_cli.data.typing.cells import Cells, blank, flags, matching
 from smrf_cli.errors import Doubt
 
 Temporal = Literal["date", "time"]
@@ -37,6 +39,7 @@ _DAY = "|".join(
         rf"{_MONTH} \d\d?,? \d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d\d?",
     ]
 )
+_DASHED_SHORT = r"\d\d-\d\d-\d\d"
 _ZONE = r"(?P<named>Z|[A-Z]{3,4})|(?P<zone>[+-]\d\d)(?::?(?P<part>\d\d))?"
 _MOMENT = rf"^(?P<day>{_DAY})(?:(?:T|,? +)(?P<time>{_TIME})(?: ?(?:{_ZONE}))?)?$"
 # Hours east of Greenwich. CST, IST and others name several zones.
@@ -94,6 +97,11 @@ def plain_dates(words: pa.ChunkedArray | pa.Array) -> np.ndarray | None:
     return None
 
 
+def with_dashes(words: pa.Array) -> pa.Array:
+    """In a column that is known to hold dates, 20240131 is one."""
+    return pc.replace_substring_regex(words, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
+
+
 def look_like_codes(words: pa.Array) -> bool:
     """Versions such as 1.2.10, or seasons such as 2011-12, which could pass for dates."""
     known = words.drop_null()
@@ -107,7 +115,7 @@ def parse_dates(cells: Cells, words: pa.Array) -> np.ndarray:
     """Days for each of a column's distinct words; NaN for a gap, and for a word that is no date."""
     if (days := plain_dates(words)) is not None:
         return days
-    dated = np.flatnonzero(matching(words, _MOMENT))
+    dated = np.flatnonzero(look_like_dates(words))
     days = np.full(len(words), np.nan)
     if len(dated):
         parts = pc.extract_regex(words.take(dated), _MOMENT)
@@ -148,14 +156,34 @@ def _numbers(parts: pa.StructArray, name: str) -> np.ndarray:
     return blank(digits, pc.equal(digits, "")).cast(pa.float64()).fill_null(0).to_numpy()
 
 
-def _parse_days(cells: Cells, words: pa.Array, days: list[str]) -> np.ndarray:
+def date_signs(words: pa.Array) -> list[np.ndarray]:
+    """All that `parse_dates` heeds of a word in choosing its column's order of parts, or in refusing the column."""
+    parts = pc.extract_regex(words, _MOMENT)
+    encoded = parts.field("day").dictionary_encode()
+    days = encoded.dictionary.to_pylist()
+    readings = list(_by_order(days, _ORDERED_FORMATS).values())
+    by_day = [matching(encoded.dictionary, pattern) for pattern in (_DASHED_SHORT, r".*\..*")]
+    by_day += [one == other for one, other in combinations_with_replacement(readings, 2)]  # with itself: it fits
+    by_day += [edge for reading in readings for edge in _century_edges(days, reading)]
+    is_zone_known = flags(pc.is_in(parts.field("named"), pa.array(_ZONES)))
+    return [is_zone_known, *(sign[encoded.indices.to_numpy()] for sign in by_day)]
+
+
+def look_like_dates(words: pa.Array) -> np.ndarray:
+    return matching(words, _MOMENT)
+
+
+def _by_order(days: list[str], orders: Iterable[str]) -> dict[str, np.ndarray]:
     dashed = pd.Series(["-".join(re.findall(r"\d+|(?<![a-zA-Z])[a-zA-Z]{3}", day)) for day in days], dtype=object)
+    return {order: _first_fit(dashed, (*_CLEAR_FORMATS, *_ORDERED_FORMATS[order])) for order in orders}
+
+
+def _parse_days(cells: Cells, words: pa.Array, days: list[str]) -> np.ndarray:
     notation = cells.notation
     given, usual = notation.options.date_order, notation.usual.get("date_order")
     # A year of two digits hardly ever comes first, except between dashes.
-    year_first = "ymd" in (given, usual) or any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days)
-    orders = ["dmy", "mdy", "ymd"] if year_first else ["dmy", "mdy"]
-    by_order = {order: _first_fit(dashed, (*_CLEAR_FORMATS, *_ORDERED_FORMATS[order])) for order in orders}
+    year_first = "ymd" in (given, usual) or any(re.fullmatch(_DASHED_SHORT, day) for day in days)
+    by_order = _by_order(days, ["dmy", "mdy", "ymd"] if year_first else ["dmy", "mdy"])
     if all(np.array_equal(by_order["dmy"], each, equal_nan=True) for each in by_order.values()):
         return _in_one_century(cells, words, days, by_order["dmy"])
     fewest_misfits = min(np.isnan(each).sum() for each in by_order.values())
@@ -184,12 +212,16 @@ def _first_fit(dashed: pd.Series, formats: tuple[str, ...]) -> np.ndarray:
     return days
 
 
+def _century_edges(written: list[str], days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which years of two digits lie early in their hundred, and which late."""
+    is_short = np.array([not re.search(r"\d{4}", day) for day in written], bool)
+    years_in = 1970 + days / 365.25 - FIRST_SHORT_YEAR
+    return is_short & (years_in < EDGE_YEARS), is_short & (years_in > 100 - EDGE_YEARS)
+
+
 def _in_one_century(cells: Cells, words: pa.Array, written: list[str], days: np.ndarray) -> np.ndarray:
     """Years of two digits at both ends of their hundred are more likely neighbours."""
-    is_short = np.array([not re.search(r"\d{4}", day) for day in written])
-    years_in = 1970 + days / 365.25 - FIRST_SHORT_YEAR
-    early = is_short & (years_in < EDGE_YEARS)
-    late = is_short & (years_in > 100 - EDGE_YEARS)
+    early, late = _century_edges(written, days)
     if early.any() and late.any():
         day = written[int(late.argmax())]
         raise _not_a_date(cells, pc.starts_with(words, day), f"the century of '{day}' is unclear. Write years in full")

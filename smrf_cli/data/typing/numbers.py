@@ -11,6 +11,7 @@ from smrf_cli.data.typing.cells import Cells, Notation, blank, flags, matching
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACING = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
 _SIGN = "[-+\N{MINUS SIGN}]?"
+_WHOLE = rf"{_SIGN}\d+"
 # By decimal mark.
 _NUMBER = {
     mark: rf"{_SIGN}(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{other}]|{_SPACING})\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -93,6 +94,12 @@ def parse_numbers(cells: Cells, words: pa.Array) -> np.ndarray:
     return as_floats(pc.replace_substring(pc.replace_substring(plain, mark, "."), "\N{MINUS SIGN}", "-"))
 
 
+def number_signs(words: pa.Array) -> list[np.ndarray]:
+    """All that `parse_numbers` heeds of a word in choosing its column's decimal mark."""
+    fits = [matching(words, pattern) for pattern in _NUMBER.values()]
+    return [*fits, *(_holds(words, mark) for mark in _OTHER_MARK), matching(words, ".*0"), matching(words, _WHOLE)]
+
+
 def _settle_mark(cells: Cells, words: pa.Array, marked: np.ndarray, likely: str | None = None) -> str:
     """The decimal mark, for words such as 1.234 or 1,234. `likely` is the one that the column's others show."""
     notation = cells.notation
@@ -104,7 +111,7 @@ def _settle_mark(cells: Cells, words: pa.Array, marked: np.ndarray, likely: str 
     if seen in notation.grouping_marks:
         return other
     # Decimals are either all padded with zeros or none is, so 1,200 beside 850 is thousands.
-    looks_grouped = matching(words.filter(marked), ".*0").any() and matching(words, rf"{_SIGN}\d+").any()
+    looks_grouped = matching(words.filter(marked), ".*0").any() and matching(words, _WHOLE).any()
     usual = notation.usual.get("decimal")
     if seen == ".":
         in_doubt = "," in notation.decimal_marks or (notation.separator == ";" and looks_grouped)
