@@ -15,9 +15,9 @@ def notify(line: str) -> None:
     tqdm.write(line, sys.stderr)
 
 
-def progress_bar(items: Any = None, total: int | None = None, *, unit: str) -> Any:
-    """It appears after a second."""
+def progress_bar(items: Any = None, total: int | None = None, *, unit: str, **style: Any) -> Any:
+    """It appears after a second. `style` is for tqdm."""
     from tqdm import tqdm
 
     interval = TERMINAL_INTERVAL if sys.stderr.isatty() else LOG_INTERVAL
-    return tqdm(items, total=total, unit=unit, leave=False, delay=1, mininterval=interval, miniters=0)
+    return tqdm(items, total=total, unit=unit, leave=False, delay=1, mininterval=interval, miniters=0, **style)

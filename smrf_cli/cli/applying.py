@@ -2,8 +2,10 @@
 
 import json
 import shlex
+import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +20,7 @@ from smrf_cli.cli.options import (
 )
 from smrf_cli.cli.reasons import Request, explain_rows, reason_options
 from smrf_cli.errors import Doubt, InputError
-from smrf_cli.row_files import refuse_other_formats, write_rows
+from smrf_cli.row_files import encoder_for, is_stream, place_of, refuse_other_formats, write_parts, write_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     help="Name the features in which a row leaves the training range, as --interval does.",
 )
 @jobs_option
+@click.option("--scheduler", metavar="ADDRESS", help="Predict a table's rows on the Dask cluster with this scheduler.")
 def predict(
     model: Path,
     data: Path,
@@ -54,25 +57,45 @@ def predict(
     interval: float | None,
     outside_range: bool,
     jobs: int | None,
+    scheduler: str | None,
 ) -> None:
-    """Apply a model file to new data, which needs no labels."""
+    """Apply a model file to new data, which needs no labels. A table may be of any length, or a folder of files."""
+    import pandas as pd
+
     from smrf_cli.experiment.compiling import announcing_compilation
+    from smrf_cli.experiment.predicting import Prediction
     from smrf_cli.models.predictions import PredictionOptions
     from smrf_cli.models.storage.model_file import read_model
 
     refuse_other_formats(out)
     options = PredictionOptions(decide=decide, interval=interval, outside_range=outside_range)
-    with _reading_keys(overrides) as given, announcing_compilation():
+    with _reading_keys(overrides) as given, announcing_compilation(), _stopping_tidily():
         for written in filter(None, (out, map_file)):
             _refuse_to_overwrite(written, model, data, edges, *(Path(each.path) for each in given.join))
         fitted = read_model(model).model
         request = _map_request(fitted, given, out, map_file, mapped)
-        rows = fitted.predict_file(data, edges, given, thread_count(jobs), options)
-    if request:
-        request.check(rows, data)
-    _write_rows(rows, out)
-    if request:
-        request.draw(rows, options)
+        prediction = Prediction(fitted, data, edges, given, options, thread_count(jobs), scheduler)
+        if request:  # a map needs all rows at once
+            rows = pd.concat(prediction.parts(pd.DataFrame), ignore_index=True)
+            request.check(rows, data)
+            _write_rows(rows, out)
+            request.draw(rows, options)
+        else:
+            with closing(prediction.parts(encoder_for(out))) as parts:
+                _say_where(write_parts(parts, out), out)
+
+
+@contextmanager
+def _stopping_tidily() -> Iterator[None]:
+    """A queue's time limit ends a run as Ctrl-C does, which removes the draft of a long output."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def _map_request(
@@ -124,7 +147,7 @@ def explain(
     from smrf_cli.experiment.compiling import announcing_compilation
     from smrf_cli.models.storage.model_file import read_model
     from smrf_cli.models.tables.model import TableModel
-    from smrf_cli.models.tables.prediction_files import read_new, warn_of_extrapolation
+    from smrf_cli.models.tables.prediction_files import NewTable
 
     request = Request(out, jobs=thread_count(jobs), **chosen)
     request.check()
@@ -138,10 +161,8 @@ def explain(
                     f"{model}: this model reads tables, and --graph, --misclassified and --locate are for scenes. "
                     "Choose rows with --rows or --key."
                 )
-            new = read_new(fitted, data, edges, given)
             with announcing_compilation():
-                explained = explain_rows(fitted, new.features, new.ids, request)
-            warn_of_extrapolation(fitted, new.as_written.take(explained), explained)
+                explain_rows(fitted, NewTable(fitted, data, edges, given), request)
             return
         from smrf_cli.cli.scenes import SceneRequest, explain_graphs
         from smrf_cli.models.graphs.base import GraphReadingModel
@@ -188,9 +209,21 @@ def _graph_model(path: Path) -> "GraphModel":
 
 def _write_rows(rows: "pd.DataFrame", out: Path) -> None:
     write_rows(rows, out)
-    click.echo(f"{len(rows):,} predictions are in {out}", err=not out.is_file())
+    _say_where(len(rows), out)
+
+
+def _say_where(count: int, out: Path) -> None:
+    click.echo(f"{count:,} predictions are in {place_of(out)}", err=is_stream(out))
 
 
 def _refuse_to_overwrite(out: Path, *inputs: Path | None) -> None:
-    if out.exists() and any(each and each.exists() and out.samefile(each) for each in inputs):
-        raise InputError(f"{out}: this file is an input, and would be lost. Choose another --out.")
+    from smrf_cli.data.formats.folders import would_be_data
+
+    if is_stream(out):
+        return
+    for each in filter(None, inputs):
+        within = list(each.iterdir()) if each.is_dir() else []  # which may be links
+        if out.exists() and any(file.exists() and out.samefile(file) for file in (each, *within)):
+            raise InputError(f"{out}: this file is an input, and would be lost. Choose another --out.")
+        if would_be_data(out, each):
+            raise InputError(f"{out}: the next run would read this as data of {each}. Choose an --out outside it.")

@@ -24,7 +24,9 @@ def _complete_spec(_: click.Context, __: click.Parameter, begun: str) -> list[Co
     return [CompletionItem(name) for name in [*specs, *shipped_specs()] if name.startswith(begun)]
 
 
-csv_option = click.option("--out", type=OUTPUT, required=True, help="The file to write: CSV, or Parquet by its name.")
+csv_option = click.option(
+    "--out", type=OUTPUT, required=True, help="The file to write: CSV, or Parquet by its name; - for standard output."
+)
 spec_argument = click.argument("spec", type=FILE, shell_complete=_complete_spec)
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY.PATH=VALUE", help="Override a value of the spec."

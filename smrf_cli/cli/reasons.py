@@ -1,18 +1,18 @@
 """`smrf explain` for a table model: its contributions, as a file of lines or as a picture."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
 from smrf_cli.data.names import is_unnamed
 from smrf_cli.errors import InputError, suggest
 from smrf_cli.files import OutputFolder, atomic_write
-from smrf_cli.row_files import write_rows
+from smrf_cli.row_files import is_stream, place_of, write_rows
 
 if TYPE_CHECKING:
     import numpy as np
@@ -74,13 +74,34 @@ def reason_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def explain_rows(
-    model: "TableModel", features: "Table", ids: "pd.DataFrame", request: Request, numbers: "np.ndarray | None" = None
-) -> "np.ndarray":
-    """Returns the rows that it explained. `ids` name the rows of `features`, the key first, and may have no column.
+class Rows(Protocol):
+    """Ids name the rows, the key first, and may have no column."""
 
-    Where the rows are only some of a file's, `numbers` say which, for a file of contributions.
-    """
+    def __len__(self) -> int: ...
+
+    def id_blocks(self) -> Iterable["pd.DataFrame"]: ...
+
+    def take(self, rows: "np.ndarray") -> tuple["Table", "pd.DataFrame"]:
+        """Their features and ids."""
+
+
+@dataclass(frozen=True)
+class HeldRows:
+    features: "Table"
+    ids: "pd.DataFrame"
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def id_blocks(self) -> Iterable["pd.DataFrame"]:
+        return [self.ids]
+
+    def take(self, rows: "np.ndarray") -> tuple["Table", "pd.DataFrame"]:
+        return self.features.take(rows), self.ids.iloc[rows]
+
+
+def explain_rows(model: "TableModel", data: Rows, request: Request, numbers: "np.ndarray | None" = None) -> None:
+    """Where the rows are only some of a file's, `numbers` say which, for a file of contributions."""
     from smrf_cli.models.predictions import PLAIN
     from smrf_cli.models.tables.prediction_files import check_options
     from smrf_cli.models.tables.reasons.contributions import require_sums
@@ -88,31 +109,48 @@ def explain_rows(
 
     require_sums(model)
     check_options(model, PLAIN)
-    rows = _chosen_rows(request, ids, len(features))
+    rows = _chosen_rows(request, data)
     outputs = chosen_outputs(model.targets, request.targets, "--target")
     if request.is_picture:
-        rows = rows if request.rows or request.keys else rows[:DRAWN_ROWS]
-        _draw(model, features, ids, rows, outputs, request)
+        _draw(model, data, rows, outputs, request)
     else:
-        _write(model, features, ids, rows, outputs, request, numbers)
-    return rows
+        _write(model, data, rows, outputs, request, numbers)
 
 
-def _chosen_rows(request: Request, ids: "pd.DataFrame", count: int) -> "np.ndarray":
+def _chosen_rows(request: Request, data: Rows) -> "np.ndarray":
     import numpy as np
     import pandas as pd
 
-    if not count:
+    if not (count := len(data)):
         raise InputError("The data has no rows to explain. Give a file that has some.")
     chosen = [] if request.rows is None else [_row_range(part, count) for part in request.rows.split(",")]
-    if request.keys and ids.columns.empty:
-        raise InputError("--key needs a column that names the rows, and there is none. Give --rows with their numbers.")
-    for key in request.keys:
+    if request.keys:
+        chosen += _rows_of_keys(request.keys, data)
+    if chosen:
+        return pd.unique(np.concatenate(chosen))
+    return np.arange(min(count, DRAWN_ROWS) if request.is_picture else count)
+
+
+def _rows_of_keys(keys: tuple[str, ...], data: Rows) -> list["np.ndarray"]:
+    import numpy as np
+
+    found: dict[str, list[np.ndarray]] = {key: [] for key in keys}
+    examples: list[str] = []
+    first = 0
+    for ids in data.id_blocks():
+        if ids.columns.empty:
+            raise InputError(
+                "--key needs a column that names the rows, and there is none. Give --rows with their numbers."
+            )
         names = ids.iloc[:, 0].astype(str)
-        chosen.append(np.flatnonzero(names == key))
-        if not len(chosen[-1]):
-            raise InputError(f"--key {key}: no row has this {ids.columns[0]}. {suggest(key, names.dropna())}")
-    return pd.unique(np.concatenate(chosen)) if chosen else np.arange(count)
+        examples = examples or names.dropna().tolist()
+        for key, places in found.items():
+            places.append(first + np.flatnonzero(names == key))
+        first += len(ids)
+    rows = {key: np.concatenate(places) for key, places in found.items()}
+    for key in (key for key in keys if not len(rows[key])):
+        raise InputError(f"--key {key}: no row has this {ids.columns[0]}. {suggest(key, examples)}")
+    return list(rows.values())
 
 
 def _row_range(text: str, count: int) -> "np.ndarray":
@@ -126,8 +164,7 @@ def _row_range(text: str, count: int) -> "np.ndarray":
 
 def _write(
     model: "TableModel",
-    features: "Table",
-    ids: "pd.DataFrame",
+    data: Rows,
     rows: "np.ndarray",
     outputs: "np.ndarray",
     request: Request,
@@ -145,21 +182,20 @@ def _write(
             f"{len(rows):,} rows and {len(outputs):,} targets would take up to {count:,} lines, past the limit of "
             f"{MOST_LINES:,}. Choose some with --rows or --target, or keep the largest contributions with --top."
         )
-    say = partial(click.echo, err=request.out.exists() and not request.out.is_file())
+    features, ids = data.take(rows)
+    say = partial(click.echo, err=is_stream(request.out))
     say(explainer.method)
-    table = _table(lines, model, features, rows, request.jobs)
+    table = _table(lines, model, features, request.jobs)
     texts = {name: "category" for name, dtype in ids.dtypes.items() if dtype.kind == "O"}
-    places = table["row"].to_numpy() - 1
-    if numbers is not None:
-        table["row"] = numbers[places]
+    places = table["row"].to_numpy()
+    table["row"] = (rows + 1 if numbers is None else numbers[rows])[places]
     write_rows(with_ids(table, ids.astype(texts).take(places) if ids.size else None), request.out)
-    say(f"{len(table):,} contributions for {len(rows):,} row{'s' * (len(rows) > 1)} are in {request.out}")
+    say(f"{len(table):,} contributions for {len(rows):,} row{'s' * (len(rows) > 1)} are in {place_of(request.out)}")
 
 
 def _draw(
     model: "TableModel",
-    features: "Table",
-    ids: "pd.DataFrame",
+    data: Rows,
     rows: "np.ndarray",
     outputs: "np.ndarray",
     request: Request,
@@ -180,18 +216,19 @@ def _draw(
             f"{len(rows):,} rows and {per_row:,} targets are too many for a picture, which holds {MOST_PANELS} charts. "
             "Choose fewer with --rows and --target, or ask for a .csv file."
         )
+    features, ids = data.take(rows)
     by_row = [outputs] * len(rows)
     if not request.targets:
-        by_row = [telling_outputs(model.targets, scores)[:per_row] for scores in model.scores(features.take(rows))]
+        by_row = [telling_outputs(model.targets, scores)[:per_row] for scores in model.scores(features)]
     explainer = Explainer.of(model, pd.unique(np.concatenate(by_row)))
     click.echo(explainer.method)
-    table = _table(Lines(explainer, top), model, features, rows, request.jobs)
+    table = _table(Lines(explainer, top), model, features, request.jobs)
     charts = {}
-    for row, own_outputs in zip(rows, by_row, strict=True):
+    for place, (row, own_outputs) in enumerate(zip(rows, by_row, strict=True)):
         title = f"Row {row + 1}"
-        if ids.size and pd.notna(name := ids.iloc[row, 0]):
+        if ids.size and pd.notna(name := ids.iloc[place, 0]):
             title += f": {name}" if is_unnamed(ids.columns[0]) else f": {ids.columns[0]} {name}"
-        own = table[table["row"] == row + 1]
+        own = table[table["row"] == place]
         charts[title] = [own[own["target"] == model.targets.output_names[output]] for output in own_outputs]
     note = explainer.method
     if model.targets.transform:
@@ -199,10 +236,12 @@ def _draw(
     request.save_picture(partial(draw_waterfalls, charts, note))
 
 
-def _table(lines: "Lines", model: "TableModel", features: "Table", rows: "np.ndarray", jobs: int) -> "pd.DataFrame":
+def _table(lines: "Lines", model: "TableModel", features: "Table", jobs: int) -> "pd.DataFrame":
+    """Its `row` is a place among these rows."""
+    import numpy as np
+
     from smrf_cli.models.tables.data import feature_values
     from smrf_cli.notices import progress_bar
 
-    values = feature_values(features.take(rows), model.features)
-    with progress_bar(total=len(rows), unit="row") as bar:
-        return lines.table(values, rows + 1, jobs, bar.update)
+    with progress_bar(total=len(features), unit="row") as bar:
+        return lines.table(feature_values(features, model.features), np.arange(len(features)), jobs, bar.update)

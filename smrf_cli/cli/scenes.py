@@ -6,7 +6,7 @@ from functools import partial
 import click
 import numpy as np
 
-from smrf_cli.cli.reasons import Request, explain_rows
+from smrf_cli.cli.reasons import HeldRows, Request, explain_rows
 from smrf_cli.data.reading.graphs import GraphReader
 from smrf_cli.data.reading.molecules import ROW
 from smrf_cli.errors import InputError
@@ -52,7 +52,7 @@ def explain_graphs(model: GraphReadingModel, reader: GraphReader, wanted: SceneR
         if graphs.structures is not None and len(ids.columns) > 1:  # the contributions have a `row` of their own
             ids = ids.drop(columns=ROW)
         features = model.features(chosen, request.jobs)
-        explain_rows(model.table, features, ids, replace(request, top=top), reader.numbers()[rows])
+        explain_rows(model.table, HeldRows(features, ids), replace(request, top=top), reader.numbers()[rows])
         return
     if request.top:
         raise InputError("--top is for a file of contributions. Leave it out, or name a .csv file.")

@@ -63,7 +63,9 @@ class Layout:
             header = header._replace(cells=["", *header.cells])
         return cls(path, options, separator, header, below)
 
-    def sheet(self, content: Content, lines_before: int = 0, is_last: bool = True, texts: Collection[str] = ()) -> Sheet:
+    def sheet(
+        self, content: Content, lines_before: int = 0, is_last: bool = True, texts: Collection[str] = ()
+    ) -> Sheet:
         """Of the file, or of a run of its rows. The columns named in `texts` are not worth converting to numbers."""
         body = _Body(self, content, lines_before, is_last)
         origin = Origin(self.path, lambda row: f"line {body.lines[row]}")

@@ -2,21 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from smrf_cli.data.containers.hierarchy import Hierarchy
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
-from smrf_cli.data.formats.opening import open_for_model, open_sheet
 from smrf_cli.data.formats.sheet import Sheet
-from smrf_cli.data.options import FileOptions, NewDataOptions
+from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading import hierarchies
-from smrf_cli.data.reading.ids import read_ids, with_places
-from smrf_cli.data.reading.joins import join_columns
 from smrf_cli.data.typing.columns import ColumnType
 from smrf_cli.errors import InputError
 
@@ -53,7 +47,6 @@ class Reading:
 
     def class_feature_names(self) -> list[str]:
         return [f"{self.class_column} {each}" for each in self.hierarchy.names] if self.hierarchy else []
-
 
 
 @dataclass(frozen=True, eq=False)

@@ -149,6 +149,10 @@ class NewData:
                 first += len(sheet)
         warn_of_unseen({name: unseen[name] for name in self._known.levels})
 
+    def id_blocks(self) -> Iterator[pd.DataFrame]:
+        """Only the key and the other ids."""
+        return (ids_of_kinds([sheet], self._id_kinds) for file in self._files for sheet in self._joined(file))
+
     def _features(self, sheet: Sheet) -> Table:
         features = with_own_categories(sheet, self._plain, self._used)
         if self._reading.class_feature_names():

@@ -55,7 +55,7 @@ class TrainingRange(Stored):
     def outside(self, rows: Table, skipped: Collection[str] = ()) -> list[str]:
         """For each row, words for the features that are furthest outside; none for most. Gaps are within."""
         found: dict[int, list[tuple[float, str]]] = {}
-        for name, column in _columns(rows, [each for each in (*self.levels, *self.least) if each not in skipped]):
+        for name, column in _columns(rows, [each for each in self._names if each not in skipped]):
             excess = self._excess(name, column, rows)
             for row in np.flatnonzero(excess > self.margin).tolist():
                 found.setdefault(row, []).append((excess[row], self._in_words(name, column[row], rows)))
@@ -65,6 +65,17 @@ class TrainingRange(Stored):
             more = [f"{len(features) - MOST_NAMED:,} more"] if len(features) > MOST_NAMED else []
             words[row] = "; ".join([*(text for _, text in features[:MOST_NAMED]), *more])
         return words
+
+    def is_outside(self, rows: Table) -> np.ndarray:
+        """For which rows `outside` has words."""
+        marks = np.zeros(len(rows), bool)
+        for name, column in _columns(rows, self._names):
+            marks |= self._excess(name, column, rows) > self.margin
+        return marks
+
+    @property
+    def _names(self) -> list[str]:
+        return [*self.levels, *self.least]
 
     def _excess(self, name: str, column: np.ndarray, rows: Table) -> np.ndarray:
         if name in self.levels:
@@ -86,29 +97,55 @@ class TrainingRange(Stored):
         require(self.levels.keys() <= features.levels.keys(), "a feature is unknown")
 
 
-def warn_of_rows_outside(words: list[str], places: np.ndarray) -> None:
-    """`places` are those of the rows in their file, from 0."""
-    if rows := [row for row, own in enumerate(words) if own]:
-        warnings.warn(
-            f"{len(rows):,} of {len(words):,} rows lie outside the training range, where predictions are less sure. "
-            f"In row {places[rows[0]] + 1:,}, {words[rows[0]]}. `smrf predict --outside-range` marks them all.",
-            stacklevel=2,
-        )
+class RowsOutside:
+    """Counts them block by block, for one warning."""
+
+    def __init__(self, training_range: "DeferredRange | None") -> None:
+        self._range = training_range
+        self._count = 0
+        self._total = 0
+        self._example = ""
+
+    def add(self, rows: Table, places: np.ndarray, file: str = "") -> None:
+        """`places` are those of the rows in their file, from 0."""
+        if not self._range:
+            return
+        outside = np.flatnonzero(self._range.get().is_outside(rows))
+        if len(outside) and not self._count:
+            (words,) = self._range.get().outside(rows.take(outside[:1]))
+            self._example = f"In row {places[outside[0]] + 1:,}{file and ' of '}{file}, {words}."
+        self._count += len(outside)
+        self._total += len(rows)
+
+    def warn(self) -> None:
+        if self._count:
+            warnings.warn(
+                f"{self._count:,} of {self._total:,} rows lie outside the training range, where predictions are less "
+                f"sure. {self._example} `smrf predict --outside-range` marks them all.",
+                stacklevel=2,
+            )
 
 
-def warn_of_empty_features(rows: Table, used: Callable[[], list[str]]) -> None:
+class EmptyFeatures:
     """A dead sensor or a failed join leaves a column of gaps, which are never outside the range."""
-    if len(rows) < LEAST_EMPTY_ROWS:
-        return
-    first_row = rows.take(np.arange(1)).dense()[0]
-    suspects = [name for name, value in zip(rows.names, first_row, strict=True) if np.isnan(value)]
-    empty = [name for name, column in _columns(rows, suspects) if np.isnan(column).all()]
-    if empty and (needed := sorted(set(empty).intersection(used()))):
-        warnings.warn(
-            f"No row has a value of {abridge(needed)}, which the model uses. Predictions may be poor, and intervals "
-            "too narrow. Check the file.",
-            stacklevel=2,
-        )
+
+    def __init__(self, names: list[str]) -> None:
+        self._empty = set(names)
+        self._total = 0
+
+    def add(self, rows: Table) -> None:
+        self._total += len(rows)
+        first_row = zip(rows.names, rows.take(np.arange(1)).dense()[0], strict=True)
+        suspects = [name for name, value in first_row if name in self._empty and np.isnan(value)]
+        self._empty = {name for name, column in _columns(rows, suspects) if np.isnan(column).all()}
+
+    def warn(self, used: Callable[[], list[str]]) -> None:
+        if self._total >= LEAST_EMPTY_ROWS and self._empty and (needed := sorted(self._empty.intersection(used()))):
+            warnings.warn(
+                f"No row has a value of {abridge(needed)}, which the model uses. Predictions may be poor, and "
+                "intervals too narrow. Check the file.",
+                stacklevel=2,
+            )
 
 
 def _columns(table: Table, names: list[str]) -> Iterator[tuple[str, np.ndarray]]:

@@ -6,6 +6,7 @@ import pytest
 
 from smrf_cli import InputError, read_table
 from smrf_cli.data.options import NewDataOptions
+from smrf_cli.data.reading.new_files import NewData
 
 SITES = "site,x,rain\n001,5.10,10.5\n002,6,20.5\nS3,7,30.5\n"
 SPECIES = "plot;x;oak;elm\ns3;7;3;0\n1;5,1;1;1\n2.0;6;2;0\n".replace("5,1", "5.1")
@@ -78,5 +79,5 @@ def test_measurements_are_no_keys(folder):
 def test_an_empty_row_keeps_its_place_beside_a_joined_file(folder):
     rows, more = folder("a.csv", "site,a,y\ns1,1.5,1\n,,\ns2,2.5,2\n"), folder("b.csv", "site,b\ns2,7\ns1,6\n")
     X, _ = read_table(rows, targets="y", join=more)
-    new = X.reading.read(Path(rows), NewDataOptions(join=more), X, lambda: X.names).features
-    np.testing.assert_array_equal(new.dense(), [[1.5, 6], [np.nan, np.nan], [2.5, 7]])
+    (new,) = NewData(X.reading, Path(rows), NewDataOptions(join=more), X, lambda: X.names)
+    np.testing.assert_array_equal(new.features.dense(), [[1.5, 6], [np.nan, np.nan], [2.5, 7]])
