@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from smrf_cli.csv_cells import can_spell
 from smrf_cli.csv_output import as_cell, write_csv
 
 
@@ -23,3 +24,27 @@ def test_wide_and_narrow_tables_are_spelled_as_by_pandas(floats, named):
     file = io.BytesIO()
     write_csv(frame, file)
     assert file.getvalue().decode() == expected.to_csv(index=False, lineterminator="\n")
+
+
+def test_every_sort_of_cell_is_spelled_as_by_pandas():
+    random = np.random.default_rng(0)
+    count = 300
+    floats = random.normal(size=(count, 2)) * 10.0 ** random.integers(-8, 20, (count, 2))
+    floats[:8, 0] = [0, -0.0, 1e-4, 1e16, np.inf, -np.inf, np.nan, 9999999999999998]
+    words = random.choice(np.array(["a", "", "-1.5", "-a", "'=b", "x,y", 'q"', "l\nm", "é", None], object), count)
+    columns = {
+        "text": words,
+        "a": floats[:, 0],
+        "b": floats[:, 1],
+        "leaf": random.integers(-5, 5, count),
+        "level": pd.Categorical(words),
+        "id": pd.Series(range(count), dtype="Int64").mask(floats[:, 1] > 0),
+        "truth": floats[:, 1] > 0,
+    }
+    frame = pd.DataFrame(columns)
+    expected = frame.assign(text=frame.text.map(as_cell), level=frame.text.map(as_cell))
+    assert can_spell(frame)
+    for names in (list(frame), ["text"], ["a"]):
+        file = io.BytesIO()
+        write_csv(frame[names], file)
+        assert file.getvalue().decode() == expected[names].to_csv(index=False, lineterminator="\n")

@@ -90,7 +90,8 @@ def first_rows(content: Content, options: FileOptions) -> tuple[str, list[Row]]:
 
 
 def _rows(content: Content, separator: str, lines_before: int = 0) -> Iterator[Row]:
-    reader = csv.reader(io.TextIOWrapper(pa.BufferReader(content), "utf-8"), delimiter=separator, skipinitialspace=True)
+    text = io.TextIOWrapper(pa.BufferReader(content), "utf-8", newline="")  # a cell keeps its line ends, as in Arrow
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     end = lines_before
     for cells in reader:
         start = end + 1
