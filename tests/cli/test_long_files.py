@@ -147,7 +147,9 @@ def test_reading_waits_for_writing(models, rows, monkeypatch):
     cut_small(monkeypatch)
     batches = prediction_files.NewTable.batches
     read = []
-    monkeypatch.setattr(prediction_files.NewTable, "batches", lambda table: (read.append(0) or each for each in batches(table)))
+    monkeypatch.setattr(
+        prediction_files.NewTable, "batches", lambda table: (read.append(0) or each for each in batches(table))
+    )
     monkeypatch.setattr("smrf_cli.cli.applying.write_parts", lambda parts, _: len([next(parts)]))
     run("predict", models["tree"], "new.csv", "--out", "out.csv", "--jobs", 64)
     assert len(read) == predicting.MOST_LOCAL_BATCHES + 1
@@ -163,10 +165,10 @@ def test_a_cluster_gives_the_same_file_even_if_a_worker_is_killed(models, rows, 
         def with_a_death(table):
             for number, batch in enumerate(batches(table)):
                 if number == 6:  # some are written, and each worker holds others
-                    started.processes[0].kill()
+                    started.workers[0].kill()
                 yield batch
 
         monkeypatch.setattr(prediction_files.NewTable, "batches", with_a_death)
         found = run(*arguments, "-", "--scheduler", started.address)
-        assert started.processes[0].wait(10)
+        assert started.workers[0].wait(10)
     assert (found.stdout, found.stderr) == (expected.stdout, expected.stderr)
