@@ -1,11 +1,12 @@
 """Growing many trees, and predicting with them. A single tree is a forest of one."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from smrf_cli.engine.pct.bulk.routing import BulkRouter, block_rows
 from smrf_cli.engine.pct.grower import AnyGrower, Grown
 from smrf_cli.engine.pct.kernels import cutting, prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
@@ -91,14 +92,19 @@ class Forest:
         """The vote of some trees; given `voters` (trees, rows), only of those marked for each row."""
         voting = range(len(self)) if trees is None else trees
         out = np.zeros((values.shape[0], self.width))
+        bulk_rows = block_rows(values, len(voting), threads.count)
+        router = BulkRouter(self.structure, voting, values.shape[1]) if bulk_rows else None
 
         def predict_block(rows: slice) -> None:
-            reached = self.reach(values[rows], voting)
+            reached = router and router.reach(dense_rows(values, rows))
+            if reached is None:
+                reached = self.reach(values[rows], voting)
             if voters is not None:
                 reached[~voters[:, rows]] = -1
             self.combine(reached, out[rows])
 
-        threads.map(predict_block, _row_blocks(values, threads.count))
+        size = bulk_rows or _block_rows(values, threads.count)
+        threads.map(predict_block, (slice(first, first + size) for first in range(0, len(out), size)))
         return out
 
 
@@ -143,13 +149,12 @@ class _Concatenation:
         return self._room[: self._used].view(self._like.dtype).reshape(self.rows, *self._like.shape[1:])
 
 
-def _row_blocks(values: Matrix, threads: int) -> Iterator[slice]:
+def _block_rows(values: Matrix, threads: int) -> int:
     rows = values.shape[0]
     features = values.shape[1] if isinstance(values, np.ndarray) else 1
     for_cache = min(max(ROUTED_CELLS // features, LEAST_ROUTED_ROWS), MOST_ROUTED_ROWS)
     for_threads = max(math.ceil(rows / threads), LEAST_THREAD_ROWS)
-    size = min(for_cache, for_threads)
-    return (slice(first, first + size) for first in range(0, rows, size))
+    return min(for_cache, for_threads)
 
 
 def dense_rows(values: Matrix, rows: slice | np.ndarray) -> np.ndarray:

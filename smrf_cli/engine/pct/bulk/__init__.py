@@ -1,0 +1,1 @@
+"""Sending thousands of rows down many trees."""

@@ -1,0 +1,1 @@
+"""Compiled loops for many rows. They call no other kernels."""

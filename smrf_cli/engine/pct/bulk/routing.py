@@ -1,0 +1,69 @@
+"""The leaves that `kernels/routing.py` finds, sooner where the rows repay rewriting each tree first."""
+
+import numpy as np
+
+from smrf_cli.engine.pct.bulk.kernels import walking
+from smrf_cli.engine.pct.kernels.routing import FIRST_NODE, Structure
+from smrf_cli.engine.pct.ranks import Matrix
+
+# These only affect the cost.
+LEAST_ROWS = 4096  # in a block
+MOST_ROWS = 2**15
+MOST_CELLS = 2**22  # of a block's keys, and of its leaves
+LEAST_TREES = 8  # fewer would not repay the keys
+TILE_CELLS = 2**12  # of keys, which then fit the nearest cache
+LEAST_TILE_ROWS = 64
+MOST_TILE_ROWS = 128
+
+
+def block_rows(values: Matrix, trees: int, threads: int) -> int:
+    """How many rows to send at once; 0 if this way does not pay."""
+    if not isinstance(values, np.ndarray) or trees < LEAST_TREES:
+        return 0
+    rows, features = values.shape
+    most = min(MOST_ROWS, MOST_CELLS // max(trees, features))
+    if min(most, rows // threads) < LEAST_ROWS:
+        return 0
+    rounds = -(-rows // (most * threads))
+    return -(-rows // (rounds * threads))
+
+
+class BulkRouter:
+    def __init__(self, structure: Structure, trees: range, features: int) -> None:
+        self._structure = structure
+        self._trees = trees
+        bounds = structure.starts[trees.start : trees.stop + 1, FIRST_NODE]
+        self._most_nodes = np.diff(bounds).max()
+        is_used = np.zeros((features + 1, len(walking.WAYS)), bool)
+        walking.mark_ways(structure.nodes[bounds[0] : bounds[-1]], is_used)
+        self._is_used = is_used[1:]
+
+    def reach(self, values: np.ndarray) -> np.ndarray | None:
+        """Each row's leaf in each tree: (trees, rows). None where a feature has too many categories."""
+        keys, columns = self._keys(values)
+        tile = min(max(TILE_CELLS // keys.shape[1], LEAST_TILE_ROWS), MOST_TILE_ROWS)
+        at, rows = np.empty((2, tile), np.uint32)
+        steps = np.empty(self._most_nodes, walking.STEP)
+        reached = np.empty((len(self._trees), len(values)), np.int64)
+        nodes, subsets, starts = self._structure
+        for tree, leaves in zip(self._trees, reached, strict=True):
+            first_node, first_cell, first_leaf = starts[tree]
+            own = nodes[first_node : starts[tree + 1, FIRST_NODE]]
+            if not walking.write_steps(own, subsets[first_cell:], first_leaf, columns, steps):
+                return None
+            walking.walk(steps, keys, at, rows, leaves)
+        return reached
+
+    def _keys(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With their column for each feature and way. Without gaps, one serves both ways of testing a number."""
+        is_whole = ~np.isnan(values.min(axis=0))
+        is_used = self._is_used.copy()
+        is_used[is_whole, walking.GAPS_LEFT] |= is_used[is_whole, walking.GAPS_RIGHT]
+        is_used[is_whole, walking.GAPS_RIGHT] = False
+        features, ways = np.array(np.nonzero(is_used))
+        columns = np.zeros(is_used.shape, np.uint32)
+        columns[features, ways] = np.arange(len(features))
+        columns[is_whole, walking.GAPS_RIGHT] = columns[is_whole, walking.GAPS_LEFT]
+        keys = np.zeros((len(values), max(len(features), 1)), np.int64)  # a leaf reads the first column
+        walking.write_keys(values, features.copy(), ways.copy(), keys)
+        return keys, columns
