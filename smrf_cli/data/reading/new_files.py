@@ -58,7 +58,7 @@ class _File:
         self.witnesses: dict[str, Cells] = {}
 
     def survey(self, wanted: dict[str, ColumnType], ids: list[str], progress: Progress) -> None:
-        marks = defaultdict(set)
+        marks: dict[str, set[str]] = defaultdict(set)
         for sheet in self:
             self.length += len(sheet)
             self.block_count += 1

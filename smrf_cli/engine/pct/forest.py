@@ -96,7 +96,7 @@ class Forest:
         router = BulkRouter(self.structure, voting, values.shape[1]) if bulk_rows else None
 
         def predict_block(rows: slice) -> None:
-            reached = router and router.reach(dense_rows(values, rows))
+            reached = router.reach(dense_rows(values, rows)) if router else None
             if reached is None:
                 reached = self.reach(values[rows], voting)
             if voters is not None:

@@ -21,7 +21,7 @@ STEPS = 4  # that all rows take before those at a leaf are set aside; 2 to 6 wer
 @inlined
 def _sortable(number: float) -> int:
     bits = np.float64(number + 0.0).view(np.int64)  # the sum turns -0 into 0
-    return bits ^ ((bits >> 63) & GREATEST)
+    return signed(bits ^ ((bits >> 63) & GREATEST))
 
 
 @inlined
