@@ -20,6 +20,7 @@ STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 # Of a Parquet file's row group, in memory. The writer keeps a record of each column of each group until it closes.
 GROUP_BYTES = 2**26
 MOST_GROUP_ROWS = 2**19
+SPELT_ROWS = 2**15  # at once, of a whole frame
 # Programs would fail to open CSV under these.
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".arff", ".feather", ".html", ".png", ".pdf", ".svg", ".gz", ".zip")
 
@@ -51,8 +52,11 @@ def encoder_for(path: Path) -> Callable[["pd.DataFrame"], Any]:
 
 def write_rows(rows: "pd.DataFrame", path: Path) -> None:
     """As Parquet, or else as CSV."""
-    starts = range(0, max(len(rows), 1), MOST_GROUP_ROWS)
-    write_parts(map(encoder_for(path), (rows.iloc[start : start + MOST_GROUP_ROWS] for start in starts)), path)
+    if _is_parquet(path):
+        write_parts([_arrow_part(rows)], path)
+    else:
+        starts = range(0, max(len(rows), 1), SPELT_ROWS)
+        write_parts((_csv_part(rows.iloc[start : start + SPELT_ROWS]) for start in starts), path)
 
 
 def write_parts(parts: Iterable[Any], path: Path) -> int:

@@ -9,7 +9,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,15 +22,16 @@ LEAST_MAPPED = 2**22  # bytes, from which a copy of the file would show in the t
 Content = bytes | mmap.mmap
 
 
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+def _only_member(file: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         if len(names) != 1:
-            raise InputError(f"{path}: the archive holds {len(names)} files. Unpack it and name the one to read.")
+            remedy = "Unpack it and name the one to read."
+            raise InputError(f"{file.name}: the archive holds {len(names)} files. {remedy}")
         return archive.open(names[0])
 
 
-_OPENERS: dict[str, Callable[[Path], Any]] = {
+_OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -59,7 +60,7 @@ def read_utf8(path: Path, most_bytes: int = MOST_BYTES, encoding: str = "utf-8")
     return _as_utf8(path, read_bytes(path, most_bytes), encoding)
 
 
-def utf8_pieces(path: Path, size: int, encoding: str = "utf-8", copy: Path | None = None) -> Iterator[bytes]:
+def utf8_pieces(path: Path, size: int, encoding: str = "utf-8", copy: IO[bytes] | None = None) -> Iterator[bytes]:
     """What `read_utf8` gives, in whole lines of about `size` bytes. A `copy` of the file is read in its place."""
     decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)()
     lines_before = 0
@@ -143,9 +144,14 @@ def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> Content:
 
 
 @contextmanager
-def _opened(path: Path, copy: Path | None = None) -> Iterator[IO[bytes]]:
+def _opened(path: Path, copy: IO[bytes] | None = None) -> Iterator[IO[bytes]]:
     try:
-        with _OPENERS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(copy or path) as file:
+        if copy:
+            copy.seek(0)
+        with (
+            nullcontext(copy) if copy else path.open("rb") as stored,
+            _OPENERS.get(path.suffix.lower(), nullcontext)(stored) as file,
+        ):
             yield file
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"{path}: the file cannot be read ({error}). Check it, or make it again.") from error

@@ -2,10 +2,12 @@
 
 import re
 import shutil
+import weakref
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
+from typing import IO
 
 from smrf_cli.data.formats import grid
 from smrf_cli.data.formats.delimited import MOST_NOTES, SEPARATOR_BYTES, Layout, first_rows
@@ -37,12 +39,12 @@ class TextBlocks:
     def __iter__(self) -> Iterator[Sheet]:
         return (sheet.without(self._blank) for sheet in self._sheets())
 
-    def _copied(self) -> Path:
+    def _copied(self) -> IO[bytes]:
         """A pipe can be read only once."""
-        self._folder = TemporaryDirectory()  # which goes when this object does
-        copy = Path(self._folder.name, "copy")
-        with self._path.open("rb") as pipe, copy.open("wb") as file:
-            shutil.copyfileobj(pipe, file)
+        copy = TemporaryFile()  # noqa: SIM115  (it lasts as long as this object, and has no name to leave behind)
+        weakref.finalize(self, copy.close)
+        with self._path.open("rb") as pipe:
+            shutil.copyfileobj(pipe, copy)
         return copy
 
     def _pieces(self, size: int) -> Iterator[bytes]:

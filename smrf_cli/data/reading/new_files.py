@@ -45,7 +45,7 @@ class NewRows(NamedTuple):
 class _File:
     """One file, read in one way, and what a pass over it has shown."""
 
-    def __init__(self, path: Path, blocks: Iterable[Sheet], habits: dict[str, str]) -> None:
+    def __init__(self, path: Path, blocks: Callable[[], Iterable[Sheet]], habits: dict[str, str]) -> None:
         self.path = path
         self._blocks = blocks
         self._habits = habits
@@ -56,6 +56,7 @@ class _File:
         self.id_kinds: dict[str, IdKind] = {}
         self.unclear: set[str] = set()  # the columns that need witnesses
         self.witnesses: dict[str, Cells] = {}
+        self.unread: list[str] = []  # the features that the model never uses, if any of them cannot be read
 
     def survey(self, wanted: dict[str, ColumnType], ids: list[str], progress: Progress) -> None:
         marks: dict[str, set[str]] = defaultdict(set)
@@ -77,7 +78,7 @@ class _File:
         return name if name in self.names else find_name(name, self.names)
 
     def __iter__(self) -> Iterator[Sheet]:
-        for sheet in self._blocks:
+        for sheet in self._blocks():
             if _stamp(self.path) != self._stamp:
                 raise InputError(f"{self.path}: the file changed while it was read. Run again once it is complete.")
             sheet.notation.usual = self._habits
@@ -141,7 +142,7 @@ class NewData:
             for sheet in self._joined(file):
                 witnessed = {name: replace(sheet.cells(name), witnesses=each) for name, each in file.witnesses.items()}
                 sheet = sheet.with_cells(witnessed)
-                as_written = self._features(sheet)
+                as_written = self._features(sheet.emptied(file.unread))
                 features, counts = as_written.recoded_and_unseen(self._known.levels)
                 unseen.update(counts)
                 name = file.path.name if self._is_folder else ""
@@ -183,8 +184,9 @@ class NewData:
         reading = self._reading
 
         def open_with(options: FileOptions) -> _File:
-            blocks = open_blocks(path, options, reading.sparse_index, texts=[*self._ids, *self._plain.levels])
-            file = _File(path, blocks, reading.file.habits)
+            blocks = partial(open_blocks, path, options, reading.sparse_index, [*self._ids, *self._plain.levels])
+            # A folder's files are opened anew for each pass, since thousands of them would add up.
+            file = _File(path, blocks if self._is_folder else cache(blocks), reading.file.habits)
             file.survey(self._wanted, self._ids, self._progress)
             return file
 
@@ -239,19 +241,21 @@ class NewData:
         self._require_features(file)
         found = {name: heard[name].cells for name in self._wanted if name in heard}
         witnessed = {name: cells for name, cells in found.items() if cells}
-        self._refuse_unreadable(witnessed)
+        if not self._are_all_readable(witnessed):
+            file.unread = sorted(set(self._plain.names).difference(self._used()))
         file.witnesses = {cells.name: cells for cells in witnessed.values()}
 
-    def _refuse_unreadable(self, witnesses: dict[str, Cells]) -> None:
-        doubts = []
+    def _are_all_readable(self, witnesses: dict[str, Cells]) -> bool:
+        """Refuses the columns that are needed and are not."""
+        doubts = {}
         for name, cells in witnesses.items():
             try:
                 type_column(cells, self._wanted[name])
             except Doubt as doubt:
-                if name in self._used() or name not in self._plain.positions:
-                    doubts.append(doubt)
-        if doubts:
-            raise Doubt.of_all(doubts)
+                doubts[name] = doubt
+        if needed := [name for name in doubts if name in self._used() or name not in self._plain.positions]:
+            raise Doubt.of_all([doubts[name] for name in needed])
+        return not doubts
 
 
 def _widened(join: Join, key: str, matches: pd.Series, sheet: Sheet) -> Sheet:

@@ -178,3 +178,12 @@ def test_a_pipe_is_read_once_and_a_changing_file_is_refused(folder):
     folder("t.csv", lines([0.5, 1.5, 2.5]))
     with pytest.raises(InputError, match="changed while it was read"):
         list(data)
+
+
+def test_a_column_that_the_model_never_uses_may_hold_anything(folder, monkeypatch):
+    monkeypatch.setattr(opening, "BLOCK_BYTES", 200)
+    path = Path(folder("t.csv", "a,b,c\n" + "1.5,2.5,new\n" * 70 + "1.5,broken,new\n"))
+    with warnings.catch_warnings(action="error"):
+        blocks = list(NewData(Reading(), path, NewDataOptions(), columns("abc", {"c": ["old"]}), lambda: ["a"]))
+    assert len(blocks) > 1
+    np.testing.assert_array_equal(np.vstack([each.features.values for each in blocks]), [[1.5, np.nan, np.nan]] * 71)

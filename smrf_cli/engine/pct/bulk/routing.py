@@ -1,5 +1,7 @@
 """The leaves that `kernels/routing.py` finds, sooner where the rows repay rewriting each tree first."""
 
+import math
+
 import numpy as np
 
 from smrf_cli.engine.pct.bulk.kernels import walking
@@ -11,9 +13,7 @@ LEAST_ROWS = 4096  # in a block
 MOST_ROWS = 2**15
 MOST_CELLS = 2**22  # of a block's keys, and of its leaves
 LEAST_TREES = 8  # fewer would not repay the keys
-TILE_CELLS = 2**12  # of keys, which then fit the nearest cache
-LEAST_TILE_ROWS = 64
-MOST_TILE_ROWS = 128
+TILE_ROWS = 128  # 64 to 256 did alike, on 10 and on 33 features
 
 
 def block_rows(values: Matrix, trees: int, threads: int) -> int:
@@ -24,8 +24,8 @@ def block_rows(values: Matrix, trees: int, threads: int) -> int:
     most = min(MOST_ROWS, MOST_CELLS // max(trees, features))
     if min(most, rows // threads) < LEAST_ROWS:
         return 0
-    rounds = -(-rows // (most * threads))
-    return -(-rows // (rounds * threads))
+    rounds = math.ceil(rows / (most * threads))
+    return math.ceil(rows / (rounds * threads))
 
 
 class BulkRouter:
@@ -41,8 +41,7 @@ class BulkRouter:
     def reach(self, values: np.ndarray) -> np.ndarray | None:
         """Each row's leaf in each tree: (trees, rows). None where a feature has too many categories."""
         keys, columns = self._keys(values)
-        tile = min(max(TILE_CELLS // keys.shape[1], LEAST_TILE_ROWS), MOST_TILE_ROWS)
-        at, rows = np.empty((2, tile), np.uint32)
+        at, rows = np.empty((2, TILE_ROWS), np.uint32)
         steps = np.empty(self._most_nodes, walking.STEP)
         reached = np.empty((len(self._trees), len(values)), np.int64)
         nodes, subsets, starts = self._structure
