@@ -52,6 +52,8 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def thread_count(jobs: int | None) -> int:
-    from joblib import cpu_count
+    if jobs:
+        return jobs
+    from joblib import cpu_count  # slow to import
 
-    return jobs or cpu_count()
+    return cpu_count()

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import softmax
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.evaluation.classes import are_labels, class_spans, class_targets, known_classes, likeliest_level
@@ -140,6 +139,8 @@ def _above_candidates(scores: np.ndarray, classes: np.ndarray, weights: np.ndarr
 
 def _choose(hits: np.ndarray, picks: np.ndarray, positives: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Each class's mean of the candidates, weighed by their merit and their nearness to the best shared one."""
+    from scipy.special import softmax  # slow to import
+
     if not counts.any():
         return np.full(len(counts), HALF)
     logs = np.log(CANDIDATES)

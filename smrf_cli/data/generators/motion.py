@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.transform import Rotation
 
 from smrf_cli.data.generators.scenes import DECIMALS, GREEN, RED
 
@@ -85,6 +84,8 @@ def _faces(red: np.ndarray, green: np.ndarray) -> bool:
 
 
 def _draw_orientations(count: int, label: bool, random: Random) -> np.ndarray:
+    from scipy.spatial.transform import Rotation  # slow to import
+
     quaternions = random.normal(size=(count, 4))
     if label:
         turned = Rotation.from_quat(quaternions[0]) * Rotation.from_rotvec(random.normal(0, 10, 3), degrees=True)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from smrf_cli.data.generators.scenes import DECIMALS
 
@@ -54,6 +53,8 @@ class Scene(NamedTuple):
 
     def distances_from(self, color: int) -> np.ndarray:
         """From each object of the colour to every object. Its distance from itself is infinite."""
+        from scipy.spatial.distance import cdist  # slow to import
+
         own = np.flatnonzero(self.colors == color)
         distances = cdist(self.positions[own], self.positions)
         distances[np.arange(len(own)), own] = np.inf

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import bdtrc
 
 from smrf_cli.data.typing.cells import Origin
 from smrf_cli.data.typing.keys import one_spelling
@@ -70,6 +69,8 @@ def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
         shared = np.isin(second.fingerprints, first.fingerprints)
         if not shared.any():
             continue
+        from scipy.special import bdtrc  # slow to import
+
         count = len(first.fingerprints)
         twins = pd.Index(first.fingerprints).duplicated(keep=False).sum()
         expected = min(twins / count + min(1 / count, count * chance) + 2 * np.sqrt(twins) / count, 1)
