@@ -8,6 +8,7 @@ import numpy as np
 
 from smrf_cli.engine.pct.bulk.routing import BulkRouter, block_rows
 from smrf_cli.engine.pct.grower import AnyGrower, Grown
+from smrf_cli.engine.pct.histograms.grower import HistogramGrower, histogram_records
 from smrf_cli.engine.pct.kernels import cutting, prototypes, routing
 from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.kernels.routing import Structure
@@ -203,6 +204,7 @@ def grow_forest(
     """
     training = training.without_values()
     idle: list[AnyGrower] = []
+    records = histogram_records(training, limits)
     pruning = _mostly_categorical(training)
     outlying = _outlying_rows(training) if pruning else np.zeros(0, bool)
 
@@ -214,7 +216,7 @@ def grow_forest(
         try:
             grower = idle.pop()
         except IndexError:
-            grower = training.grower(limits)
+            grower = training.grower(limits) if records is None else HistogramGrower(training.ranks, records, limits)
         parts = [grow_one(grower, seed) for seed in some]
         idle.append(grower)
         return parts

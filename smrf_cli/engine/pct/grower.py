@@ -86,6 +86,22 @@ def copy_records(records: np.ndarray) -> np.ndarray:
     return records.view(np.uint8).copy().view(records.dtype)
 
 
+def make_buffers(rows: int) -> layout.TreeBuffers:
+    return layout.TreeBuffers(
+        rows=np.empty(rows + 1, np.uint32),
+        spare_rows=np.empty(rows + 1, np.uint32),
+        nodes=np.zeros(2 * rows + 1, layout.NODE),
+        extents=np.empty(2 * rows + 1, layout.EXTENT),
+        pending=np.empty(rows + 1, layout.PENDING),
+        root_gains=np.empty(0),
+        random=np.empty(1, np.uint64),
+    )
+
+
+def with_slack(limits: Limits) -> Limits:
+    return limits._replace(min_leaf=limits.min_leaf * (1 - LEAF_SLACK))
+
+
 class AnyGrower(Protocol):
     def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown: ...
 
@@ -96,20 +112,12 @@ class Grower:
     def __init__(self, ranks: Ranks, channels: Channels, limits: Limits) -> None:
         self.ranks = ranks
         self.channels = channels
-        self.limits = limits._replace(min_leaf=limits.min_leaf * (1 - LEAF_SLACK))
+        self.limits = with_slack(limits)
         rows = len(channels.dense)
         self._everything = np.ones(len(ranks.nominal), bool)
         self._scratch = make_scratch(ranks, channels)
         self._subsets = np.empty(4 * rows + 4 if ranks.nominal.any() else 0, np.int32)
-        self._tree = layout.TreeBuffers(
-            rows=np.empty(rows + 1, np.uint32),
-            spare_rows=np.empty(rows + 1, np.uint32),
-            nodes=np.zeros(2 * rows + 1, layout.NODE),
-            extents=np.empty(2 * rows + 1, layout.EXTENT),
-            pending=np.empty(rows + 1, layout.PENDING),
-            root_gains=np.empty(0),
-            random=np.empty(1, np.uint64),
-        )
+        self._tree = make_buffers(rows)
 
     def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown:
         """The tree's rows and extents last only until the next is grown."""

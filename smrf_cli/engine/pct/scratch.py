@@ -36,25 +36,25 @@ def _for_node(channels: Channels, copies: int, columns: int) -> layout.NodeScrat
     cells = copies * (rows * (channels.dense.shape[1] + 2 * LANES) + label_cells)
     cells += min(cells, MOST_BINS * columns)  # for the bins, which are fewer than the rows
     return layout.NodeScratch(
-        weights=_zeros(rows + MOST_BINS),
-        block=_zeros(cells, np.float32),
-        means=_zeros(columns),
-        known=_zeros(columns),
-        entropy=_zeros(columns),
-        blank=_zeros(columns, np.float32),
-        tallies=_zeros(labels, np.int32),
-        totals=_zeros(labels),
-        present=_zeros(labels, np.uint32),
-        roles=_zeros(labels, layout.ROLE),
-        rare_starts=_zeros(rows + 1, np.uint32),
-        rare_labels=_zeros(len(channels.labels) + 1, np.uint32),
-        rare_weights=_zeros(labels),
-        rare_totals=_zeros(labels),
-        self_products=_zeros(rows),
-        cross_products=_zeros(rows),
-        lone_products=_zeros(rows),
-        moved=_zeros(columns, np.float32),
-        moved_rare=_zeros(labels),
+        weights=aligned_zeros(rows + MOST_BINS),
+        block=aligned_zeros(cells, np.float32),
+        means=aligned_zeros(columns),
+        known=aligned_zeros(columns),
+        entropy=aligned_zeros(columns),
+        blank=aligned_zeros(columns, np.float32),
+        tallies=aligned_zeros(labels, np.int32),
+        totals=aligned_zeros(labels),
+        present=aligned_zeros(labels, np.uint32),
+        roles=aligned_zeros(labels, layout.ROLE),
+        rare_starts=aligned_zeros(rows + 1, np.uint32),
+        rare_labels=aligned_zeros(len(channels.labels) + 1, np.uint32),
+        rare_weights=aligned_zeros(labels),
+        rare_totals=aligned_zeros(labels),
+        self_products=aligned_zeros(rows),
+        cross_products=aligned_zeros(rows),
+        lone_products=aligned_zeros(rows),
+        moved=aligned_zeros(columns, np.float32),
+        moved_rare=aligned_zeros(labels),
     )
 
 
@@ -64,60 +64,63 @@ def _for_feature(ranks: Ranks, rows: int) -> layout.FeatureScratch:
     stacked = len(ranks.sparse) * SHRINKAGE // (SHRINKAGE - 1) + 1
     buckets = min(stacked, features * (2 + int(math.log(stacked, SHRINKAGE)))) + 1
     return layout.FeatureScratch(
-        candidates=_zeros(max(features + 1, buckets), np.uint32),
-        group=_zeros(0 if len(ranks.row_starts) else rows * LANES, np.int32),
-        group_starts=_zeros(LANES, np.int64),
-        lows=_zeros(LANES, np.int32),
-        highs=_zeros(LANES, np.int32),
-        entries=_zeros(rows + 1, np.int64),
-        ordered=_zeros(rows + 2, np.int64),
-        small_keys=_zeros(2 * ordering.SMALL, np.int32),
-        digits=_zeros(1 << ordering.DIGIT_BITS, np.uint32),
-        buckets=_zeros(stacked, np.int64),
-        bucket_starts=_zeros(buckets, np.int64),
-        bucket_features=_zeros(buckets, np.uint32),
-        cursors=_zeros(features, np.int64),
-        positions=_zeros(rows if len(ranks.row_starts) else 0, np.int64),
+        candidates=aligned_zeros(max(features + 1, buckets), np.uint32),
+        group=aligned_zeros(0 if len(ranks.row_starts) else rows * LANES, np.int32),
+        group_starts=aligned_zeros(LANES, np.int64),
+        lows=aligned_zeros(LANES, np.int32),
+        highs=aligned_zeros(LANES, np.int32),
+        entries=aligned_zeros(rows + 1, np.int64),
+        ordered=aligned_zeros(rows + 2, np.int64),
+        small_keys=aligned_zeros(2 * ordering.SMALL, np.int32),
+        digits=aligned_zeros(1 << ordering.DIGIT_BITS, np.uint32),
+        buckets=aligned_zeros(stacked, np.int64),
+        bucket_starts=aligned_zeros(buckets, np.int64),
+        bucket_features=aligned_zeros(buckets, np.uint32),
+        cursors=aligned_zeros(features, np.int64),
+        positions=aligned_zeros(rows if len(ranks.row_starts) else 0, np.int64),
     )
 
 
 def _for_pairs(columns: int) -> layout.PairScratch:
     return layout.PairScratch(
-        features=_zeros(LANES, np.int32),
-        missing=_zeros(LANES, np.int32),
-        keys=_zeros(MOST_PAIRED * LANES, np.int32),
-        weights=_zeros(MOST_PAIRED * LANES, np.float32),
-        columns=_zeros(columns * MOST_PAIRED, np.float32),
-        products=_zeros(MOST_PAIRED**2, np.float32),
-        gains=_zeros(MOST_PAIRED * LANES, np.float32),
-        cuts=_zeros(2 * LANES, np.int32),
+        features=aligned_zeros(LANES, np.int32),
+        missing=aligned_zeros(LANES, np.int32),
+        keys=aligned_zeros(MOST_PAIRED * LANES, np.int32),
+        weights=aligned_zeros(MOST_PAIRED * LANES, np.float32),
+        columns=aligned_zeros(columns * MOST_PAIRED, np.float32),
+        products=aligned_zeros(MOST_PAIRED**2, np.float32),
+        gains=aligned_zeros(MOST_PAIRED * LANES, np.float32),
+        cuts=aligned_zeros(2 * LANES, np.int32),
     )
 
 
 def _for_bins(rows: int) -> layout.BinScratch:
     return layout.BinScratch(
-        row_sizes=_zeros(rows, np.complex128),
-        sizes=_zeros(MOST_BINS, np.complex128),
-        **{name: _zeros(MOST_BINS + 2 * LANES, np.float32) for name in ("squares", "balances", "lengths", "bounds")},
-        open=_zeros(MOST_BINS, bool),
+        row_sizes=aligned_zeros(rows, np.complex128),
+        sizes=aligned_zeros(MOST_BINS, np.complex128),
+        **{
+            name: aligned_zeros(MOST_BINS + 2 * LANES, np.float32)
+            for name in ("squares", "balances", "lengths", "bounds")
+        },
+        open=aligned_zeros(MOST_BINS, bool),
     )
 
 
 def _for_levels(levels: int, columns: int) -> layout.LevelScratch:
     return layout.LevelScratch(
         slots=np.full(levels, -1, np.int32),
-        ranks=_zeros(levels, np.int32),
-        weights=_zeros(levels),
-        lone=_zeros(levels),
-        sums=_zeros(levels * columns, np.float32),
-        direction=_zeros(2 * columns).reshape(2, columns),
-        left=_zeros(levels, bool),
-        best_left=_zeros(levels, bool),
-        best_ranks=_zeros(levels + 1, np.int32),
+        ranks=aligned_zeros(levels, np.int32),
+        weights=aligned_zeros(levels),
+        lone=aligned_zeros(levels),
+        sums=aligned_zeros(levels * columns, np.float32),
+        direction=aligned_zeros(2 * columns).reshape(2, columns),
+        left=aligned_zeros(levels, bool),
+        best_left=aligned_zeros(levels, bool),
+        best_ranks=aligned_zeros(levels + 1, np.int32),
     )
 
 
-def _zeros(size: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+def aligned_zeros(size: int, dtype: DTypeLike = np.float64) -> np.ndarray:
     """They start on a cache line, since a vector that straddles two is slow to write and read back."""
     length = size * np.dtype(dtype).itemsize
     room = np.zeros(length + CACHE_LINE, np.uint8)

@@ -60,7 +60,7 @@ def guarded(monkeypatch):
         margins.append(room[length:])
         return room[:length].view(dtype)
 
-    monkeypatch.setattr(scratch, "_zeros", zeros)
+    monkeypatch.setattr(scratch, "aligned_zeros", zeros)
     yield
     assert margins
     assert all((margin == 0xA5).all() for margin in margins)

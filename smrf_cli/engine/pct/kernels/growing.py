@@ -79,8 +79,8 @@ def grow(
             subset_cells += _list_subset(ranks, test, scratch, levels, subsets[subset_cells:])
         test["child"] = node_count
         middle = extent["start"] + left_rows
-        _open(tree, node_count, extent["start"], middle, left_weight)
-        _open(tree, node_count + 1, middle, extent["end"], extent["weight"] - left_weight)
+        open_node(tree, node_count, extent["start"], middle, left_weight)
+        open_node(tree, node_count + 1, middle, extent["end"], extent["weight"] - left_weight)
         # The larger child goes first, since it can inherit the tallies.
         right_larger = 2 * left_rows < len(rows)
         larger_child = node_count + right_larger
@@ -121,7 +121,7 @@ def _open_root(
     for label in range(len(node.tallies)):
         node.tallies[label] = 0
         node.totals[label] = 0.0
-    _open(tree, 0, 0, row_count, total)
+    open_node(tree, 0, 0, row_count, total)
     task = tree.pending[0]
     task["node"] = 0
     task["depth"] = 0
@@ -130,7 +130,7 @@ def _open_root(
 
 
 @inlined
-def _open(tree: TreeBuffers, index: int, start: int, end: int, weight: float) -> None:
+def open_node(tree: TreeBuffers, index: int, start: int, end: int, weight: float) -> None:
     write_test(tree.nodes[index], LEAF, Cut(0.0, -1, 0.0, False), False)
     extent = tree.extents[index]
     extent["start"] = start

@@ -23,53 +23,53 @@ _INDEX = ir.IntType(32)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-class _VectorType(types.Type):
-    def __init__(self, dtype: types.Type) -> None:
+class VectorType(types.Type):
+    def __init__(self, dtype: types.Type, count: int = LANES) -> None:
         self.dtype = dtype
-        super().__init__(f"{dtype}x{LANES}")
+        self.count = count
+        super().__init__(f"{dtype}x{count}")
 
 
-@register_model(_VectorType)
-def _model(manager: Any, kind: _VectorType) -> Any:
-    return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+@register_model(VectorType)
+def _model(manager: Any, kind: VectorType) -> Any:
+    return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
-def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, LANES), lanes))
+def shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes))
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
-    if isinstance(kind, _VectorType):
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, dtype: Any, count: int = LANES) -> Any:
+    if isinstance(kind, VectorType):
         return value
     number = context.cast(builder, value, kind, dtype)
     vector = builder.insert_element(ir.Constant(ir.VectorType(number.type, LANES), ir.Undefined), number, _INDEX(0))
-    return _shuffled(builder, vector, [0] * LANES)
+    return shuffled(builder, vector, [0] * count)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any, count: int = LANES) -> Any:
     """Of the vector at the array and index that are the first two arguments."""
     array = signature.args[0]
     cell = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
-    return builder.bitcast(cell, context.get_value_type(_VectorType(array.dtype)).as_pointer())
+    return builder.bitcast(cell, context.get_value_type(VectorType(array.dtype, count)).as_pointer())
 
 
 def _define(operation: Any, on_floats: str, on_integers: str, *comparison: str) -> None:
     """Give vectors an operator, by the names of llvmlite's instructions."""
 
     def result(left: Any, right: Any) -> Any:
-        if isinstance(left, _VectorType) and (right == left or isinstance(right, types.Number)):
-            return _VectorType(types.boolean) if comparison else left
+        if isinstance(left, VectorType) and (right == left or isinstance(right, types.Number)):
+            return VectorType(types.boolean, left.count) if comparison else left
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         dtype = signature.args[0].dtype
         instruction = getattr(builder, on_floats if isinstance(dtype, types.Float) else on_integers)
-        return instruction(
-            *comparison, arguments[0], _as_vector(context, builder, arguments[1], signature.args[1], dtype)
-        )
+        other = _as_vector(context, builder, arguments[1], signature.args[1], dtype, signature.args[0].count)
+        return instruction(*comparison, arguments[0], other)
 
     type_callable(operation)(lambda _: result)
-    lower_builtin(operation, _VectorType, types.Any)(generate)
+    lower_builtin(operation, VectorType, types.Any)(generate)
 
 
 _define(operator.add, "fadd", "add")
@@ -91,21 +91,21 @@ def spread(_: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return _as_vector(context, builder, arguments[0], number, number)
 
-    return _VectorType(number)(number), generate
+    return VectorType(number)(number), generate
 
 
 @_intrinsic
 def zeros(_: Any) -> Any:
     """In float32. They are negative, since adding -0.0 changes nothing and so costs nothing."""
-    return _VectorType(types.float32)(), lambda *_: ir.Constant(ir.VectorType(ir.FloatType(), LANES), [-0.0] * LANES)
+    return VectorType(types.float32)(), lambda *_: ir.Constant(ir.VectorType(ir.FloatType(), LANES), [-0.0] * LANES)
 
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=1)
+        return builder.load(address_of(context, builder, signature, arguments), align=1)
 
-    return _VectorType(array.dtype)(array, types.intp), generate
+    return VectorType(array.dtype)(array, types.intp), generate
 
 
 @_intrinsic
@@ -113,7 +113,7 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     """Up to `count` float64 cells, then zeros. It reads nothing beyond them."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         counts = _as_vector(context, builder, arguments[2], types.intp, types.intp)
         used = builder.icmp_signed("<", ir.Constant(counts.type, list(range(LANES))), counts)
         nothing = ir.Constant(context.get_value_type(signature.return_type), None)
@@ -121,7 +121,7 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
         masked_load = cgutils.get_or_insert_function(builder.module, shape, "llvm.masked.load.v8f64.p0v8f64")
         return builder.call(masked_load, [address, _INDEX(8), used, nothing])
 
-    return _VectorType(types.float64)(array, types.intp, types.intp), generate
+    return VectorType(types.float64)(array, types.intp, types.intp), generate
 
 
 @_intrinsic
@@ -136,7 +136,7 @@ def gather(_: Any, array: Any, starts: Any, offset: Any) -> Any:
             vector = builder.insert_element(vector, builder.load(builder.gep(start, [arguments[2]])), lane)
         return vector
 
-    return _VectorType(array.dtype)(array, starts, types.intp), generate
+    return VectorType(array.dtype)(array, starts, types.intp), generate
 
 
 @_intrinsic
@@ -144,7 +144,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask for a cell without waiting for it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        address = builder.bitcast(address_of(context, builder, signature, arguments), cgutils.voidptr_t)
         shape = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, into the nearest data cache
@@ -156,16 +156,16 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 @_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+        builder.store(arguments[2], address_of(context, builder, signature, arguments, vector.count), align=1)
         return context.get_dummy_value()
 
-    return types.none(array, types.intp, _VectorType(array.dtype)), generate
+    return types.none(array, types.intp, VectorType(array.dtype, vector.count)), generate
 
 
 @_intrinsic
 def rounded(_: Any, vector: Any) -> Any:
     """From float64 to float32."""
-    result = _VectorType(types.float32)
+    result = VectorType(types.float32)
     return result(vector), lambda context, builder, _, given: builder.fptrunc(given[0], context.get_value_type(result))
 
 
@@ -190,7 +190,7 @@ def where(_: Any, mask: Any, vector: Any, other: Any) -> Any:
 
 def _folded(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     for gap in (4, 2, 1):
-        vector = combine(vector, _shuffled(builder, vector, [lane ^ gap for lane in range(LANES)]))
+        vector = combine(vector, shuffled(builder, vector, [lane ^ gap for lane in range(LANES)]))
     return builder.extract_element(vector, _INDEX(0))
 
 

@@ -1,0 +1,1 @@
+"""A quicker grower for the forests of long tables, which tries thresholds between bins of ranks."""

@@ -1,0 +1,85 @@
+"""When forests are grown from histograms, and the grower that does it."""
+
+import numpy as np
+
+from smrf_cli.engine.pct.grower import Grown, copy_records, make_buffers, with_slack
+from smrf_cli.engine.pct.histograms.kernels import growing, layout
+from smrf_cli.engine.pct.kernels.lanes import LANES
+from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
+from smrf_cli.engine.pct.scratch import aligned_zeros
+from smrf_cli.engine.pct.training import Training, label_matrix
+
+LEAST_ROWS = 5000  # below this, compiling a second grower would cost more time than it saves
+WIDTHS = (2, 4, 8, 12, 16)  # of a record. Each is compiled separately.
+NULL_SHARE = 1e-12  # of the labels' greatest variance, up to which a direction's is rounding
+
+
+def histogram_records(training: Training, limits: Limits) -> np.ndarray | None:
+    """Each row's channels, after a cell for its weight. None where the exact grower is needed, or is as quick."""
+    ranks = training.ranks
+    channels = training.channels
+    is_long = np.count_nonzero(training.weights) >= LEAST_ROWS
+    plain_features = not (len(ranks.row_starts) or ranks.nominal.any())
+    plain_channels = channels.plain and not (channels.negatives or len(channels.remainders))
+    plain_tests = not (limits.random_tests or limits.least_f or training.other_grower)
+    is_narrow = channels.dense.shape[1] + len(channels.label_weights) <= WIDTHS[-1]
+    if not (is_long and plain_features and plain_channels and plain_tests and is_narrow):
+        return None
+    columns = np.hstack([channels.dense, _label_coordinates(training)])
+    width = next((width for width in WIDTHS if width > columns.shape[1]), None)
+    if width is None:
+        return None
+    records = np.zeros((len(columns), width), np.float32)
+    records[:, 1 : 1 + columns.shape[1]] = columns
+    return records
+
+
+def _label_coordinates(training: Training) -> np.ndarray:
+    """The weighted labels along the directions in which they vary, which keeps all distances: two classes need one."""
+    labels = label_matrix(training.channels)
+    roots = np.sqrt(training.channels.label_weights)
+    if not len(roots):
+        return np.zeros((labels.shape[0], 0))
+    usable = labels[training.weights > 0]
+    shares = usable.mean(axis=0)
+    covariances = (usable.T @ usable).toarray() / usable.shape[0] - np.outer(shares, shares)
+    variances, directions = np.linalg.eigh(covariances * np.outer(roots, roots))
+    return np.asarray(labels @ (roots[:, None] * directions[:, variances > NULL_SHARE * variances[-1]]))
+
+
+class HistogramGrower:
+    """For one thread."""
+
+    def __init__(self, ranks: Ranks, records: np.ndarray, limits: Limits) -> None:
+        self._ranks = ranks
+        self._records = records
+        self._limits = with_slack(limits)
+        rows, width = records.shape
+        self._tree = make_buffers(rows)
+        self._room = layout.Room(
+            rows=aligned_zeros(2 * (rows + 1), np.uint32).reshape(2, -1),
+            records=aligned_zeros(2 * (rows + 1) * width, np.float32).reshape(2, -1),
+            residuals=aligned_zeros(rows * width, np.int32),
+            candidates=aligned_zeros(len(ranks.nominal) + 1, np.uint32),
+            group=aligned_zeros(rows * LANES, np.int32),
+            starts=aligned_zeros(LANES, np.int64),
+            missing=aligned_zeros(LANES, np.int32),
+            spans=aligned_zeros(LANES, np.int32),
+            used=aligned_zeros(LANES, np.int32),
+            cells=aligned_zeros(layout.CHUNK_ROWS * LANES, np.int32),
+            histogram=aligned_zeros((layout.MOST_BINS + 1) * LANES * width, np.int32),
+            gains=aligned_zeros(LANES, np.float32),
+            found=aligned_zeros(2 * LANES, np.int32),
+            sides=aligned_zeros(2 * rows + 1, layout.SIDES),
+            pending=aligned_zeros(rows + 1, layout.PENDING),
+        )
+
+    def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown:
+        """The tree's rows and extents last only until the next is grown."""
+        tree = self._tree
+        tree.random[0] = seed
+        allowed = np.ones(len(self._ranks.nominal), bool) if allowed is None else allowed
+        shape = (0,) * self._records.shape[1]
+        count = growing.grow(self._ranks, self._records, weights, self._limits, allowed, tree, self._room, shape)
+        nodes = copy_records(tree.nodes[:count])
+        return Grown(nodes, np.zeros(0, np.int32), tree.extents[:count], tree.rows, weights)

@@ -1,0 +1,1 @@
+"""The compiled loops of that grower. Each width of a record is compiled when it is first needed."""

@@ -1,0 +1,179 @@
+"""Growing one tree, depth first and from left to right."""
+
+import numpy as np
+
+from smrf_cli.engine.compiled import inlined, kernel_calling, signed, unsigned
+from smrf_cli.engine.pct.histograms.kernels.binning import best_edge, fill, ranks_beside, read_group
+from smrf_cli.engine.pct.histograms.kernels.layout import Room, Units
+from smrf_cli.engine.pct.histograms.kernels.records import load_record, weight_of, with_weight
+from smrf_cli.engine.pct.histograms.kernels.residuals import write_residuals
+from smrf_cli.engine.pct.kernels.growing import PURE, open_node
+from smrf_cli.engine.pct.kernels.lanes import LANES, spread, store
+from smrf_cli.engine.pct.kernels.layout import LEAF, Limits, Ranks, TreeBuffers
+from smrf_cli.engine.pct.kernels.sampling import draw_to_front
+from smrf_cli.engine.pct.kernels.searching import LEAST_GAIN
+from smrf_cli.engine.pct.kernels.thresholds import cut_between
+
+
+@kernel_calling(open_node)
+def grow(
+    ranks: Ranks, records: np.ndarray, weights: np.ndarray, limits: Limits, allowed: np.ndarray, tree: TreeBuffers,
+    room: Room, shape: tuple[int, ...],
+) -> int:  # fmt: skip
+    """Grow on the rows of positive weight and the `allowed` features. Returns the number of nodes."""
+    _open_root(records, weights, tree, room, shape)
+    candidates = 0
+    for feature in range(len(allowed)):
+        room.candidates[candidates] = feature
+        candidates += allowed[feature]
+    waiting = 1
+    node_count = 1
+    leaf_count = 0
+    while waiting:
+        waiting -= 1
+        task = room.pending[waiting]
+        index = task["node"]
+        test = tree.nodes[unsigned(index)]
+        extent = tree.extents[unsigned(index)]
+        start = signed(extent["start"])
+        rows = room.rows[unsigned(task["half"])][start : extent["end"]]
+        node_records = room.records[unsigned(task["half"])][start * len(shape) :]
+        lane = -1
+        if len(rows) > 1 and extent["weight"] >= 2 * limits.min_leaf and task["depth"] < limits.max_depth:
+            units = write_residuals(node_records, len(rows), extent["weight"], room.residuals, shape)
+            extent["squares"] = units.squares
+            if units.squares > PURE * extent["weight"]:
+                lane = _search(ranks, rows, units, limits, candidates, task, tree, room, shape)
+        if lane < 0:
+            test["child"] = leaf_count
+            leaf_count += 1
+            for place in range(len(rows)):
+                tree.rows[unsigned(start + place)] = rows[unsigned(place)]
+            continue
+        test["child"] = node_count
+        task["half"] = 1 - task["half"]  # `task` is still the top of the stack
+        _partition(ranks, rows, node_records, lane, task, tree, room, shape)
+        task["node"] = node_count + 1
+        task["depth"] += 1
+        room.pending[waiting + 1] = task
+        room.pending[waiting + 1]["node"] = node_count
+        waiting += 2
+        node_count += 2
+    # The values lie far apart, and here the waits for them overlap.
+    for index in range(node_count):
+        test = tree.nodes[index]
+        if test["feature"] != LEAF:
+            sides = room.sides[index]
+            cut = cut_between(
+                ranks, signed(test["feature"]), 0.0, signed(sides["below"]), signed(sides["above"]), False
+            )
+            test["threshold"] = cut.threshold
+    return node_count
+
+
+@inlined
+def _open_root(records: np.ndarray, weights: np.ndarray, tree: TreeBuffers, room: Room, shape: tuple[int, ...]) -> None:
+    count = 0
+    total = 0.0
+    for row in range(len(weights)):
+        weight = np.float32(weights[row])
+        room.rows[0, unsigned(count)] = row
+        store(room.records, count * len(shape), with_weight(load_record(records, row * len(shape), shape), weight))
+        count += weights[row] > 0.0
+        total += weight
+    open_node(tree, 0, 0, count, total)
+    task = room.pending[0]
+    task["node"] = 0
+    task["depth"] = 0
+    task["varying"] = 0
+    task["half"] = 0
+
+
+@inlined
+def _search(
+    ranks: Ranks, rows: np.ndarray, units: Units, limits: Limits, end: int, task: np.void, tree: TreeBuffers,
+    room: Room, shape: tuple[int, ...],
+) -> int:  # fmt: skip
+    """Write the node's best test. Returns the lane of the group that holds its ranks, or -1 if there is no test.
+
+    The candidates are kept in the order that `searching.search` describes.
+    """
+    order = room.candidates
+    test = tree.nodes[unsigned(task["node"])]
+    sides = room.sides[unsigned(task["node"])]
+    varying = signed(task["varying"])
+    tried = varying
+    best = LEAST_GAIN * units.squares
+    best_lane = -1
+    overwritten = False
+    while tried < end and tried - varying < limits.features:
+        size = min(LANES, end - tried)
+        draw_to_front(tree.random, order[tried:end], size)
+        binning = read_group(ranks, order[tried : tried + size], rows, room)
+        store(room.used, 0, spread(np.int32(0)))
+        for lane in range(size):
+            if tried - varying == limits.features:
+                break
+            candidate = order[unsigned(tried)]
+            room.starts[lane] = candidate
+            if room.spans[lane]:
+                room.used[lane] = 1
+            else:
+                order[unsigned(tried)] = order[unsigned(varying)]
+                order[unsigned(varying)] = candidate
+                varying += 1
+            tried += 1
+        fill(room, len(rows), binning, shape)
+        gain, lane, last_bin, missing_left = best_edge(room, binning, units, limits.min_leaf, shape)
+        overwritten = gain <= best
+        if gain > best:
+            best = gain
+            best_lane = lane
+            sides["below"], sides["above"] = ranks_beside(room, len(rows), binning, lane, last_bin)
+            test["feature"] = room.starts[lane]
+            test["gain"] = gain
+            test["missing_left"] = missing_left
+    task["varying"] = varying
+    if overwritten and best_lane >= 0:
+        for place in range(len(rows)):
+            rank = ranks.by_row[unsigned(rows[unsigned(place)] * len(ranks.nominal) + test["feature"])]
+            room.group[unsigned(place * LANES + best_lane)] = rank
+    return best_lane
+
+
+@inlined
+def _partition(
+    ranks: Ranks, rows: np.ndarray, records: np.ndarray, lane: int, task: np.void, tree: TreeBuffers, room: Room,
+    shape: tuple[int, ...],
+) -> None:  # fmt: skip
+    """Open the children, and move their rows to the task's half: the left's from the start, the right's from the end."""
+    test = tree.nodes[unsigned(task["node"])]
+    extent = tree.extents[unsigned(task["node"])]
+    below = room.sides[unsigned(task["node"])]["below"]
+    missing = ranks.value_counts[unsigned(test["feature"])]
+    also_left = missing if test["missing_left"] else -1
+    moved_rows = room.rows[unsigned(task["half"])]
+    moved_records = room.records[unsigned(task["half"])]
+    left = signed(extent["start"])
+    right = signed(extent["end"]) - 1
+    left_weight = 0.0
+    right_weight = 0.0
+    greatest = 0
+    for place in range(len(rows)):
+        rank = room.group[unsigned(place * LANES + lane)]
+        record = load_record(records, place * len(shape), shape)
+        greatest = max(greatest, rank)
+        # By arithmetic, since a branch would be a guess.
+        goes_left = signed((rank <= below) | (rank == also_left))
+        target = right + ((left - right) & -goes_left)
+        moved_rows[unsigned(target)] = rows[unsigned(place)]
+        store(moved_records, target * len(shape), record)
+        left += goes_left
+        right += goes_left - 1
+        left_share = weight_of(record) * np.float64(goes_left)
+        left_weight += left_share
+        right_weight += weight_of(record) - left_share
+    if greatest < missing:  # nothing to learn from, so a missing value will follow the majority
+        test["missing_left"] = left_weight >= right_weight
+    open_node(tree, signed(test["child"]), signed(extent["start"]), left, left_weight)
+    open_node(tree, test["child"] + 1, left, signed(extent["end"]), right_weight)

@@ -1,0 +1,45 @@
+"""The arrays that these kernels share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# These trade one cost for another, and were timed on the tables of benchmarks/long_tables.py.
+MOST_ORDERED = 32  # rows, up to which each value in a node has a bin to itself
+MOST_BINS = 256
+CHUNK_ROWS = 128  # whose bins are worked out before they are filled
+GAP_BIN = MOST_BINS
+
+# The ranks on either side of a node's threshold.
+SIDES = np.dtype([("below", "<i4"), ("above", "<i4")])
+# A node that waits to be split. The candidates before `varying` are constant in it, and `half` holds its rows.
+PENDING = np.dtype([(name, "<i4") for name in ("node", "depth", "varying", "half")])
+
+
+class Room(NamedTuple):
+    """One grower's working memory. A node's rows are in one half of `rows`, and its children's in the other."""
+
+    rows: np.ndarray  # uint32 (2, rows)
+    records: np.ndarray  # float32 (2, rows * width): of those rows
+    residuals: np.ndarray  # int32 (rows * width,): a node's weighted records, in whole units
+    candidates: np.ndarray  # uint32 (features,)
+    group: np.ndarray  # int32: the ranks of a group of candidates, a vector a row and a lane a candidate
+    starts: np.ndarray  # int64, by lane: into the ranks
+    missing: np.ndarray  # int32, by lane: the rank of a gap
+    spans: np.ndarray  # int32, by lane: the greatest rank less the least, where gaps count
+    used: np.ndarray  # int32, by lane: 1 if its candidate is tried
+    cells: np.ndarray  # int32, a vector for each row of a chunk: where in the histogram it is added
+    histogram: np.ndarray  # int32 (MOST_BINS + 1, lanes, width), flat; zero between searches
+    gains: np.ndarray  # float32, by lane
+    found: np.ndarray  # int32: a vector of results, to be read by lane
+    sides: np.ndarray  # SIDES, by node
+    pending: np.ndarray  # PENDING
+
+
+class Units(NamedTuple):
+    """What `residuals` count in."""
+
+    squares: float  # the node's sum of squares
+    weight: float  # units in a weight of 1
+    total: int  # the node's weight, in units
+    gain: float  # what |L|^2 / (l (W - l)) in units is multiplied by to give a gain
