@@ -1,5 +1,6 @@
 """Features as ranks, made once for a whole forest."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ LEAST_RANKED = 8  # features in a block
 BLOCKS_PER_THREAD = 4  # at least, so that the threads finish together
 SPARSE_BELOW = 0.1  # the share of cells that are not zero
 RANKED_CELLS = 2**18  # of features that are ranked together, within the cache
+TRANSPOSED_CELLS = 2**15  # at once, likewise
+LEAST_TRANSPOSED = 256  # rows
 COMMON_SHARE = 0.25  # of rows, from which leaving them out of the search pays
 
 
@@ -70,23 +73,16 @@ def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ra
     distinct = np.empty((features, rows))
     by_row = np.empty((rows, features), np.int32)
     summaries = np.empty(features, ranking.COLUMN_SUMMARY)
-    row_mask = (1 << rows.bit_length()) - 1
 
     def rank(block: slice) -> None:
-        # Copying along the rows first reads each stretch of memory once.
-        columns = values[:, block].copy("K").T.copy()
-        keys = np.empty(columns.shape, np.int64)
-        ranking.pack_keys(columns.view(np.int64), row_mask, keys)
-        keys.sort()
-        ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], summaries[block])
-        if len(disordered := np.flatnonzero(summaries["disordered"][block])):
-            for feature in disordered:  # nearly sorted, which a stable sort mends in linear time
-                keys[feature] = keys[feature, np.argsort(columns[feature, keys[feature] & row_mask], kind="stable")]
-            ranking.rank_columns(columns, keys, row_mask, ranks[block], distinct[block], summaries[block])
-        by_row[:, block] = ranks[block].T
+        _rank_block(values[:, block], ranks[block], distinct[block], summaries[block])
+
+    def transpose(block: slice) -> None:
+        by_row[block] = ranks[:, block].T
 
     size = max(LEAST_RANKED, min(RANKED_CELLS // rows, features // (BLOCKS_PER_THREAD * threads.count)))
-    threads.map(rank, (slice(first, first + size) for first in range(0, features, size)))
+    threads.map(rank, _blocks(features, size))
+    threads.map(transpose, _blocks(rows, max(RANKED_CELLS // features, LEAST_TRANSPOSED)))
     counts = summaries["count"].astype(np.int64)
     common = summaries["common"].copy()
     skips = _can_skip(nominal, common, counts, summaries["gaps"] > 0) & (summaries["holders"] >= COMMON_SHARE * rows)
@@ -104,6 +100,32 @@ def _rank_dense(values: np.ndarray, nominal: np.ndarray, threads: Threads) -> Ra
         values=distinct.ravel(),
         nominal=nominal,
     )
+
+
+def _rank_block(values: np.ndarray, ranks: np.ndarray, distinct: np.ndarray, summaries: np.ndarray) -> None:
+    rows, features = values.shape
+    columns = np.empty((features, rows))
+    for block in _blocks(rows, max(TRANSPOSED_CELLS // features, LEAST_TRANSPOSED)):
+        columns[:, block] = values[block].copy("K").T  # copying along the rows first reads each stretch of memory once
+    size = min(max(RANKED_CELLS // rows, 1), features)
+    room = np.empty((size, rows), np.int64)
+    ordered = np.empty(rows)
+    row_mask = (1 << rows.bit_length()) - 1
+    for block in _blocks(features, size):
+        some = columns[block]
+        keys = room[: len(some)]
+        ranking.pack_keys(some.view(np.int64), row_mask, keys)
+        keys.sort()
+        results = ranks[block], distinct[block], summaries[block]
+        ranking.rank_columns(some, keys, row_mask, ordered, *results)
+        if len(disordered := np.flatnonzero(summaries["disordered"][block])):
+            for feature in disordered:
+                keys[feature] = np.argsort(some[feature])
+            ranking.rank_columns(some, keys, row_mask, ordered, *results)
+
+
+def _blocks(count: int, size: int) -> Iterator[slice]:
+    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def _rank_sparse(matrix: sparse.csr_array, nominal: np.ndarray) -> Ranks:

@@ -4,13 +4,14 @@ import numpy as np
 
 from smrf_cli.engine.pct.grower import Grown, copy_records, make_buffers, with_slack
 from smrf_cli.engine.pct.histograms.kernels import growing, layout
+from smrf_cli.engine.pct.kernels import ordering
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
 from smrf_cli.engine.pct.scratch import aligned_zeros
 from smrf_cli.engine.pct.training import Training, label_matrix
 
 LEAST_ROWS = 5000  # below this, compiling a second grower would cost more time than it saves
-WIDTHS = (2, 4, 8, 12, 16)  # of a record. Each is compiled separately.
+WIDTHS = (2, 4, 8, 16)  # of a record. Each is compiled separately.
 NULL_SHARE = 1e-12  # of the labels' greatest variance, up to which a direction's is rounding
 
 
@@ -41,9 +42,10 @@ def _label_coordinates(training: Training) -> np.ndarray:
     if not len(roots):
         return np.zeros((labels.shape[0], 0))
     usable = labels[training.weights > 0]
-    shares = usable.mean(axis=0)
-    covariances = (usable.T @ usable).toarray() / usable.shape[0] - np.outer(shares, shares)
-    variances, directions = np.linalg.eigh(covariances * np.outer(roots, roots))
+    together = (usable.T @ usable).toarray()
+    # In whole numbers, so that a direction without variance has none left by rounding.
+    scatter = usable.shape[0] * together - np.outer(together.diagonal(), together.diagonal())
+    variances, directions = np.linalg.eigh(scatter * np.outer(roots, roots))
     return np.asarray(labels @ (roots[:, None] * directions[:, variances > NULL_SHARE * variances[-1]]))
 
 
@@ -64,12 +66,18 @@ class HistogramGrower:
             group=aligned_zeros(rows * LANES, np.int32),
             starts=aligned_zeros(LANES, np.int64),
             missing=aligned_zeros(LANES, np.int32),
+            lows=aligned_zeros(LANES, np.int32),
+            scales=aligned_zeros(LANES, np.float32),
             spans=aligned_zeros(LANES, np.int32),
             used=aligned_zeros(LANES, np.int32),
             cells=aligned_zeros(layout.CHUNK_ROWS * LANES, np.int32),
             histogram=aligned_zeros((layout.MOST_BINS + 1) * LANES * width, np.int32),
             gains=aligned_zeros(LANES, np.float32),
-            found=aligned_zeros(2 * LANES, np.int32),
+            edges=aligned_zeros(LANES, np.int32),
+            entries=aligned_zeros(max(rows, layout.GAP_BIN) + 1, np.int64),
+            ordered=aligned_zeros(rows + 2, np.int64),
+            small_keys=aligned_zeros(2 * ordering.SMALL, np.int32),
+            digits=aligned_zeros(1 << ordering.DIGIT_BITS, np.uint32),
             sides=aligned_zeros(2 * rows + 1, layout.SIDES),
             pending=aligned_zeros(rows + 1, layout.PENDING),
         )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.compiled import kernel, signed, unsigned
+from smrf_cli.engine.compiled import inlined, kernel, signed, unsigned
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS, PLACE
 
 # In the bits of a float64.
@@ -29,28 +29,30 @@ def pack_keys(bits: np.ndarray, row_mask: int, keys: np.ndarray) -> None:
 
 @kernel
 def rank_columns(
-    values: np.ndarray, keys: np.ndarray, row_mask: int, ranks: np.ndarray, distinct: np.ndarray, summaries: np.ndarray
-) -> None:
-    """Given each feature's sorted keys, fill in its ranks, its distinct values and its row of COLUMN_SUMMARY."""
+    values: np.ndarray, keys: np.ndarray, row_mask: int, ordered: np.ndarray, ranks: np.ndarray, distinct: np.ndarray,
+    summaries: np.ndarray,
+) -> None:  # fmt: skip
+    """Given each feature's sorted keys, fill in its ranks, its distinct values and its row of COLUMN_SUMMARY.
+
+    `ordered` is room for one feature's values.
+    """
     for feature in range(len(values)):
-        column = values[feature]
         column_ranks = ranks[feature]
         column_distinct = distinct[feature]
         summary = summaries[feature]
+        summary["disordered"] = not _put_in_order(values[feature], keys[feature], row_mask, ordered)
         count = 0
         run = 0
         longest = 0
         gaps = 0
         previous = math.nan
-        disordered = False
-        for place in range(unsigned(len(column))):
+        for place in range(unsigned(len(ordered))):
             row = unsigned(keys[feature, place] & row_mask)
-            value = column[row]
+            value = ordered[place]
             if math.isnan(value):
                 column_ranks[row] = count
                 gaps += 1
                 continue
-            disordered |= value < previous
             count += value != previous
             run = run * (value == previous) + 1  # by arithmetic, since a branch would be a guess
             previous = value
@@ -60,9 +62,26 @@ def rank_columns(
             longest = max(longest, run << 32 | MOST_TRAINING_ROWS - count)
         summary["count"] = count
         summary["gaps"] = gaps
-        summary["disordered"] = disordered
         summary["common"] = MOST_TRAINING_ROWS - 1 - (longest & PLACE)
         summary["holders"] = longest >> 32
+
+
+@inlined
+def _put_in_order(column: np.ndarray, keys: np.ndarray, row_mask: int, ordered: np.ndarray) -> bool:
+    """List the values by their keys, and mend both by insertion. Gives up after as many moves as there are rows."""
+    for place in range(unsigned(len(keys))):
+        ordered[place] = column[unsigned(keys[place] & row_mask)]
+    moves = 0
+    for place in range(1, len(keys)):
+        at = place
+        while at and ordered[unsigned(at)] < ordered[unsigned(at - 1)]:
+            ordered[at], ordered[at - 1] = ordered[at - 1], ordered[at]
+            keys[at], keys[at - 1] = keys[at - 1], keys[at]
+            at -= 1
+            moves += 1
+            if moves > len(keys):
+                return False
+    return True
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, signed, unsigned
+from smrf_cli.engine.compiled import inlined, unsigned
 from smrf_cli.engine.pct.histograms.kernels.layout import CHUNK_ROWS, GAP_BIN, MOST_BINS, MOST_ORDERED, Room, Units
 from smrf_cli.engine.pct.histograms.kernels.records import (
     converted,
@@ -38,11 +38,17 @@ ROWS_PER_BIN = 2
 
 
 class Binning(NamedTuple):
-    lows: Vector  # the least ranks
-    scales: Vector  # bins for each rank
     count: int  # of bins
     ordered: bool  # bins go by the order of the rows
     gaps: bool
+
+
+class Edge(NamedTuple):
+    gain: float
+    lane: int
+    below: int  # the nearest bin on the left that holds a row
+    above: int  # that on the right, or the number of bins if only gaps are there
+    missing_left: bool
 
 
 @inlined
@@ -76,13 +82,9 @@ def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, room: Room)
     gaps = room.gains[greatest_lane(load(room.gains, 0))] > 0
     ordered = len(rows) <= MOST_ORDERED and len(rows) < widest
     count = len(rows) if ordered else min(widest, MOST_BINS, max(len(rows) // ROWS_PER_BIN, MOST_ORDERED))
-    return Binning(lows, smaller(spread(np.float32(count)) / spans, 1), count, ordered, gaps)
-
-
-@inlined
-def _scaled_bins(row_ranks: Vector, binning: Binning) -> Vector:
-    bins = converted(converted(row_ranks - binning.lows, np.float32) * binning.scales, np.int32)
-    return smaller(bins, binning.count - 1)
+    store(room.lows, 0, lows)
+    store(room.scales, 0, smaller(spread(np.float32(count)) / spans, 1))
+    return Binning(count, ordered, gaps)
 
 
 @inlined
@@ -97,11 +99,20 @@ def _ordered_bins(row_ranks: Vector, group: np.ndarray, rows: int) -> Vector:
 def fill(room: Room, rows: int, binning: Binning, shape: tuple[int, ...]) -> None:
     width = len(shape)
     missing = load(room.missing, 0)
+    lows = load(room.lows, 0)
+    scales = load(room.scales, 0)
+    nothing = zeros_like(load_bin(room.histogram, 0, shape))
+    store(room.histogram, GAP_BIN * LANES * width, nothing)
+    for index in range(binning.count):
+        store(room.histogram, index * LANES * width, nothing)
     for first in range(0, rows, CHUNK_ROWS):
         size = min(CHUNK_ROWS, rows - first)
         for place in range(size):
             row_ranks = load(room.group, (first + place) * LANES)
-            bins = _ordered_bins(row_ranks, room.group, rows) if binning.ordered else _scaled_bins(row_ranks, binning)
+            if binning.ordered:
+                bins = _ordered_bins(row_ranks, room.group, rows)
+            else:
+                bins = smaller(converted(converted(row_ranks - lows, np.float32) * scales, np.int32), binning.count - 1)
             store(room.cells, place * LANES, where(row_ranks < missing, bins, GAP_BIN))
         for place in range(size):
             record = load_record(room.residuals, (first + place) * width, shape)
@@ -111,49 +122,29 @@ def fill(room: Room, rows: int, binning: Binning, shape: tuple[int, ...]) -> Non
 
 
 @inlined
-def best_edge(
-    room: Room, binning: Binning, units: Units, min_leaf: float, shape: tuple[int, ...]
-) -> tuple[float, int, int, bool]:
-    """The best gain, its lane, the last bin on its left, and whether the gaps go there. Empties the histogram."""
+def best_edge(room: Room, binning: Binning, units: Units, shape: tuple[int, ...]) -> Edge:
+    """Of the lanes that are used."""
     stride = LANES * len(shape)
-    least = np.int32(min(min_leaf * units.weight, units.total) + 1)
     gap_sums = load_bin(room.histogram, GAP_BIN * stride, shape)
-    nothing = zeros_like(gap_sums)
     best = zeros()
-    edges = spread(np.int32(0))  # the bins that the gaps follow come after the others
+    edges = spread(np.int32(0))  # those that have the gaps on their left are numbered after the others
     for side in range(1 + binning.gaps):
-        running = gap_sums if side else nothing
+        running = gap_sums if side else zeros_like(gap_sums)
         for index in range(binning.count):
             running += load_bin(room.histogram, index * stride, shape)
             moved = lane_weights(running)
             staying = spread(np.int32(units.total)) - moved
             sums = converted(running, np.float32)
             gains = sum_lane_channels(sums * sums) / (converted(moved, np.float32) * converted(staying, np.float32))
-            gains = where(smaller(moved, staying) >= least, gains, 0)
+            gains = where(smaller(moved, staying) >= units.least, gains, 0)
             edges = where(gains > best, spread(np.int32(side * MOST_BINS + index)), edges)
             best = larger(gains, best)
-            if side == binning.gaps:
-                store(room.histogram, index * stride, nothing)
-    store(room.histogram, GAP_BIN * stride, nothing)
     best = where(load(room.used, 0) > 0, best, 0)
     store(room.gains, 0, best)
-    store(room.found, 0, edges)
+    store(room.edges, 0, edges)
     lane = greatest_lane(best)
-    return room.gains[lane] * units.gain, lane, room.found[lane] % MOST_BINS, room.found[lane] >= MOST_BINS
-
-
-@inlined
-def ranks_beside(room: Room, rows: int, binning: Binning, lane: int, last_bin: int) -> tuple[int, int]:
-    """The node's greatest rank up to that bin, and its least beyond."""
-    missing = load(room.missing, 0)
-    below = spread(np.int32(0))
-    above = missing
-    for place in range(rows):
-        row_ranks = load(room.group, place * LANES)
-        bins = load(room.cells, place * LANES) if binning.ordered else _scaled_bins(row_ranks, binning)
-        left = (bins < last_bin + 1) & (row_ranks < missing)
-        below = larger(where(left, row_ranks, 0), below)
-        above = smaller(where(left, missing, row_ranks), above)
-    store(room.found, 0, below)
-    store(room.found, LANES, above)
-    return signed(room.found[lane]), signed(room.found[LANES + lane])
+    below = room.edges[unsigned(lane)] % MOST_BINS
+    above = below + 1
+    while above < binning.count and not room.histogram[unsigned(above * stride + lane * len(shape))]:
+        above += 1
+    return Edge(room.gains[unsigned(lane)] * units.gain, lane, below, above, room.edges[unsigned(lane)] >= MOST_BINS)

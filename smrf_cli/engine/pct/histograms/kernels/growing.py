@@ -3,10 +3,11 @@
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel_calling, signed, unsigned
-from smrf_cli.engine.pct.histograms.kernels.binning import best_edge, fill, ranks_beside, read_group
+from smrf_cli.engine.pct.histograms.kernels.binning import best_edge, fill, read_group
 from smrf_cli.engine.pct.histograms.kernels.layout import Room, Units
 from smrf_cli.engine.pct.histograms.kernels.records import load_record, weight_of, with_weight
 from smrf_cli.engine.pct.histograms.kernels.residuals import write_residuals
+from smrf_cli.engine.pct.histograms.kernels.sharpening import sharpen
 from smrf_cli.engine.pct.kernels.growing import PURE, open_node
 from smrf_cli.engine.pct.kernels.lanes import LANES, spread, store
 from smrf_cli.engine.pct.kernels.layout import LEAF, Limits, Ranks, TreeBuffers
@@ -40,7 +41,7 @@ def grow(
         node_records = room.records[unsigned(task["half"])][start * len(shape) :]
         lane = -1
         if len(rows) > 1 and extent["weight"] >= 2 * limits.min_leaf and task["depth"] < limits.max_depth:
-            units = write_residuals(node_records, len(rows), extent["weight"], room.residuals, shape)
+            units = write_residuals(node_records, len(rows), extent["weight"], limits.min_leaf, room.residuals, shape)
             extent["squares"] = units.squares
             if units.squares > PURE * extent["weight"]:
                 lane = _search(ranks, rows, units, limits, candidates, task, tree, room, shape)
@@ -63,11 +64,9 @@ def grow(
     for index in range(node_count):
         test = tree.nodes[index]
         if test["feature"] != LEAF:
-            sides = room.sides[index]
-            cut = cut_between(
-                ranks, signed(test["feature"]), 0.0, signed(sides["below"]), signed(sides["above"]), False
-            )
-            test["threshold"] = cut.threshold
+            below = signed(room.sides[index]["below"])
+            above = signed(room.sides[index]["above"])
+            test["threshold"] = cut_between(ranks, signed(test["feature"]), 0.0, below, above, False).threshold
     return node_count
 
 
@@ -124,15 +123,17 @@ def _search(
                 varying += 1
             tried += 1
         fill(room, len(rows), binning, shape)
-        gain, lane, last_bin, missing_left = best_edge(room, binning, units, limits.min_leaf, shape)
-        overwritten = gain <= best
-        if gain > best:
-            best = gain
-            best_lane = lane
-            sides["below"], sides["above"] = ranks_beside(room, len(rows), binning, lane, last_bin)
-            test["feature"] = room.starts[lane]
-            test["gain"] = gain
-            test["missing_left"] = missing_left
+        edge = best_edge(room, binning, units, shape)
+        overwritten = edge.gain <= best
+        if not overwritten:
+            best = edge.gain
+            best_lane = edge.lane
+            parting = sharpen(room, len(rows), binning, edge, units, shape)
+            sides["below"] = parting.below
+            sides["above"] = parting.above
+            test["feature"] = room.starts[unsigned(edge.lane)]
+            test["gain"] = parting.gain
+            test["missing_left"] = edge.missing_left
     task["varying"] = varying
     if overwritten and best_lane >= 0:
         for place in range(len(rows)):
@@ -146,7 +147,7 @@ def _partition(
     ranks: Ranks, rows: np.ndarray, records: np.ndarray, lane: int, task: np.void, tree: TreeBuffers, room: Room,
     shape: tuple[int, ...],
 ) -> None:  # fmt: skip
-    """Open the children, and move their rows to the task's half: the left's from the start, the right's from the end."""
+    """Open the children in the task's half. The left's rows fill it from the start, and the right's from the end."""
     test = tree.nodes[unsigned(task["node"])]
     extent = tree.extents[unsigned(task["node"])]
     below = room.sides[unsigned(task["node"])]["below"]

@@ -26,12 +26,19 @@ class Room(NamedTuple):
     group: np.ndarray  # int32: the ranks of a group of candidates, a vector a row and a lane a candidate
     starts: np.ndarray  # int64, by lane: into the ranks
     missing: np.ndarray  # int32, by lane: the rank of a gap
+    lows: np.ndarray  # int32, by lane: the least rank
+    scales: np.ndarray  # float32, by lane: bins for each rank
     spans: np.ndarray  # int32, by lane: the greatest rank less the least, where gaps count
     used: np.ndarray  # int32, by lane: 1 if its candidate is tried
     cells: np.ndarray  # int32, a vector for each row of a chunk: where in the histogram it is added
-    histogram: np.ndarray  # int32 (MOST_BINS + 1, lanes, width), flat; zero between searches
+    histogram: np.ndarray  # int32 (MOST_BINS + 1, lanes, width), flat
     gains: np.ndarray  # float32, by lane
-    found: np.ndarray  # int32: a vector of results, to be read by lane
+    edges: np.ndarray  # int32, by lane: where that gain is
+    # As in `FeatureScratch`, for the rows that are sorted.
+    entries: np.ndarray
+    ordered: np.ndarray
+    small_keys: np.ndarray
+    digits: np.ndarray
     sides: np.ndarray  # SIDES, by node
     pending: np.ndarray  # PENDING
 
@@ -40,6 +47,6 @@ class Units(NamedTuple):
     """What `residuals` count in."""
 
     squares: float  # the node's sum of squares
-    weight: float  # units in a weight of 1
     total: int  # the node's weight, in units
+    least: int  # a leaf's, likewise
     gain: float  # what |L|^2 / (l (W - l)) in units is multiplied by to give a gain

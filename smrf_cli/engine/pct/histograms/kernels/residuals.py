@@ -25,7 +25,7 @@ EXPONENT = 0x7FF << 52  # in the bits of a float64
 
 @inlined
 def write_residuals(
-    records: np.ndarray, rows: int, weight: float, residuals: np.ndarray, shape: tuple[int, ...]
+    records: np.ndarray, rows: int, weight: float, min_leaf: float, residuals: np.ndarray, shape: tuple[int, ...]
 ) -> Units:
     width = len(shape)
     # Measured from the first row, a pure node's squares are exactly zero.
@@ -40,7 +40,7 @@ def write_residuals(
     offsets = sums / weight
     squares = sum_channels(raw_squares - sums * offsets)
     if not squares > 0.0:
-        return Units(0.0, 0.0, 0, 0.0)
+        return Units(0.0, 0, 0, 0.0)
     means = origin + offsets
     # A power of two keeps whole weights exact. By Cauchy and Schwarz, no sum of residuals exceeds the root below.
     per_weight = np.int64(np.float64(MOST_UNITS / weight).view(np.int64) & EXPONENT).view(np.float64)
@@ -49,8 +49,11 @@ def write_residuals(
     before = converted(running, np.int32)
     for place in range(rows):
         record = converted(load_record(records, place * width, shape), np.float64)
-        running += with_weight((record - means) * per_residual, per_weight) * weight_of(record)
+        row_weight = weight_of(record)
+        # No row weighs under a unit, so a bin without weight is empty.
+        running += with_weight((record - means) * (row_weight * per_residual), max(row_weight * per_weight, 1.0))
         after = converted(running, np.int32)
         store(residuals, place * width, after - before)
         before = after
-    return Units(squares, per_weight, signed(weight_of(before)), weight * (per_weight / per_residual) ** 2)
+    least = int(min_leaf * per_weight) + 1
+    return Units(squares, signed(weight_of(before)), least, weight * (per_weight / per_residual) ** 2)
