@@ -48,29 +48,11 @@ def best_gain(values, targets, weights, min_leaf):
     return (squares * weights.sum() / (left * (weights.sum() - left))[allowed]).max(initial=0)
 
 
-@pytest.fixture
-def guarded(monkeypatch):
-    """Kernels check no bounds, so each scratch array gets a margin that must stay as it was."""
-    margins = []
-
-    def zeros(size, dtype=np.float64):
-        length = size * np.dtype(dtype).itemsize
-        room = np.zeros(length + 512, np.uint8)
-        room[length:] = 0xA5
-        margins.append(room[length:])
-        return room[:length].view(dtype)
-
-    monkeypatch.setattr(scratch, "aligned_zeros", zeros)
-    yield
-    assert margins
-    assert all((margin == 0xA5).all() for margin in margins)
-
-
-@pytest.mark.usefixtures("guarded")
 @pytest.mark.parametrize("layout", ["dense", "sparse"])
 @pytest.mark.parametrize(("numbers", "labels"), [(1, 0), (8, 0), (13, 0), (30, 0), (0, 12), (3, 60)])
 @pytest.mark.parametrize("signal", [0, 1])
-def test_every_node_takes_the_best_split(layout, numbers, labels, signal):
+def test_every_node_takes_the_best_split(layout, numbers, labels, signal, guard_scratch):
+    guard_scratch(scratch)
     random = np.random.default_rng([numbers, labels, signal, len(layout)])
     values, min_leaf = features_of(random, layout), [1, 2.5, 7][(numbers + signal) % 3]
     drive = np.nan_to_num(values[:, :10], nan=2) @ random.normal(size=(10, numbers + labels)) * signal / 5

@@ -22,7 +22,7 @@ def histogram_records(training: Training, limits: Limits) -> np.ndarray | None:
     is_long = np.count_nonzero(training.weights) >= LEAST_ROWS
     plain_features = not (len(ranks.row_starts) or ranks.nominal.any())
     plain_channels = channels.plain and not (channels.negatives or len(channels.remainders))
-    plain_tests = not (limits.random_tests or limits.least_f or training.other_grower)
+    plain_tests = not (limits.least_f or training.other_grower)
     is_narrow = channels.dense.shape[1] + len(channels.label_weights) <= WIDTHS[-1]
     if not (is_long and plain_features and plain_channels and plain_tests and is_narrow):
         return None
@@ -64,16 +64,20 @@ class HistogramGrower:
             residuals=aligned_zeros(rows * width, np.int32),
             candidates=aligned_zeros(len(ranks.nominal) + 1, np.uint32),
             group=aligned_zeros(rows * LANES, np.int32),
+            features=aligned_zeros(LANES, np.uint32),
             starts=aligned_zeros(LANES, np.int64),
             missing=aligned_zeros(LANES, np.int32),
             lows=aligned_zeros(LANES, np.int32),
-            scales=aligned_zeros(LANES, np.float32),
+            known_spans=aligned_zeros(LANES, np.float32),
             spans=aligned_zeros(LANES, np.int32),
             used=aligned_zeros(LANES, np.int32),
-            cells=aligned_zeros(layout.CHUNK_ROWS * LANES, np.int32),
+            bins=aligned_zeros(rows * LANES, np.uint8),
             histogram=aligned_zeros((layout.MOST_BINS + 1) * LANES * width, np.int32),
             gains=aligned_zeros(LANES, np.float32),
             edges=aligned_zeros(LANES, np.int32),
+            thresholds=aligned_zeros(LANES),
+            cuts=aligned_zeros(LANES, np.int32),
+            gap_sides=aligned_zeros(LANES, np.int32),
             entries=aligned_zeros(max(rows, layout.GAP_BIN) + 1, np.int64),
             ordered=aligned_zeros(rows + 2, np.int64),
             small_keys=aligned_zeros(2 * ordering.SMALL, np.int32),

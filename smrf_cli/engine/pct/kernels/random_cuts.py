@@ -31,10 +31,7 @@ def random_cut(
             if scratch.entries[index] >> 32 < missing:
                 high = max(high, scratch.entries[index] >> 32)
         missing_left = high > low and uniform(random) < 0.5
-    share = uniform(random)
-    threshold = max(values[low] * (1.0 - share) + values[high] * share, values[low]) if high > low else np.inf
-    if high > low and threshold >= values[high]:
-        threshold = values[high - 1]
+    threshold = random_threshold(values, low, high, random)
     below = low  # narrowed to a rank that parts the rows as the threshold does
     span = high - low
     # Both ways choose by arithmetic, since a branch would be a guess.
@@ -62,6 +59,16 @@ def random_cut(
     scratch.ordered[right] = 1 << 32  # the only change of rank
     gain, index = scan(node, summary, scratch.ordered, 0, right, min_leaf, best)
     return Cut(gain, below if index >= 0 else -1, threshold, missing_left)
+
+
+@inlined
+def random_threshold(values: np.ndarray, low: int, high: int, random: np.ndarray) -> float:
+    """It parts the values of these two ranks. If they are the same, it parts that value from the gaps."""
+    share = uniform(random)
+    if high == low:
+        return np.inf
+    threshold = max(values[low] * (1.0 - share) + values[high] * share, values[low])
+    return float(threshold if threshold < values[high] else values[high - 1])
 
 
 @inlined

@@ -1,6 +1,7 @@
 """The best threshold between bins, for eight features at once.
 
-Bins divide the ranks from a node's least to its greatest evenly, so they narrow as the tree deepens.
+Bins span a node's own ranks, so they narrow as the tree deepens. They are even in the logit of a rank's place in that
+span, since a gain changes fastest where one side has few rows. Ranks that are fewer than the bins get one each.
 In a small node, a row's bin is the number of rows with a lesser rank. Gaps have a bin of their own.
 """
 
@@ -8,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, unsigned
-from smrf_cli.engine.pct.histograms.kernels.layout import CHUNK_ROWS, GAP_BIN, MOST_BINS, MOST_ORDERED, Room, Units
+from smrf_cli.engine.compiled import inlined, signed, unsigned
+from smrf_cli.engine.pct.histograms.kernels.layout import GAP_BIN, MOST_BINS, MOST_ORDERED, Room, Units
 from smrf_cli.engine.pct.histograms.kernels.records import (
+    bits_of,
     converted,
     lane_weights,
     load_bin,
@@ -20,7 +22,6 @@ from smrf_cli.engine.pct.histograms.kernels.records import (
 )
 from smrf_cli.engine.pct.kernels.lanes import (
     LANES,
-    Vector,
     gather,
     greatest_lane,
     larger,
@@ -34,10 +35,14 @@ from smrf_cli.engine.pct.kernels.lanes import (
 from smrf_cli.engine.pct.kernels.layout import MOST_TRAINING_ROWS, Ranks
 
 RANKS_PER_LINE = 16  # of the cache
+# Round figures. With bins that were even in the ranks, forests lost a little accuracy, and with these they do not.
 ROWS_PER_BIN = 2
+END_ROWS = 8  # within so many rows of either end, the bins narrow no further
+END_RANKS = 8  # likewise
 
 
 class Binning(NamedTuple):
+    widest: int  # the most ranks that a lane's values span
     count: int  # of bins
     ordered: bool  # bins go by the order of the rows
     gaps: bool
@@ -61,6 +66,7 @@ def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, room: Room)
     row_step = feature_count if by_row else 1
     for lane in range(LANES):
         feature = features[unsigned(min(lane, len(features) - 1))]
+        room.features[lane] = feature
         room.starts[lane] = feature * (1 if by_row else ranks.rows)
         room.missing[lane] = ranks.value_counts[feature]
     starts = load(room.starts, 0)
@@ -75,50 +81,50 @@ def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, room: Room)
         highs = larger(row_ranks, highs)
         known_highs = larger(where(row_ranks < missing, row_ranks, 0), known_highs)
     store(room.spans, 0, highs - lows)
-    spans = converted(larger(known_highs - lows, 0), np.float32) + 1
-    store(room.gains, 0, spans)
-    widest = int(room.gains[greatest_lane(spans)])
+    store(room.lows, 0, lows)
+    store(room.known_spans, 0, converted(larger(known_highs - lows, 0), np.float32))
+    widest = int(room.known_spans[unsigned(greatest_lane(load(room.known_spans, 0)))]) + 1
     store(room.gains, 0, converted(highs - known_highs, np.float32))
     gaps = room.gains[greatest_lane(load(room.gains, 0))] > 0
     ordered = len(rows) <= MOST_ORDERED and len(rows) < widest
     count = len(rows) if ordered else min(widest, MOST_BINS, max(len(rows) // ROWS_PER_BIN, MOST_ORDERED))
-    store(room.lows, 0, lows)
-    store(room.scales, 0, smaller(spread(np.float32(count)) / spans, 1))
-    return Binning(count, ordered, gaps)
+    return Binning(widest, count, ordered, gaps)
 
 
 @inlined
-def _ordered_bins(row_ranks: Vector, group: np.ndarray, rows: int) -> Vector:
-    bins = spread(np.int32(0))
-    for other in range(rows):
-        bins = where(load(group, other * LANES) < row_ranks, bins + 1, bins)
-    return bins
+def assign_bins(room: Room, rows: int, binning: Binning) -> None:
+    missing = load(room.missing, 0)
+    lows = load(room.lows, 0)
+    spans = load(room.known_spans, 0)
+    offsets = larger(spans * (END_ROWS / rows), END_RANKS)
+    reach = bits_of(spans + offsets) - bits_of(offsets)
+    scales = spread(np.float32(binning.count / 2)) / converted(reach + 1, np.float32)
+    for place in range(rows):
+        row_ranks = load(room.group, place * LANES)
+        if binning.ordered:
+            bins = spread(np.int32(0))
+            for other in range(rows):
+                bins = where(load(room.group, other * LANES) < row_ranks, bins + 1, bins)
+        else:
+            steps = converted(row_ranks - lows, np.float32)
+            logits = bits_of(steps + offsets) - bits_of(spans - steps + offsets)
+            bins = smaller(converted(converted(logits + reach, np.float32) * scales, np.int32), binning.count - 1)
+            bins = where(spans < binning.count, row_ranks - lows, bins)
+        store(room.bins, place * LANES, converted(where(row_ranks < missing, bins, GAP_BIN), np.uint8))
 
 
 @inlined
 def fill(room: Room, rows: int, binning: Binning, shape: tuple[int, ...]) -> None:
     width = len(shape)
-    missing = load(room.missing, 0)
-    lows = load(room.lows, 0)
-    scales = load(room.scales, 0)
     nothing = zeros_like(load_bin(room.histogram, 0, shape))
     store(room.histogram, GAP_BIN * LANES * width, nothing)
     for index in range(binning.count):
         store(room.histogram, index * LANES * width, nothing)
-    for first in range(0, rows, CHUNK_ROWS):
-        size = min(CHUNK_ROWS, rows - first)
-        for place in range(size):
-            row_ranks = load(room.group, (first + place) * LANES)
-            if binning.ordered:
-                bins = _ordered_bins(row_ranks, room.group, rows)
-            else:
-                bins = smaller(converted(converted(row_ranks - lows, np.float32) * scales, np.int32), binning.count - 1)
-            store(room.cells, place * LANES, where(row_ranks < missing, bins, GAP_BIN))
-        for place in range(size):
-            record = load_record(room.residuals, (first + place) * width, shape)
-            for lane in range(LANES):
-                cell = (room.cells[unsigned(place * LANES + lane)] * LANES + lane) * width
-                store(room.histogram, cell, load_record(room.histogram, cell, shape) + record)
+    for place in range(rows):
+        record = load_record(room.residuals, place * width, shape)
+        for lane in range(LANES):
+            cell = (signed(room.bins[unsigned(place * LANES + lane)]) * LANES + lane) * width
+            store(room.histogram, cell, load_record(room.histogram, cell, shape) + record)
 
 
 @inlined

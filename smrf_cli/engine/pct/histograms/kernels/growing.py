@@ -3,16 +3,13 @@
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel_calling, signed, unsigned
-from smrf_cli.engine.pct.histograms.kernels.binning import best_edge, fill, read_group
-from smrf_cli.engine.pct.histograms.kernels.layout import Room, Units
+from smrf_cli.engine.pct.histograms.kernels.layout import Room
 from smrf_cli.engine.pct.histograms.kernels.records import load_record, weight_of, with_weight
 from smrf_cli.engine.pct.histograms.kernels.residuals import write_residuals
-from smrf_cli.engine.pct.histograms.kernels.sharpening import sharpen
+from smrf_cli.engine.pct.histograms.kernels.searching import search
 from smrf_cli.engine.pct.kernels.growing import PURE, open_node
-from smrf_cli.engine.pct.kernels.lanes import LANES, spread, store
+from smrf_cli.engine.pct.kernels.lanes import LANES, store
 from smrf_cli.engine.pct.kernels.layout import LEAF, Limits, Ranks, TreeBuffers
-from smrf_cli.engine.pct.kernels.sampling import draw_to_front
-from smrf_cli.engine.pct.kernels.searching import LEAST_GAIN
 from smrf_cli.engine.pct.kernels.thresholds import cut_between
 
 
@@ -44,7 +41,7 @@ def grow(
             units = write_residuals(node_records, len(rows), extent["weight"], limits.min_leaf, room.residuals, shape)
             extent["squares"] = units.squares
             if units.squares > PURE * extent["weight"]:
-                lane = _search(ranks, rows, units, limits, candidates, task, tree, room, shape)
+                lane = search(ranks, rows, units, limits, candidates, task, tree, room, shape)
         if lane < 0:
             test["child"] = leaf_count
             leaf_count += 1
@@ -60,13 +57,8 @@ def grow(
         room.pending[waiting + 1]["node"] = node_count
         waiting += 2
         node_count += 2
-    # The values lie far apart, and here the waits for them overlap.
-    for index in range(node_count):
-        test = tree.nodes[index]
-        if test["feature"] != LEAF:
-            below = signed(room.sides[index]["below"])
-            above = signed(room.sides[index]["above"])
-            test["threshold"] = cut_between(ranks, signed(test["feature"]), 0.0, below, above, False).threshold
+    if not limits.random_tests:
+        _write_thresholds(ranks, tree.nodes[:node_count], room.sides)
     return node_count
 
 
@@ -86,60 +78,6 @@ def _open_root(records: np.ndarray, weights: np.ndarray, tree: TreeBuffers, room
     task["depth"] = 0
     task["varying"] = 0
     task["half"] = 0
-
-
-@inlined
-def _search(
-    ranks: Ranks, rows: np.ndarray, units: Units, limits: Limits, end: int, task: np.void, tree: TreeBuffers,
-    room: Room, shape: tuple[int, ...],
-) -> int:  # fmt: skip
-    """Write the node's best test. Returns the lane of the group that holds its ranks, or -1 if there is no test.
-
-    The candidates are kept in the order that `searching.search` describes.
-    """
-    order = room.candidates
-    test = tree.nodes[unsigned(task["node"])]
-    sides = room.sides[unsigned(task["node"])]
-    varying = signed(task["varying"])
-    tried = varying
-    best = LEAST_GAIN * units.squares
-    best_lane = -1
-    overwritten = False
-    while tried < end and tried - varying < limits.features:
-        size = min(LANES, end - tried)
-        draw_to_front(tree.random, order[tried:end], size)
-        binning = read_group(ranks, order[tried : tried + size], rows, room)
-        store(room.used, 0, spread(np.int32(0)))
-        for lane in range(size):
-            if tried - varying == limits.features:
-                break
-            candidate = order[unsigned(tried)]
-            room.starts[lane] = candidate
-            if room.spans[lane]:
-                room.used[lane] = 1
-            else:
-                order[unsigned(tried)] = order[unsigned(varying)]
-                order[unsigned(varying)] = candidate
-                varying += 1
-            tried += 1
-        fill(room, len(rows), binning, shape)
-        edge = best_edge(room, binning, units, shape)
-        overwritten = edge.gain <= best
-        if not overwritten:
-            best = edge.gain
-            best_lane = edge.lane
-            parting = sharpen(room, len(rows), binning, edge, units, shape)
-            sides["below"] = parting.below
-            sides["above"] = parting.above
-            test["feature"] = room.starts[unsigned(edge.lane)]
-            test["gain"] = parting.gain
-            test["missing_left"] = edge.missing_left
-    task["varying"] = varying
-    if overwritten and best_lane >= 0:
-        for place in range(len(rows)):
-            rank = ranks.by_row[unsigned(rows[unsigned(place)] * len(ranks.nominal) + test["feature"])]
-            room.group[unsigned(place * LANES + best_lane)] = rank
-    return best_lane
 
 
 @inlined
@@ -178,3 +116,14 @@ def _partition(
         test["missing_left"] = left_weight >= right_weight
     open_node(tree, signed(test["child"]), signed(extent["start"]), left, left_weight)
     open_node(tree, test["child"] + 1, left, signed(extent["end"]), right_weight)
+
+
+@inlined
+def _write_thresholds(ranks: Ranks, nodes: np.ndarray, sides: np.ndarray) -> None:
+    """All at once, since the values lie far apart, and so the waits for them overlap."""
+    for index in range(len(nodes)):
+        test = nodes[index]
+        if test["feature"] != LEAF:
+            below = signed(sides[index]["below"])
+            above = signed(sides[index]["above"])
+            test["threshold"] = cut_between(ranks, signed(test["feature"]), 0.0, below, above, False).threshold

@@ -6,8 +6,7 @@ import numpy as np
 
 # These trade one cost for another, and were timed on the tables of benchmarks/long_tables.py.
 MOST_ORDERED = 32  # rows, up to which each value in a node has a bin to itself
-MOST_BINS = 256
-CHUNK_ROWS = 128  # whose bins are worked out before they are filled
+MOST_BINS = 255  # so that a byte holds any, or that of the gaps
 GAP_BIN = MOST_BINS
 
 # The ranks on either side of a node's threshold.
@@ -24,16 +23,20 @@ class Room(NamedTuple):
     residuals: np.ndarray  # int32 (rows * width,): a node's weighted records, in whole units
     candidates: np.ndarray  # uint32 (features,)
     group: np.ndarray  # int32: the ranks of a group of candidates, a vector a row and a lane a candidate
+    features: np.ndarray  # uint32, by lane
     starts: np.ndarray  # int64, by lane: into the ranks
     missing: np.ndarray  # int32, by lane: the rank of a gap
     lows: np.ndarray  # int32, by lane: the least rank
-    scales: np.ndarray  # float32, by lane: bins for each rank
+    known_spans: np.ndarray  # float32, by lane: the greatest rank of a value, less that
     spans: np.ndarray  # int32, by lane: the greatest rank less the least, where gaps count
     used: np.ndarray  # int32, by lane: 1 if its candidate is tried
-    cells: np.ndarray  # int32, a vector for each row of a chunk: where in the histogram it is added
+    bins: np.ndarray  # uint8: those of the group's ranks
     histogram: np.ndarray  # int32 (MOST_BINS + 1, lanes, width), flat
     gains: np.ndarray  # float32, by lane
     edges: np.ndarray  # int32, by lane: where that gain is
+    thresholds: np.ndarray  # float64, by lane: a random one
+    cuts: np.ndarray  # int32, by lane: a rank that parts the rows as that does
+    gap_sides: np.ndarray  # int32, by lane: 1 if it sends gaps right
     # As in `FeatureScratch`, for the rows that are sorted.
     entries: np.ndarray
     ordered: np.ndarray

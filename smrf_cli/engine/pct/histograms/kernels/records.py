@@ -15,6 +15,14 @@ from smrf_cli.engine.pct.kernels.lanes import LANES, VectorType, address_of, shu
 
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 _WEIGHT = ir.IntType(32)(0)  # its place in a record
+_CONVERSIONS = {
+    (types.int32, types.uint8): "trunc",
+    (types.int32, types.float32): "sitofp",
+    (types.int32, types.float64): "sitofp",
+    (types.float32, types.int32): "fptosi",
+    (types.float64, types.int32): "fptosi",
+    (types.float32, types.float64): "fpext",
+}
 
 
 def _loading(array: Any, shape: Any, count: int) -> Any:
@@ -41,14 +49,20 @@ def zeros_like(_: Any, vector: Any) -> Any:
 
 @_intrinsic
 def converted(_: Any, vector: Any, kind: Any) -> Any:
-    """From int32 to floats, from floats to int32 by truncation, or from float32 to float64."""
     result = VectorType(kind.dtype, vector.count)
-    instruction = "sitofp" if vector.dtype == types.int32 else "fptosi" if kind.dtype == types.int32 else "fpext"
+    instruction = _CONVERSIONS[vector.dtype, kind.dtype]
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(arguments[0], context.get_value_type(result))
 
     return result(vector, kind), generate
+
+
+@_intrinsic
+def bits_of(_: Any, vector: Any) -> Any:
+    """Of float32, as int32. For positive numbers they rise as the logarithm does, in straight pieces."""
+    result = VectorType(types.int32, vector.count)
+    return result(vector), lambda context, builder, _, given: builder.bitcast(given[0], context.get_value_type(result))
 
 
 @_intrinsic

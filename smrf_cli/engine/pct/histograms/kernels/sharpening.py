@@ -9,13 +9,11 @@ import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, unsigned
 from smrf_cli.engine.pct.histograms.kernels.binning import Binning, Edge
-from smrf_cli.engine.pct.histograms.kernels.layout import Room, Units
+from smrf_cli.engine.pct.histograms.kernels.layout import GAP_BIN, Room, Units
 from smrf_cli.engine.pct.histograms.kernels.records import converted, load_record, sum_channels, weight_of, zeros_like
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import PLACE
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
-
-ROUNDING = 1e-6  # of a rank's bin in float32, as a share of it
 
 
 class Parting(NamedTuple):
@@ -32,19 +30,25 @@ def sharpen(room: Room, rows: int, binning: Binning, edge: Edge, units: Units, s
     is_last = edge.above == binning.count  # only gaps go right
     if binning.ordered:
         return _in_order(room, rows, edge, missing)
-    if room.scales[lane] == 1:
+    if room.known_spans[lane] < binning.count:
         return Parting(edge.gain, low + edge.below, missing if is_last else low + edge.above)
-    ranks_per_bin = 1.0 / room.scales[lane]
-    first = low + int(edge.below * ranks_per_bin * (1 - ROUNDING))
-    last = min(low + int((edge.above + 1) * ranks_per_bin * (1 + ROUNDING)), missing - 1)
-    also_left = missing if edge.missing_left else -1
+    also_left = GAP_BIN if edge.missing_left else -1
+    width = min(edge.above, binning.count - 1) - edge.below
     moved = zeros_like(load_record(room.residuals, 0, shape))
     count = 0
     for place in range(rows):
-        rank = signed(room.group[unsigned(place * LANES) + lane])
-        moved += load_record(room.residuals, place * len(shape), shape) * signed((rank < first) | (rank == also_left))
-        room.entries[unsigned(count)] = rank << 32 | place
-        count += unsigned(rank - first) <= unsigned(last - first)
+        own = signed(room.bins[unsigned(place * LANES) + lane])
+        is_left = (own < edge.below) | (own == also_left)
+        moved += load_record(room.residuals, place * len(shape), shape) * signed(is_left)
+        room.entries[unsigned(count)] = place
+        count += unsigned(own - edge.below) <= unsigned(width)
+    first = missing
+    last = 0
+    for index in range(unsigned(count)):
+        rank = signed(room.group[unsigned(room.entries[index] * LANES) + lane])
+        room.entries[index] |= rank << 32
+        first = min(first, rank)
+        last = max(last, rank)
     sort_entries(room, count, first, last)
     room.ordered[count + 1] = missing << 32 if is_last else room.ordered[count]
     best = -1.0
@@ -68,5 +72,5 @@ def _in_order(room: Room, rows: int, edge: Edge, missing: int) -> Parting:
     room.entries[unsigned(edge.above)] = missing
     for place in range(rows):
         cell = unsigned(place * LANES + edge.lane)
-        room.entries[unsigned(room.cells[cell])] = room.group[cell]
+        room.entries[unsigned(room.bins[cell])] = room.group[cell]
     return Parting(edge.gain, room.entries[unsigned(edge.below)], room.entries[unsigned(edge.above)])
