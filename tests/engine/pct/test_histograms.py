@@ -38,6 +38,10 @@ def features_of(random, few_valued=False):
     return values
 
 
+def as_stored(targets):
+    return targets.astype(np.float32).astype(np.float64)
+
+
 def grow(values, targets, weights, limits, allowed=None):
     ranks = rank_features(values, np.zeros(values.shape[1], bool), Threads())
     records = np.column_stack([np.zeros(len(values)), targets]).astype(np.float32)
@@ -79,7 +83,7 @@ def test_splits_are_the_best_in_small_nodes_and_on_few_values_and_otherwise_near
     random = np.random.default_rng([channels, few_valued])
     values = features_of(random, few_valued)
     targets = np.nan_to_num(np.tanh(values), nan=1) @ random.normal(size=(11, channels))
-    targets += random.normal(size=targets.shape)
+    targets = as_stored(targets + random.normal(size=targets.shape))
     weights = random.choice([0, 0.5, 1, 1, 3.25], ROWS)
     tree = grow(values, targets, weights, Limits(ALL, min_leaf, ALL, 0.0, False))
     assert_consistent(tree, values, targets, min_leaf)
@@ -106,7 +110,7 @@ def test_a_step_is_found_exactly_and_pure_nodes_are_leaves(step):
 def test_rows_of_almost_no_weight_are_routed_as_they_were_split():
     random = np.random.default_rng(0)
     values = features_of(random, few_valued=True)
-    targets = random.normal(size=(ROWS, 1))
+    targets = as_stored(random.normal(size=(ROWS, 1)))
     tree = grow(values, targets, random.choice([1e-30, 1], ROWS), Limits(3, 1.0, ALL, 0.0, False))
     assert_consistent(tree, values, targets, 1.0)
 
@@ -122,7 +126,7 @@ def test_only_allowed_features_are_tested_and_constants_are_not_counted():
 def test_random_tests_are_consistent():
     random = np.random.default_rng(0)
     values = features_of(random)
-    targets = random.normal(size=(ROWS, 1))
+    targets = as_stored(random.normal(size=(ROWS, 1)))
     tree = grow(values, targets, random.choice([0, 1.0, 2.0], ROWS), Limits(10, 1.0, ALL, 0.0, True))
     assert tree.leaf_count == np.count_nonzero(tree.weights)
     assert_consistent(tree, values, targets, 1.0)

@@ -1,10 +1,12 @@
 """Sorting a feature's entries."""
 
+from typing import Protocol
+
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load, spread, store, where
-from smrf_cli.engine.pct.kernels.layout import SMALL_BITS, FeatureScratch
+from smrf_cli.engine.pct.kernels.layout import SMALL_BITS
 
 SMALL = 1 << SMALL_BITS  # the places that a small key has room for
 # These trade one cost for another. How their values were found is not recorded.
@@ -14,8 +16,21 @@ DIGIT_BITS = 11
 COUNTERS_PER_ENTRY = 4  # up to which clearing one pass's counters costs less than a second pass
 
 
+class SortingRoom(Protocol):
+    """These fields of `FeatureScratch`, or of another grower's memory."""
+
+    @property
+    def entries(self) -> np.ndarray: ...
+    @property
+    def ordered(self) -> np.ndarray: ...
+    @property
+    def small_keys(self) -> np.ndarray: ...
+    @property
+    def digits(self) -> np.ndarray: ...
+
+
 @inlined
-def sort_entries(scratch: FeatureScratch, count: int, low: int, high: int) -> None:
+def sort_entries(scratch: SortingRoom, count: int, low: int, high: int) -> None:
     """Sort the first `count` entries by rank into `scratch.ordered`, from index 1 on. Spoils the entries."""
     entries = scratch.entries
     ordered = scratch.ordered[1:]

@@ -43,7 +43,7 @@ END_RANKS = 8  # likewise
 
 class Binning(NamedTuple):
     widest: int  # the most ranks that a lane's values span
-    count: int  # of bins
+    bins: int
     ordered: bool  # bins go by the order of the rows
     gaps: bool
 
@@ -98,7 +98,7 @@ def assign_bins(room: Room, rows: int, binning: Binning) -> None:
     spans = load(room.known_spans, 0)
     offsets = larger(spans * (END_ROWS / rows), END_RANKS)
     reach = bits_of(spans + offsets) - bits_of(offsets)
-    scales = spread(np.float32(binning.count / 2)) / converted(reach + 1, np.float32)
+    scales = spread(np.float32(binning.bins / 2)) / converted(reach + 1, np.float32)
     for place in range(rows):
         row_ranks = load(room.group, place * LANES)
         if binning.ordered:
@@ -108,8 +108,8 @@ def assign_bins(room: Room, rows: int, binning: Binning) -> None:
         else:
             steps = converted(row_ranks - lows, np.float32)
             logits = bits_of(steps + offsets) - bits_of(spans - steps + offsets)
-            bins = smaller(converted(converted(logits + reach, np.float32) * scales, np.int32), binning.count - 1)
-            bins = where(spans < binning.count, row_ranks - lows, bins)
+            bins = smaller(converted(converted(logits + reach, np.float32) * scales, np.int32), binning.bins - 1)
+            bins = where(spans < binning.bins, row_ranks - lows, bins)
         store(room.bins, place * LANES, converted(where(row_ranks < missing, bins, GAP_BIN), np.uint8))
 
 
@@ -118,7 +118,7 @@ def fill(room: Room, rows: int, binning: Binning, shape: tuple[int, ...]) -> Non
     width = len(shape)
     nothing = zeros_like(load_bin(room.histogram, 0, shape))
     store(room.histogram, GAP_BIN * LANES * width, nothing)
-    for index in range(binning.count):
+    for index in range(binning.bins):
         store(room.histogram, index * LANES * width, nothing)
     for place in range(rows):
         record = load_record(room.residuals, place * width, shape)
@@ -136,7 +136,7 @@ def best_edge(room: Room, binning: Binning, units: Units, shape: tuple[int, ...]
     edges = spread(np.int32(0))  # those that have the gaps on their left are numbered after the others
     for side in range(1 + binning.gaps):
         running = gap_sums if side else zeros_like(gap_sums)
-        for index in range(binning.count):
+        for index in range(binning.bins):
             running += load_bin(room.histogram, index * stride, shape)
             moved = lane_weights(running)
             staying = spread(np.int32(units.total)) - moved
@@ -151,6 +151,6 @@ def best_edge(room: Room, binning: Binning, units: Units, shape: tuple[int, ...]
     lane = greatest_lane(best)
     below = room.edges[unsigned(lane)] % MOST_BINS
     above = below + 1
-    while above < binning.count and not room.histogram[unsigned(above * stride + lane * len(shape))]:
+    while above < binning.bins and not room.histogram[unsigned(above * stride + lane * len(shape))]:
         above += 1
     return Edge(room.gains[unsigned(lane)] * units.gain, lane, below, above, room.edges[unsigned(lane)] >= MOST_BINS)

@@ -67,11 +67,11 @@ def _open_root(records: np.ndarray, weights: np.ndarray, tree: TreeBuffers, room
     count = 0
     total = 0.0
     for row in range(len(weights)):
-        weight = np.float32(weights[row])
+        rounded = np.float32(weights[row])
         room.rows[0, unsigned(count)] = row
-        store(room.records, count * len(shape), with_weight(load_record(records, row * len(shape), shape), weight))
+        store(room.records, count * len(shape), with_weight(load_record(records, row * len(shape), shape), rounded))
         count += weights[row] > 0.0
-        total += weight
+        total += np.float64(rounded)
     open_node(tree, 0, 0, count, total)
     task = room.pending[0]
     task["node"] = 0

@@ -27,13 +27,13 @@ def sharpen(room: Room, rows: int, binning: Binning, edge: Edge, units: Units, s
     lane = unsigned(edge.lane)
     missing = signed(room.missing[lane])
     low = signed(room.lows[lane])
-    is_last = edge.above == binning.count  # only gaps go right
+    is_last = edge.above == binning.bins  # only gaps go right
     if binning.ordered:
         return _in_order(room, rows, edge, missing)
-    if room.known_spans[lane] < binning.count:
+    if room.known_spans[lane] < binning.bins:
         return Parting(edge.gain, low + edge.below, missing if is_last else low + edge.above)
     also_left = GAP_BIN if edge.missing_left else -1
-    width = min(edge.above, binning.count - 1) - edge.below
+    width = min(edge.above, binning.bins - 1) - edge.below
     moved = zeros_like(load_record(room.residuals, 0, shape))
     count = 0
     for place in range(rows):
