@@ -4,11 +4,24 @@ import sys
 
 from tabulate import tabulate
 
-from benchmarks import commands, first_run, forests, graphs, growth, intervals, patterns, reasons, searches, streaming
+from benchmarks import (
+    commands,
+    first_run,
+    forests,
+    graphs,
+    growth,
+    intervals,
+    long_tables,
+    patterns,
+    reasons,
+    searches,
+    streaming,
+)
 from benchmarks.measure import measure
 
 CASES = forests.CASES | intervals.CASES | reasons.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
 CASES |= patterns.CASES
+CASES |= long_tables.CASES
 CASES |= first_run.CASES
 CASES |= streaming.CASES
 

@@ -1,4 +1,4 @@
-"""The one tree grower, with the scratch memory that it reuses from tree to tree."""
+"""The exact tree grower, with the scratch memory that it reuses from tree to tree."""
 
 from typing import NamedTuple, Protocol
 
