@@ -30,6 +30,7 @@ KINDS = {
     "random_forest": Kind(f"{_HOME}.forest:RandomForestModel", "PCTForest"),
     "bagging": Kind(f"{_HOME}.forest:BaggingModel", "PCTForest"),
     "extra_trees": Kind(f"{_HOME}.forest:ExtraTreesModel", "PCTForest"),
+    "boosting": Kind(f"{_HOME}.boosting:BoostingModel", "Boosting"),
     "auto_forest": Kind(f"{_HOME}.auto_forest:AutoForestModel", "AutoForest"),
     "beam": Kind(f"{_HOME}.beam:BeamModel", "Beam"),
     "baseline": Kind(

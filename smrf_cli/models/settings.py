@@ -22,6 +22,7 @@ PARAMETER_NAMES = {
     "features": "max_features",
     "min_leaf": "min_samples_leaf",
     "oob": "oob_score",
+    "rate": "learning_rate",
 }
 
 if TYPE_CHECKING:

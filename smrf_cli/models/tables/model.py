@@ -245,11 +245,14 @@ class TableModel(Model):
         """How many of a member's trees predict, where so many are asked for."""
         return trees
 
+    @property
+    def caps_scores(self) -> bool:
+        """Whether its members could score a class above its parents. Separate ones know nothing of the hierarchy."""
+        return bool(self.targets.hierarchy) and (len(self.members) > 1 or not self.members[0].predictor.obeys_hierarchy)
+
     def assemble(self, by_member: list[np.ndarray]) -> np.ndarray:
-        if len(by_member) == 1:
-            return by_member[0]
-        scores = np.hstack(by_member)
-        if self.targets.hierarchy:  # separate members know nothing of it
+        scores = by_member[0] if len(by_member) == 1 else np.hstack(by_member)
+        if self.targets.hierarchy and self.caps_scores:
             self.targets.hierarchy.cap(scores)
         return scores
 

@@ -41,6 +41,11 @@ class Predictor(Stored):
     def check(self, features: int, schema: TargetSchema) -> None:
         """Raise ValueError unless it suits so many features, and these targets."""
 
+    @property
+    def obeys_hierarchy(self) -> bool:
+        """Whether no class scores above its parents."""
+        return True
+
     def inputs(self, features: int) -> np.ndarray:
         """The features that it reads."""
         return np.arange(features)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from smrf_cli.engine.aligned import aligned_zeros
 from smrf_cli.engine.pct.forest import Forest, dense_rows
 from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.pct.kernels.routing import FIRST_LEAF, FIRST_NODE
@@ -12,7 +13,6 @@ from smrf_cli.engine.pct.shapley.kernels.paths import ROWS, UNWANTED
 from smrf_cli.engine.threads import Threads
 
 MOST_SUMS = 2**23  # that a thread holds. Past these, the outputs take several passes.
-CACHE_LINE = 64  # bytes. A vector that straddles two lines costs two loads.
 
 
 class TreeShapley:
@@ -61,7 +61,7 @@ class TreeShapley:
     def _sums(self, columns: np.ndarray, row_count: int, outputs: np.ndarray) -> np.ndarray:
         places = np.full(self._width, UNWANTED)
         places[outputs] = np.arange(len(outputs))
-        sums = _aligned_zeros(len(self.features), len(outputs), ROWS)
+        sums = aligned_zeros((len(self.features), len(outputs), ROWS))
         paths.add_contributions(self._trees, columns, row_count, places, self._new_path(len(outputs)), sums)
         return sums[:, :, :row_count]
 
@@ -70,9 +70,9 @@ class TreeShapley:
         points = self._trees.points.shape[1]
         path = paths.Path(
             steps=np.zeros(length, paths.STEP),
-            goes_right=_aligned_zeros(length, ROWS),
-            passes=_aligned_zeros(length, ROWS),
-            products=_aligned_zeros(length, points, ROWS),
+            goes_right=aligned_zeros((length, ROWS)),
+            passes=aligned_zeros((length, ROWS)),
+            products=aligned_zeros((length, points, ROWS)),
             factors=np.zeros((length, points)),
             places=np.zeros(outputs, np.int64),
             values=np.zeros(outputs),
@@ -98,10 +98,3 @@ def _weighted_sum(forest: Forest, weights: np.ndarray) -> np.ndarray:
     labels = sparse.csr_array((leaves.values, leaves.columns, leaves.starts), shape)
     count = len(weights)
     return np.concatenate([np.einsum("l,lo->o", weights, leaves.dense[:count]), weights @ labels[:count]])
-
-
-def _aligned_zeros(*shape: int) -> np.ndarray:
-    size = int(np.prod(shape))
-    room = np.zeros(size + CACHE_LINE)
-    skipped = -room.ctypes.data % CACHE_LINE // room.itemsize
-    return room[skipped : skipped + size].reshape(shape)

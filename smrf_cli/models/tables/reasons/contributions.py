@@ -77,7 +77,7 @@ class Explainer(ABC):
 
     @property
     def has_limits(self) -> bool:
-        return bool(self.model.targets.hierarchy) and len(self.model.members) > 1
+        return self.model.caps_scores
 
     def blocks(self, values: Matrix, jobs: int = 1) -> Iterator[Contributions]:
         """Of consecutive rows, in bounded memory."""

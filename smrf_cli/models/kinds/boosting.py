@@ -1,0 +1,71 @@
+"""Gradient-boosted PCTs."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from smrf_cli.engine.boosting import learning
+from smrf_cli.engine.boosting.sums import BoostedTrees
+from smrf_cli.engine.fold import Fold
+from smrf_cli.errors import InputError
+from smrf_cli.models.settings import TreeCount, WeightedSettings
+from smrf_cli.models.tables.boosted import Boosted, link_of
+from smrf_cli.models.tables.held_out import FoldModel, by_folds
+from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.problem import Problem
+
+
+class BoostingSettings(WeightedSettings):
+    """Small trees that each mend the errors of those before, until held-out rows show no more gain."""
+
+    kind: Literal["boosting"] = "boosting"
+    trees: TreeCount = Field(
+        learning.MOST_TURNS, description="About the most trees for each target, in each of the folds that are boosted."
+    )
+    rate: float | None = Field(
+        None, gt=0, le=1, description="The share of a tree's step that is taken. By default it rises from 0.04 to 0.3."
+    )
+    max_depth: PositiveInt | None = Field(
+        None, description="The most tests on a path; 1 allows no interactions. By default it varies from tree to tree."
+    )
+    min_leaf: PositiveFloat = Field(
+        learning.MIN_LEAF,
+        description="About the fewest rows in a leaf, or below 1 their share. Uncertain rows count more for classes.",
+    )
+
+
+class BoostedMember(Member):
+    predictor: Boosted
+
+
+def _fold(fold: Fold, boosted: BoostedTrees) -> FoldModel:
+    return FoldModel(fold.test, lambda _: Boosted.model_construct(boosted=boosted))
+
+
+class BoostingModel(TableModel):
+    takes_series = False
+
+    settings: BoostingSettings
+    members: list[BoostedMember]
+
+    @classmethod
+    def learn_member(cls, settings: BoostingSettings, problem: Problem) -> BoostedMember:
+        training = problem.training
+        rows = int(np.count_nonzero(training.weights))
+        if rows * training.width > learning.MOST_CELLS:
+            raise InputError(
+                f"{rows:,} rows of {training.width:,} targets and classes are past boosting's limit of "
+                f"{learning.MOST_CELLS:,} cells. Use random_forest, or take a sample."
+            )
+        min_leaf = settings.min_leaf if settings.min_leaf >= 1 else math.ceil(settings.min_leaf * rows)
+        choices = learning.Choices(settings.trees, settings.rate, settings.max_depth, min_leaf)
+        folds = learning.enough_folds(training, problem.inner_folds(learning.fold_count(rows)))
+        learned = learning.boost(
+            training, link_of(problem.targets.schema), folds, choices, problem.seed, problem.threads
+        )
+        return BoostedMember.model_construct(
+            predictor=Boosted.model_construct(boosted=learned.model),
+            held_out=by_folds(problem, map(_fold, learned.folds, learned.fold_models)),
+        )
