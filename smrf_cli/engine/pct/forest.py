@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
+from smrf_cli.engine.pct.bulk.kernels.votes import add_vote
 from smrf_cli.engine.pct.bulk.routing import BulkRouter, block_rows
 from smrf_cli.engine.pct.grower import AnyGrower, Grown
 from smrf_cli.engine.pct.histograms.grower import HistogramGrower, histogram_records
@@ -32,6 +35,8 @@ TEST_CHARGE = 2.0
 
 @dataclass(eq=False)
 class Forest:
+    averages: ClassVar[bool] = True  # `combine` takes the mean
+
     structure: Structure
     leaves: Outputs
     sizes: np.ndarray  # float32: each leaf's training weight
@@ -93,20 +98,37 @@ class Forest:
         """The vote of some trees; given `voters` (trees, rows), only of those marked for each row."""
         voting = range(len(self)) if trees is None else trees
         out = np.zeros((values.shape[0], self.width))
-        bulk_rows = block_rows(values, len(voting), threads.count)
-        router = BulkRouter(self.structure, voting, values.shape[1]) if bulk_rows else None
 
         def predict_block(rows: slice) -> None:
-            reached = router.reach(dense_rows(values, rows)) if router else None
-            if reached is None:
-                reached = self.reach(values[rows], voting)
+            reached = self.reach(values[rows], voting)
             if voters is not None:
                 reached[~voters[:, rows]] = -1
             self.combine(reached, out[rows])
 
-        size = bulk_rows or _block_rows(values, threads.count)
-        threads.map(predict_block, (slice(first, first + size) for first in range(0, len(out), size)))
+        def average_block(router: BulkRouter, rows: slice) -> None:
+            self._average(
+                router, dense_rows(values, rows), voting, None if voters is None else voters[:, rows], out[rows]
+            )
+
+        if self.averages and (size := block_rows(values, len(voting), self.width, threads.count)):
+            work = partial(average_block, BulkRouter(self.structure, voting, values.shape[1]))
+        else:
+            size = _block_rows(values, threads.count)
+            work = partial(predict_block)
+        threads.map(work, (slice(first, first + size) for first in range(0, len(out), size)))
         return out
+
+    def _average(
+        self, router: BulkRouter, values: np.ndarray, trees: range, voters: np.ndarray | None, out: np.ndarray
+    ) -> None:
+        """What `reach` and `combine` give, to the last bit."""
+        for place, leaves in enumerate(router.reach(values)):
+            reached = self.reach(values, trees[place : place + 1])[0] if leaves is None else leaves
+            if voters is not None:
+                reached[~voters[place]] = -1
+            add_vote(reached, self.leaves, out)
+        with np.errstate(invalid="ignore"):
+            out /= len(trees) if voters is None else voters.sum(axis=0)[:, None]
 
 
 def reach_leaves(structure: Structure, values: Matrix, trees: range) -> np.ndarray:

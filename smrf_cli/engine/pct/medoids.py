@@ -7,6 +7,7 @@ distances are d. Classical scaling finds such points, with negative channels whe
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -86,6 +87,8 @@ def with_medoids(distances: np.ndarray, tree: Grown) -> Forest:
 @dataclass(eq=False)
 class MedoidForest(Forest):
     """Predicts a training row's number: the medoid of its trees' medoids."""
+
+    averages: ClassVar[bool] = False
 
     measure: Callable[[], np.ndarray]  # the distances between training rows, asked for when first needed
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -85,7 +86,7 @@ class NewTable:
                 notes["outside_range"] = self._model.outside_range(block.as_written)
             else:
                 outside.add(block.as_written, block.first + np.arange(len(notes)), block.file)
-            rest = Batch(block.features, block.ids, notes)
+            rest = Batch(_by_rows(block.features), block.ids, notes)
             while len(rest.features) >= room:
                 yield Batch.join([*parts, rest.take(slice(room))])
                 rest = rest.take(slice(room, None))
@@ -123,6 +124,12 @@ class NewTable:
             empty.add(block.as_written)
             yield block
         empty.warn(self._model.used_features)
+
+
+def _by_rows(features: Table) -> Table:
+    """In the order that routing needs, which spares each thread a copy of its batch."""
+    values = features.values
+    return replace(features, values=np.ascontiguousarray(values)) if isinstance(values, np.ndarray) else features
 
 
 def predict_batch(model: "TableModel", batch: Batch, options: PredictionOptions, jobs: int = 1) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The leaves that `kernels/routing.py` finds, sooner where the rows repay rewriting each tree first."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,17 +12,18 @@ from smrf_cli.engine.pct.ranks import Matrix
 # These only affect the cost.
 LEAST_ROWS = 4096  # in a block
 MOST_ROWS = 2**15
-MOST_CELLS = 2**22  # of a block's keys, and of its leaves
+MOST_KEYS = 2**21
+MOST_SUMS = 2**18  # every tree passes over them
 LEAST_TREES = 8  # fewer would not repay the keys
 TILE_ROWS = 128  # 64 to 256 did alike, on 10 and on 33 features
 
 
-def block_rows(values: Matrix, trees: int, threads: int) -> int:
+def block_rows(values: Matrix, trees: int, outputs: int, threads: int) -> int:
     """How many rows to send at once; 0 if this way does not pay."""
     if not isinstance(values, np.ndarray) or trees < LEAST_TREES:
         return 0
     rows, features = values.shape
-    most = min(MOST_ROWS, MOST_CELLS // max(trees, features))
+    most = min(MOST_ROWS, MOST_KEYS // features, MOST_SUMS // max(outputs, 1))
     if min(most, rows // threads) < LEAST_ROWS:
         return 0
     rounds = math.ceil(rows / (most * threads))
@@ -38,20 +40,21 @@ class BulkRouter:
         walking.mark_ways(structure.nodes[bounds[0] : bounds[-1]], is_used)
         self._is_used = is_used[1:]
 
-    def reach(self, values: np.ndarray) -> np.ndarray | None:
-        """Each row's leaf in each tree: (trees, rows). None where a feature has too many categories."""
+    def reach(self, values: np.ndarray) -> Iterator[np.ndarray | None]:
+        """For each tree in turn, each row's leaf; or None, if it tests a feature with too many categories."""
         keys, columns = self._keys(values)
         at, rows = np.empty((2, TILE_ROWS), np.uint32)
         steps = np.empty(self._most_nodes, walking.STEP)
-        reached = np.empty((len(self._trees), len(values)), np.int64)
         nodes, subsets, starts = self._structure
-        for tree, leaves in zip(self._trees, reached, strict=True):
+        for tree in self._trees:
             first_node, first_cell, first_leaf = starts[tree]
             own = nodes[first_node : starts[tree + 1, FIRST_NODE]]
-            if not walking.write_steps(own, subsets[first_cell:], first_leaf, columns, steps):
-                return None
-            walking.walk(steps, keys, at, rows, leaves)
-        return reached
+            if walking.write_steps(own, subsets[first_cell:], first_leaf, columns, steps):
+                leaves = np.empty(len(values), np.int64)
+                walking.walk(steps, keys, at, rows, leaves)
+                yield leaves
+            else:
+                yield None
 
     def _keys(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With their column for each feature and way. Without gaps, one serves both ways of testing a number."""
