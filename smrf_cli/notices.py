@@ -19,5 +19,6 @@ def progress_bar(items: Any = None, total: int | None = None, *, unit: str, **st
     """It appears after a second. `style` is for tqdm."""
     from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # its thread only lowers `miniters`, and would keep pictures from being drawn in forks
     interval = TERMINAL_INTERVAL if sys.stderr.isatty() else LOG_INTERVAL
     return tqdm(items, total=total, unit=unit, leave=False, delay=1, mininterval=interval, miniters=0, **style)

@@ -22,6 +22,7 @@ from smrf_cli.cli.options import (
     run_options,
     set_option,
     spec_argument,
+    thread_count,
 )
 from smrf_cli.errors import InputError
 from smrf_cli.files import OutputFolder, atomic_write
@@ -162,4 +163,4 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
     from smrf_cli.report.build import write_report
 
     runs = [run for folder in dict.fromkeys(folders) for run in read_runs(folder)]
-    click.echo(write_report(runs, OutputFolder(out or folders[0])))
+    click.echo(write_report(runs, OutputFolder(out or folders[0]), thread_count(None)))

@@ -52,7 +52,7 @@ def show_results(runner: "Runner", command: str) -> None:
             click.echo(f"\n{title}\n{_swatched(verdict)}")
     for table in (*summary_tables([run]), *absences([run])):
         click.echo(f"\n{table.text()}")
-    write_plots(run, runner.out)
+    write_plots(run, runner.out, runner.jobs)
     if runner.failures:
         raise SystemExit(2 if all(failure.bad_input for failure in runner.failures) else 1)
 

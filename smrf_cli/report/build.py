@@ -24,6 +24,7 @@ from smrf_cli.report.learned import what_was_learned
 from smrf_cli.report.palette import Palette
 from smrf_cli.report.quality import curves, how_good
 from smrf_cli.report.ratios import ratios
+from smrf_cli.report.rendering import rendered
 from smrf_cli.report.subjects import subjects_of
 from smrf_cli.report.summary import disambiguate, outdated
 from smrf_cli.report.table import ReportTable
@@ -52,7 +53,7 @@ def _sections(runs: list[Run]) -> dict[str, list[Item]]:
     return {heading: listed for heading, items in sections.items() if (listed := list(items))}
 
 
-def write_plots(run: Run, out: OutputFolder) -> None:
+def write_plots(run: Run, out: OutputFolder, jobs: int = 1) -> None:
     """The pictures of a run that has just ended, and of what it left of the other command's results."""
     with out.turn():
         if not out.holds(f"{run.command}.json", run.record.model_dump_json().encode()):
@@ -60,10 +61,10 @@ def write_plots(run: Run, out: OutputFolder) -> None:
         for command in COMMANDS:
             record = run.record if command == run.command else stored_record(out, command)
             if record:
-                _draw(Run(run.name, command, record), out)
+                _draw(Run(run.name, command, record), out, jobs)
 
 
-def _draw(run: Run, out: OutputFolder) -> None:
+def _draw(run: Run, out: OutputFolder, jobs: int) -> None:
     """As PNG, unless the very same run has been drawn already."""
     drawn = Cache(out.root).get(_cache_key(run))
     if drawn and drawn.document["run"] == run.digest():
@@ -74,8 +75,7 @@ def _draw(run: Run, out: OutputFolder) -> None:
     )
     every = chain(items, findings([run]), tree_pictures([run]))
     pictures = {f"plots/{item.name}.png": item for item in every if isinstance(item, Picture)}
-    for name, picture in pictures.items():
-        (png,) = picture.render("png")
+    for name, (png,) in zip(pictures, rendered(list(pictures.values()), ["png"], jobs), strict=True):
         out.write(name, png)
     _note_drawn(run, out, pictures)
 
@@ -89,27 +89,31 @@ def _note_drawn(run: Run, out: OutputFolder, files: Iterable[str]) -> None:
     Cache(out.root).put(_cache_key(run), {"run": run.digest()}, files=files)
 
 
-def write_report(runs: list[Run], out: OutputFolder) -> Path:
+def write_report(runs: list[Run], out: OutputFolder, jobs: int = 1) -> Path:
     """`runs` are as `read_runs` gave them."""
     with out.turn():
         folders = dict.fromkeys(run.folder for run in runs if run.folder)
         # Read again, since the run whose turn came before may have replaced them.
-        return _write_report([run for folder in folders for run in read_runs(folder)], out)
+        return _write_report([run for folder in folders for run in read_runs(folder)], out, jobs)
 
 
-def _write_report(runs: list[Run], out: OutputFolder) -> Path:
+def _write_report(runs: list[Run], out: OutputFolder, jobs: int) -> Path:
     out.check("report.html")
     for notice in chain.from_iterable(run.outdated_notices() for run in runs):
         notify(notice)
     runs = disambiguate(runs)
     out.remove(["report.html", *out.names("tables/"), *out.names("plots/")])  # or some would outlive their results
     sections = _sections(runs)
-    images = {}
+    pictures = []
     for item in with_files(chain(*sections.values())):
         if isinstance(item, Picture):
-            images[id(item)] = _write_picture(item, out)
+            pictures.append(item)
         else:
             _write_table(item, out)
+    images = {
+        id(picture): _write_picture(picture, png, pdf, out)
+        for picture, (png, pdf) in zip(pictures, rendered(pictures, ["png", "pdf"], jobs), strict=True)
+    }
     unmixed = len({run.command for run in runs}) == len(runs)
     for run in runs:
         if unmixed and run.folder and run.folder.samefile(out.root):  # then a rerun would draw these very plots
@@ -144,8 +148,7 @@ def _write_table(table: ReportTable, out: OutputFolder) -> None:
     out.write(f"tables/{table.name}.tex", table.latex())
 
 
-def _write_picture(picture: Picture, out: OutputFolder) -> _Image:
-    png, pdf = picture.render("png", "pdf")
+def _write_picture(picture: Picture, png: bytes, pdf: bytes, out: OutputFolder) -> _Image:
     out.write(f"plots/{picture.name}.png", png)
     out.write(f"plots/{picture.name}.pdf", pdf)
     if picture.points is not None:

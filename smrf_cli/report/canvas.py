@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -19,6 +19,9 @@ FONT_SIZE = 7.5
 LINE_HEIGHT = 0.135
 BASELINE = 0.102  # below a line's top
 HINTING = 1.03  # how much wider text may come out on a grid of pixels
+# Laying text out is slow. Letters before this one, and these signs, keep their shape whatever stands beside them.
+FIRST_JOINING = "\N{COMBINING GRAVE ACCENT}"
+SIGNS = "≤≥…\N{MINUS SIGN}"
 
 Point = tuple[float, float]
 
@@ -26,7 +29,16 @@ Point = tuple[float, float]
 def text_width(text: str) -> float:
     from matplotlib import rcParams
 
-    return _width_in(tuple(rcParams["font.family"]), text)
+    families = tuple(rcParams["font.family"])
+    if all(letter < FIRST_JOINING or letter in SIGNS for letter in text):
+        return sum(_advance_in(families, letter) for letter in text)  # kerning would only take a little off
+    return _width_in(families, text)
+
+
+@cache
+def _advance_in(families: tuple[str, ...], letter: str) -> float:
+    """Between two bars, since a width leaves out the white space at its ends."""
+    return _width_in(families, f"|{letter}|") - _width_in(families, "||")
 
 
 @lru_cache(2**14)
