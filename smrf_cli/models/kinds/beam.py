@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from smrf_cli.engine.pct.beam import BeamSearcher
+from smrf_cli.engine.pct.beam.search import BeamSearcher
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.ties import break_ties
 from smrf_cli.models.description import FindingKind

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from smrf_cli.engine.fold import Fold
-from smrf_cli.engine.pct.beam import BeamSearcher
+from smrf_cli.engine.pct.beam.search import BeamSearcher
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grower
 from smrf_cli.engine.pct.kernels.layout import Limits

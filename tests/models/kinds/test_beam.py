@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeRegressor
 
 from smrf_cli import Beam, BeamRegressor
-from smrf_cli.engine.pct.beam import BeamSearcher
+from smrf_cli.engine.pct.beam.search import BeamSearcher
 from tests.helpers import public, table
 
 

@@ -1,12 +1,13 @@
 """Beam search over trees, with the slides' two similarity constraints. docs/pct-method.md reads the formulas."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.pct.beam.kernels import clusters
 from smrf_cli.engine.pct.grower import Grower, Grown
 from smrf_cli.engine.pct.kernels.layout import EXTENT, LEAF, NODE, Channels, Limits
 from smrf_cli.engine.pct.training import Training, label_matrix, make_channels, make_outputs
@@ -25,7 +26,7 @@ class Cluster:
     depth: int
     prototype: np.ndarray  # in channel space, so over probability distributions for classes
     explained: float  # weight times the prototype's squared length
-    splits: dict[bytes, "ClusterSplit"] = field(default_factory=dict)  # by test
+    splits: dict[Hashable, "ClusterSplit"] = field(default_factory=dict)  # by test
     best: list["ClusterSplit"] | None = None  # each feature's, while the channels stay as they are
 
     @cached_property
@@ -53,12 +54,11 @@ class BeamTree:
 
     @cached_property
     def assignment(self) -> np.ndarray:
-        """Each usable row's leaf, in the rows' order."""
-        sizes = [len(leaf.rows) for leaf in self.leaves]
-        rows = np.concatenate([leaf.rows for leaf in self.leaves])
-        leaves = np.full(rows.max() + 1, -1)
-        leaves[rows] = np.repeat(np.arange(len(sizes)), sizes)
-        return leaves[leaves >= 0]
+        """Each row's leaf, up to the last usable row. The others have 0."""
+        leaves = np.zeros(max(leaf.rows.max() for leaf in self.leaves) + 1, np.uint32)
+        for place, leaf in enumerate(self.leaves):
+            leaves[leaf.rows] = place
+        return leaves
 
 
 class BeamResult(NamedTuple):
@@ -67,19 +67,32 @@ class BeamResult(NamedTuple):
     distances: np.ndarray  # between the trees' predictions on the training rows, in standard deviations
 
 
-class _Stack(NamedTuple):
-    """Several trees' leaves, numbered end to end."""
+class _Stack:
+    """Several trees, whose leaves are numbered end to end."""
 
-    trees: list[BeamTree]
-    firsts: np.ndarray  # (trees + 1,): each tree's first leaf
-    leaves: np.ndarray  # (trees, rows)
-    prototypes: np.ndarray  # (leaves, channels)
+    def __init__(self, trees: list[BeamTree], weights: np.ndarray) -> None:
+        self.trees = list(trees)
+        self._weights = weights
+        sizes = np.array([len(tree.leaves) for tree in trees], np.uint32)
+        firsts = sizes.cumsum(dtype=np.uint32) - sizes
+        self._leaves = np.column_stack([tree.assignment for tree in trees]) + firsts
+        self._owners = np.repeat(np.arange(len(trees)), sizes)
+        self._prototypes = np.concatenate([tree.prototypes for tree in trees])
+        self._overlaps = np.empty(len(self._owners))
+        self._by_cluster: dict[Cluster, np.ndarray] = {}  # refinements of one tree share all but two
 
-    @staticmethod
-    def of(trees: list[BeamTree]) -> "_Stack":
-        firsts = np.cumsum([0, *(len(tree.leaves) for tree in trees)])
-        leaves = np.array([tree.assignment + first for tree, first in zip(trees, firsts[:-1], strict=True)])
-        return _Stack(trees, firsts, leaves, np.concatenate([tree.prototypes for tree in trees]))
+    def squared_distances(self, tree: BeamTree) -> np.ndarray:
+        """Between its predictions and each tree's, summed over the rows."""
+        total = np.zeros(len(self.trees))
+        for leaf in tree.leaves:
+            if leaf not in self._by_cluster:
+                self._by_cluster[leaf] = np.zeros(len(self.trees))
+                stacked = self._leaves, self._owners, self._prototypes, self._overlaps
+                clusters.add_squared_distances(
+                    leaf.rows, self._weights, leaf.prototype, *stacked, self._by_cluster[leaf]
+                )
+            total += self._by_cluster[leaf]
+        return total
 
 
 @dataclass
@@ -99,10 +112,11 @@ class BeamSearcher:
         channels = self.training.channels
         weights = self.training.weights
         self._labels = (label_matrix(channels) * np.sqrt(channels.label_weights)).tocsr()
-        self._root = self._cluster(np.flatnonzero(weights), None)
+        self._channels = channels.dense, channels.label_starts, channels.labels, np.sqrt(channels.label_weights)
+        self._scratch = tuple(np.empty((2, channels.dense.shape[1] + len(channels.label_weights))))
+        self._root = self._cluster(np.flatnonzero(weights).astype(np.uint32), None)
         total = weights @ (np.nansum(channels.dense**2, axis=1) + self._labels.power(2).sum(axis=1))
         self._squares = max(total - self._root.explained, 1e-300)
-        self._row_weights = weights[self._root.rows]
         self._stack: _Stack | None = None
         self._use(channels)
 
@@ -140,18 +154,9 @@ class BeamSearcher:
         self._grower = Grower(self.training.ranks, channels, self.limits._replace(max_depth=1))
 
     def _cluster(self, rows: np.ndarray, parent: Cluster | None) -> Cluster:
-        weights = self.training.weights[rows]
-        dense = self.training.channels.dense[rows]
-        known = np.concatenate([weights @ ~np.isnan(dense), np.full(self._labels.shape[1], weights.sum())])
-        sums = np.concatenate(
-            [weights @ np.nan_to_num(dense), weights @ self._labels[rows] if self._labels.shape[1] else []]
-        )
-        prototype = np.divide(
-            sums, known, out=parent.prototype.copy() if parent else np.zeros(len(sums)), where=known > 0
-        )
-        return Cluster(
-            rows, float(weights.sum()), parent.depth + 1 if parent else 0, prototype, float(sums @ prototype)
-        )
+        prototype = parent.prototype.copy() if parent else np.zeros_like(self._scratch[0])
+        weight, explained = clusters.average(rows, self.training.weights, *self._channels, *self._scratch, prototype)
+        return Cluster(rows, weight, parent.depth + 1 if parent else 0, prototype, explained)
 
     def _refinements(self, tree: BeamTree) -> Iterator[BeamTree]:
         node_count = 2 * len(tree.splits) + 1
@@ -183,45 +188,45 @@ class BeamSearcher:
             cluster.best = []
             wanted = max(self.width, LEAST_TESTS) if self.beta else self.width
             count = min(np.count_nonzero(gains), wanted)
-            for feature in np.argsort(-gains, kind="stable")[:count]:
-                stump = self._grower.grow(weights, allowed=np.arange(len(gains)) == feature)
-                key = np.array([feature, *stump.nodes[0][["threshold", "missing_left"]], *stump.subsets]).tobytes()
+            features = np.arange(len(gains))
+            for feature in np.argsort(-gains, kind="stable")[:count].tolist():
+                stump = self._grower.grow(weights, allowed=features == feature)
+                test = stump.nodes[0]
+                key = feature, float(test["threshold"]), bool(test["missing_left"]), stump.subsets.tobytes()
                 if key not in cluster.splits:
                     children = (self._cluster(stump.rows_of(child), cluster) for child in (1, 2))
-                    cluster.splits[key] = ClusterSplit(stump.nodes[0], stump.subsets, *children)
+                    cluster.splits[key] = ClusterSplit(test, stump.subsets, *children)
                 cluster.best.append(cluster.splits[key])
         return cluster.best
 
     def _offer(self, beam: list[BeamTree], tree: BeamTree) -> None:
         """Add the tree; if that overfills the beam, drop whichever tree has the worst score against the others."""
-        beam.append(tree)
-        scores = np.array([each.heuristic for each in beam])
+        scores = np.array([*(each.heuristic for each in beam), tree.heuristic])
         if self.beta:
-            power = 0.5 if self.similarity == "take_one" else 1.0
+            own = self._squared_distances(tree, beam)
+            if self.similarity == "take_one":
+                own = np.sqrt(own)
+            scores[:-1] -= self.beta * (self._distances.sum(axis=1) + own) / self.width
+            scores[-1] -= self.beta * own.sum() / self.width
+        is_full = len(beam) == self.width
+        worst = len(beam) - int(scores[::-1].argmax())
+        if is_full and worst == len(beam):
+            return
+        beam.append(tree)
+        if self.beta:
             distances = np.zeros((len(beam), len(beam)))
             distances[:-1, :-1] = self._distances
-            distances[-1, :-1] = distances[:-1, -1] = self._squared_distances(tree, beam[:-1]) ** power
-            self._distances = distances
-            scores -= self.beta * distances.sum(axis=1) / self.width
-        if len(beam) > self.width:
-            worst = len(beam) - 1 - int(scores[::-1].argmax())
+            distances[-1, :-1] = distances[:-1, -1] = own
+            kept = np.arange(len(beam)) != (worst if is_full else -1)
+            self._distances = distances[kept][:, kept]
+        if is_full:
             del beam[worst]
-            if self.beta:
-                kept = np.arange(len(scores)) != worst
-                self._distances = self._distances[kept][:, kept]
 
     def _squared_distances(self, tree: BeamTree, others: list[BeamTree]) -> np.ndarray:
         """Between trees' predictions, as shares of the targets' variance."""
-        from scipy.spatial.distance import cdist  # slow to import, and only a search needs it
-
         if self._stack is None or others != self._stack.trees:  # the beam changes far less often than it is asked about
-            self._stack = _Stack.of(others)
-        _, firsts, leaves, prototypes = self._stack
-        pairs = leaves + tree.assignment * firsts[-1]
-        weights = np.broadcast_to(self._row_weights, leaves.shape)
-        overlaps = np.bincount(pairs.ravel(), weights.ravel(), len(tree.leaves) * firsts[-1]).reshape(-1, firsts[-1])
-        by_leaf = (overlaps * cdist(tree.prototypes, prototypes, "sqeuclidean")).sum(axis=0)
-        return np.add.reduceat(by_leaf, firsts[:-1]) / self._squares
+            self._stack = _Stack(others, self.training.weights)
+        return self._stack.squared_distances(tree) / self._squares
 
     def _contrary_channels(self, beam: list[BeamTree]) -> Channels:
         """Channels whose sum of squares is take two's score.
@@ -239,7 +244,7 @@ class BeamSearcher:
         predicted = np.zeros_like(truth)
         for tree in beam:
             prototypes = np.hstack([tree.prototypes[:, :width], tree.prototypes[:, width:] @ basis])
-            predicted[rows] += prototypes[tree.assignment] / len(beam)
+            predicted[rows] += prototypes[tree.assignment[rows]] / len(beam)
         half = (self.beta / 2) ** 0.5
         dense = np.hstack(
             [(1 + self.beta) ** 0.5 * channels.dense, half * (truth - predicted), half * (truth + predicted)]
