@@ -43,6 +43,15 @@ class Fences(NamedTuple):
         return np.where(self.exclude(values), values.clip(self.least, self.greatest), values)
 
 
+def may_hold_outliers(ordered: np.ndarray) -> bool:
+    """A quick look at ascending values. The fences lie at least as far out as those of the middle values alone."""
+    if len(ordered) < LEAST_VALUES:
+        return False
+    middle = _trimmed(ordered)
+    margin = GAP * (middle[-1] - middle[0])
+    return bool(ordered[0] < middle[0] - margin or ordered[-1] > middle[-1] + margin)
+
+
 def _ordinary_range(values: np.ndarray) -> tuple[float, float]:
     """The middle values' range, extended at each end as far as the first gap."""
     if not len(values):

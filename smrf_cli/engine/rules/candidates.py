@@ -7,7 +7,7 @@ import numpy as np
 
 from smrf_cli.engine.pct.grower import Grown
 from smrf_cli.engine.pct.kernels.layout import LEAF
-from smrf_cli.engine.pct.outliers import Fences
+from smrf_cli.engine.pct.outliers import Fences, may_hold_outliers
 from smrf_cli.engine.rules.terms import Clause, Linear, Rule, Term
 
 BENDS = (0.25, 0.5, 0.75)  # the quantiles at which a linear term may start or end
@@ -64,8 +64,8 @@ def feature_terms(feature: int, values: np.ndarray, least_rows: float) -> Iterat
     if not len(ordered):
         return
     for low, high in _stretches(ordered):
-        up_to_low = np.searchsorted(ordered, low, "right")
-        below_high = np.searchsorted(ordered, min(high, ordered[-1]), "left")
+        up_to_low = ordered.searchsorted(low, "right")
+        below_high = ordered.searchsorted(min(high, ordered[-1]), "left")
         if min(len(ordered) - up_to_low, below_high) < least_rows:
             continue
         if up_to_low == below_high:  # no value lies within, so this is a step
@@ -83,7 +83,9 @@ def _stretches(ordered: np.ndarray) -> list[tuple[float, float]]:
     ends = [(quantile(0), 2 * quantile(1) - quantile(TAIL_FROM))]
     # Among few rows, even one outlier is more than the stray share.
     trimmed = np.array([quantile(STRAY_SHARE), quantile(1 - STRAY_SHARE)])
-    least, greatest = Fences.around(ordered[:, None]).winsorise(trimmed).tolist()
+    if may_hold_outliers(ordered):
+        trimmed = Fences.around(ordered[:, None]).winsorise(trimmed)
+    least, greatest = trimmed.tolist()
     if greatest - least < LEAST_ORDINARY_SPAN * (quantile(1) - quantile(0)):
         ends.append((least, greatest))
     stretches = set(ends)

@@ -4,12 +4,13 @@ With centred terms Z and responses Y, a set of terms leaves the error min |Y - Z
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from smrf_cli.engine.pct.grower import LEAF_SLACK
+from smrf_cli.engine.rules.coverage import Coverages
 from smrf_cli.engine.rules.scaling import Scaling
 from smrf_cli.engine.rules.terms import Columns, Rule, Term, term_values
 
@@ -40,7 +41,8 @@ class Pool:
         self._weights = weights
         self._least_weight = least_weight * (1 - LEAF_SLACK)  # of the rows that a rule covers, and of the others
         self._offered: set[Term] = set()
-        self._coverages: set[bytes] = set()
+        self._coverages = Coverages(columns)
+        self._covered: set[int] = set()
         self._discounts = np.zeros(0)
         self._squares = np.zeros(0)
         self._is_rule = np.zeros(0, bool)
@@ -48,32 +50,39 @@ class Pool:
 
     def add(self, offered: Sequence[Term]) -> None:
         """Of rules that cover the same rows, the first of the shortest stays."""
-        terms = [term for term in sorted(offered, key=lambda term: len(term.features)) if self._admit(term)]
-        blocks = [self._scaled(terms[first : first + BLOCK]) for first in range(0, len(terms), BLOCK)]
-        self.terms += terms
+        fresh = [term for term in dict.fromkeys(offered) if term not in self._offered]
+        self._offered.update(fresh)
+        novel = [term for term in sorted(fresh, key=lambda term: len(term.features)) if self._is_novel(term)]
+        blocks = [self._admit(novel[first : first + BLOCK]) for first in range(0, len(novel), BLOCK)]
         self.values = np.vstack([self.values, *blocks])
-        self._discounts = np.append(self._discounts, [self._discount(term) for term in terms])
-        self._squares = np.einsum("ij,ij->i", self.values, self.values).astype(float)
-        self._is_rule = np.array([isinstance(term, Rule) for term in self.terms], bool)
+        self._squares = np.concatenate([self._squares, *(np.einsum("ij,ij->i", each, each) for each in blocks)])
+        admitted = self.terms[len(self._discounts) :]
+        self._discounts = np.append(self._discounts, [self._discount(term) for term in admitted])
+        self._is_rule = np.append(self._is_rule, np.array([isinstance(term, Rule) for term in admitted], bool))
         self._products.clear()
 
-    def _scaled(self, terms: list[Term]) -> np.ndarray:
-        values = term_values(terms, self._columns)
-        scaled = Scaling.of(terms, values, self._weights).apply(values)
-        return (scaled * np.sqrt(self._weights)).astype(np.float32)
-
-    def _admit(self, term: Term) -> bool:
-        if term in self._offered:
-            return False
-        self._offered.add(term)
+    def _is_novel(self, term: Term) -> bool:
         if not isinstance(term, Rule):
             return True
-        covered = term.covers(self._columns)
-        coverage = np.packbits(covered).tobytes()
-        if coverage in self._coverages:
-            return False
-        self._coverages.add(coverage)
-        return bool(min(self._weights @ covered, self._weights @ ~covered) >= self._least_weight)
+        coverage = self._coverages.of(term)
+        is_novel = coverage not in self._covered
+        self._covered.add(coverage)
+        return is_novel
+
+    def _admit(self, terms: list[Term]) -> np.ndarray:
+        """All but the rules that cover too few rows, or too many. Returns their values."""
+        is_rule = np.array([isinstance(term, Rule) for term in terms])
+        values = np.empty((len(terms), self._columns.rows))
+        values[is_rule] = self._coverages.unpacked([self._coverages.of(each) for each in terms if isinstance(each, Rule)])
+        values[~is_rule] = term_values(list(compress(terms, ~is_rule)), self._columns)
+        covered = values @ self._weights
+        is_kept = ~is_rule | (np.minimum(covered, self._weights.sum() - covered) >= self._least_weight)
+        self.terms += compress(terms, is_kept)
+        scaling = Scaling.of(terms, values, self._weights)
+        values -= scaling.means[:, None]
+        values[~is_rule] /= scaling.units[~is_rule, None]
+        values *= np.sqrt(self._weights)
+        return values.astype(np.float32)[is_kept]
 
     def _discount(self, term: Term) -> float:
         if isinstance(term, Rule):
@@ -116,16 +125,17 @@ class Pool:
 
     def pick(self, responses: np.ndarray, penalty: float, count: int, given: Sequence[int] = ()) -> list[int]:
         """Forward selection, after those `given`. Each pick adds a row to a Cholesky factor, and updates all gains."""
-        cross = (self.values @ responses.astype(np.float32)).astype(float)  # with the residuals
+        cross = (self.values @ responses.astype(np.float32)).T.astype(float, "C")  # of the residuals with each
         pivots = self._squares + penalty
         discounts = self._discounts.copy()
+        close_squares = np.where(self._is_rule, MOST_CORRELATION**2 * self._squares, np.inf)
         factor = np.zeros((min(count, len(self.terms)), len(self.terms)))
         picked = []
         for step in range(len(factor)):
             if step < len(given):
                 best = given[step]
             else:
-                gains = discounts * np.einsum("ij,ij->i", cross, cross) / pivots
+                gains = discounts * np.einsum("ij,ij->j", cross, cross) / pivots
                 best = int(gains.argmax())
                 if not gains[best] > 0:
                     break
@@ -133,10 +143,10 @@ class Pool:
             discounts[best] = 0
             products = self._products_with(best)
             if self._is_rule[best]:
-                discounts[self._is_rule & (products**2 > MOST_CORRELATION**2 * self._squares * self._squares[best])] = 0
+                discounts[products**2 > close_squares * self._squares[best]] = 0
             root = np.sqrt(pivots[best])
             factor[step] = (products - factor[:step, best] @ factor[:step]) / root
-            cross -= np.outer(factor[step], cross[best] / root)
+            cross -= cross[:, best, None] / root * factor[step]
             pivots = np.maximum(pivots - factor[step] ** 2, penalty)  # only rounding takes one lower
         return picked
 

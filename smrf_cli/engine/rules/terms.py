@@ -1,7 +1,7 @@
 """Rules and linear terms, and their values in a table's rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Clause:
     holds_if_missing: bool = False
 
     def opposite(self) -> "Clause":
-        return replace(self, negated=not self.negated, holds_if_missing=not self.holds_if_missing)
+        return Clause(self.feature, self.threshold, self.levels, not self.negated, not self.holds_if_missing)
 
     def holds(self, columns: Columns) -> np.ndarray:
         return self.holds_for(columns[self.feature])
