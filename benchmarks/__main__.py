@@ -6,6 +6,8 @@ from tabulate import tabulate
 
 from benchmarks import (
     commands,
+    feature_commands,
+    features,
     first_run,
     forests,
     graphs,
@@ -20,7 +22,7 @@ from benchmarks import (
 from benchmarks.measure import measure
 
 CASES = forests.CASES | intervals.CASES | reasons.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
-CASES |= patterns.CASES
+CASES |= patterns.CASES | features.CASES | feature_commands.CASES
 CASES |= long_tables.CASES
 CASES |= first_run.CASES
 CASES |= streaming.CASES

@@ -40,9 +40,14 @@ def smrf(*arguments):
     return run([sys.executable, "-m", "smrf_cli", *arguments])
 
 
-def fresh_cv(spec):
+def afresh(*arguments):
+    """A command that runs a spec, into an empty `out`."""
     shutil.rmtree(FOLDER / "out", ignore_errors=True)
-    return smrf("cv", spec, "--out", "out", "--jobs", THREADS)
+    return smrf(*arguments, "--out", "out", "--jobs", THREADS)
+
+
+def fresh_cv(spec):
+    return afresh("cv", spec)
 
 
 def read_csv(rows, features=40, targets=8, mixed=False):
@@ -57,12 +62,12 @@ def read_csv(rows, features=40, targets=8, mixed=False):
     return against_pandas(table)
 
 
-def read_categories(rows):
+def read_categories(rows, **peers_options):
     words = np.random.default_rng(0).choice(["clay", "loam", "sand"], (rows, 6))
-    return against_pandas(pd.DataFrame(words, columns=[*"abcde", "y"]))
+    return against_pandas(pd.DataFrame(words, columns=[*"abcde", "y"]), **peers_options)
 
 
-def against_pandas(table):
+def against_pandas(table, **peers_options):
     path = FOLDER / "table.csv"
     table.to_csv(path, index=False, na_rep="NA")
 
@@ -70,7 +75,7 @@ def against_pandas(table):
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
             return read_table(path, targets="y*")
 
-    return Case("pandas", ours, lambda: pd.read_csv(path))
+    return Case("pandas", ours, lambda: pd.read_csv(path, **peers_options))
 
 
 def read_arff(name, layout):
@@ -95,7 +100,8 @@ def forest_spec(settings):
     }
 
 
-def cv_against_clus(name):
+def cv_against_clus(name, by_settings_file=False):
+    """Our side runs a spec of the same settings, or else Clus's own file."""
     settings = FITS[name]
     entry = catalogue()[name]
     first, *others = (fetch(file).read_text() for file in entry.train)
@@ -119,8 +125,10 @@ def cv_against_clus(name):
         sections["Attributes"] = {"Target": f"{count - entry.last_targets + 1}-{count}"}
     spec = {"data": {"set": {"public": name}}, "models": {"forest": forest_spec(settings)}}
     (FOLDER / "spec.yaml").write_text(yaml.safe_dump(spec))
-    command = clus.command(FOLDER, ["-forest"] if entry.test else ["-xval", "-forest"], **sections)
-    return Case("Clus", partial(fresh_cv, "spec.yaml"), partial(run, command))
+    switches = ["-forest"] if entry.test else ["-xval", "-forest"]
+    command = clus.command(FOLDER, switches, **sections)
+    ours = partial(afresh, "clus", "run.s", *switches) if by_settings_file else partial(fresh_cv, "spec.yaml")
+    return Case("Clus", ours, partial(run, command))
 
 
 def against_imports(job, modules):
@@ -148,6 +156,7 @@ CASES = {
     "read CSV, 2 million rows": partial(read_csv, 2_000_000, 10, 2),
     "read CSV, 2 million mixed rows": partial(read_csv, 2_000_000, 10, 2, mixed=True),
     "read CSV, 2 million rows of words": partial(read_categories, 2_000_000),
+    "read CSV, 2 million rows of words, both as categories": partial(read_categories, 2_000_000, dtype="category"),
     "read CSV, 5,000 columns": partial(read_csv, 300, 5000),
     "read dense ARFF, scene": partial(read_arff, "scene", arff.DENSE),
     "read sparse ARFF, bibtex": partial(read_arff, "bibtex", arff.COO),
@@ -160,4 +169,5 @@ CASES = {
 }
 if clus.available():
     CASES["command: cv wq forest"] = partial(cv_against_clus, "wq")
+    CASES["command: clus wq forest"] = partial(cv_against_clus, "wq", by_settings_file=True)
     CASES["command: cv cellcycle_go forest"] = partial(cv_against_clus, "cellcycle_go")

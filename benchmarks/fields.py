@@ -26,14 +26,18 @@ def forest(is_numeric):
     return kind(TREES, n_jobs=THREADS, random_state=0)
 
 
-def fingerprint_peers(path, held_out, is_numeric):
-    """Morgan counts of radius 2, in 2,048 places."""
+def morgan_counts(smiles):
+    """Of radius 2, in 2,048 places."""
     from rdkit import Chem
     from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
     generator = GetMorganGenerator(radius=2, fpSize=2048)
-    counts = np.array([generator.GetCountFingerprintAsNumPy(Chem.MolFromSmiles(each)) for each in held_out["smiles"]])
-    return counts.astype(float), {"Morgan, forest": forest(is_numeric), "Morgan, ridge": RidgeCV(PENALTIES)}
+    return np.array([generator.GetCountFingerprintAsNumPy(Chem.MolFromSmiles(each)) for each in smiles], float)
+
+
+def fingerprint_peers(path, held_out, is_numeric):
+    counts = morgan_counts(held_out["smiles"])
+    return counts, {"Morgan, forest": forest(is_numeric), "Morgan, ridge": RidgeCV(PENALTIES)}
 
 
 def share_peers(path, held_out, is_numeric):

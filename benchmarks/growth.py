@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from benchmarks import forests
 from benchmarks.data import split
@@ -12,6 +13,9 @@ from smrf_cli import PCT, AutoForest, Beam, PCTForestRegressor, SMRFForestClassi
 from smrf_cli.data.containers.graphs import Graphs
 from smrf_cli.experiment.generation import generate_objects
 from smrf_cli.experiment.spec import SceneRecipe
+
+TRACK_GRAPHS = 40
+TRACK_SAMPLES = 20
 
 
 def tenfold(fit, data_of, size):
@@ -46,6 +50,25 @@ def on_patterns(concept, graphs, objects, noise=0.0):
     return Case(f"itself on {graphs:,} graphs of {objects}", fit(300, 8), fit(graphs, objects))
 
 
+def walkers(tracks):
+    """At one density. In a positive graph, two of them keep company."""
+    random = np.random.default_rng(0)
+    labels = np.arange(TRACK_GRAPHS) % 2
+    track, time = np.indices((tracks, TRACK_SAMPLES)).reshape(2, -1)
+    graphs = []
+    for label in labels:
+        steps = random.normal(0, 1, (tracks, 1, 2)) + random.normal(0, 0.3, (tracks, TRACK_SAMPLES, 2))
+        places = random.uniform(0, 10 * np.sqrt(tracks), (tracks, 1, 2)) + steps.cumsum(axis=1)
+        if label:
+            places[1] = places[0] + random.normal(0.7, 0.2, (TRACK_SAMPLES, 2))
+        graphs.append(pd.DataFrame(places.reshape(-1, 2), columns=["x", "y"]).assign(object=track, time=time))
+    return graphs, labels
+
+
+def among_tracks(tracks):
+    return tenfold(lambda data: SMRFTreeClassifier(n_jobs=THREADS, random_state=0).fit(*data), walkers, tracks)
+
+
 def with_unlabelled_rows(features):
     """Here it is the features that grow, and each node tries them all."""
 
@@ -78,5 +101,6 @@ CASES = {
         ]
         for more, size in [("graphs", (3000, 8)), ("objects", (300, 80))]
     },
+    "growth of smrf_tree, 30 tracks a graph": partial(among_tracks, 30),
     "growth of smrf_forest, 200 graphs": partial(on_graphs, SMRFForestClassifier, 200),
 }

@@ -73,7 +73,9 @@ class Pool:
         """All but the rules that cover too few rows, or too many. Returns their values."""
         is_rule = np.array([isinstance(term, Rule) for term in terms])
         values = np.empty((len(terms), self._columns.rows))
-        values[is_rule] = self._coverages.unpacked([self._coverages.of(each) for each in terms if isinstance(each, Rule)])
+        values[is_rule] = self._coverages.unpacked(
+            [self._coverages.of(each) for each in terms if isinstance(each, Rule)]
+        )
         values[~is_rule] = term_values(list(compress(terms, ~is_rule)), self._columns)
         covered = values @ self._weights
         is_kept = ~is_rule | (np.minimum(covered, self._weights.sum() - covered) >= self._least_weight)

@@ -151,12 +151,13 @@ class HalfSpace(Shape):
         limit = f"is {'at most' if unit > 0 else 'at least'} {terms.spell(parameters[-1] / unit, 0.1 / abs(unit))}"
         if mapping.width == 1:
             return Wording(f"{terms.subject} {limit}")
+        axes = np.flatnonzero(normal)
         summands = [
             terms.axes[i] if normal[i] == unit else f"{normal[i] / unit:.2g} {terms.axes[i]}"
-            for i in np.flatnonzero(normal).tolist()
+            for i in axes[: self.most_printed].tolist()
         ]
-        total = " + ".join(summands[: self.most_printed]).replace("+ -", "- ")
-        if len(summands) > self.most_printed:
+        total = " + ".join(summands).replace("+ -", "- ")
+        if len(axes) > self.most_printed:
             total += " ..."
         return Wording(terms.of_axes(f"{total} {limit}"))
 

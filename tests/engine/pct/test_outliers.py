@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from smrf_cli.engine.pct.outliers import Fences
+from smrf_cli.engine.pct.outliers import Fences, may_hold_outliers
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,15 @@ from smrf_cli.engine.pct.outliers import Fences
 def test_only_values_beyond_a_gap_are_outliers(values, expected):
     column = np.array(values, float)[:, None]
     np.testing.assert_array_equal(Fences.around(column).winsorise(column)[:, 0], expected or values)
+
+
+def test_the_quick_look_misses_no_outlier():
+    random = np.random.default_rng(0)
+    samples = [
+        np.sort(random.standard_t(3, size).round(size % 3)) ** power for size in range(1, 200) for power in (1, 3)
+    ]
+    has_outliers = np.array([Fences.around(each[:, None]).exclude(each).any() for each in samples])
+    suspected = np.array(list(map(may_hold_outliers, samples)))
+    assert has_outliers.any()
+    assert suspected[has_outliers].all()
+    assert not suspected.all()

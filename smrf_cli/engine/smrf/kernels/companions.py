@@ -8,11 +8,11 @@ import math
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, subkernel
-from smrf_cli.engine.smrf.kernels import codes
 
 SAMPLE_TIME = 0  # the first column of a sample
 # Of the shorter track's duration. Two that only brush past each other in time do not "stay" anywhere. A round figure.
 LEAST_OVERLAP = 0.25
+UNRELATED = math.nan, math.nan, math.nan
 
 
 @inlined
@@ -34,8 +34,8 @@ def _velocity(track: np.ndarray, before: int, after: int, i: int) -> float:
 
 
 @subkernel
-def companionship(track: np.ndarray, other: np.ndarray, column: int, width: int, function: int) -> float:
-    """Their mean or greatest distance, or the agreement of their velocities v and w; NaN if they share too little time.
+def companionship(track: np.ndarray, other: np.ndarray, column: int, width: int) -> tuple[float, ...]:
+    """Their mean and greatest distance, and the agreement of their velocities v and w, or NaN if they barely overlap.
 
         agreement = 2 mean(v . w) / mean(|v|^2 + |w|^2)
 
@@ -44,7 +44,7 @@ def companionship(track: np.ndarray, other: np.ndarray, column: int, width: int,
     before = _known(track, 0, 1, column, width)
     other_before = _known(other, 0, 1, column, width)
     if before == len(track) or other_before == len(other):
-        return math.nan
+        return UNRELATED
     end = track[_known(track, len(track) - 1, -1, column, width), SAMPLE_TIME]
     other_end = other[_known(other, len(other) - 1, -1, column, width), SAMPLE_TIME]
     shorter = min(end - track[before, SAMPLE_TIME], other_end - other[other_before, SAMPLE_TIME])
@@ -52,7 +52,7 @@ def companionship(track: np.ndarray, other: np.ndarray, column: int, width: int,
     end = min(end, other_end)
     shared = end - time
     if not shared > 0 or shared < LEAST_OVERLAP * shorter:
-        return math.nan
+        return UNRELATED
     after = before
     other_after = other_before
     greatest = integral = products = energies = 0.0
@@ -81,8 +81,4 @@ def companionship(track: np.ndarray, other: np.ndarray, column: int, width: int,
         greatest = max(greatest, first, last)  # distance is convex along straight lines
         integral += (math.sqrt(first) + 4 * math.sqrt(middle) + math.sqrt(last)) / 6 * duration  # Simpson's rule
         time = until
-    if function == codes.MEAN_DISTANCE:
-        return integral / shared
-    if function == codes.GREATEST_DISTANCE:
-        return math.sqrt(greatest)
-    return 2 * products / energies if energies else 0.0
+    return integral / shared, math.sqrt(greatest), 2 * products / energies if energies else 0.0

@@ -43,6 +43,8 @@ def map_binding(arrays: SceneArrays, test: np.ndarray, binding: np.ndarray, poin
     first = arrays.values[unsigned(a)]
     second = arrays.values[unsigned(b)]
     total = 0.0  # turns NaN if anything is missing
+    if function == codes.VALUE and width > codes.WIDE:
+        return _copy_known(first[column : column + width], point)
     if function == codes.VALUE or function == codes.DIFFERENCE or function == codes.NEARBY:
         i = unsigned(0)
         while i < width:  # too short a loop to vectorise
@@ -60,6 +62,16 @@ def map_binding(arrays: SceneArrays, test: np.ndarray, binding: np.ndarray, poin
     for i in range(test[POINT_WIDTH]):
         total += point[i]
     return math.isfinite(total)
+
+
+@subkernel
+def _copy_known(values: np.ndarray, point: np.ndarray) -> bool:
+    """Without an early exit, so that it is vectorised."""
+    has_gap = False
+    for i in range(len(values)):
+        point[i] = values[i]
+        has_gap |= values[i] != values[i]
+    return not has_gap
 
 
 @inlined
@@ -111,20 +123,39 @@ def _map_further(arrays: SceneArrays, test: np.ndarray, a: int, b: int, c: int, 
                 for i in range(test[POINT_WIDTH]):
                     point[i] = 1.0 if function == codes.LINKED else arrays.links[link, column + i]
                 break
-    else:  # of tracks
-        row = (column - 1) * codes.TRACK_FUNCTIONS + function - codes.CLOSEST
-        remembers = len(arrays.remembered) > 0
-        if remembers and arrays.remembered[row, arrays.pair_starts[a] + b] != 0:
-            point[0] = arrays.remembered[row, arrays.pair_starts[a] + b]
-            return
-        track = arrays.samples[int(first[partner + RUN_START]) : int(first[partner + RUN_END])]
-        other = arrays.samples[int(second[partner + RUN_START]) : int(second[partner + RUN_END])]
-        if function == codes.MEAN_DISTANCE or function == codes.GREATEST_DISTANCE or function == codes.TOGETHER:
-            point[0] = companionship(track, other, column, width, function)
-        else:
-            point[0] = _encounter(track, other, column, width, function)
-        if remembers:
-            arrays.remembered[row, arrays.pair_starts[a] + b] = point[0]
+    else:
+        point[0] = _relate_tracks(arrays, function, column, width, partner, a, b)
+
+
+@inlined
+def _relate_tracks(arrays: SceneArrays, function: int, column: int, width: int, partner: int, a: int, b: int) -> float:
+    """One pass over two tracks gives several relations, and all of them are remembered."""
+    is_lasting = function >= codes.MEAN_DISTANCE
+    own = min(a, b) if is_lasting else a  # those are the same both ways round
+    others = a + b - own
+    first_code = codes.MEAN_DISTANCE if is_lasting else codes.CLOSEST
+    first_row = (column - 1) * codes.TRACK_FUNCTIONS + first_code - codes.CLOSEST
+    place = function - first_code
+    pair = arrays.pair_starts[own] + others
+    remembers = len(arrays.remembered) > 0
+    if remembers and arrays.remembered[first_row + place, pair] != 0:
+        return arrays.remembered[first_row + place, pair]
+    track = _samples_of(arrays, own, partner)
+    other = _samples_of(arrays, others, partner)
+    if is_lasting:
+        lasting = companionship(track, other, column, width)
+        for index in range(len(lasting) if remembers else 0):
+            arrays.remembered[first_row + index, pair] = lasting[index]
+        return lasting[place]
+    passing = _encounter(track, other, column, width)
+    for index in range(len(passing) if remembers else 0):
+        arrays.remembered[first_row + index, pair] = passing[index]
+    return passing[place]
+
+
+@inlined
+def _samples_of(arrays: SceneArrays, track: int, partner: int) -> np.ndarray:
+    return arrays.samples[int(arrays.values[track, partner + RUN_START]) : int(arrays.values[track, partner + RUN_END])]
 
 
 @inlined
@@ -142,9 +173,10 @@ def _turn(first: np.ndarray, second: np.ndarray, width: int, point: np.ndarray) 
 
 
 @inlined
-def _encounter(track: np.ndarray, other: np.ndarray, column: int, width: int, function: int) -> float:
-    """One figure of two tracks' closest approach, among the first's samples, with the second interpolated.
+def _encounter(track: np.ndarray, other: np.ndarray, column: int, width: int) -> tuple[float, ...]:
+    """The figures of two tracks' closest approach, among the first's samples, with the second interpolated.
 
+    In the order of their codes, they are its distance, its time, the approach and the retreat.
     An object's approach is how far its own steps took it towards the other up to then, and its retreat how far
     they took it away afterwards.
     """
@@ -178,11 +210,9 @@ def _encounter(track: np.ndarray, other: np.ndarray, column: int, width: int, fu
                 closest = squares
                 when = time
                 approach = towards
-    if previous < 0 or function == codes.CLOSEST_TIME:
-        return when
-    if function == codes.CLOSEST:
-        return math.sqrt(closest)
-    return approach if function == codes.APPROACH else approach - towards
+    if previous < 0:
+        return math.nan, math.nan, math.nan, math.nan
+    return math.sqrt(closest), when, approach, approach - towards
 
 
 @inlined

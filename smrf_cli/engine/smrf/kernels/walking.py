@@ -53,11 +53,13 @@ def _ratio(test: np.ndarray, parameters: np.ndarray, point: np.ndarray) -> float
         return math.sqrt(total)
     if shape == codes.ALIGNED:
         for i in range(width):
-            total += (parameters[at + width + i] * (point[i] - parameters[at + i])) ** 2
+            if parameters[at + width + i]:  # most are 0, and each addition would wait for the last
+                total += (parameters[at + width + i] * (point[i] - parameters[at + i])) ** 2
         return math.sqrt(total)
     if shape == codes.HALF_SPACE:
         for i in range(width):
-            total += parameters[at + i] * point[i]
+            if parameters[at + i]:
+                total += parameters[at + i] * point[i]
         return math.exp(min(total - parameters[at + width], MOST_EXPONENT))
     if shape == codes.BOX:
         total = -MOST_EXPONENT
