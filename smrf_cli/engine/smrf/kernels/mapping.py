@@ -140,8 +140,9 @@ def _relate_tracks(arrays: SceneArrays, function: int, column: int, width: int, 
     remembers = len(arrays.remembered) > 0
     if remembers and arrays.remembered[first_row + place, pair] != 0:
         return arrays.remembered[first_row + place, pair]
-    track = _samples_of(arrays, own, partner)
-    other = _samples_of(arrays, others, partner)
+    runs = arrays.values[:, partner:]
+    track = arrays.samples[int(runs[own, RUN_START]) : int(runs[own, RUN_END])]
+    other = arrays.samples[int(runs[others, RUN_START]) : int(runs[others, RUN_END])]
     if is_lasting:
         lasting = companionship(track, other, column, width)
         for index in range(len(lasting) if remembers else 0):
@@ -151,11 +152,6 @@ def _relate_tracks(arrays: SceneArrays, function: int, column: int, width: int, 
     for index in range(len(passing) if remembers else 0):
         arrays.remembered[first_row + index, pair] = passing[index]
     return passing[place]
-
-
-@inlined
-def _samples_of(arrays: SceneArrays, track: int, partner: int) -> np.ndarray:
-    return arrays.samples[int(arrays.values[track, partner + RUN_START]) : int(arrays.values[track, partner + RUN_END])]
 
 
 @inlined
