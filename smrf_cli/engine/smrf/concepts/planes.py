@@ -5,7 +5,7 @@ slots as its largest graph has objects. A *plane* of objects has a word for each
 two slots.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from smrf_cli.engine.smrf.mappings import Mapping
 from smrf_cli.engine.smrf.scenes import MOST_REMEMBERED, Scenes
 from smrf_cli.engine.smrf.shapes import HALF_SPACE
 from smrf_cli.engine.smrf.tree import Path, Step, renamed
+from smrf_cli.engine.threads import Threads
 
 MOST_PAIRS = 4_000_000  # over all graphs; a relation takes about a tenth of a second on so many
 MOST_PAIR_WORDS = 250_000  # 2 MB a relation
+PAIRS_PER_JOB = 100_000
 KEPT_COLUMNS = 2  # of the objects' values, in the order of a plane's bits
 MOST_PAIRED_SAMPLES = 100_000_000  # pairs times the samples of a track; a relation takes about a second on so many
 
@@ -39,8 +41,9 @@ def pack(flags: np.ndarray) -> np.ndarray:
 
 
 class Planes:
-    def __init__(self, scenes: Scenes) -> None:
+    def __init__(self, scenes: Scenes, threads: Threads | None = None) -> None:
         self.scenes = scenes
+        self._threads = threads or Threads()
         self._order = np.argsort(-scenes.sizes, kind="stable")
         self._places = np.argsort(self._order)
         self._heights = scenes.sizes[self._order[::WORD]]
@@ -143,7 +146,8 @@ class Planes:
         if mapping not in self._last_relation:
             real, rows = self._pairs
             values = np.full(len(real), np.nan)
-            values[real] = bindings.images_of(self.scenes, mapping, rows)[0]
+            parts = np.array_split(rows, 1 + len(rows) // PAIRS_PER_JOB)
+            values[real] = np.hstack(self._threads.map(partial(bindings.images_of, self.scenes, mapping), parts))[0]
             self._last_relation = {mapping: values}
         return self._last_relation[mapping]
 

@@ -29,7 +29,9 @@ class _Search:
         judge = proposer.judge
         self._thorough = thorough
         self._judge = judge
-        vocabulary = Vocabulary(Planes(judge.scenes), judge.prices, proposer.functions, proposer.max_objects)
+        vocabulary = Vocabulary(
+            Planes(judge.scenes, proposer.threads), judge.prices, proposer.functions, proposer.max_objects
+        )
         self._beam = Beam(judge, vocabulary, 2 * proposer.beam_width, proposer.max_questions)
         self._proposer = proposer
         self._root = judge.widening_slot(())
