@@ -113,7 +113,8 @@ class BeamSearcher:
         weights = self.training.weights
         self._labels = (label_matrix(channels) * np.sqrt(channels.label_weights)).tocsr()
         self._channels = channels.dense, channels.label_starts, channels.labels, np.sqrt(channels.label_weights)
-        self._scratch = tuple(np.empty((2, channels.dense.shape[1] + len(channels.label_weights))))
+        width = channels.dense.shape[1] + len(channels.label_weights)
+        self._scratch = np.empty(width), np.empty(width)
         self._root = self._cluster(np.flatnonzero(weights).astype(np.uint32), None)
         total = weights @ (np.nansum(channels.dense**2, axis=1) + self._labels.power(2).sum(axis=1))
         self._squares = max(total - self._root.explained, 1e-300)
