@@ -37,6 +37,7 @@ class FindingKind(StrEnum):
     RANKING = "ranking"
     RANKING_BY_TARGET = "ranking_by_target"
     OUT_OF_BAG_SCORES = "out_of_bag_scores"
+    TREES_BY_TARGET = "trees_by_target"
     CHOICES = "choices"
     DIVERSITY = "diversity"
     SIMILARITIES = "similarities"

@@ -160,6 +160,32 @@ class WeightedSettings(TableSettings):
         return plain._replace(targets=targets, w0=self.w0, parents=self.parent_weights, scaled=self.scale_targets)
 
 
+class OutOfBagSettings(WeightedSettings):
+    python_notes = (
+        "`oob_score=True` sets `oob_prediction_`, `oob_metrics_` and `oob_score_`.\n"
+        "`ranking=True` sets `ranking_` and `ranking_by_target_`."
+    )
+
+    oob: bool | None = Field(None, description="Give out-of-bag scores. By default `train` does and `cv` does not.")
+    ranking: bool | None = Field(None, description="Rank the features. By default `train` does and `cv` does not.")
+
+    @property
+    def is_flattered(self) -> bool:
+        """Whether the rows that are out of bag have made a choice that much improves their own scores."""
+        return False
+
+    @property
+    def scores_out_of_bag(self) -> bool:
+        return bool(self.oob)
+
+    def for_training(self) -> Self:
+        oob = not self.is_flattered if self.oob is None else self.oob
+        return self.model_copy(update={"oob": oob, "ranking": self.ranking is not False})
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() | {"oob_score": self.scores_out_of_bag, "ranking": bool(self.ranking)}
+
+
 class LimitedSettings(WeightedSettings):
     min_leaf: PositiveFloat = Field(
         2, description="The fewest rows in a leaf, or below 1 their share. Weights and bootstrap copies count."

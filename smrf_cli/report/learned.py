@@ -32,6 +32,7 @@ KINDS_IN_WORDS = {
     "random_forest": "random forest",
     "bagging": "bagged ensemble",
     "extra_trees": "forest of extra trees",
+    "boosting": "sum of boosted trees",
     "auto_forest": "self-tuning forest",
     "smrf_forest": "forest over patterns of objects",
 }
@@ -89,7 +90,9 @@ def _statements(fit: Fit, folds: Fit | None) -> Iterator[Statement]:
     record = fit.record
     # A cross-validation's final fit is the one that training makes, and knows how often the folds agreed with it.
     verdicts = (folds and folds.record.final_verdicts) or record.verdicts
-    if not fit.is_readable:
+    if counts := record.findings.get(FindingKind.TREES_BY_TARGET):
+        yield _of_boosting(fit, counts.frame())
+    elif not fit.is_readable:
         yield _of_forest(fit)
     elif rules := record.findings.get(FindingKind.RULES_IN_BRIEF):
         yield _of_rules(fit, rules.frame())
@@ -125,6 +128,18 @@ def _of_tree(fit: Fit, root: Node) -> Statement:
     return Statement(f"The tree sorts the data into {groups}{_relying(fit)}.", details, fit.model)
 
 
+def _of_boosting(fit: Fit, counts: pd.DataFrame) -> Statement:
+    constant = counts["target"][counts["trees"] == 0]
+    if len(constant) == len(counts):
+        return Statement("No tree predicts better than none, so the model is a constant.", model=fit.model)
+    details = []
+    if len(constant):
+        names = counted(len(constant), "target") if len(constant) > MOST_NAMED else listed_names(list(constant))
+        details.append(f"No tree helped with {names}.")
+    sentence = f"The model adds up small trees that each mend the errors of those before{_relying(fit)}."
+    return Statement(sentence, details, fit.model)
+
+
 def _of_forest(fit: Fit) -> Statement:
     settings = fit.record.settings
     if settings["kind"] == "smrf_forest":
@@ -147,7 +162,7 @@ def _relying(fit: Fit) -> str:
 
 def _reliance_picture(fit: Fit) -> Picture:
     shares = pd.Series(fit.record.reliance, name="share").rename_axis("feature")
-    note = "A forest is too large to draw. These are the features that do the most, over all its trees"
+    note = "Its trees are too many to draw. These are the features that do the most, over all of them"
     note += "." if fit.fitted_on_all else " and all folds."
     note += " Deep trees also split on chance, so even a useless feature gets a share."
     draw = partial(_draw_reliance, shares.head(MOST_DRAWN), fit.color)

@@ -41,6 +41,10 @@ WHAT_OUT_OF_BAG_IS = (
     "Each training row is predicted by the trees that did not see it. With order, those have seen later rows, so "
     "trust held-out scores more."
 )
+WHAT_OUT_OF_BAG_IS_IN_BOOSTING = (
+    "The training rows that stopped the boosting are predicted by the trees that did not see them. They chose the "
+    "number of trees, so trust held-out scores more."
+)
 
 
 class Lead(NamedTuple):
@@ -108,7 +112,8 @@ def _out_of_bag(subject: Subject) -> Iterator[Item]:
         usual = {name for name, metric in METRICS.items() if not metric.on_request} - set(subject.record.unshown)
         shown = [name for name in scores.columns if name in {*usual, subject.record.metric, "rows_left_out"}]
         stem = fit.finding_stem(FindingKind.OUT_OF_BAG_SCORES)
-        table = ReportTable.of(stem, f"{fit.model}: out-of-bag scores", scores[shown], 0, WHAT_OUT_OF_BAG_IS)
+        note = WHAT_OUT_OF_BAG_IS_IN_BOOSTING if fit.record.settings["kind"] == "boosting" else WHAT_OUT_OF_BAG_IS
+        table = ReportTable.of(stem, f"{fit.model}: out-of-bag scores", scores[shown], 0, note)
         yield replace(table, header=list(map(heading, shown)), numbers=scores)
 
 

@@ -70,7 +70,7 @@ def test_a_decided_class_has_all_its_parents():
     assert ((decided.d <= decided.c) & (decided.c <= decided.a) & (decided.c <= decided.b)).all()
 
 
-@pytest.mark.parametrize("kind", ["PCT", "PCTForest", "Rule", "AutoForest"])
+@pytest.mark.parametrize("kind", ["PCT", "PCTForest", "Rule", "Boosting", "AutoForest"])
 def test_a_rare_label_is_found_and_the_thresholds_are_stored(kind, tmp_path):
     small = {"n_estimators": 40} if "Forest" in kind else {}
     model = getattr(smrf_cli, f"{kind}Classifier")(random_state=0, **small).fit(*faults(800))

@@ -8,6 +8,7 @@ from smrf_cli import (
     AutoForestRegressor,
     BaselineRegressor,
     BeamRegressor,
+    BoostingRegressor,
     PCTForestRegressor,
     PCTRegressor,
     RuleRegressor,
@@ -21,6 +22,7 @@ MODELS = {
     "extra_trees": lambda: PCTForestRegressor(10, splitter="random", bootstrap=False),
     "beam": lambda: BeamRegressor(width=2, max_nodes=7),
     "rules": RuleRegressor,
+    "boosting": lambda: BoostingRegressor(n_estimators=24, oob_score=True, ranking=True),
     "auto": lambda: AutoForestRegressor(n_estimators=16),
 }
 

@@ -32,6 +32,7 @@ SETTINGS = {
     "random_forest": ({"trees": 100, "top_features": 2}, {"min_leaf": [1, 40]}),
     "extra_trees": ({"trees": 40, "bootstrap": True, "oob": True}, {"min_leaf": [1, 40]}),
     "auto_forest": ({"trees": 80}, {}),
+    "boosting": ({"oob": True}, {"min_leaf": [1, 40]}),
     "beam": ({"width": 2, "max_nodes": 7}, {"min_leaf": [1, 40]}),
 }
 

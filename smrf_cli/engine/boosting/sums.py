@@ -19,6 +19,10 @@ MOST_LOG_ODDS = 50.0  # keeps the exponential finite, and a nominal target's tot
 DENSE_SHARE = 0.5  # of the leaves' cells that are filled, from which listing all takes no more room than listing those
 
 
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)))
+
+
 class Link(NamedTuple):
     """Numbers are the sums themselves. Each class's sum is its log odds against all else."""
 
@@ -27,8 +31,7 @@ class Link(NamedTuple):
 
     def scores(self, sums: np.ndarray) -> np.ndarray:
         """It overwrites the sums."""
-        classes = sums[:, self.numeric_count :]
-        classes[:] = 1 / (1 + np.exp(-classes.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)))
+        sums[:, self.numeric_count :] = logistic(sums[:, self.numeric_count :])
         for levels in self.nominal:
             sums[:, levels] /= sums[:, levels].sum(axis=1, keepdims=True)
         return sums
@@ -64,6 +67,11 @@ class BoostedTrees:
 def sparse_leaves(values: sparse.csr_array) -> Outputs:
     values.sort_indices()
     return make_outputs(np.zeros((values.shape[0], 0)), values)._replace(values=values.data.astype(np.float32))
+
+
+def value_matrix(values: Outputs, width: int) -> sparse.csr_array:
+    """All columns of leaves or rows, the dense ones too."""
+    return sparse.hstack([sparse.csr_array(values.dense), sparse_part(values, width)], "csr", np.float64)
 
 
 def take_trees(forest: Forest, trees: np.ndarray) -> Forest:

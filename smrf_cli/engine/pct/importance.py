@@ -60,10 +60,8 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
             values = dense_rows(training.values, rows)
             leaves = forest.reach(values, range(tree, tree + 1))[0]
             shifts = np.asarray(random.integers(1, max(len(rows), 2), features))
-            changes = np.empty(CHANGES_PER_ROW * len(rows), routing.CHANGE)
-            while (count := routing.reroute(forest.structure, tree, values, shifts, changes)) > len(changes):
-                changes = np.empty(count, routing.CHANGE)
-            places, permuted, new_leaves = (changes[name][:count].copy() for name in ("place", "feature", "leaf"))
+            changes = changed_leaves(forest, tree, values, shifts)
+            places, permuted, new_leaves = (changes[name].copy() for name in ("place", "feature", "leaf"))
             add(leaves, rows, np.full(len(rows), features), 1.0)
             add(new_leaves, rows[places], permuted, 1.0)
             add(leaves[places], rows[places], permuted, -1.0)
@@ -79,23 +77,31 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
             tree_totals.append((by_column * training.error_weights).sum(axis=1))
     overall = np.array(tree_totals)
     held_weight = sum(training.weights @ training.out_of_bag(seed) for seed in seeds)
-    least_errors = LEAST_ERROR * held_weight * _output_variances(training)
+    least_errors = LEAST_ERROR * held_weight * output_variances(training)
     least_tree_error = least_errors @ training.error_weights / len(seeds)
     tree_error = max(overall[:, -1].mean(), least_tree_error) or 1.0  # constant targets have no rises either
     by_tree = overall[:, :-1] / tree_error
     pool_weights = np.bincount(pools[usable], training.weights[usable])
     pool_rises = pool_totals[:-1, : len(pool_weights)] / (tree_error * len(seeds))
-    standard_error = _standard_error(by_tree, pool_rises, pool_weights)
+    standard_error = standard_errors(by_tree, pool_rises, pool_weights)
     errors = np.maximum(column_totals[-1], least_errors)
     return Permutation(by_tree.mean(axis=0), standard_error, column_totals[:-1], errors)
 
 
-def _output_variances(training: Training) -> np.ndarray:
+def changed_leaves(forest: Forest, tree: int, values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """A CHANGE for each row and feature where it matters that the row takes the value of one so many places on."""
+    changes = np.empty(CHANGES_PER_ROW * len(values), routing.CHANGE)
+    while (count := routing.reroute(forest.structure, tree, values, shifts, changes)) > len(changes):
+        changes = np.empty(count, routing.CHANGE)
+    return changes[:count]
+
+
+def output_variances(training: Training) -> np.ndarray:
     shares = training.weights @ sparse_part(training.outputs, training.width) / training.weights.sum()
     return np.concatenate([weighted_variances(training.outputs.dense, training.weights), shares * (1 - shares)])
 
 
-def _standard_error(by_tree: np.ndarray, by_pool: np.ndarray, pool_weights: np.ndarray) -> np.ndarray:
+def standard_errors(by_tree: np.ndarray, by_pool: np.ndarray, pool_weights: np.ndarray) -> np.ndarray:
     """Of importances that are the means of `by_tree` (trees, features) and the sums of `by_pool` (features, pools).
 
     More trees remove only the variance between trees, and leave that of the sample of groups. The latter is the

@@ -120,7 +120,7 @@ class TableEstimator(Estimator):
     def oob_prediction_(self) -> np.ndarray:
         """NaN for rows that every tree saw."""
         if (scores := getattr(self.model_, "out_of_bag_scores", None)) is None:
-            raise AttributeError("Out-of-bag predictions need a forest that was just fitted with oob_score=True.")
+            raise AttributeError("Out-of-bag predictions need a model that was just fitted with oob_score=True.")
         return scores[:, 0] if self.is_flat_ and scores.shape[1] == 1 else scores
 
     def scores(self, X: Any, trees: int | None = None) -> np.ndarray:

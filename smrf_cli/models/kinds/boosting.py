@@ -4,20 +4,22 @@ import math
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from smrf_cli.engine.boosting import learning
+from smrf_cli.engine.boosting import importance, learning
 from smrf_cli.engine.boosting.sums import BoostedTrees
 from smrf_cli.engine.fold import Fold
 from smrf_cli.errors import InputError
-from smrf_cli.models.settings import TreeCount, WeightedSettings
+from smrf_cli.models.description import FindingKind
+from smrf_cli.models.settings import OutOfBagSettings, TreeCount
 from smrf_cli.models.tables.boosted import Boosted, link_of
 from smrf_cli.models.tables.held_out import FoldModel, by_folds
-from smrf_cli.models.tables.model import Member, TableModel
+from smrf_cli.models.tables.out_of_bag import OutOfBagMember, OutOfBagModel, StoredPermutation
 from smrf_cli.models.tables.problem import Problem
 
 
-class BoostingSettings(WeightedSettings):
+class BoostingSettings(OutOfBagSettings):
     """Small trees that each mend the errors of those before, until held-out rows show no more gain."""
 
     kind: Literal["boosting"] = "boosting"
@@ -36,7 +38,7 @@ class BoostingSettings(WeightedSettings):
     )
 
 
-class BoostedMember(Member):
+class BoostedMember(OutOfBagMember):
     predictor: Boosted
 
 
@@ -44,7 +46,7 @@ def _fold(fold: Fold, boosted: BoostedTrees) -> FoldModel:
     return FoldModel(fold.test, lambda _: Boosted.model_construct(boosted=boosted))
 
 
-class BoostingModel(TableModel):
+class BoostingModel(OutOfBagModel):
     takes_series = False
 
     settings: BoostingSettings
@@ -65,7 +67,32 @@ class BoostingModel(TableModel):
         learned = learning.boost(
             training, link_of(problem.targets.schema), folds, choices, problem.seed, problem.threads
         )
-        return BoostedMember.model_construct(
+        member = BoostedMember.model_construct(
             predictor=Boosted.model_construct(boosted=learned.model),
             held_out=by_folds(problem, map(_fold, learned.folds, learned.fold_models)),
         )
+        if settings.ranking and (found := importance.permutation(learned, training, problem.seed, problem.threads)):
+            member.permutation = StoredPermutation.of(found, problem.targets.schema)
+        if settings.oob:
+            member.out_of_bag = _held_out_scores(learned, problem)
+        return member
+
+    @property
+    def trees_by_target(self) -> pd.DataFrame:
+        """How many trees add to each target. One with none is predicted by a constant."""
+        members = zip(self.members, self.member_schemas(), strict=True)
+        counts = [pd.Series(member.predictor.tree_counts(schema), schema.names) for member, schema in members]
+        return pd.concat(counts)[self.targets.names].rename_axis("target").reset_index(name="trees")
+
+    def findings(self) -> dict[FindingKind, pd.DataFrame]:
+        return super().findings() | {FindingKind.TREES_BY_TARGET: self.trees_by_target}
+
+
+def _held_out_scores(learned: learning.Learned, problem: Problem) -> np.ndarray:
+    """NaN for the rows that no boosted fold held out."""
+    training = problem.training
+    scores = np.full((len(training.weights), training.width), np.nan)
+    for fold, model in zip(learned.folds, learned.fold_models, strict=True):
+        rows = np.flatnonzero(fold.test)
+        scores[rows] = model.predict(training.values[rows], problem.threads)
+    return scores

@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Integral
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from smrf_cli.errors import InputError
 from smrf_cli.models.settings import (
     ModelSettings,
+    OutOfBagSettings,
     SemiSupervisedSettings,
     TreeCount,
 )
@@ -33,7 +34,7 @@ def _read_features(given: Any) -> Any:
 Features = Annotated[Literal["log", "sqrt", "all"] | int | float, BeforeValidator(_read_features)]
 
 
-class EnsembleSettings(SemiSupervisedSettings):
+class EnsembleSettings(OutOfBagSettings, SemiSupervisedSettings):
     positional = "n_estimators"
     random_tests: ClassVar[bool] = False
 
@@ -44,18 +45,15 @@ class EnsembleSettings(SemiSupervisedSettings):
         "probability", description="For nominal targets and flat labels; others are averaged."
     )
     bootstrap: bool = Field(True, description="Grow each tree on a bootstrap sample.")
-    oob: bool | None = Field(None, description="Give out-of-bag scores. By default `train` does and `cv` does not.")
-    ranking: bool | None = Field(None, description="Rank the features. By default `train` does and `cv` does not.")
     top_features: PositiveInt | None = Field(None, description="Rank the features, then grow again on only this many.")
 
     @property
     def sizes(self) -> list[int | None]:
         return [*sorted(set(self.trees))]
 
-    def for_training(self) -> Self:
-        is_flattered = self.top_features or len(set(self.supervision)) > 1  # the same rows have made a choice
-        oob = not is_flattered if self.oob is None else self.oob
-        return self.model_copy(update={"oob": oob, "ranking": self.ranking is not False})
+    @property
+    def is_flattered(self) -> bool:
+        return bool(self.top_features) or len(set(self.supervision)) > 1
 
     def growing_settings(self) -> str:
         return self.model_dump_json(exclude={"vote", "grid", "skip"})
@@ -82,8 +80,6 @@ class EnsembleSettings(SemiSupervisedSettings):
             "n_estimators": max(self.trees),
             "max_features": self.subset,
             "splitter": "random" if self.random_tests else "best",
-            "oob_score": self.scores_out_of_bag,
-            "ranking": bool(self.ranking),
         }
 
 
@@ -108,8 +104,7 @@ class RandomForestSettings(SubsetSettings):
 
     python_notes = (
         '`max_features="all"` gives bagging, and `splitter="random"` with `bootstrap=False` extra trees.\n'
-        "`oob_score=True` sets `oob_prediction_`, `oob_metrics_` and `oob_score_`.\n"
-        "`ranking=True` sets `ranking_` and `ranking_by_target_`."
+        + OutOfBagSettings.python_notes
     )
 
     kind: Literal["random_forest"] = "random_forest"

@@ -3,11 +3,13 @@
 from typing import Annotated, Literal, Self
 
 import numpy as np
+from scipy import sparse
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import TargetSchema
-from smrf_cli.engine.boosting.sums import BoostedTrees, Link
+from smrf_cli.engine.boosting.sums import BoostedTrees, Link, value_matrix
 from smrf_cli.engine.pct.importance import variance_reduction
+from smrf_cli.engine.pct.kernels.routing import FIRST_LEAF
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.threads import Threads
 from smrf_cli.models.storage import fields
@@ -62,6 +64,19 @@ class Boosted(Predictor):
 
     def node_count(self, trees: int | None = None) -> int:
         return count_nodes(self.boosted.trees, len(self.boosted.trees))
+
+    def tree_counts(self, schema: TargetSchema) -> np.ndarray:
+        """By target: the trees that add to it."""
+        trees = self.boosted.trees
+        values = value_matrix(trees.leaves, trees.width)
+        cells = (
+            np.ones(values.nnz, bool),
+            schema.owners[values.indices],
+            values.indptr[trees.structure.starts[:, FIRST_LEAF]],
+        )
+        adds = sparse.csr_array(cells, (len(trees), len(schema.names)))
+        adds.sum_duplicates()
+        return adds.sum(axis=0)
 
     def views(self, features: Table) -> list[TreeView]:
         return [TreeView(self.boosted.trees, tree, features) for tree in range(len(self.boosted.trees))]

@@ -33,6 +33,7 @@ SMALL = {
     "PCTForest": {"n_estimators": 10},
     "Beam": {"width": 3},
     "AutoForest": {"n_estimators": 12},
+    "Boosting": {"n_estimators": 40},
     "Rule": {"max_rules": 10},
 }
 
@@ -64,7 +65,7 @@ def test_estimator_checks(estimator, check):
 def test_every_model_learns_every_target_and_survives_saving(task, name, per_target, tmp_path):
     X, y = table(task, 500, targets=20 if task == "series" else 7)
     model = getattr(smrf_cli, name)(**SMALL[name], per_target=per_target, random_state=0)
-    if task == "series" and (per_target or name in ("Beam", "AutoForest", "Rule")):
+    if task == "series" and (per_target or name in ("Beam", "AutoForest", "Boosting", "Rule")):
         with pytest.raises(InputError, match="Series suit"):
             model.fit(X, y)
         return

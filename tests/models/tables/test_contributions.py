@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from smrf_cli import PCT, AutoForest, Baseline, Beam, PCTForest, PCTRegressor, Rule, load_model, save_model
+from smrf_cli import PCT, AutoForest, Baseline, Beam, Boosting, PCTForest, PCTRegressor, Rule, load_model, save_model
+from smrf_cli.engine.boosting import shapley
 from smrf_cli.engine.pct.shapley import exact, sampled
 from smrf_cli.engine.threads import Threads
 from smrf_cli.errors import InputError
@@ -110,14 +111,36 @@ def test_contributions_equal_brute_force_with_gaps_categories_and_weights(seed, 
         Beam(width=3, alpha=0.001, max_nodes=7),
         Beam(width=3, alpha=0.001, max_nodes=7, predict_with="vote"),
         Rule(max_rules=4, random_state=0),
+        Boosting(n_estimators=60, random_state=0),
     ],
     ids=repr,
 )
 def test_contributions_sum_to_the_scores(model, task):
     X, y = table(task, rows=100)
     found = assert_sums(model.fit(X, y), X)
-    needs_limits = task == "dag" and (model.per_target or isinstance(model, Rule))
+    needs_limits = task == "dag" and (model.per_target or isinstance(model, Rule | Boosting))
     assert found.limits.any() == needs_limits
+
+
+@pytest.mark.parametrize("per_target", [False, True])
+def test_boosted_contributions_equal_brute_force_and_are_rescaled_for_classes(per_target, monkeypatch):
+    X, y = gappy_rows(np.random.default_rng(0), 300)
+    y = y.assign(side=X.side, deep=(X.depth > 0) * 1)
+    model = Boosting(n_estimators=8, learning_rate=0.5, per_target=per_target, random_state=0).fit(X, y)
+    found = assert_sums(model, X[:40])
+    assert not found.limits.any()
+    for target in ("form", "side"):  # what one level gains, the others lose
+        np.testing.assert_allclose(found.values[:, :, model.targets_.columns[target]].sum(axis=2), 0, atol=1e-12)
+    monkeypatch.setattr(shapley, "MOST_SUMS", 100)
+    level = found.outputs.index("form=tall")
+    some = contributions(model.model_, X[:40], [level, 0], jobs=2)
+    np.testing.assert_allclose(some.values, found.values[:, :, [level, 0]], atol=1e-12)
+    if not per_target:
+        summed = sum(shapley_by_subsets(expectation(view, X.iloc[0]), X.shape[1])[0] for view in model.trees_)
+        np.testing.assert_allclose(found.values[0, :, 0], summed[:, 0], atol=1e-7)
+        label = found.outputs.index("deep")
+        shares = found.values[0, :, label] / found.values[0, :, label].sum()
+        np.testing.assert_allclose(shares, summed[:, label] / summed[:, label].sum(), atol=1e-6)
 
 
 def test_chosen_outputs_threads_and_passes_change_nothing(monkeypatch):
@@ -164,6 +187,6 @@ def test_a_walk_and_its_reverse_are_exact_where_features_act_in_pairs(monkeypatc
     monkeypatch.setattr(sampled, "MOST_STEP_CELLS", 12)
     start = np.array([1.0, 2, 3, 4])
     row = np.array([5.0, -1, 3, 2])
-    shapley = sampled.SampledShapley(predict, np.array([start, start]), np.arange(4))
+    walks = sampled.SampledShapley(predict, np.array([start, start]), np.arange(4))
     expected, _ = shapley_by_subsets(lambda known: predict(np.where(np.isin(range(4), known), row, start)[None])[0], 4)
-    np.testing.assert_allclose(shapley.contributions(row[None], np.arange(2), Threads())[0], expected)
+    np.testing.assert_allclose(walks.contributions(row[None], np.arange(2), Threads())[0], expected)

@@ -18,6 +18,7 @@ KINDS = [
     {"kind": "random_forest", "trees": 20, "top_features": 2},
     {"kind": "extra_trees", "trees": 20},
     {"kind": "auto_forest", "trees": 40},
+    {"kind": "boosting", "trees": 40},
     {"kind": "rules", "max_rules": 3},
     {"kind": "beam", "width": 2},
     {"kind": "beam", "width": 2, "alpha": 0.002, "predict_with": "vote"},

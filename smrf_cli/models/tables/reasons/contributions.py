@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.engine.boosting.shapley import BoostedShapley
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.engine.pct.shapley.exact import ROWS, TreeShapley
 from smrf_cli.engine.pct.shapley.sampled import SampledShapley
 from smrf_cli.engine.rules.terms import Columns, Linear, term_values
 from smrf_cli.engine.threads import Threads, serial_algebra
 from smrf_cli.errors import InputError
+from smrf_cli.models.tables.boosted import Boosted
 from smrf_cli.models.tables.data import feature_values
 from smrf_cli.models.tables.model import TableModel
 from smrf_cli.models.tables.predictors import Means
@@ -30,8 +32,8 @@ class Contributions(NamedTuple):
 
     values: np.ndarray  # (rows, names, outputs)
     base: np.ndarray  # (outputs,)
-    # (rows, outputs): what keeps a probability within 0 to 1, or a class's under its parents'. Only rules, and
-    # separate models of a hierarchy's classes, need any.
+    # (rows, outputs): what keeps a probability within 0 to 1, or a class's under its parents'. Only rules,
+    # boosted hierarchies and separate models of a hierarchy's classes need any.
     limits: np.ndarray
     names: list[str]  # the features; of rules, the terms
     outputs: list[str]  # the columns of the scores
@@ -65,6 +67,8 @@ class Explainer(ABC):
         chosen = np.arange(len(model.targets.owners)) if outputs is None else np.asarray(outputs, np.int64)
         if model.own_explainer:
             return model.own_explainer(model, chosen)
+        if all(isinstance(member.predictor, Boosted) for member in model.members):
+            return BoostedExplainer(model, chosen)
         match model.members[0].predictor:
             case Means():
                 return TreeExplainer(model, chosen)
@@ -126,12 +130,14 @@ class TreeExplainer(Explainer):
         self.base = np.zeros(len(outputs))
         self._forests = []
         for share in self._members():
-            predictor = model.members[share.member].predictor
-            count = predictor.voter_count(model.voters(None))
-            shapley = TreeShapley(predictor.trees, count, 1 / count)
+            shapley = self._shapley_of(model.members[share.member].predictor)
             self.base[share.places] = shapley.base[share.outputs]
             self._forests.append((share, shapley))
         self._name_features(np.unique(np.concatenate([shapley.features for _, shapley in self._forests])))
+
+    def _shapley_of(self, predictor: Any) -> TreeShapley:
+        count = predictor.voter_count(self.model.voters(None))
+        return TreeShapley(predictor.trees, count, 1 / count)
 
     def _values(self, values: Matrix, threads: Threads) -> np.ndarray:
         out = np.zeros((values.shape[0], len(self.names), len(self.outputs)))
@@ -139,6 +145,19 @@ class TreeExplainer(Explainer):
             tested = np.searchsorted(self.features, shapley.features)
             out[:, tested[:, None], share.places] = shapley.contributions(values, share.outputs, threads)
         return out
+
+
+class BoostedExplainer(TreeExplainer):
+    def __init__(self, model: TableModel, outputs: np.ndarray) -> None:
+        super().__init__(model, outputs)
+        if (outputs >= model.targets.numeric_count).any():
+            self.method = (
+                "The contributions are exact TreeSHAP values. For a class they are of its log odds, rescaled so that "
+                "they sum to its probability, and the base is the probability at the training rows' mean log odds."
+            )
+
+    def _shapley_of(self, predictor: Boosted) -> TreeShapley:
+        return BoostedShapley(predictor.boosted)
 
 
 class TermExplainer(Explainer):
