@@ -61,7 +61,8 @@ def permutation(learned: Learned, training: Training, seed: int, threads: Thread
                 np.add.at(by_pool[feature], pools[rows[places]], np.einsum("rc,c->r", rises, training.error_weights))
         return by_column, by_pool
 
-    by_column, by_pool = map(sum, zip(*threads.map(measure, range(len(held_out))), strict=True))
+    by_fold = threads.map(measure, range(len(held_out)))
+    by_column, by_pool = (np.sum(parts, axis=0) for parts in zip(*by_fold, strict=True))
     least_errors = LEAST_ERROR * pool_weights.sum() * output_variances(training)
     # Constant targets have no rises either.
     error = max(by_column[-1] @ training.error_weights, least_errors @ training.error_weights) or 1.0
@@ -91,6 +92,6 @@ def _moves(
     cells = np.repeat([1.0, -1.0], len(changes)), (cases, np.append(changes["leaf"], old_leaves))
     swaps = sparse.csr_array(cells, (values.size, leaves.shape[0]))
     is_moved = np.diff(swaps.indptr).reshape(len(shifts), len(values)) > 0
-    for feature in np.flatnonzero(is_moved.any(axis=1)):
+    for feature in np.flatnonzero(is_moved.any(axis=1)).tolist():
         places = np.flatnonzero(is_moved[feature])
         yield feature, places, (swaps[feature * len(values) + places] @ leaves).toarray()

@@ -89,10 +89,11 @@ class BoostingModel(OutOfBagModel):
 
 
 def _held_out_scores(learned: learning.Learned, problem: Problem) -> np.ndarray:
-    """NaN for the rows that no boosted fold held out."""
+    """NaN for the rows that all trees saw."""
     training = problem.training
     scores = np.full((len(training.weights), training.width), np.nan)
-    for fold, model in zip(learned.folds, learned.fold_models, strict=True):
-        rows = np.flatnonzero(fold.test)
+    unseen = [*(fold.test for fold in learned.folds), training.weights == 0]
+    for is_unseen, model in zip(unseen, [*learned.fold_models, learned.model], strict=True):
+        rows = np.flatnonzero(is_unseen)
         scores[rows] = model.predict(training.values[rows], problem.threads)
     return scores

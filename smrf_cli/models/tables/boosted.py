@@ -69,11 +69,8 @@ class Boosted(Predictor):
         """By target: the trees that add to it."""
         trees = self.boosted.trees
         values = value_matrix(trees.leaves, trees.width)
-        cells = (
-            np.ones(values.nnz, bool),
-            schema.owners[values.indices],
-            values.indptr[trees.structure.starts[:, FIRST_LEAF]],
-        )
+        starts = values.indptr[trees.structure.starts[:, FIRST_LEAF]]
+        cells = np.ones(values.nnz, bool), schema.owners[values.indices], starts
         adds = sparse.csr_array(cells, (len(trees), len(schema.names)))
         adds.sum_duplicates()
         return adds.sum(axis=0)
