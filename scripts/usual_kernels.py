@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
+from threading import Event
 
 import numba
 import numpy as np
@@ -16,6 +17,7 @@ from numba import types
 from numba.core.dispatcher import Dispatcher
 
 from smrf_cli.cli.main import main
+from smrf_cli.engine.compiled import on_first_compilation
 from smrf_cli.engine.compiler.usual import FILE
 from smrf_cli.models import registry
 
@@ -65,8 +67,12 @@ def cross_validate(model):
 
 
 def calls_of(model):
-    """Needs a fresh process, since only a kernel's first call with some types reaches the compiler."""
+    """Needs a fresh process, since only a kernel's first call with some types reaches the compiler.
+
+    None if anything was compiled: a kernel that came with its caller would be missed.
+    """
     calls = []
+    compiled = Event()
     compile_for = Dispatcher._compile_for_args
 
     def note(kernel, *arguments):
@@ -75,14 +81,20 @@ def calls_of(model):
         return compile_for(kernel, *arguments)
 
     Dispatcher._compile_for_args = note
-    cross_validate(model)
-    return calls
+    with on_first_compilation(compiled.set):
+        cross_validate(model)
+    return None if compiled.is_set() else calls
 
 
 def record(models):
     """Each learner's calls."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        return {settings_of(model).learner_name: pool.submit(calls_of, model).result() for model in models}
+
+        def from_the_cache(model):
+            calls = pool.submit(calls_of, model).result()
+            return pool.submit(calls_of, model).result() if calls is None else calls
+
+        return {settings_of(model).learner_name: from_the_cache(model) for model in models}
 
 
 def as_json(calls_by_learner):
