@@ -26,17 +26,18 @@ from smrf_cli.errors import Doubt, InputError, abridge, suggest
 def read_workbook(path: Path, options: FileOptions) -> Sheet:
     """Each cell of a workbook has its own type, so cells are spelt out, and read as those of a text file are."""
     values = _read_sheet(path, options.sheet)
-    rows = [Row(line, line, list(map(_spell, cells))) for line, cells in enumerate(values, 1)]
-    first_rows = (row.stripped() for row in rows[max((options.header_row or 0) - 1, 0) :] if not row.is_blank)
+    rows = (Row(line, line, list(map(_spell, cells))) for line, cells in enumerate(values, 1))
+    first_rows = (row.stripped() for row in rows if row.line >= (options.header_row or 0) and not row.is_blank)
     if not (sample := list(islice(first_rows, SAMPLE_ROWS))):
         raise grid.no_data(path)
     header = grid.find_header(path, sample, options.header_row)
     origin = Origin(path, lambda row: f"row {header.end + 1 + row}")
-    columns = grid.as_columns([row.cells for row in rows[header.end :]], len(header.cells))
+    body = list(zip(*values[header.end :], strict=True)) or [()] * len(header.cells)
+    columns = list(map(_spell_column, body))
     sheet = grid.without_footer(grid.grid_sheet(origin, header, columns, sample, options))
     sheet = sheet.without(grid.blank_columns(header, [sheet]))
-    body = zip(*values[header.end :][: len(sheet)], strict=True)
-    _restore_types(sheet, dict(zip(grid.column_names(header), body, strict=False)))
+    names = grid.column_names(header)
+    _restore_types(sheet, {name: cells[: len(sheet)] for name, cells in zip(names, body, strict=False) if len(sheet)})
     return sheet
 
 
@@ -62,6 +63,13 @@ def _are_numbers_as_text(cells: Cells) -> bool:
     """A spreadsheet keeps pasted numbers as text. A code such as 01 is text on purpose."""
     words = cells.known(cells.vocabulary.words)
     return mostly_numbers(words, cells.vocabulary.counts) and not matching(words, r"0\d+").any()
+
+
+def _spell_column(cells: tuple[Any, ...]) -> pa.ChunkedArray:
+    """Arrow is quicker, and its digits give the same floats back."""
+    if set(map(type, cells)) == {float}:
+        return pa.chunked_array([cells], pa.float64()).cast(pa.string())
+    return pa.chunked_array([list(map(_spell, cells))], pa.string())
 
 
 def _spell(value: object) -> str:

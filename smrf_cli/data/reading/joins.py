@@ -20,7 +20,7 @@ MOST_NAMED_KEYS = 20
 def unique_keys(sheet: Sheet, key: str, remedy: str, other: Sheet | None = None) -> np.ndarray:
     """Refuses repeats. Where a column shared with `other` would do as the key, the refusal offers it."""
     keys = sheet.keys(key)
-    if not (repeats := pd.Index(keys).duplicated()).any():
+    if not (repeats := pd.Index(keys, object).duplicated()).any():
         return keys
     message = (
         f"{sheet.origin.at(int(repeats.argmax()), key)}: these keys are repeated: "

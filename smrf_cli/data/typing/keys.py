@@ -17,7 +17,7 @@ def fold_key(key: str) -> str:
 
 def find_keys(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
     """Each key's place among distinct others; -1 where it has none. No two keys of other spellings share a place."""
-    places = pd.Index(among).get_indexer(keys)
+    places = pd.Index(among, object).get_indexer(pd.Index(keys, object))  # else both are copied to Arrow and back
     if len(unmatched := np.flatnonzero(places < 0)):
         free = np.setdiff1d(np.arange(len(among)), places)
         found = Matcher(among[free].tolist(), fold_key).places(keys[unmatched].tolist())
