@@ -14,6 +14,7 @@ from benchmarks import (
     growth,
     intervals,
     long_tables,
+    model_files,
     patterns,
     reasons,
     searches,
@@ -26,6 +27,7 @@ CASES |= patterns.CASES | features.CASES | feature_commands.CASES
 CASES |= long_tables.CASES
 CASES |= first_run.CASES
 CASES |= streaming.CASES
+CASES |= model_files.CASES
 
 
 def main():

@@ -31,6 +31,8 @@ GENERATED = {
     "tall": Shape(60_607, 160, 11),
     "narrow": Shape(6_000, 20, 8),
     "wide": Shape(500, 2_000, 8),
+    "one target": Shape(20_000, 20, 1),
+    "8 targets": Shape(20_000, 20, 8),
     "gappy": Shape(3_000, 40, 8, gaps=0.2),
 }
 GENERATED_TEST_ROWS = 1000

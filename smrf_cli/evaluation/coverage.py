@@ -13,7 +13,7 @@ def interval_metrics(truth: Targets, low: np.ndarray, high: np.ndarray, level: f
 
     The interval score (Gneiting and Raftery, 2007) is the width, plus 2 / (1 - level) times the distance of a miss.
     """
-    values = truth.numbers
+    values, low, high = map(np.asfortranarray, (truth.numbers, low, high))  # as in `table_metrics`
     gaps = np.isnan(values) | np.isnan(low)
 
     def mean(cells: np.ndarray) -> np.ndarray:

@@ -29,9 +29,12 @@ def table_metrics(truth: Targets, scores: np.ndarray, distance: str = "dtw", uns
             known = truth.informative
             overall["distance"] = _mean(paired(distance, truth.numbers[known], scores[known]))
         if schema.numeric_count:
-            numeric = _numeric(truth.numbers, scores[:, : schema.numeric_count]).set_axis(schema.of_kind("numeric"))
+            # By column, since numpy is slow to sum down a few long columns of a matrix that lies by row.
+            numbers = np.asfortranarray(truth.numbers)
+            predicted = np.asfortranarray(scores[:, : schema.numeric_count])
+            numeric = _numeric(numbers, predicted).set_axis(schema.of_kind("numeric"))
             overall |= {name: _mean(numeric[name]) for name in ("rrmse", "rmse", "mae", "correlation", "r2")}
-            overall["relative_error"] = _relative_error(truth.numbers, numeric)
+            overall["relative_error"] = _relative_error(numbers, numeric)
             tables.append(numeric)
         if schema.levels:
             tables.append(_nominal(truth, scores))

@@ -172,4 +172,5 @@ def _digest(content: Any) -> str:
 
 
 def frame_content(frame: pd.DataFrame) -> tuple[str, np.ndarray]:
-    return repr(list(frame.dtypes.items())), pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    hashes = pd.util.hash_pandas_object(frame, index=False, categorize=False)  # ids seldom repeat
+    return repr(list(frame.dtypes.items())), hashes.to_numpy()

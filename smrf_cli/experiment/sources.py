@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from smrf_cli.data.catalogue import catalogue, fetch
 from smrf_cli.data.formats.arff.bags import holds_bags
@@ -31,7 +32,10 @@ MOST_SCORES = 2 * 10**8  # rows times the levels of one nominal target: 1.6 GB
 
 
 def load_datasets(file: SpecFile) -> dict[str, Dataset]:
-    return {name: _load(file, name) for name in file.spec.data}
+    datasets = {name: _load(file, name) for name in file.spec.data}
+    # Arrow would keep what the files' cells took, which is more than the data, and numpy cannot use it.
+    pa.default_memory_pool().release_unused()
+    return datasets
 
 
 def load_unwritten(keys: dict[str, Any]) -> Dataset:

@@ -18,6 +18,10 @@ CHANGES_PER_ROW = 16  # a first guess at the room needed; where it falls short, 
 # Of the error of predicting the mean. Trees may make no error at all, as on categories that are features too, and a
 # rise must be relative to something. A round figure, not tuned.
 LEAST_ERROR = 1e-3
+# Testing all of a long table's out-of-bag rows takes several times as long as growing the tree. So past this many, a
+# tree tests a random share, by which each row is still tested so often in the whole forest. Round figures.
+ENOUGH_TESTED_ROWS = 2**15
+TESTS_PER_ROW = 3
 
 
 class Permutation(NamedTuple):
@@ -41,10 +45,13 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
     features = training.values.shape[1]
     usable = training.weights > 0
     pools = pool_groups(training.row_groups, np.random.default_rng(seeds[0]))
+    most_tested = max(ENOUGH_TESTED_ROWS, TESTS_PER_ROW * int(usable.sum()) // len(seeds))
+    tested_weights = np.zeros(len(seeds))
 
     def measure(tree: int) -> tuple[np.ndarray, np.ndarray]:
         random = np.random.default_rng(seeds[tree])
-        held = random.permutation(np.flatnonzero(training.out_of_bag(seeds[tree]) & usable))
+        held = random.permutation(np.flatnonzero(training.out_of_bag(seeds[tree]) & usable))[:most_tested]
+        tested_weights[tree] = training.weights[held].sum()
         # In both, the last row is the error before permuting.
         by_column = np.zeros((features + 1, training.width))
         by_pool = np.zeros((features + 1, MOST_POOLS))
@@ -76,8 +83,7 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
             pool_totals += by_pool
             tree_totals.append((by_column * training.error_weights).sum(axis=1))
     overall = np.array(tree_totals)
-    held_weight = sum(training.weights @ training.out_of_bag(seed) for seed in seeds)
-    least_errors = LEAST_ERROR * held_weight * output_variances(training)
+    least_errors = LEAST_ERROR * tested_weights.sum() * output_variances(training)
     least_tree_error = least_errors @ training.error_weights / len(seeds)
     tree_error = max(overall[:, -1].mean(), least_tree_error) or 1.0  # constant targets have no rises either
     by_tree = overall[:, :-1] / tree_error

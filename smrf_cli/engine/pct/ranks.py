@@ -38,13 +38,19 @@ def rank_features(values: Matrix, nominal: np.ndarray, threads: Threads, weights
 def ranked_values(ranks: Ranks, rows: np.ndarray | slice) -> Matrix:
     """The features that were ranked, in these rows. Those of a row without weight mean nothing."""
     features = len(ranks.nominal)
-    values = np.append(ranks.values, np.nan)
 
     def look_up(found: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
-        return values[np.where(found < ranks.value_counts[columns], ranks.value_starts[columns] + found, -1)]
+        is_known = found < ranks.value_counts[columns]
+        if not is_known.any():  # there may be no values at all
+            return np.full(found.shape, np.nan)
+        return np.where(is_known, ranks.values.take(ranks.value_starts[columns] + found, mode="clip"), np.nan)
 
     if not len(ranks.row_starts):
-        return look_up(ranks.by_row.reshape(ranks.rows, features)[rows], slice(None))
+        chosen = ranks.by_row.reshape(ranks.rows, features)[rows]
+        values = np.empty(chosen.shape)
+        for block in _blocks(len(chosen), max(RANKED_CELLS // features, 1)):  # at once, it takes four times the memory
+            values[block] = look_up(chosen[block], slice(None))
+        return values
     cells = look_up(ranks.sparse, ranks.columns), ranks.columns.astype(np.int64), ranks.row_starts
     return sparse.csr_array(cells, (ranks.rows, features))[rows]
 

@@ -49,9 +49,8 @@ def sensitivities(model: TableModel, data: TableData, jobs: int) -> pd.DataFrame
     values = data.features.values
 
     # Pairs with equal values change nothing, so they are counted and not tried.
-    columns = data.features.select(tried).values
-    own = dense_rows(columns, rows)
-    given = dense_rows(columns, donors)
+    own = dense_rows(data.features.take(rows).select(tried).values, slice(None))
+    given = dense_rows(data.features.take(donors).select(tried).values, slice(None))
     differs = (own != given) & ~(np.isnan(own) & np.isnan(given))
     differing = [np.flatnonzero(column) for column in differs.T]
     schema = model.targets
