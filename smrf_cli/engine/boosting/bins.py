@@ -67,7 +67,8 @@ def _code(
     distinct = ranks.values[ranks.value_starts[feature] :][: ranks.value_counts[feature]]
     counts = np.bincount(found, minlength=len(distinct) + 1)
     unlisted = row_count - len(found)
-    counts[ranks.common[feature]] += unlisted
+    if unlisted:
+        counts[ranks.common[feature]] += unlisted
     if row_count - counts.max() < least_rows:
         return None
     shift = 0

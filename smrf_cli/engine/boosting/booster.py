@@ -85,6 +85,7 @@ class Booster:
     def finish(self, kept_rounds: np.ndarray) -> BoostedTrees:
         """Each output has only the values of its first so many rounds. Trees that are left with none are dropped."""
         if not self._rounds:
+            self._scratch.sizes[0] = self._total_weight  # the kernel weighs a leaf only for an output that varies
             self.grow(self._idle_plan())
         grown = Forest.join(self._rounds, len(self._rounds))
         values = sparse_part(grown.leaves, grown.width)
