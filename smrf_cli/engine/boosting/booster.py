@@ -18,7 +18,7 @@ from smrf_cli.engine.boosting.kernels.layout import (
 )
 from smrf_cli.engine.boosting.outputs import Outputs
 from smrf_cli.engine.boosting.schedule import ROUND_TREES, Plan
-from smrf_cli.engine.boosting.sums import BoostedTrees, sparse_leaves, take_trees
+from smrf_cli.engine.boosting.sums import BoostedTrees, as_leaves, take_trees
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import copy_records
 from smrf_cli.engine.pct.kernels import layout
@@ -95,7 +95,7 @@ class Booster:
         values.eliminate_zeros()
         is_kept = np.diff(values.indptr[grown.structure.starts[:, FIRST_LEAF]]) > 0
         is_kept[0] = True  # a forest has a tree
-        trees = Forest(grown.structure, sparse_leaves(values), grown.sizes, values.shape[1])
+        trees = Forest(grown.structure, as_leaves(values), grown.sizes, values.shape[1])
         base = self._outputs.in_columns(self._base)
         return BoostedTrees(take_trees(trees, np.flatnonzero(is_kept)), base, self._outputs.link)
 

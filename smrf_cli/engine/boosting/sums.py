@@ -16,6 +16,7 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.runs import runs
 
 MOST_LOG_ODDS = 50.0  # keeps the exponential finite, and a nominal target's total above 0
+SINGLE_RANGE = 1e37  # of magnitudes either side of 1, which single precision holds in full
 DENSE_SHARE = 0.5  # of the leaves' cells that are filled, from which listing all takes no more room than listing those
 
 
@@ -45,14 +46,14 @@ class BoostedTrees:
 
     @staticmethod
     def mean(parts: Sequence["BoostedTrees"]) -> "BoostedTrees":
-        """Of their sums. Their leaves are sparse, and the result's are dense where that suits them."""
-        trees = Forest.join((part.trees for part in parts), len(parts))
-        leaves = trees.leaves._replace(values=trees.leaves.values / np.float32(len(parts)))
-        if len(leaves.values) >= DENSE_SHARE * len(trees.sizes) * trees.width:
-            leaves = make_outputs(sparse_part(leaves, trees.width).toarray())
-        return BoostedTrees(
-            replace(trees, leaves=leaves), np.mean([part.base for part in parts], axis=0), parts[0].link
-        )
+        """Of their sums. The result's leaves are dense where that suits them."""
+        width = parts[0].trees.width
+        values = sparse.vstack([value_matrix(part.trees.leaves, width) for part in parts], "csr") / len(parts)
+        is_full = values.nnz >= DENSE_SHARE * values.shape[0] * width
+        leaves = make_outputs(values.toarray()) if is_full else as_leaves(values)
+        bare = (replace(part.trees, leaves=make_outputs(np.zeros((0, 0)))) for part in parts)
+        trees = replace(Forest.join(bare, len(parts)), leaves=leaves)
+        return BoostedTrees(trees, np.mean([part.base for part in parts], axis=0), parts[0].link)
 
     def sums(self, values: Matrix, threads: Threads) -> np.ndarray:
         sums = self.trees.predict(values, threads)
@@ -64,18 +65,24 @@ class BoostedTrees:
         return self.link.scores(self.sums(values, threads))
 
 
-def sparse_leaves(values: sparse.csr_array) -> Outputs:
+def as_leaves(values: sparse.csr_array) -> Outputs:
+    """Sparse columns have single precision. So those up to the last whose unit is too large or small stay dense."""
     values.sort_indices()
-    return make_outputs(np.zeros((values.shape[0], 0)), values)._replace(values=values.data.astype(np.float32))
+    sizes = np.abs(values.data)
+    is_extreme = (sizes > SINGLE_RANGE) | (sizes < 1 / SINGLE_RANGE)
+    dense_width = values.indices[is_extreme].max(initial=-1) + 1
+    rest = values[:, dense_width:] if dense_width else values
+    return make_outputs(values[:, :dense_width].toarray(), rest)._replace(values=rest.data.astype(np.float32))
 
 
 def value_matrix(values: Outputs, width: int) -> sparse.csr_array:
     """All columns of leaves or rows, the dense ones too."""
+    if not values.dense.shape[1]:
+        return sparse_part(values, width).astype(np.float64)
     return sparse.hstack([sparse.csr_array(values.dense), sparse_part(values, width)], "csr", np.float64)
 
 
 def take_trees(forest: Forest, trees: np.ndarray) -> Forest:
-    """Of a forest whose leaves are sparse."""
     nodes, subsets, starts = forest.structure
     extents = np.diff(starts, axis=0)[trees]
 
@@ -85,5 +92,5 @@ def take_trees(forest: Forest, trees: np.ndarray) -> Forest:
     taken_starts = np.vstack([starts[:1], np.cumsum(extents, axis=0)])
     structure = Structure(nodes[cells(FIRST_NODE)], subsets[cells(FIRST_SUBSET_CELL)], taken_starts)
     leaves = cells(FIRST_LEAF)
-    values = sparse_part(forest.leaves, forest.width)[leaves]
-    return Forest(structure, sparse_leaves(values), forest.sizes[leaves], forest.width)
+    values = value_matrix(forest.leaves, forest.width)[leaves]
+    return Forest(structure, as_leaves(values), forest.sizes[leaves], forest.width)
