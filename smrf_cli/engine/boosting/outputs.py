@@ -1,4 +1,8 @@
-"""The outputs as boosting sees them: numbers of unit variance, and classes that each have log odds of their own."""
+"""The outputs as boosting sees them: numbers of unit variance, and classes that each have log odds of their own.
+
+A number that its outliers drown is the sum of two outputs: its winsorised values, and the outliers' excess. The excess
+starts from 0, so only as much of it is predicted as held-out rows bear out.
+"""
 
 from functools import cached_property
 
@@ -9,9 +13,11 @@ from smrf_cli.engine.aligned import aligned_zeros
 from smrf_cli.engine.boosting.kernels.layout import NONE
 from smrf_cli.engine.boosting.sums import Link
 from smrf_cli.engine.pct.kernels.lanes import LANES
+from smrf_cli.engine.pct.outliers import drowned_columns
 from smrf_cli.engine.pct.training import Training, sparse_part, weighted_means, weighted_variances
 
 PRIOR_ROWS = 0.5  # with and without each class, so that its log odds are finite (Jeffreys' prior)
+IMPORTANCE_RANGE = 1e20  # either side of 1, for single precision; so a target of weight 0 is predicted too
 
 
 class Outputs:
@@ -22,7 +28,8 @@ class Outputs:
         self._width = training.width
         # The first of two levels mirrors the second, and needs no trees.
         self._mirrored = np.array([span.start for span in link.nominal if span.stop - span.start == 2], np.int64)
-        numbers = _padded(np.arange(link.numeric_count))
+        drowned, ordinary = drowned_columns(training.outputs.dense[rows, : link.numeric_count], training.weights[rows])
+        numbers = _padded(np.append(np.arange(link.numeric_count), drowned))
         classes = _padded(np.setdiff1d(np.arange(link.numeric_count, self._width), self._mirrored))
         self.columns = np.concatenate([numbers, classes])  # of the scores, or NONE
         self.numeric_blocks = len(numbers) // LANES
@@ -32,9 +39,10 @@ class Outputs:
         self._centres = np.zeros(len(self.columns))
         self._units = np.ones(len(self.columns))
         self._truth = np.zeros((len(self.columns) // LANES, len(rows), LANES), np.float32)
-        self._read(training, rows)
+        self._is_excess = np.isin(range(len(self.columns)), link.numeric_count + np.arange(len(drowned)))
+        self._read(training, rows, dict(zip(drowned.tolist(), ordinary.T, strict=True)))
 
-    def _read(self, training: Training, rows: np.ndarray) -> None:
+    def _read(self, training: Training, rows: np.ndarray, winsorised: dict[int, np.ndarray]) -> None:
         weights = training.weights[rows]
         dense = training.outputs.dense
         labels = sparse_part(training.outputs, self._width)[rows].tocsc()
@@ -43,10 +51,15 @@ class Outputs:
             places = block * LANES + np.arange(len(columns))
             is_dense = columns[0] < dense.shape[1]
             values = dense[np.ix_(rows, columns)] if is_dense else labels[:, columns - dense.shape[1]].toarray()
-            means = weighted_means(values, weights)
             varies = np.fmax.reduce(values) > np.fmin.reduce(values)
             variances = weighted_variances(values, weights) * varies
-            self.importances[places] = training.error_weights[columns] * variances
+            importances = (training.error_weights[columns] * variances).clip(1 / IMPORTANCE_RANGE, IMPORTANCE_RANGE)
+            self.importances[places] = importances * (variances > 0)
+            for lane in np.flatnonzero(np.isin(columns, list(winsorised))):
+                ordinary = winsorised[columns[lane]]
+                values[:, lane] = values[:, lane] - ordinary if self._is_excess[places[lane]] else ordinary
+                variances[lane] = weighted_variances(values[:, [lane]], weights)[0]
+            means = weighted_means(values, weights) * ~self._is_excess[places]
             if block < self.numeric_blocks:
                 self._centres[places] = means
                 self._units[places] = np.sqrt(variances)
@@ -60,7 +73,7 @@ class Outputs:
         base = np.zeros((len(self._truth), LANES))
         residuals = aligned_zeros(self._truth.shape, np.float32)
         for block, truth in enumerate(self._truth):
-            means = weighted_means(truth, weights)
+            means = weighted_means(truth, weights) * ~self._is_excess.reshape(-1, LANES)[block]
             base[block] = means
             if block >= self.numeric_blocks:
                 known = np.einsum("i,ij->j", weights, ~np.isnan(truth))

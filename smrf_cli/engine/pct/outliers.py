@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.pct.training import weighted_means, weighted_variances
+
 # Round figures, not tuned. With them, `auto_forest` keeps its accuracy on the long-tailed public regression sets.
 GAP = 3  # times the range of the values within it
 MOST_SHARE = 0.05  # of the values, at each end
 LEAST_VALUES = 10  # below which wide gaps are common by chance
+DROWNING = 10  # times the other rows' variance; a round figure, not tuned
 
 
 class Fences(NamedTuple):
@@ -50,6 +53,23 @@ def may_hold_outliers(ordered: np.ndarray) -> bool:
     middle = _trimmed(ordered)
     margin = GAP * (middle[-1] - middle[0])
     return bool(ordered[0] < middle[0] - margin or ordered[-1] > middle[-1] + margin)
+
+
+def drowned_columns(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns whose variance is nearly all their outliers', and their values with those winsorised."""
+    rows = np.flatnonzero(weights)
+    squares = np.square(values - weighted_means(values, weights))
+    whole = weighted_means(squares, weights)
+    squares /= np.where(whole > 0, whole, 1)
+    # With most of the variance in a tenth of the rows, the kurtosis is well over 4. That spares most targets a sort.
+    heavy = np.flatnonzero(weighted_means(np.square(squares, out=squares), weights) > 4)
+    ordinary = values[:, heavy]
+    if not len(heavy):
+        return heavy, ordinary
+    ordinary[rows] = Fences.around(ordinary[rows]).winsorise(ordinary[rows])
+    within = weighted_variances(ordinary, weights)
+    is_drowned = (whole[heavy] > DROWNING * within) & (within > 0)
+    return heavy[is_drowned], ordinary[:, is_drowned]
 
 
 def _ordinary_range(values: np.ndarray) -> tuple[float, float]:

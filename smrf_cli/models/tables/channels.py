@@ -5,12 +5,10 @@ import numpy as np
 from smrf_cli.data.containers.targets import Targets, TargetSchema
 from smrf_cli.data.names import select_names
 from smrf_cli.engine.pct.kernels.layout import Channels, Outputs
-from smrf_cli.engine.pct.outliers import Fences
+from smrf_cli.engine.pct.outliers import drowned_columns
 from smrf_cli.engine.pct.training import make_channels, make_outputs, weighted_means, weighted_variances
 from smrf_cli.errors import InputError
 from smrf_cli.models.settings import Weighting
-
-DROWNING = 10  # times the other rows' variance; a round figure, not tuned
 
 
 def target_weights(schema: TargetSchema, weighting: Weighting) -> np.ndarray:
@@ -95,23 +93,15 @@ def _with_outliers_drawn_in(channels: np.ndarray, rows: np.ndarray) -> np.ndarra
 
     For the splits, their excess shrinks until it has as much variance as the rest. Leaves average the real values.
     """
-    squares = channels * channels
-    whole = weighted_means(squares, rows)
-    # With most of the variance in a tenth of the rows, the kurtosis is well over 4. That spares most targets a sort.
-    heavy = np.flatnonzero(weighted_means(squares * squares, rows) > 4 * whole**2)
-    if not len(heavy):
-        return channels
-    ordinary, suspects = channels.copy(), np.ix_(np.flatnonzero(rows), heavy)
-    ordinary[suspects] = Fences.around(channels[suspects]).winsorise(channels[suspects])
-    within = weighted_variances(ordinary, rows)
-    drowned = np.flatnonzero((whole > DROWNING * within) & (within > 0))
+    drowned, ordinary = drowned_columns(channels, rows)
     if not len(drowned):
         return channels
-    excess = (channels - ordinary)[:, drowned]
-    drawn_in = ordinary[:, drowned] + excess * np.sqrt(within[drowned] / weighted_variances(excess, rows))
+    whole = weighted_variances(channels[:, drowned], rows)
+    excess = channels[:, drowned] - ordinary
+    drawn_in = ordinary + excess * np.sqrt(weighted_variances(ordinary, rows) / weighted_variances(excess, rows))
     drawn_in -= weighted_means(drawn_in, rows)
     channels = channels.copy()
-    channels[:, drowned] = drawn_in * np.sqrt(whole[drowned] / weighted_variances(drawn_in, rows))
+    channels[:, drowned] = drawn_in * np.sqrt(whole / weighted_variances(drawn_in, rows))
     return channels
 
 
