@@ -16,7 +16,7 @@ from smrf_cli.engine.threads import Threads
 from smrf_cli.runs import runs
 
 MOST_LOG_ODDS = 50.0  # keeps the exponential finite, and a nominal target's total above 0
-SINGLE_RANGE = 1e37  # of magnitudes either side of 1, which single precision holds in full
+SINGLE_RANGE = 1e25  # either side of 1: of a column's largest value, if single precision is to hold its small ones too
 DENSE_SHARE = 0.5  # of the leaves' cells that are filled, from which listing all takes no more room than listing those
 
 
@@ -68,9 +68,10 @@ class BoostedTrees:
 def as_leaves(values: sparse.csr_array) -> Outputs:
     """Sparse columns have single precision. So those up to the last whose unit is too large or small stay dense."""
     values.sort_indices()
-    sizes = np.abs(values.data)
-    is_extreme = (sizes > SINGLE_RANGE) | (sizes < 1 / SINGLE_RANGE)
-    dense_width = values.indices[is_extreme].max(initial=-1) + 1
+    largest = np.zeros(values.shape[1])
+    np.maximum.at(largest, values.indices, np.abs(values.data))
+    is_extreme = (largest > SINGLE_RANGE) | ((largest < 1 / SINGLE_RANGE) & (largest > 0))
+    dense_width = np.flatnonzero(is_extreme).max(initial=-1) + 1
     rest = values[:, dense_width:] if dense_width else values
     return make_outputs(values[:, :dense_width].toarray(), rest)._replace(values=rest.data.astype(np.float32))
 
