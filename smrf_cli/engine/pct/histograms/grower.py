@@ -77,7 +77,7 @@ class HistogramGrower:
             edges=aligned_zeros(LANES, np.int32),
             thresholds=aligned_zeros(LANES),
             cuts=aligned_zeros(LANES, np.int32),
-            gap_sides=aligned_zeros(LANES, np.int32),
+            gaps_left=aligned_zeros(LANES, np.int32),
             entries=aligned_zeros(max(rows, layout.GAP_BIN) + 1, np.int64),
             ordered=aligned_zeros(rows + 2, np.int64),
             small_keys=aligned_zeros(2 * ordering.SMALL, np.int32),

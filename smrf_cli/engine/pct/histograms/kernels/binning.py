@@ -101,7 +101,9 @@ def assign_bins(room: Room, rows: int, binning: Binning) -> None:
     scales = spread(np.float32(binning.bins / 2)) / converted(reach + 1, np.float32)
     for place in range(rows):
         row_ranks = load(room.group, place * LANES)
-        if binning.ordered:
+        if binning.widest <= binning.bins:
+            bins = row_ranks - lows
+        elif binning.ordered:
             bins = spread(np.int32(0))
             for other in range(rows):
                 bins = where(load(room.group, other * LANES) < row_ranks, bins + 1, bins)

@@ -36,7 +36,7 @@ class Room(NamedTuple):
     edges: np.ndarray  # int32, by lane: where that gain is
     thresholds: np.ndarray  # float64, by lane: a random one
     cuts: np.ndarray  # int32, by lane: a rank that parts the rows as that does
-    gap_sides: np.ndarray  # int32, by lane: 1 if it sends gaps right
+    gaps_left: np.ndarray  # int32, by lane: 1 if gaps go to its left
     # As in `FeatureScratch`, for the rows that are sorted.
     entries: np.ndarray
     ordered: np.ndarray

@@ -17,6 +17,7 @@ _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 _WEIGHT = ir.IntType(32)(0)  # its place in a record
 _CONVERSIONS = {
     (types.int32, types.uint8): "trunc",
+    (types.int32, types.int64): "sext",
     (types.int32, types.float32): "sitofp",
     (types.int32, types.float64): "sitofp",
     (types.float32, types.int32): "fptosi",
@@ -83,6 +84,18 @@ def sum_channels(_: Any, record: Any) -> Any:
         return builder.extract_element(_sum_channels(builder, arguments[0], record.count), _WEIGHT)
 
     return record.dtype(record), generate
+
+
+@_intrinsic
+def in_lanes(_: Any, record: Any, masks: Any) -> Any:
+    """A bin with the record in each lane whose mask is -1, and zeros where that is 0."""
+    width = record.count
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        copies = shuffled(builder, arguments[0], list(range(width)) * LANES)
+        return builder.and_(copies, shuffled(builder, arguments[1], sorted(list(range(LANES)) * width)))
+
+    return VectorType(record.dtype, LANES * width)(record, masks), generate
 
 
 @_intrinsic

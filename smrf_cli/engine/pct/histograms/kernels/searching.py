@@ -5,7 +5,7 @@ import numpy as np
 from smrf_cli.engine.compiled import inlined, signed, unsigned
 from smrf_cli.engine.pct.histograms.kernels.binning import Binning, assign_bins, best_edge, fill, read_group
 from smrf_cli.engine.pct.histograms.kernels.layout import Room, Units
-from smrf_cli.engine.pct.histograms.kernels.random_cuts import assign_sides
+from smrf_cli.engine.pct.histograms.kernels.random_cuts import draw_cuts, fill_left
 from smrf_cli.engine.pct.histograms.kernels.sharpening import sharpen
 from smrf_cli.engine.pct.kernels.lanes import LANES, spread, store
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks, TreeBuffers
@@ -46,11 +46,12 @@ def search(
                 varying += 1
             tried += 1
         if limits.random_tests:
-            assign_sides(ranks, room, len(rows), binning.widest, tree.random)
-            binning = Binning(2, 2, False, False)
+            draw_cuts(ranks, room, len(rows), binning.widest, tree.random)
+            fill_left(room, len(rows), shape)
+            binning = Binning(widest=1, bins=1, ordered=False, gaps=False)
         else:
             assign_bins(room, len(rows), binning)
-        fill(room, len(rows), binning, shape)
+            fill(room, len(rows), binning, shape)
         edge = best_edge(room, binning, units, shape)
         overwritten = edge.gain <= best
         if overwritten:
@@ -62,7 +63,7 @@ def search(
             sides["below"] = room.cuts[unsigned(best_lane)]
             test["threshold"] = room.thresholds[unsigned(best_lane)]
             test["gain"] = edge.gain
-            test["missing_left"] = not room.gap_sides[unsigned(best_lane)]
+            test["missing_left"] = room.gaps_left[unsigned(best_lane)]
         else:
             parting = sharpen(room, len(rows), binning, edge, units, shape)
             sides["below"] = parting.below
