@@ -31,7 +31,7 @@ def make_scratch(ranks: Ranks, channels: Channels) -> layout.Scratch:
 
 def _for_node(channels: Channels, copies: int, columns: int) -> layout.NodeScratch:
     rows = len(channels.dense)
-    labels = len(channels.label_weights) + 1
+    labels = len(channels.label_weights) + 1 + LANES
     label_cells = min(rows * labels, max(DENSE_SHARE * len(channels.labels), rows * FEW_COLUMNS))
     cells = copies * (rows * (channels.dense.shape[1] + 2 * LANES) + label_cells)
     cells += min(cells, MOST_BINS * columns)  # for the bins, which are fewer than the rows
@@ -47,7 +47,7 @@ def _for_node(channels: Channels, copies: int, columns: int) -> layout.NodeScrat
         present=aligned_zeros(labels, np.uint32),
         roles=aligned_zeros(labels, layout.ROLE),
         rare_starts=aligned_zeros(rows + 1, np.uint32),
-        rare_labels=aligned_zeros(len(channels.labels) + 1, np.uint32),
+        rare_labels=aligned_zeros(len(channels.labels) + (rows + 1) * LANES, np.uint32),
         rare_weights=aligned_zeros(labels),
         rare_totals=aligned_zeros(labels),
         self_products=aligned_zeros(rows),

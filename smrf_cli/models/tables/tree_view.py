@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from smrf_cli.data.containers.table import Table
+from smrf_cli.data.typing.dates import MICROSECONDS
+from smrf_cli.engine.decimals import roundest_between_each
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.kernels.layout import LEAF
 from smrf_cli.engine.pct.lineage import Lineage
@@ -195,7 +197,12 @@ class TreeView:
         nodes = self._nodes
         margins = self.lineage.margins(values, rows, self.reach(values)[rows])
         is_between = np.isfinite(margins.below) & np.isfinite(margins.above) & ~nodes["nominal"]
-        for node in np.flatnonzero(is_between):
-            kind = self.features.kind(self.features.names[nodes["feature"][node]])
+        tested = np.unique(nodes["feature"][is_between]).tolist()
+        kinds = {feature: self.features.kind(self.features.names[feature]) for feature in tested}
+        is_moment = is_between & np.isin(nodes["feature"], [each for each in tested if kinds[each] in MICROSECONDS])
+        for node in np.flatnonzero(is_moment):
+            kind = kinds[nodes["feature"][node]]
             nodes["threshold"][node] = shortest_threshold(margins.below[node], margins.above[node], kind)
+        is_number = is_between & ~is_moment
+        nodes["threshold"][is_number] = roundest_between_each(margins.below[is_number], margins.above[is_number])
         return margins.met_missing

@@ -9,7 +9,7 @@ import numpy as np
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, add_and_square, load, sum_lanes, zeros
 from smrf_cli.engine.pct.kernels.layout import PLACE, NodeScratch, Summary
-from smrf_cli.engine.pct.kernels.statistics import general_gain
+from smrf_cli.engine.pct.kernels.statistics import RARE_STEP, general_gain
 
 
 @inlined
@@ -26,7 +26,7 @@ def scan(
         )
     for column in range(unsigned(summary.stride)):
         node.moved[column] = 0.0
-    for label in range(unsigned(summary.rare)):
+    for label in range(unsigned(summary.rare + LANES)):
         node.moved_rare[label] = 0.0
     step = 1 if end > begin else -1
     plain = summary.stride == summary.width
@@ -51,10 +51,13 @@ def scan(
                 squares = general_gain(node, summary) * moved * staying * per_weight if changes else 0.0
         if summary.rare_squares != 0.0:
             overlap = 0.0
-            for at in range(node.rare_starts[place], node.rare_starts[place + unsigned(1)]):
-                label = node.rare_labels[unsigned(at)]
-                overlap += node.moved_rare[label]
-                node.moved_rare[label] += weight * node.rare_weights[label]
+            at = signed(node.rare_starts[place])
+            while at < node.rare_starts[place + unsigned(1)]:
+                for offset in range(RARE_STEP):
+                    label = node.rare_labels[unsigned(at + offset)]
+                    overlap += node.moved_rare[label]
+                    node.moved_rare[label] += weight * node.rare_weights[label]
+                at += RARE_STEP
             self_products += 2.0 * weight * overlap + node.self_products[place]
             cross_products += node.cross_products[place]
             share = moved * per_weight

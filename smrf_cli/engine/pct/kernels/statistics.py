@@ -22,6 +22,7 @@ from smrf_cli.engine.pct.kernels.layout import Channels, NodeScratch, Summary
 
 DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the cost of a vector lane
 FEW_COLUMNS = 2 * LANES  # up to which every label gets one: the widest block that a scan sums in registers
+RARE_STEP = 4
 NO_COLUMN = 1 << 30  # added to a column's number, it is beyond any block
 # Guards against rounding; the origin of their values is not recorded.
 LEAST_CLASS_WEIGHT = 1e-9
@@ -80,7 +81,7 @@ def prepare(channels: Channels, row_weights: np.ndarray, rows: np.ndarray, node:
             node.blank[column] = column >= width
         for column in range(positives):
             node.blank[column] = 0.0
-        rare_squares, lone_squares, remainder_squares = _fill_labels(channels, rows, node, weight, stride)
+        rare_squares, lone_squares, remainder_squares = _fill_labels(channels, rows, node, weight, stride, rare)
         squares += remainder_squares
     if not channels.plain:
         for column in range(width):
@@ -138,9 +139,13 @@ def _assign_roles(
 
 @inlined
 def _fill_labels(
-    channels: Channels, rows: np.ndarray, node: NodeScratch, weight: float, stride: int
+    channels: Channels, rows: np.ndarray, node: NodeScratch, weight: float, stride: int, rare: int
 ) -> tuple[float, float, float]:
     listed = 0
+    for lane in range(LANES):
+        node.rare_labels[lane] = rare + lane
+        node.rare_weights[rare + lane] = 0.0
+    spare_labels = load(node.rare_labels, 0)
     rare_squares = lone_squares = remainder_squares = 0.0
     for place in range(len(rows)):
         row = rows[place]
@@ -164,6 +169,8 @@ def _fill_labels(
             weights += role["weight"]
             cross += role["cross"]
             lone += role["lone"]
+        store(node.rare_labels, listed, spare_labels)
+        listed = node.rare_starts[place] + ((listed - node.rare_starts[place] + RARE_STEP - 1) & -RARE_STEP)
         node.lone_products[place] = lone * row_weight**2
         node.self_products[place] = weights * row_weight**2
         node.cross_products[place] = cross * row_weight
