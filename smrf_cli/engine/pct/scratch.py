@@ -12,6 +12,7 @@ from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import Channels, Ranks
 from smrf_cli.engine.pct.kernels.pairs import MOST_PAIRED
 from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE, FEW_COLUMNS
+from smrf_cli.engine.pct.kernels.subsets import FEW_VALUES
 
 CACHE_LINE = 64  # bytes
 
@@ -19,13 +20,13 @@ CACHE_LINE = 64  # bytes
 def make_scratch(ranks: Ranks, channels: Channels) -> layout.Scratch:
     rows = len(channels.dense)
     copies = 1 if channels.plain else 2
-    columns = copies * (channels.dense.shape[1] + len(channels.label_weights) + 2 * LANES) + LANES
+    columns = copies * (channels.dense.shape[1] + len(channels.label_weights) + 2 * LANES) + 2 * LANES
     return layout.Scratch(
         _for_node(channels, copies, columns),
         _for_feature(ranks, rows),
         _for_pairs(columns),
         _for_bins(rows),
-        _for_levels(int(ranks.value_counts[ranks.nominal].max(initial=0)) + 2, columns),
+        _for_levels(int(ranks.value_counts[ranks.nominal].max(initial=FEW_VALUES)) + 2, columns),
     )
 
 

@@ -26,7 +26,7 @@ def scan(
         )
     for column in range(unsigned(summary.stride)):
         node.moved[column] = 0.0
-    for label in range(unsigned(summary.rare + LANES)):
+    for label in range(unsigned(summary.rare + RARE_STEP)):
         node.moved_rare[label] = 0.0
     step = 1 if end > begin else -1
     plain = summary.stride == summary.width

@@ -10,7 +10,7 @@ from smrf_cli.engine.pct.kernels.layout import Limits, Ranks, Scratch, Summary, 
 from smrf_cli.engine.pct.kernels.pairs import best_lane, prepare_pairs, suits_pairs
 from smrf_cli.engine.pct.kernels.random_cuts import FEW_ENTRIES, random_cut
 from smrf_cli.engine.pct.kernels.sampling import draw_to_front
-from smrf_cli.engine.pct.kernels.subsets import best_subset
+from smrf_cli.engine.pct.kernels.subsets import FEW_VALUES, ROWS_PER_VALUE, best_subset, ranks_beside
 from smrf_cli.engine.pct.kernels.thresholds import Cut, best_cut, cut_between
 
 # Shares of the node's impurity below which a gain is float32 rounding; their origin is not recorded.
@@ -113,11 +113,18 @@ def _try_feature(
     node = room.node
     scratch = room.feature
     min_leaf = limits.min_leaf
-    if ranks.nominal[feature]:
+    values = ranks.value_counts[feature]
+    # Where nothing is listed by row, `best_cut` has quicker means of its own.
+    in_order = summary.rare_squares != 0.0 and high < values <= FEW_VALUES and count >= ROWS_PER_VALUE * values
+    in_order &= not (ranks.nominal[feature] or limits.random_tests)
+    if ranks.nominal[feature] or in_order:
         common = ranks.common[feature]
         gain = best_subset(
-            node, summary, scratch, room.levels, count, common, min_leaf, best, limits.random_tests, random
+            node, summary, scratch, room.levels, count, common, min_leaf, best, limits.random_tests, random, in_order
         )
+        if gain and in_order:
+            below, above = ranks_beside(room.levels)
+            return cut_between(ranks, feature, gain, below, above, False)
         return Cut(gain, 0 if gain else -1, 0.0, False)
     if limits.random_tests:
         return random_cut(ranks, feature, node, summary, scratch, count, low, high, min_leaf, best, random)

@@ -20,9 +20,9 @@ from smrf_cli.engine.compiled import inlined, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load, load_first, padded, rounded, spread, store, sum_lanes
 from smrf_cli.engine.pct.kernels.layout import Channels, NodeScratch, Summary
 
-DENSE_SHARE = 8  # a label gets a column when one row in this many has it: the cost of a vector lane
+DENSE_SHARE = 16  # a label gets a column when one row in this many has it; the quickest on the benchmarks' hierarchies
 FEW_COLUMNS = 2 * LANES  # up to which every label gets one: the widest block that a scan sums in registers
-RARE_STEP = 4
+RARE_STEP = 4  # a row's rare labels are padded to a multiple of this, which makes their number easier to guess
 NO_COLUMN = 1 << 30  # added to a column's number, it is beyond any block
 # Guards against rounding; the origin of their values is not recorded.
 LEAST_CLASS_WEIGHT = 1e-9
@@ -142,7 +142,7 @@ def _fill_labels(
     channels: Channels, rows: np.ndarray, node: NodeScratch, weight: float, stride: int, rare: int
 ) -> tuple[float, float, float]:
     listed = 0
-    for lane in range(LANES):
+    for lane in range(LANES):  # the padding: labels without weight, numbered after the real ones
         node.rare_labels[lane] = rare + lane
         node.rare_weights[rare + lane] = 0.0
     spare_labels = load(node.rare_labels, 0)
@@ -170,7 +170,7 @@ def _fill_labels(
             cross += role["cross"]
             lone += role["lone"]
         store(node.rare_labels, listed, spare_labels)
-        listed = node.rare_starts[place] + ((listed - node.rare_starts[place] + RARE_STEP - 1) & -RARE_STEP)
+        listed = (listed + RARE_STEP - 1) & -RARE_STEP
         node.lone_products[place] = lone * row_weight**2
         node.self_products[place] = weights * row_weight**2
         node.cross_products[place] = cross * row_weight

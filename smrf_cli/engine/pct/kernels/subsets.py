@@ -7,16 +7,19 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.compiled import inlined, subkernel, unsigned
+from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import add_and_square, padded
 from smrf_cli.engine.pct.kernels.layout import PLACE, FeatureScratch, LevelScratch, NodeScratch, Summary
 from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.sampling import uniform
-from smrf_cli.engine.pct.kernels.statistics import general_gain
+from smrf_cli.engine.pct.kernels.statistics import RARE_STEP, general_gain
 
 # Both bound the cost. How their values were found is not recorded.
 MOST_EXHAUSTED = 10  # levels in a node whose subsets are all tried
 POWER_STEPS = 8  # of the power iteration that finds the first principal component
+# A numeric feature of so few values is summed by value too, which spares a sort, where there are rows enough.
+FEW_VALUES = 32
+ROWS_PER_VALUE = 8
 # A level's position along it, over the farthest one's, is sorted as an integer of POSITION_BITS.
 POSITION_BITS = 22
 POSITION_UNIT = 1 << (POSITION_BITS - 2)
@@ -27,18 +30,23 @@ TINY = 1e-300  # keeps a divisor from 0
 @subkernel
 def best_subset(
     node: NodeScratch, summary: Summary, scratch: FeatureScratch, levels: LevelScratch, entries: int, common: int,
-    min_leaf: float, best: float, random_test: bool, random: np.ndarray,
+    min_leaf: float, best: float, random_test: bool, random: np.ndarray, in_order: bool,
 ) -> float:  # fmt: skip
-    """The best gain, if it is above `best`; `levels.best_left` then holds the test. Otherwise 0."""
-    width = summary.stride + padded(summary.rare)
+    """The best gain, if it is above `best`; `levels.best_left` then holds the test. Otherwise 0.
+
+    If `in_order`, the only subsets tried are those of the ranks above a threshold.
+    """
+    width = summary.stride + padded(summary.rare + RARE_STEP * (summary.rare > 0))
     count = _sum_levels(node, summary, scratch.entries[:entries], levels, width)
     if entries < summary.rows:  # the rows left out are the last level, which these plans never move
         levels.ranks[count] = common
         count += 1
     # Each plan is a list of levels to move across in turn. Moving one a second time brings it back.
     plan = scratch.ordered[1:]
-    exhaustive = count <= MOST_EXHAUSTED and not random_test
-    if random_test:
+    exhaustive = count <= MOST_EXHAUSTED and not (random_test or in_order)
+    if in_order:
+        steps = _plan_downwards(plan, levels, count)
+    elif random_test:
         steps = _plan_at_random(plan, count, random)
     elif exhaustive:
         steps = (1 << (count - 1)) - 1
@@ -96,8 +104,8 @@ def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels
     """Each level's residual sums: the block's columns, then the rare labels. Returns the number of levels."""
     count = 0
     for entry in entries:
-        rank = entry >> 32
-        place = entry & PLACE
+        rank = unsigned(entry >> 32)
+        place = unsigned(entry & PLACE)
         if levels.slots[rank] < 0:
             levels.slots[rank] = count
             levels.ranks[count] = rank
@@ -106,21 +114,50 @@ def _sum_levels(node: NodeScratch, summary: Summary, entries: np.ndarray, levels
             for column in range(unsigned(count * width), unsigned((count + 1) * width)):
                 levels.sums[column] = 0.0
             count += 1
-        slot = levels.slots[rank]
-        line = levels.sums[slot * width :]
+        slot = unsigned(levels.slots[rank])
+        line = levels.sums[unsigned(signed(slot) * width) :]
+        weight = np.float32(node.weights[place])
         levels.weights[slot] += node.weights[place]
-        add_and_square(line, node.block, place * summary.stride, 0, summary.stride)
+        add_and_square(line, node.block, signed(place) * summary.stride, 0, summary.stride)
         if summary.rare_squares != 0.0:
             levels.lone[slot] += node.lone_products[place]
-            for at in range(node.rare_starts[place], node.rare_starts[place + 1]):
-                line[summary.stride + node.rare_labels[at]] += node.weights[place]
+            at = signed(node.rare_starts[place])
+            while at < node.rare_starts[place + unsigned(1)]:
+                for offset in range(RARE_STEP):
+                    line[unsigned(summary.stride) + node.rare_labels[unsigned(at + offset)]] += weight
+                at += RARE_STEP
     for slot in range(count):
         levels.slots[levels.ranks[slot]] = -1
         line = levels.sums[slot * width + summary.stride :]
         share = levels.weights[slot] / summary.weight
         for label in range(unsigned(summary.rare)):
             line[label] = math.sqrt(node.rare_weights[label]) * (line[label] - share * node.rare_totals[label])
+        for label in range(summary.rare, width - summary.stride):  # what the padding has added
+            line[unsigned(label)] = 0.0
     return count
+
+
+@inlined
+def _plan_downwards(plan: np.ndarray, levels: LevelScratch, count: int) -> int:
+    for slot in range(count):
+        above = 0
+        for other in range(unsigned(count)):
+            above += levels.ranks[other] > levels.ranks[unsigned(slot)]
+        plan[unsigned(above)] = slot
+    return count - 1
+
+
+@inlined
+def ranks_beside(levels: LevelScratch) -> tuple[int, int]:
+    """Those on either side of the threshold that `best_subset` has found `in_order`."""
+    below = 0
+    above = FEW_VALUES
+    for rank in levels.best_ranks[1 : 1 + levels.best_ranks[0]]:
+        if levels.best_left[rank]:
+            above = min(above, rank)
+        else:
+            below = max(below, rank)
+    return below, above
 
 
 @inlined
