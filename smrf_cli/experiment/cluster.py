@@ -46,7 +46,8 @@ def connect(address: str) -> Iterator["Cluster"]:
     except ImportError as error:
         raise InputError("--scheduler needs Dask. Run: pip install distributed") from error
     # Dask logs a traceback for each thing that a lost scheduler breaks, and warns of data in tasks: see `hold`.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client"):  # the client's has a level of its own
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     quiet = {"distributed.admin.large-graph-warning-threshold": "1PB"}
     with dask.config.set(quiet | {"distributed.comm.timeouts.connect": f"{CONNECT_SECONDS}s"}):
         try:
