@@ -18,10 +18,10 @@ CHANGES_PER_ROW = 16  # a first guess at the room needed; where it falls short, 
 # Of the error of predicting the mean. Trees may make no error at all, as on categories that are features too, and a
 # rise must be relative to something. A round figure, not tuned.
 LEAST_ERROR = 1e-3
-# Testing all of a long table's out-of-bag rows takes several times as long as growing the tree. So past this many, a
-# tree tests a random share, by which each row is still tested so often in the whole forest. Round figures.
-ENOUGH_TESTED_ROWS = 2**15
-TESTS_PER_ROW = 3
+# Testing all of a long table's out-of-bag rows takes several times as long as growing the tree, so a random share is
+# tested. The standard errors take in what that adds. Round figures.
+ENOUGH_TREE_TESTS = 2**15
+ENOUGH_FOREST_TESTS = 2**18
 
 
 class Permutation(NamedTuple):
@@ -45,7 +45,7 @@ def permutation(forest: Forest, training: Training, seeds: Sequence[int], thread
     features = training.values.shape[1]
     usable = training.weights > 0
     pools = pool_groups(training.row_groups, np.random.default_rng(seeds[0]))
-    most_tested = max(ENOUGH_TESTED_ROWS, TESTS_PER_ROW * int(usable.sum()) // len(seeds))
+    most_tested = max(ENOUGH_TREE_TESTS, ENOUGH_FOREST_TESTS // len(seeds))
     tested_weights = np.zeros(len(seeds))
 
     def measure(tree: int) -> tuple[np.ndarray, np.ndarray]:

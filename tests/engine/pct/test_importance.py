@@ -13,7 +13,8 @@ def test_a_sample_of_the_out_of_bag_rows_ranks_as_all_do(monkeypatch):
         return forest.ranking_.set_index("feature")["permutation"]
 
     whole = ranking()
-    monkeypatch.setattr(importance, "ENOUGH_TESTED_ROWS", 100)
+    monkeypatch.setattr(importance, "ENOUGH_TREE_TESTS", 150)
+    monkeypatch.setattr(importance, "ENOUGH_FOREST_TESTS", 0)
     sampled = ranking()
     assert not sampled.equals(whole)
     pd.testing.assert_series_equal(sampled, whole, check_like=True, rtol=0.15, atol=0.03)
