@@ -68,8 +68,11 @@ class TableDataset(TargetDataset):
         return replace(self, table=replace(self.table, targets=targets.without(hidden), untransformed=as_read))
 
     def training_data(self, rows: np.ndarray) -> TableData:
+        return self._with_features(rows, self.inputs(rows))
+
+    def _with_features(self, rows: np.ndarray, features: Table) -> TableData:
         return TableData(
-            features=self.inputs(rows),
+            features=features,
             targets=self.table.targets.take(rows),
             clustered=None if self.table.clustered is None else self.table.clustered.take(rows),
             weights=None if self.table.weights is None else self.table.weights[rows],
@@ -98,7 +101,12 @@ class TableDataset(TargetDataset):
         }
 
     def responses(self, model: Model, rows: np.ndarray, jobs: int) -> dict[FindingKind, pd.DataFrame]:
-        return response_findings(model, self.training_data(rows), jobs) if isinstance(model, TableModel) else {}
+        if not isinstance(model, TableModel):
+            return {}
+        # Few rows are looked at, so the first rows of the table, on which a final model trains, are not copied.
+        are_first = np.array_equal(rows, np.arange(len(rows)))
+        features = self.table.features.take(slice(len(rows)) if are_first else rows)
+        return response_findings(model, self._with_features(rows, features), jobs)
 
     def leaf_tables(self, model: Model, rows: np.ndarray) -> dict[FindingKind, pd.DataFrame]:
         if not isinstance(model, TableModel) or not model.has_clusters:

@@ -21,6 +21,8 @@ VARIETY_COLUMNS = 100  # that are looked at
 MOST_VARIED_COLUMNS = 6  # whose chances are multiplied
 VARIED_CHANCE = 0.1  # of two cells being equal, below which a column is varied
 MOST_ROWS_EQUAL_BY_CHANCE = 20  # longer files that agree row for row are copies, however coarse the data
+HASHED_CELLS = 2**15  # at a time, within the cache,
+LEAST_HASHED_ROWS = 64  # unless that is fewer rows than this
 
 
 class SharedExamples(InputError):
@@ -39,15 +41,22 @@ def fingerprint(*matrices: np.ndarray | sparse.csr_array) -> np.ndarray:
     total = np.zeros(matrices[0].shape[0], np.uint64)
     offset = 0
     for matrix in matrices:
-        step = max(2**22 // max(matrix.shape[1], 1), 1)  # rows at a time, to bound the memory
+        step = max(HASHED_CELLS // max(matrix.shape[1], 1), LEAST_HASHED_ROWS)
         for first in range(0, len(total), step):
-            cells = sparse.coo_array(matrix[first : first + step])
-            with np.errstate(over="ignore"):
-                values = np.nan_to_num(cells.data.astype(np.float32), nan=np.inf)
-            hashes = pd.util.hash_array(pd.util.hash_array(values) + (offset + cells.col).astype(np.uint64))
-            np.add.at(total, first + cells.row, hashes * (values != 0))
+            block = matrix[first : first + step]
+            if isinstance(block, np.ndarray):
+                total[first : first + step] += _cell_hashes(block, offset + np.arange(block.shape[1])).sum(axis=1)
+            else:
+                cells = sparse.coo_array(block)
+                np.add.at(total, first + cells.row, _cell_hashes(cells.data, offset + cells.col))
         offset += matrix.shape[1]
     return total
+
+
+def _cell_hashes(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        values = np.nan_to_num(cells.astype(np.float32), nan=np.inf)
+    return pd.util.hash_array(pd.util.hash_array(values) + columns.astype(np.uint64)) * (values != 0)
 
 
 def chance_of_twins(values: np.ndarray | sparse.csr_array) -> float:
@@ -66,7 +75,7 @@ def refuse_shared_examples(files: Sequence[Examples], chance: float) -> None:
     most once in n, and no more often than `chance`, that of two rows being equal, allows.
     """
     for first, second in combinations(files, 2):
-        shared = np.isin(second.fingerprints, first.fingerprints)
+        shared = pd.Index(second.fingerprints).isin(first.fingerprints)
         if not shared.any():
             continue
         from scipy.special import bdtrc  # slow to import
