@@ -1,5 +1,6 @@
 """The exact tree grower, with the scratch memory that it reuses from tree to tree."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -102,6 +103,21 @@ def with_slack(limits: Limits) -> Limits:
     return limits._replace(min_leaf=limits.min_leaf * (1 - LEAF_SLACK))
 
 
+class SubsetRoom:
+    """For the levels that a tree's nominal tests list. Their number is known only once it is grown."""
+
+    def __init__(self, ranks: Ranks) -> None:
+        self._cells = np.empty(4 * ranks.rows + 4 if ranks.nominal.any() else 0, np.int32)
+
+    def fill(self, grow: Callable[[np.ndarray], tuple[int, int]]) -> tuple[int, np.ndarray]:
+        """The tree's number of nodes, and its subsets. Where `grow` runs out of cells, it is given twice as many."""
+        while True:
+            node_count, used = grow(self._cells)
+            if used >= 0:
+                return node_count, self._cells[:used].copy()
+            self._cells = np.empty(2 * len(self._cells), np.int32)
+
+
 class AnyGrower(Protocol):
     def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown: ...
 
@@ -116,15 +132,15 @@ class Grower:
         rows = len(channels.dense)
         self._everything = np.ones(len(ranks.nominal), bool)
         self._scratch = make_scratch(ranks, channels)
-        self._subsets = np.empty(4 * rows + 4 if ranks.nominal.any() else 0, np.int32)
+        self._subsets = SubsetRoom(ranks)
         self._tree = make_buffers(rows)
 
     def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown:
         """The tree's rows and extents last only until the next is grown."""
         tree = self._tree
-        node_count, cells = self._run(tree, weights, seed, self._everything if allowed is None else allowed)
+        node_count, subsets = self._run(tree, weights, seed, self._everything if allowed is None else allowed)
         nodes = copy_records(tree.nodes[:node_count])
-        return Grown(nodes, self._subsets[:cells].copy(), tree.extents[:node_count], tree.rows, weights)
+        return Grown(nodes, subsets, tree.extents[:node_count], tree.rows, weights)
 
     def root_gains(self, weights: np.ndarray) -> np.ndarray:
         """The gain of each feature's best test on these rows; 0 where it has none."""
@@ -132,11 +148,11 @@ class Grower:
         self._run(self._tree._replace(root_gains=gains), weights, 0, self._everything)
         return gains
 
-    def _run(self, tree: layout.TreeBuffers, weights: np.ndarray, seed: int, allowed: np.ndarray) -> tuple[int, int]:
-        while True:
+    def _run(
+        self, tree: layout.TreeBuffers, weights: np.ndarray, seed: int, allowed: np.ndarray
+    ) -> tuple[int, np.ndarray]:
+        def attempt(subsets: np.ndarray) -> tuple[int, int]:
             tree.random[0] = seed
-            scratch = self._scratch, self._subsets
-            node_count, cells = growing.grow(self.ranks, self.channels, weights, self.limits, allowed, tree, *scratch)
-            if cells >= 0:
-                return node_count, cells
-            self._subsets = np.empty(2 * len(self._subsets), np.int32)
+            return growing.grow(self.ranks, self.channels, weights, self.limits, allowed, tree, self._scratch, subsets)
+
+        return self._subsets.fill(attempt)

@@ -42,8 +42,8 @@ def as_stored(targets):
     return targets.astype(np.float32).astype(np.float64)
 
 
-def grow(values, targets, weights, limits, allowed=None):
-    ranks = rank_features(values, np.zeros(values.shape[1], bool), Threads())
+def grow(values, targets, weights, limits, allowed=None, nominal=()):
+    ranks = rank_features(values, np.isin(np.arange(values.shape[1]), nominal), Threads())
     records = np.column_stack([np.zeros(len(values)), targets]).astype(np.float32)
     histograms = HistogramGrower(ranks, records, limits)
     histograms.grow(np.ones(len(values)))  # whatever this leaves in the scratch must not matter
@@ -96,6 +96,37 @@ def test_splits_are_the_best_in_small_nodes_and_on_few_values_and_otherwise_near
         else:
             shares.append(node["gain"] / best)
     assert few_valued or np.mean(shares) > 0.97
+
+
+@pytest.mark.parametrize("min_leaf", [0.5, 4])
+def test_categories_are_parted_into_their_best_subsets(min_leaf):
+    random = np.random.default_rng(0)
+    nominal = [0, 1, 9]
+    values = np.floor(random.random((ROWS, 11)) * [3, 5, 2, 2, 2, 2, 2, 2, 4, 6, 9]) * 2
+    values[random.random(values.shape) < [0, 0.2, *[0] * 7, 0.1, 0.1]] = np.nan
+    targets = np.sin(np.nan_to_num(values, nan=1)[:, nominal] * 2).sum(axis=1, keepdims=True)
+    targets = as_stored(targets + random.normal(size=targets.shape))
+    weights = random.choice([0, 0.5, 1, 3.25], ROWS)
+    tree = grow(values, targets, weights, Limits(ALL, min_leaf, ALL, 0.0, False), nominal=nominal)
+    assert tree.nodes["nominal"].sum() > 20
+    assert_consistent(tree, values, targets, min_leaf)
+    if min_leaf > 0.5:  # the best subset that is heavy enough need not be a run of the order
+        return
+    codes = np.nan_to_num(values[:, nominal] / 2, nan=6).astype(int)
+    subsets = np.vstack([np.arange(64)[:, None] >> column & 1 for column in codes.T]).astype(bool)
+    sides = np.vstack([subsets, all_sides(np.delete(values, nominal, axis=1))])
+    for index, node in enumerate(tree.nodes):
+        rows = tree.rows_of(index)
+        best = gains_of(sides[:, rows], targets[rows], weights[rows], min_leaf).max(initial=0)
+        assert node["gain"] == pytest.approx(best, rel=1e-4, abs=1e-9)
+
+
+def test_categories_may_outnumber_the_bins():
+    random = np.random.default_rng(0)
+    values = random.integers(0, 600, (ROWS, 1)).astype(float)
+    targets = as_stored(1.03 ** random.permutation(600)[values.astype(int)])
+    tree = grow(values, targets, np.ones(ROWS), Limits(ALL, 1.0, 6, 0.0, False), nominal=[0])
+    assert_consistent(tree, values, targets, 1.0)
 
 
 @pytest.mark.parametrize("step", [-2.9, 0.1234, 3.1])
@@ -158,15 +189,17 @@ def test_classes_take_one_channel_fewer_and_keep_their_distances(classes, width)
         assert pdist(records[:100]) == pytest.approx(pdist(holds[:100] * label_weights**0.5), abs=1e-6)
 
 
-def test_short_tables_categories_and_gaps_in_targets_keep_the_exact_grower():
+def test_short_tables_gaps_in_targets_and_categories_with_several_targets_keep_the_exact_grower():
     values = np.random.default_rng(0).integers(1, 4, (LEAST_ROWS, 2)).astype(float)
     limits = Limits(ALL, 1.0, ALL, 0.0, False)
     training = training_of(values, values[:, 0])
     is_first = np.arange(LEAST_ROWS) == 0
-    assert histogram_records(training, limits) is not None
+    with_categories = replace(training, ranks=rank_features(values, np.array([True, False]), Threads()))
+    assert histogram_records(with_categories, limits) is not None
+    assert histogram_records(with_categories, limits._replace(random_tests=True)) is None
     for other in (
         replace(training, weights=1.0 - is_first),
-        replace(training, ranks=rank_features(values, np.array([True, False]), Threads())),
+        replace(with_categories, channels=make_channels(values, training.outputs, np.zeros(0))),
         training_of(values, np.where(is_first, np.nan, values[:, 0])),
     ):
         assert histogram_records(other, limits) is None

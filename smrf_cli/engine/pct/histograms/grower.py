@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from smrf_cli.engine.pct.grower import Grown, copy_records, make_buffers, with_slack
-from smrf_cli.engine.pct.histograms.kernels import growing, layout
+from smrf_cli.engine.pct.grower import Grown, SubsetRoom, copy_records, make_buffers, with_slack
+from smrf_cli.engine.pct.histograms.kernels import categories, growing, layout
 from smrf_cli.engine.pct.kernels import ordering
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
@@ -20,7 +20,7 @@ def histogram_records(training: Training, limits: Limits) -> np.ndarray | None:
     ranks = training.ranks
     channels = training.channels
     is_long = np.count_nonzero(training.weights) >= LEAST_ROWS
-    plain_features = not (len(ranks.row_starts) or ranks.nominal.any())
+    plain_features = not (len(ranks.row_starts) or (ranks.nominal.any() and limits.random_tests))
     plain_channels = channels.plain and not (channels.negatives or len(channels.remainders))
     plain_tests = not (limits.least_f or training.other_grower)
     is_narrow = channels.dense.shape[1] + len(channels.label_weights) <= WIDTHS[-1]
@@ -28,7 +28,7 @@ def histogram_records(training: Training, limits: Limits) -> np.ndarray | None:
         return None
     columns = np.hstack([channels.dense, _label_coordinates(training)])
     width = next((width for width in WIDTHS if width > columns.shape[1]), None)
-    if width is None:
+    if width is None or (ranks.nominal.any() and width != categories.WIDTH):
         return None
     records = np.zeros((len(columns), width), np.float32)
     records[:, 1 : 1 + columns.shape[1]] = columns
@@ -57,7 +57,9 @@ class HistogramGrower:
         self._records = records
         self._limits = with_slack(limits)
         rows, width = records.shape
+        levels = int(ranks.value_counts[ranks.nominal].max(initial=0)) + 1
         self._tree = make_buffers(rows)
+        self._subsets = SubsetRoom(ranks)
         self._room = layout.Room(
             rows=aligned_zeros(2 * (rows + 1), np.uint32).reshape(2, -1),
             records=aligned_zeros(2 * (rows + 1) * width, np.float32).reshape(2, -1),
@@ -78,6 +80,10 @@ class HistogramGrower:
             thresholds=aligned_zeros(LANES),
             cuts=aligned_zeros(LANES, np.int32),
             gaps_left=aligned_zeros(LANES, np.int32),
+            levels=aligned_zeros(levels, layout.LEVEL),
+            orders=aligned_zeros(LANES * levels, np.int32).reshape(LANES, -1),
+            best_left=aligned_zeros(levels, bool),
+            best_ranks=aligned_zeros(levels + 1, np.int32),
             entries=aligned_zeros(max(rows, layout.GAP_BIN) + 1, np.int64),
             ordered=aligned_zeros(rows + 2, np.int64),
             small_keys=aligned_zeros(2 * ordering.SMALL, np.int32),
@@ -89,9 +95,13 @@ class HistogramGrower:
     def grow(self, weights: np.ndarray, seed: int = 0, allowed: np.ndarray | None = None) -> Grown:
         """The tree's rows and extents last only until the next is grown."""
         tree = self._tree
-        tree.random[0] = seed
-        allowed = np.ones(len(self._ranks.nominal), bool) if allowed is None else allowed
+        usable = np.ones(len(self._ranks.nominal), bool) if allowed is None else allowed
         shape = (0,) * self._records.shape[1]
-        count = growing.grow(self._ranks, self._records, weights, self._limits, allowed, tree, self._room, shape)
-        nodes = copy_records(tree.nodes[:count])
-        return Grown(nodes, np.zeros(0, np.int32), tree.extents[:count], tree.rows, weights)
+
+        def attempt(subsets: np.ndarray) -> tuple[int, int]:
+            tree.random[0] = seed
+            scratch = self._room, subsets, shape
+            return growing.grow(self._ranks, self._records, weights, self._limits, usable, tree, *scratch)
+
+        count, subsets = self._subsets.fill(attempt)
+        return Grown(copy_records(tree.nodes[:count]), subsets, tree.extents[:count], tree.rows, weights)

@@ -15,7 +15,7 @@ from smrf_cli.engine.pct.kernels.layout import (
     Scratch,
     TreeBuffers,
 )
-from smrf_cli.engine.pct.kernels.ordering import sort_entries
+from smrf_cli.engine.pct.kernels.ordering import SortingRoom, sort_entries
 from smrf_cli.engine.pct.kernels.searching import search, write_test
 from smrf_cli.engine.pct.kernels.statistics import prepare, tally_afresh, tally_without
 from smrf_cli.engine.pct.kernels.thresholds import Cut
@@ -76,7 +76,9 @@ def grow(
             if subset_cells + level_count >= len(subsets):
                 return node_count, -1
             test["threshold"] = subset_cells
-            subset_cells += _list_subset(ranks, test, scratch, levels, subsets[subset_cells:])
+            subset_cells += list_subset(
+                ranks, test, scratch, levels.best_ranks, levels.best_left, subsets[subset_cells:]
+            )
         test["child"] = node_count
         middle = extent["start"] + left_rows
         open_node(tree, node_count, extent["start"], middle, left_weight)
@@ -184,14 +186,15 @@ def _partition(
 
 
 @inlined
-def _list_subset(ranks: Ranks, test: np.void, scratch: FeatureScratch, levels: LevelScratch, subset: np.ndarray) -> int:
+def list_subset(
+    ranks: Ranks, test: np.void, scratch: SortingRoom, best_ranks: np.ndarray, best_left: np.ndarray, subset: np.ndarray
+) -> int:
     """Write the count and codes of the levels that go the other way from a gap; return the cells taken."""
     listed = 0
     feature = test["feature"]
-    level_count = levels.best_ranks[0]
-    for rank in levels.best_ranks[1 : 1 + level_count]:
+    for rank in best_ranks[1 : 1 + best_ranks[0]]:
         scratch.entries[listed] = signed(rank) << 32
-        listed += levels.best_left[rank] != test["missing_left"]
+        listed += best_left[rank] != test["missing_left"]
     sort_entries(scratch, listed, 0, ranks.value_counts[feature])
     for place in range(1, 1 + listed):
         subset[place] = ranks.values[ranks.value_starts[feature] + (scratch.ordered[place] >> 32)]

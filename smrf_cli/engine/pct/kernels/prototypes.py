@@ -12,7 +12,8 @@ from smrf_cli.engine.compiled import allocating_kernel, kernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load_first, prefetch, spread, store, where
 from smrf_cli.engine.pct.kernels.layout import LEAF, Outputs
 
-AHEAD = 8  # leaves, whose first and last rows are asked for early; how the value was found is not recorded
+AHEAD = 8  # leaves, whose rows are asked for early; how the value was found is not recorded
+MOST_FETCHED = 16  # of such a leaf's rows: in a longer run, the waits overlap by themselves
 
 
 @kernel
@@ -45,9 +46,13 @@ def average_leaves(
     for leaf in range(leaf_count):
         members = rows[starts[leaf] : ends[leaf]]
         later = min(leaf + AHEAD, leaf_count - 1)
-        for at in (starts[later], ends[later] - 1):
-            prefetch(outputs.dense, rows[at] * width)
-            prefetch(outputs.dense, rows[at] * width + width - 1)
+        for row in rows[starts[later] : min(ends[later], starts[later] + MOST_FETCHED)]:
+            prefetch(weights, row)
+            if width:
+                prefetch(outputs.dense, row * width)
+                prefetch(outputs.dense, row * width + width - 1)
+            if len(outputs.columns):
+                prefetch(outputs.starts, row)
         for first in range(0, width, LANES):
             sums = spread(0.0)
             known = spread(0.0)

@@ -57,8 +57,8 @@ class Edge(NamedTuple):
 
 
 @inlined
-def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, room: Room) -> Binning:
-    """Give each feature a lane of `room.group`, and choose its bins. Spare lanes repeat the last."""
+def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, room: Room) -> None:
+    """Give each feature a lane of `room.group`. Spare lanes repeat the last."""
     feature_count = len(ranks.nominal)
     lines_by_row = min(LANES, 1 + feature_count / RANKS_PER_LINE)
     by_row = len(rows) * RANKS_PER_LINE * lines_by_row <= ranks.rows * LANES
@@ -83,11 +83,15 @@ def read_group(ranks: Ranks, features: np.ndarray, rows: np.ndarray, room: Room)
     store(room.spans, 0, highs - lows)
     store(room.lows, 0, lows)
     store(room.known_spans, 0, converted(larger(known_highs - lows, 0), np.float32))
+
+
+@inlined
+def choose_bins(room: Room, rows: int) -> Binning:
     widest = int(room.known_spans[unsigned(greatest_lane(load(room.known_spans, 0)))]) + 1
-    store(room.gains, 0, converted(highs - known_highs, np.float32))
+    store(room.gains, 0, converted(load(room.spans, 0), np.float32) - load(room.known_spans, 0))
     gaps = room.gains[greatest_lane(load(room.gains, 0))] > 0
-    ordered = len(rows) <= MOST_ORDERED and len(rows) < widest
-    count = len(rows) if ordered else min(widest, MOST_BINS, max(len(rows) // ROWS_PER_BIN, MOST_ORDERED))
+    ordered = rows <= MOST_ORDERED and rows < widest
+    count = rows if ordered else min(widest, MOST_BINS, max(rows // ROWS_PER_BIN, MOST_ORDERED))
     return Binning(widest, count, ordered, gaps)
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, kernel_calling, signed, unsigned
+from smrf_cli.engine.pct.histograms.kernels.categories import direct_gaps
 from smrf_cli.engine.pct.histograms.kernels.layout import Room
 from smrf_cli.engine.pct.histograms.kernels.records import load_record, weight_of, with_weight
 from smrf_cli.engine.pct.histograms.kernels.residuals import write_residuals
 from smrf_cli.engine.pct.histograms.kernels.searching import search
-from smrf_cli.engine.pct.kernels.growing import PURE, open_node
+from smrf_cli.engine.pct.kernels.growing import PURE, list_subset, open_node
 from smrf_cli.engine.pct.kernels.lanes import LANES, store
 from smrf_cli.engine.pct.kernels.layout import LEAF, Limits, Ranks, TreeBuffers
 from smrf_cli.engine.pct.kernels.thresholds import cut_between
@@ -16,9 +17,9 @@ from smrf_cli.engine.pct.kernels.thresholds import cut_between
 @kernel_calling(open_node)
 def grow(
     ranks: Ranks, records: np.ndarray, weights: np.ndarray, limits: Limits, allowed: np.ndarray, tree: TreeBuffers,
-    room: Room, shape: tuple[int, ...],
-) -> int:  # fmt: skip
-    """Grow on the rows of positive weight and the `allowed` features. Returns the number of nodes."""
+    room: Room, subsets: np.ndarray, shape: tuple[int, ...],
+) -> tuple[int, int]:  # fmt: skip
+    """As the exact grower's `grow`, whose counts of nodes and cells it returns too."""
     _open_root(records, weights, tree, room, shape)
     candidates = 0
     for feature in range(len(allowed)):
@@ -27,6 +28,7 @@ def grow(
     waiting = 1
     node_count = 1
     leaf_count = 0
+    subset_cells = 0
     while waiting:
         waiting -= 1
         task = room.pending[waiting]
@@ -51,6 +53,12 @@ def grow(
         test["child"] = node_count
         task["half"] = 1 - task["half"]  # `task` is still the top of the stack
         _partition(ranks, rows, node_records, lane, task, tree, room, shape)
+        if test["nominal"]:
+            if subset_cells + room.best_ranks[0] >= len(subsets):
+                return node_count, -1
+            direct_gaps(room, test, ranks.value_counts[test["feature"]])
+            test["threshold"] = subset_cells
+            subset_cells += list_subset(ranks, test, room, room.best_ranks, room.best_left, subsets[subset_cells:])
         task["node"] = node_count + 1
         task["depth"] += 1
         room.pending[waiting + 1] = task
@@ -59,7 +67,7 @@ def grow(
         node_count += 2
     if not limits.random_tests:
         _write_thresholds(ranks, tree.nodes[:node_count], room.sides)
-    return node_count
+    return node_count, subset_cells
 
 
 @inlined
@@ -123,7 +131,7 @@ def _write_thresholds(ranks: Ranks, nodes: np.ndarray, sides: np.ndarray) -> Non
     """All at once, since the values lie far apart, and so the waits for them overlap."""
     for index in range(len(nodes)):
         test = nodes[index]
-        if test["feature"] != LEAF:
+        if test["feature"] != LEAF and not test["nominal"]:
             below = signed(sides[index]["below"])
             above = signed(sides[index]["above"])
             test["threshold"] = cut_between(ranks, signed(test["feature"]), 0.0, below, above, False).threshold

@@ -11,6 +11,8 @@ GAP_BIN = MOST_BINS
 
 # The ranks on either side of a node's threshold.
 SIDES = np.dtype([("below", "<i4"), ("above", "<i4")])
+# A nominal feature's level in a node: its sums, which are zero between uses, and its place by their ratio.
+LEVEL = np.dtype([(name, "<i4") for name in ("weight", "total", "place")])
 # A node that waits to be split. The candidates before `varying` are constant in it, and `half` holds its rows.
 PENDING = np.dtype([(name, "<i4") for name in ("node", "depth", "varying", "half")])
 
@@ -37,6 +39,10 @@ class Room(NamedTuple):
     thresholds: np.ndarray  # float64, by lane: a random one
     cuts: np.ndarray  # int32, by lane: a rank that parts the rows as that does
     gaps_left: np.ndarray  # int32, by lane: 1 if gaps go to its left
+    levels: np.ndarray  # LEVEL, by rank
+    orders: np.ndarray  # int32 (lanes, levels + 1): the ranks by place
+    best_left: np.ndarray  # as in `LevelScratch`
+    best_ranks: np.ndarray  # likewise
     # As in `FeatureScratch`, for the rows that are sorted.
     entries: np.ndarray
     ordered: np.ndarray

@@ -3,7 +3,15 @@
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, unsigned
-from smrf_cli.engine.pct.histograms.kernels.binning import Binning, assign_bins, best_edge, fill, read_group
+from smrf_cli.engine.pct.histograms.kernels.binning import (
+    Binning,
+    assign_bins,
+    best_edge,
+    choose_bins,
+    fill,
+    read_group,
+)
+from smrf_cli.engine.pct.histograms.kernels.categories import keep_subset, order_levels
 from smrf_cli.engine.pct.histograms.kernels.layout import Room, Units
 from smrf_cli.engine.pct.histograms.kernels.random_cuts import draw_cuts, fill_left
 from smrf_cli.engine.pct.histograms.kernels.sharpening import sharpen
@@ -33,18 +41,21 @@ def search(
     while tried < end and tried - varying < limits.features:
         size = min(LANES, end - tried)
         draw_to_front(tree.random, order[tried:end], size)
-        binning = read_group(ranks, order[tried : tried + size], rows, room)
+        read_group(ranks, order[tried : tried + size], rows, room)
         store(room.used, 0, spread(np.int32(0)))
         for lane in range(size):
             if tried - varying == limits.features:
                 break
             if room.spans[lane]:
                 room.used[lane] = 1
+                if ranks.nominal[room.features[lane]]:
+                    order_levels(room, len(rows), lane)
             else:
                 order[unsigned(tried)] = order[unsigned(varying)]
                 order[unsigned(varying)] = room.features[lane]
                 varying += 1
             tried += 1
+        binning = choose_bins(room, len(rows))
         if limits.random_tests:
             draw_cuts(ranks, room, len(rows), binning.widest, tree.random)
             fill_left(room, len(rows), shape)
@@ -70,9 +81,14 @@ def search(
             sides["above"] = parting.above
             test["gain"] = parting.gain
             test["missing_left"] = edge.missing_left
+            test["nominal"] = ranks.nominal[unsigned(test["feature"])]
+            if test["nominal"]:
+                keep_subset(room, best_lane, parting.below)
     task["varying"] = varying
     if overwritten and best_lane >= 0:
         for place in range(len(rows)):
             rank = ranks.by_row[unsigned(rows[unsigned(place)] * len(ranks.nominal) + test["feature"])]
+            if test["nominal"]:
+                rank = sides["below"] + (not room.best_left[unsigned(rank)])
             room.group[unsigned(place * LANES + best_lane)] = rank
     return best_lane
