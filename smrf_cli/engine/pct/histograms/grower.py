@@ -30,6 +30,7 @@ def histogram_records(training: Training, limits: Limits) -> np.ndarray | None:
     width = next((width for width in WIDTHS if width > columns.shape[1]), None)
     if width is None or (ranks.nominal.any() and width != categories.WIDTH):
         return None
+    columns[training.weights == 0] = 0  # their values may be too large for single precision
     records = np.zeros((len(columns), width), np.float32)
     records[:, 1 : 1 + columns.shape[1]] = columns
     return records
@@ -41,7 +42,7 @@ def _label_coordinates(training: Training) -> np.ndarray:
     roots = np.sqrt(training.channels.label_weights)
     if not len(roots):
         return np.zeros((labels.shape[0], 0))
-    usable = labels[training.weights > 0]
+    usable = labels if training.weights.all() else labels[training.weights > 0]
     together = (usable.T @ usable).toarray()
     # In whole numbers, so that a direction without variance has none left by rounding.
     scatter = usable.shape[0] * together - np.outer(together.diagonal(), together.diagonal())
