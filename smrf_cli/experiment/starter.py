@@ -37,7 +37,7 @@ TABLE_MODELS = """\
   tree: {kind: pct}  # one readable tree
   rules: {kind: rules}  # at most 20 lines that add up; often as accurate as a forest
   forest: {kind: random_forest}
-  # auto: {kind: auto_forest}  # slower, and usually the most accurate"""
+  auto: {kind: auto_forest}  # boosting and forests, blended: the most accurate at any size, and the slowest"""
 COMMENTS = {
     "path": "relative to this file",
     "targets": "the columns to predict; * matches any text, and a:b is a range",

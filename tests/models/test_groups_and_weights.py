@@ -13,7 +13,8 @@ from smrf_cli import (
     PCTRegressor,
     RuleRegressor,
 )
-from smrf_cli.engine.pct import auto, projections, ridge
+from smrf_cli.engine.auto import trials
+from smrf_cli.engine.pct import projections, ridge
 
 MODELS = {
     "baseline": BaselineRegressor,
@@ -137,7 +138,7 @@ def test_samples_of_rows_are_drawn_at_random(order, monkeypatch):
     """With small limits, a sample of the first rows would miss half of the function."""
     monkeypatch.setattr(projections, "MOST_FITTED_ROWS", 200)
     monkeypatch.setattr(ridge, "TUNING_ROWS", 80)
-    monkeypatch.setattr(auto, "MOST_HELD_OUT", 60)
+    monkeypatch.setattr(trials, "MOST_HELD_OUT", 60)
     random = np.random.default_rng(0)
     X = random.uniform(-1, 1, (1600, 3))
     y = np.sin(3 * X.sum(axis=1))

@@ -43,6 +43,7 @@ class Booster:
             weights=weights.astype(np.float32),
             squares=variances.astype(np.float32),
             curvatures=variances.astype(np.float32),
+            taken_shares=np.ones(len(cells)),
             importances=outputs.importances.astype(np.float32),
         )
         self._scratch = _make_scratch(bins, limits.leaves, len(weights), len(outputs.columns), seed)
@@ -118,6 +119,7 @@ def _make_scratch(bins: Bins, leaves: int, rows: int, width: int, seed: int) -> 
         groups=np.zeros(bins.features["slots"].max(initial=0) + 1, np.uint8),
         gradients=_floats(2 * leaves, LANES),
         curvatures=_floats(2 * leaves, LANES),
+        is_sketched=np.zeros(width // LANES, bool),
         sizes=np.zeros(leaves, np.float32),
         steps=_floats(2 * leaves, LANES),
         values=_floats(leaves, width),

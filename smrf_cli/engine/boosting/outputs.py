@@ -30,7 +30,11 @@ class Outputs:
         self._mirrored = np.array([span.start for span in link.nominal if span.stop - span.start == 2], np.int64)
         drowned, ordinary = drowned_columns(training.outputs.dense[rows, : link.numeric_count], training.weights[rows])
         numbers = _padded(np.append(np.arange(link.numeric_count), drowned))
-        classes = _padded(np.setdiff1d(np.arange(link.numeric_count, self._width), self._mirrored))
+        labels = sparse_part(training.outputs, self._width)[rows].tocsc()
+        # Commonest first: rare classes then share blocks, which can be passed over together.
+        counts = np.append(np.count_nonzero(training.outputs.dense[rows] > 0, axis=0), np.diff(labels.indptr))
+        classes = np.setdiff1d(np.arange(link.numeric_count, self._width), self._mirrored)
+        classes = _padded(classes[np.argsort(-counts[classes], kind="stable")])
         self.columns = np.concatenate([numbers, classes])  # of the scores, or NONE
         self.numeric_blocks = len(numbers) // LANES
         self.is_class = np.arange(len(self.columns)) >= len(numbers)
@@ -40,12 +44,13 @@ class Outputs:
         self._units = np.ones(len(self.columns))
         self._truth = np.zeros((len(self.columns) // LANES, len(rows), LANES), np.float32)
         self._is_excess = np.isin(range(len(self.columns)), link.numeric_count + np.arange(len(drowned)))
-        self._read(training, rows, dict(zip(drowned.tolist(), ordinary.T, strict=True)))
+        self._read(training, rows, labels, dict(zip(drowned.tolist(), ordinary.T, strict=True)))
 
-    def _read(self, training: Training, rows: np.ndarray, winsorised: dict[int, np.ndarray]) -> None:
+    def _read(
+        self, training: Training, rows: np.ndarray, labels: sparse.csc_array, winsorised: dict[int, np.ndarray]
+    ) -> None:
         weights = training.weights[rows]
         dense = training.outputs.dense
-        labels = sparse_part(training.outputs, self._width)[rows].tocsc()
         for block, padded in enumerate(self.columns.reshape(-1, LANES)):
             columns = padded[padded != NONE]
             places = block * LANES + np.arange(len(columns))

@@ -37,6 +37,13 @@ class Projection(NamedTuple):
     kernel: np.ndarray  # (2,): its rate and exponent
     dual: np.ndarray  # (rows, features)
 
+    @staticmethod
+    def none() -> "Projection":
+        nothing = np.zeros((0, 0))
+        return Projection(
+            np.zeros(0, np.int64), np.zeros((3, 0)), np.zeros((4, 0)), nothing, nothing, np.ones(2), nothing
+        )
+
     def apply(self, values: Matrix) -> np.ndarray:
         blocks = []
         for first in range(0, values.shape[0], APPLIED_ROWS):
@@ -54,6 +61,8 @@ class Projection(NamedTuple):
         An input's share is its variance times the mean squared slope along it: for independent inputs to a linear
         model, its share of the variance.
         """
+        if not len(gains):
+            return np.zeros(features)
         effects = np.hstack([self.linear**2, self._squared_slopes()]) * self.centres.var(axis=0)[:, None]
         effects[:, ~effects.any(axis=0)] = 1  # a feature that no input moves is owed to all alike
         return np.bincount(self.columns, effects / effects.sum(axis=0) @ gains, features)

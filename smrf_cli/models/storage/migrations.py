@@ -112,7 +112,7 @@ def _blend(arrays: Arrays, extras: Arrays) -> Document:
         "weights": np.ones(rows),
         "votes": votes,
     }
-    return {"blend": blend}
+    return {"form": "blended", "blend": blend}
 
 
 def _projection(arrays: Arrays) -> Document:

@@ -1,4 +1,4 @@
-"""The predictor that blends several styles of tree over the features and their projections."""
+"""The predictor that blends several styles of tree over the features and their projections, and boosting."""
 
 from typing import Annotated, Literal, Self
 
@@ -13,6 +13,7 @@ from smrf_cli.models.storage.fields import Stored, require, stored_as
 from smrf_cli.models.storage.forests import Trees
 from smrf_cli.models.storage.projections import Ridges
 from smrf_cli.models.storage.rows import Rows, require_width
+from smrf_cli.models.tables.boosted import Boosted
 from smrf_cli.models.tables.predictors import Predictor, count_nodes, require_features, tested_features
 
 
@@ -59,21 +60,42 @@ _UNCHANGED = ("projection", "outputs", "residuals", "excess", "weights", "means"
 
 
 class Blended(Predictor):
+    """For each output, the shares of the blend's votes and of boosting sum to 1."""
+
+    form: Literal["blended"] = "blended"
     blend: Annotated[Blend, stored_as(StoredBlend)]
+    boosted: Boosted | None = None
+    boosted_shares: fields.Floats | None = None
+
+    @property
+    def obeys_hierarchy(self) -> bool:
+        return self.boosted is None
 
     def predict(self, values: Matrix, threads: Threads, trees: int | None = None) -> np.ndarray:
-        return self.blend.predict(values, threads)
+        scores = self.blend.predict(values, threads)
+        if self.boosted:
+            scores += self.boosted_shares * self.boosted.predict(values, threads)
+        return scores
 
     def inputs(self, features: int) -> np.ndarray:
         tested = tested_features(self.blend.forest)
-        return np.union1d(tested[tested < features], self.blend.projection.columns)
+        inputs = np.union1d(tested[tested < features], self.blend.projection.columns)
+        return np.union1d(inputs, self.boosted.inputs(features)) if self.boosted else inputs
 
     def gains(self, features: int) -> np.ndarray:
         with serial_algebra():
-            return self.blend.gains(features)
+            gains = self.blend.gains(features)
+        if not self.boosted or self.boosted_shares is None:
+            return gains
+        # A forest's gains add up over trees that each explain the same variance, and boosting's explain it once.
+        share = self.boosted_shares.mean()
+        of_boosting = self.boosted.gains(features)
+        return (1 - share) * gains * of_boosting.sum() / (gains.sum() or 1) + share * of_boosting
 
     def node_count(self, trees: int | None = None) -> int:
-        return count_nodes(self.blend.forest, len(self.blend.forest))
+        return count_nodes(self.blend.forest, len(self.blend.forest)) + (
+            self.boosted.node_count() if self.boosted else 0
+        )
 
     def check(self, features: int, schema: TargetSchema) -> None:
         blend, width = self.blend, len(schema.owners)
@@ -91,3 +113,6 @@ class Blended(Predictor):
             require(0 <= vote.trees.start < vote.trees.stop <= len(blend.forest), "a vote's trees are out of range")
             require(len(vote.shares) == width and (has_trend or vote.part != Part.RESIDUALS), "sizes disagree")
             require(blend.excess.shape == shape or vote.part != Part.EXCESS, "sizes disagree")
+        if self.boosted:
+            self.boosted.check(features, schema)
+            require(self.boosted_shares is not None and len(self.boosted_shares) == width, "sizes disagree")

@@ -68,7 +68,8 @@ def test_kernel_ridge_equals_the_best_of_refitting_without_each_group(grouping, 
 FRESH_PROCESS = """
 import sys
 from threadpoolctl import threadpool_info
-from smrf_cli.engine.pct import auto, importance, medoids, pruning
+from smrf_cli.engine.auto import learning
+from smrf_cli.engine.pct import importance, medoids, pruning
 from smrf_cli.engine.pct.beam import search
 from smrf_cli.engine.threads import serial_algebra
 

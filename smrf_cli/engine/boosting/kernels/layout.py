@@ -67,6 +67,7 @@ class Residuals(NamedTuple):
     weights: np.ndarray  # float32 (rows,); 0 for the rows held out
     squares: np.ndarray  # float32 (outputs,): the weighted mean of r^2
     curvatures: np.ndarray  # float32 (outputs,): that of the loss's second derivative
+    taken_shares: np.ndarray  # float64 (blocks,): of the recent trees that were offered to it, those that it took from
     importances: np.ndarray  # float32 (outputs,): what each counts in a test's recorded gain; 0 once it has stopped
 
 
@@ -89,6 +90,7 @@ class Scratch(NamedTuple):
     groups: np.ndarray  # uint8, by category: its slot in `fine`
     gradients: np.ndarray  # float32 (nodes, LANES), for one block of outputs
     curvatures: np.ndarray  # likewise
+    is_sketched: np.ndarray  # bool (blocks,)
     sizes: np.ndarray  # float32 (leaves,): the weight of their rows
     steps: np.ndarray  # likewise
     values: np.ndarray  # float32 (leaves, outputs)

@@ -28,6 +28,7 @@ from smrf_cli.engine.pct.kernels.lanes import (
     zeros,
 )
 from smrf_cli.engine.pct.kernels.layout import LEAF
+from smrf_cli.engine.pct.kernels.sampling import uniform
 
 TINY = 1e-30
 # The probability of the wrong outcome stays within these, since single precision could not bring it back from 0 or 1.
@@ -37,6 +38,9 @@ MOST_WRONG = 1 - 1e-6
 CLASS_PENALTY = 1.0  # in units of curvature, of which a row has up to 1/4
 CHARGE = 4.0  # on z^2; the output that a tree was grown for pays none
 LEAST_EVIDENCE = 20.0  # the sum of (z^2 - charge)+ over a tree's tests, which chance takes to about 0.1 a test
+OFFERS_PER_TAKING = 2.0
+LEAST_OFFERED = 0.05  # of the trees
+REMEMBERED_OFFERS = 8
 MOST_STEP = 8.0  # in log odds, before the rate: where curvature is slight, Newton's method overshoots
 
 
@@ -157,15 +161,20 @@ def _take_off(residuals: Residuals, block: int, leaf_count: int, scratch: Scratc
 def fit_leaves(
     residuals: Residuals, nodes: np.ndarray, rate: float, scratch: Scratch, total_weight: float, evidence: np.ndarray
 ) -> None:
-    """Write the leaves' values to `scratch.values`."""
+    """Write the leaves' values to `scratch.values`. A block that seldom takes from others' trees is seldom asked."""
     leaf_count = (len(nodes) + 1) // 2
     for index in range(len(nodes)):
         nodes[index]["gain"] = 0
     for block in range(len(residuals.cells)):
-        if sum_lanes(load(residuals.importances, block * LANES)) == 0:
+        chance = max(OFFERS_PER_TAKING * residuals.taken_shares[block], LEAST_OFFERED)
+        is_offered = scratch.is_sketched[block] or uniform(scratch.random) < chance
+        if not is_offered or sum_lanes(load(residuals.importances, block * LANES)) == 0:
             for leaf in range(leaf_count):
                 store(scratch.values[leaf], block * LANES, zeros())
             continue
         _sum_nodes(residuals, block, nodes, scratch, total_weight)
-        if _shrink_steps(residuals, block, nodes, rate, scratch, evidence):
+        takes = _shrink_steps(residuals, block, nodes, rate, scratch, evidence)
+        if takes:
             _take_off(residuals, block, leaf_count, scratch)
+        if not scratch.is_sketched[block]:
+            residuals.taken_shares[block] += (takes - residuals.taken_shares[block]) / REMEMBERED_OFFERS

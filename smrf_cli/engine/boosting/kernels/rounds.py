@@ -32,15 +32,20 @@ def _draw_sample(weights: np.ndarray, share: float, scratch: Scratch) -> int:
 
 
 @subkernel
-def _sketch(residuals: Residuals, terms: np.ndarray, rows: np.ndarray, sketch: np.ndarray) -> None:
+def _sketch(
+    residuals: Residuals, terms: np.ndarray, rows: np.ndarray, sketch: np.ndarray, is_sketched: np.ndarray
+) -> None:
     """Each term adds an output's gradient, in units of its spread, to a lane.
 
     A row's weight is the terms' mean curvature, each over its own mean. For one output that is Newton's method.
     """
     for row in rows:
         store(sketch, row * LANES, zeros())
+    for block in range(len(is_sketched)):
+        is_sketched[block] = False
     for term in terms:
         output = term["output"]
+        is_sketched[output // LANES] = True
         cells = residuals.cells[output // LANES]
         own_lane = unsigned(output % LANES)
         lane = unsigned(term["lane"])
@@ -78,7 +83,7 @@ def boost(
         order = orders[tree]
         own_terms = terms[order["first_term"] : order["end_term"]]
         sampled = _draw_sample(residuals.weights, limits.row_share, scratch)
-        _sketch(residuals, own_terms, scratch.sample[:sampled], scratch.sketch)
+        _sketch(residuals, own_terms, scratch.sample[:sampled], scratch.sketch, scratch.is_sketched)
         starts = trees.starts[tree]
         nodes = trees.nodes[starts[FIRST_NODE] :]
         leaf_count, cells = grow(

@@ -1,0 +1,214 @@
+"""From the trials to the blend."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from smrf_cli.engine.auto.outliers import winsorise
+from smrf_cli.engine.auto.racing import race, survivors
+from smrf_cli.engine.auto.styles import (
+    POWERS,
+    RANDOM_FOREST,
+    STYLES,
+    Style,
+    StyleGrower,
+    affordable,
+    grow_style,
+    most_tried,
+)
+from smrf_cli.engine.auto.trials import Shares, choose_shares, held_out_rows, try_styles
+from smrf_cli.engine.boosting import learning as boosting
+from smrf_cli.engine.boosting.sums import BoostedTrees, Link
+from smrf_cli.engine.fold import Fold
+from smrf_cli.engine.pct.blend import Blend, Part, Vote
+from smrf_cli.engine.pct.forest import Forest
+from smrf_cli.engine.pct.projections import MOST_DIRECT_OUTPUTS
+from smrf_cli.engine.pct.training import Training
+from smrf_cli.engine.threads import Threads
+
+# How these five were found is not recorded, so they may owe something to the public sets.
+FOLDS = 5
+ENOUGH_HELD_OUT = 900  # rows, after which the remaining folds are not run
+LEAST_ROWS = 10  # below which there is nothing to choose by
+LEAST_TREES = 0.1  # a chosen style gets this share of the trees,
+TREES_PER_SHARE = 0.7  # and this times its share of the blend
+
+EXCESS_SHARE = 1 / 6  # of the trees: by default 100, as in a plain random forest
+RACED_FROM_ROWS = 10_000
+# With fewer rows, boosting added nothing in cross-validation on the public sets' training rows.
+NUMBERS_BOOSTED_FROM_ROWS = 100
+CLASSES_BOOSTED_FROM_ROWS = 500
+BOOSTING = "boosting"
+
+
+class Choice(NamedTuple):
+    style: str
+    power: float
+    share: float  # the mean over outputs
+    held_out_error: float  # relative to the first that was tried on all rows: the plain random forest, unless dropped
+
+
+class Mix(NamedTuple):
+    """Either part may be missing."""
+
+    blend: Blend | None
+    boosted: BoostedTrees | None
+    boosted_shares: np.ndarray  # for each output
+
+
+class Learned(NamedTuple):
+    mix: Mix
+    choices: list[Choice]
+    folds: Sequence[Fold]  # those that were run
+    fold_mixes: list[Mix]  # the chosen votes, from the trees that each fold tried
+
+
+class _Verdict(NamedTuple):
+    styles: Sequence[Style]
+    shares: Shares
+    products: np.ndarray  # as in a `Trial`
+    folds: Sequence[Fold]
+    fold_mixes: list[Mix]
+
+
+def fold_count(rows: int) -> int:
+    return boosting.fold_count(rows) if rows >= RACED_FROM_ROWS else FOLDS
+
+
+def learn_mix(real: Training, link: Link, trees: int, folds: Sequence[Fold], seed: int, threads: Threads) -> Learned:
+    """The blend models winsorised targets, and a plain random forest adds the outliers' excess.
+
+    The two parts sum to the real targets, so nothing is biased, and an outlier reaches only the rows that it would
+    reach in a plain forest. The channels must be those of the outputs, since some styles make them anew from these.
+    """
+    training, excess = winsorise(real, link.numeric_count)
+    rows = int(np.count_nonzero(training.weights))
+    is_numeric = link.numeric_count == training.width <= MOST_DIRECT_OUTPUTS
+    styles: Sequence[Style] = [style for style in STYLES if is_numeric or style.part != Part.RESIDUALS]
+    folds = [fold for fold in folds if fold.train.sum() > 1 and rows >= LEAST_ROWS]
+    boosted = None
+    is_raced = False
+    if folds and _is_worth_boosting(rows, training.width, is_numeric):
+        is_raced = rows >= RACED_FROM_ROWS
+        folds = boosting.enough_folds(training, folds) if is_raced else folds
+        boosted = boosting.boost(training, link, folds, boosting.Choices(), seed, threads)
+    if is_raced:
+        styles = race(training, link, styles, is_numeric, trees, folds[0], seed, threads)
+    trees = affordable(trees, rows)
+
+    folds = _enough(folds) if styles else []
+
+    def grower_of(weights: np.ndarray, own_styles: Sequence[Style] = styles) -> StyleGrower:
+        return StyleGrower(replace(training, weights=weights), is_numeric, seed, own_styles)
+
+    # The projections of all rows are fitted beside the folds', unless a race may yet leave them unused.
+    bags = [training.weights * fold.train for fold in folds]
+    growers = threads.map(grower_of, bags if is_raced else [*bags, training.weights])
+    final = None if is_raced else growers.pop()
+    verdict = _judge(training, styles, growers, trees, folds, boosted, link.numeric_count, seed, threads)
+    if boosted and is_raced and not survivors(styles, verdict.products):
+        verdict = _boosting_alone(boosted, training.width)
+    chosen = [style for style, shares in zip(verdict.styles, verdict.shares.styles, strict=True) if shares.any()]
+    final = final or grower_of(training.weights, chosen)
+
+    forests, votes = _grow_chosen(verdict, final, trees, threads)
+    if excess.size:
+        first = sum(map(len, forests))
+        tried = most_tried(real.values.shape[1])  # the more features, the sooner an outlier is set apart
+        forests.append(grow_style(real, RANDOM_FOREST, tried, math.ceil(EXCESS_SHARE * trees), seed, threads))
+        votes.append(Vote(range(first, first + len(forests[-1])), 1.0, Part.EXCESS, np.ones(training.width)))
+    blend = final.blend(Forest.join(forests, len(forests)), votes, excess) if forests else None
+    mix = _mix(blend, boosted.model if boosted else None, verdict.shares)
+    return Learned(mix, _choices(verdict), verdict.folds, verdict.fold_mixes)
+
+
+def _is_worth_boosting(rows: int, width: int, is_numeric: bool) -> bool:
+    least = NUMBERS_BOOSTED_FROM_ROWS if is_numeric else CLASSES_BOOSTED_FROM_ROWS
+    if width > MOST_DIRECT_OUTPUTS:  # it would take longer than all the forests
+        least = RACED_FROM_ROWS
+    return rows >= least and rows * width <= boosting.MOST_CELLS
+
+
+def _enough(folds: Sequence[Fold]) -> Sequence[Fold]:
+    held_out = np.cumsum([fold.test.sum() for fold in folds])
+    return folds[: int(np.searchsorted(held_out, ENOUGH_HELD_OUT)) + 1]
+
+
+def _judge(
+    training: Training, styles: Sequence[Style], growers: list[StyleGrower], trees: int, folds: Sequence[Fold],
+    boosted: boosting.Learned | None, numeric_count: int, seed: int, threads: Threads,
+) -> _Verdict:  # fmt: skip
+    """It takes each fold's grower from the list, to let its memory go. Without folds, the first vote gets all."""
+    fold_models = boosted.fold_models if boosted else [None] * len(folds)
+    votes = len(styles) * len(POWERS) + bool(boosted)
+    products = np.zeros((numeric_count + 1, votes, votes))
+    random = np.random.default_rng(seed)
+    trials = []
+    for fold, model in zip(folds, fold_models, strict=False):
+        scored = held_out_rows(fold, random)
+        trials.append(try_styles(growers.pop(0), trees, model, scored, training.weights, numeric_count, threads))
+        products += trials[-1].products
+    shares = choose_shares(products, len(styles), training.width)
+    fold_mixes = [
+        _mix(_with_shares(trial.blends, styles, shares.styles), model, shares)
+        for trial, model in zip(trials, fold_models, strict=False)
+    ]
+    return _Verdict(styles, shares, products, folds, fold_mixes)
+
+
+def _boosting_alone(boosted: boosting.Learned, width: int) -> _Verdict:
+    shares = Shares(np.zeros((0, len(POWERS), width)), np.ones(width))
+    fold_mixes = [_mix(None, model, shares) for model in boosted.fold_models]
+    return _Verdict([], shares, np.ones((1, 1, 1)), boosted.folds, fold_mixes)
+
+
+def _mix(blend: Blend | None, boosted: BoostedTrees | None, shares: Shares) -> Mix:
+    return Mix(blend, boosted if shares.boosting.any() else None, shares.boosting)
+
+
+def _with_shares(blends: list[Blend], styles: Sequence[Style], shares: np.ndarray) -> Blend | None:
+    """One blend from one for each style. `shares` is (styles, powers, outputs)."""
+    used = np.flatnonzero(shares.any(axis=(1, 2))).tolist()
+    if not len(used):
+        return None
+    trees = len(blends[0].forest)
+    votes = [
+        Vote(range(turn * trees, (turn + 1) * trees), power, styles[place].part, share.copy())
+        for turn, place in enumerate(used)
+        for power, share in zip(POWERS, shares[place], strict=True)
+        if share.any()
+    ]
+    return replace(blends[0], forest=Forest.join((blends[place].forest for place in used), len(used)), votes=votes)
+
+
+def _grow_chosen(
+    verdict: _Verdict, grower: StyleGrower, trees: int, threads: Threads
+) -> tuple[list[Forest], list[Vote]]:
+    forests: list[Forest] = []
+    votes = []
+    for style, by_power in zip(verdict.styles, verdict.shares.styles, strict=True):
+        if not by_power.any():
+            continue
+        first = sum(map(len, forests))
+        tree_share = LEAST_TREES + TREES_PER_SHARE * by_power.sum(axis=0).mean()
+        forests.append(grower.grow(style, math.ceil(trees * tree_share), threads))
+        own_trees = range(first, first + len(forests[-1]))
+        for power, share in zip(POWERS, by_power, strict=True):
+            if share.any():
+                votes.append(Vote(own_trees, power, style.part, share.copy()))
+    return forests, votes
+
+
+def _choices(verdict: _Verdict) -> list[Choice]:
+    errors = verdict.products.sum(axis=0).diagonal()
+    relative_errors = errors / errors[0] if errors[0] else np.ones(len(errors))
+    votes = [(style.name, power) for style in verdict.styles for power in POWERS] + [(BOOSTING, 1.0)]
+    shares = [*verdict.shares.styles.reshape(-1, len(verdict.shares.boosting)), verdict.shares.boosting]
+    return [
+        Choice(name, power, share.mean(), error)
+        for (name, power), share, error in zip(votes, shares, relative_errors, strict=False)
+        if share.any()
+    ]
