@@ -30,7 +30,7 @@ DEEPER_FROM_ROWS = 200_000  # by one level, with twice the leaves
 MOST_ROW_SHARE = 0.75
 SHARE_FALLS_FROM_ROWS = 25_000  # beyond which it halves with each tenfold
 MIN_LEAF = 5
-MOST_TURNS = 1000
+MOST_TURNS = 500
 MOST_CELLS = 2**29  # rows times outputs; each booster and the truth hold them in single precision
 
 
