@@ -14,6 +14,7 @@ WORKBOOK = {"path": "survey/sites.xlsx", "key": "site", "target_file": "survey/s
 MOLECULES = {"path": "molecules.csv", "smiles": "smiles", "targets": "activity"}
 SPECS = {  # their data and their model
     "rules": (SITES, {"kind": "rules"}),
+    "boosting": (SITES, {"kind": "boosting"}),
     "tree": (SITES, {"kind": "pct"}),
     "workbooks": (WORKBOOK, {"kind": "pct"}),
     "clusters": ({"path": "survey/sites.csv", "key": "site", "targets": []}, {"kind": "pct"}),
@@ -28,6 +29,7 @@ DRAWING = "pandas, numba, matplotlib.figure"
 ON_GRID = "models/data/model.smrf survey/grid.csv"
 COMMANDS = {  # their words and their imports
     "train rules": ("train rules.yaml", DRAWING),
+    "train boosting": ("train boosting.yaml", DRAWING),
     "train a sized tree": ("train tree.yaml", DRAWING),
     "train on two joined workbooks": ("train workbooks.yaml", DRAWING),
     "train a clustering tree": ("train clusters.yaml", DRAWING),
