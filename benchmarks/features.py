@@ -122,7 +122,7 @@ def read_molecules(count):
 
 def on_molecules(*steps):
     """Both sides start from the SMILES."""
-    training = molecules(1000)
+    training = molecules(500)
     smiles, truth = molecules(500, seed=1)
     return Case(
         "Morgan counts, scikit-learn",
@@ -172,8 +172,8 @@ CASES = {
     "fit a semi-supervised forest, scene": partial(semi_supervised, "scene"),
     "fit and decide, yeast": partial(decisions, "yeast"),
     "read 10,000 molecules": partial(read_molecules, 10_000),
-    "fit smrf_forest, 1,000 molecules": partial(on_molecules, SMRFForestRegressor(**SHARED)),
-    "fit rules on patterns, 1,000 molecules": partial(
+    "fit smrf_forest, 500 molecules": partial(on_molecules, SMRFForestRegressor(**SHARED)),
+    "fit rules on patterns, 500 molecules": partial(
         on_molecules, PatternTransformer(**SHARED), RuleRegressor(**SHARED)
     ),
     "read a workbook, 20,000 rows": partial(workbook, 20_000),
