@@ -15,6 +15,7 @@ GREATEST = 2**63 - 1
 LEAST = -(2**63)
 # In a leaf, `mask` holds its number.
 STEP = np.dtype([("mask", "<i8"), ("threshold", "<i8"), ("column", "<u4"), ("child", "<u4")])
+LINE_KEYS = 8  # in a line of the cache
 STEPS = 4  # that all rows take before those at a leaf are set aside; 2 to 6 were tried
 
 
@@ -27,6 +28,18 @@ def _sortable(number: float) -> int:
 @inlined
 def _way(test: np.void) -> int:
     return CATEGORIES if test["nominal"] else GAPS_LEFT if test["missing_left"] else GAPS_RIGHT
+
+
+@inlined
+def _read_ahead(keys: np.ndarray) -> int:
+    """Fetch a row's keys in order, which memory serves several times as fast as a tree's jumps among them.
+
+    The sum means nothing, but storing it keeps the reads from being optimised away. Hints to prefetch did not help.
+    """
+    total = 0
+    for column in range(0, len(keys), LINE_KEYS):
+        total += keys[unsigned(column)]
+    return total
 
 
 @kernel
@@ -87,6 +100,7 @@ def walk(steps: np.ndarray, keys: np.ndarray, at: np.ndarray, walking: np.ndarra
         count = min(len(at), len(keys) - first)
         for turn in range(count):
             at[turn] = 0
+            leaves[unsigned(first + turn)] = _read_ahead(keys[unsigned(first + turn)])
             walking[turn] = first + turn
         while count:
             for _ in range(STEPS - 1):
