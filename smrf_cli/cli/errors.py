@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from smrf_cli.errors import InputError
+from smrf_cli.notices import notify
 
 
 class Commands(click.Group):
@@ -20,7 +21,7 @@ class Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+                warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
                 return super().invoke(context)
         except InputError as error:
             message = str(error)
