@@ -21,6 +21,7 @@ TRAINING_ROWS = 20_000
 DISTINCT_ROWS = 200_000  # of a long file, which repeats them under new keys
 TREES = 100
 MIN_LEAF = 2
+TRIED_FEATURES = 4
 SCRIPT = """
 import sys, joblib, pandas as pd, pyarrow as pa, pyarrow.parquet as pq
 model, targets = joblib.load("peer.joblib")
@@ -70,37 +71,50 @@ def write_long(path, table, rows, keyed):
             writer.write_table(part(first)[: rows - first])
 
 
-def train_ours(training, mixed, tried):
+def train_ours(training, mixed):
     (with_keys(training, 0) if mixed else training).to_csv(FOLDER / "long_training.csv", index=False)
     data = {"path": "long_training.csv", "targets": "y*"} | ({"key": "plot"} if mixed else {})
-    forest = {"kind": "random_forest", "trees": TREES, "features": tried, "min_leaf": MIN_LEAF}
+    forest = {"kind": "random_forest", "trees": TREES, "features": TRIED_FEATURES, "min_leaf": MIN_LEAF}
     (FOLDER / "long.yaml").write_text(yaml.safe_dump({"data": {"rows": data}, "models": {"forest": forest}}))
     smrf("train", "long.yaml", "--out", "long", "--jobs", THREADS)
 
 
-def train_peer(training, names, tried):
+def train_peer(training, names):
     coding = make_column_transformer((OrdinalEncoder(), list(training.filter(["soil"]))), remainder="passthrough")
-    forest = RandomForestRegressor(TREES, max_features=tried, min_samples_leaf=MIN_LEAF, n_jobs=THREADS, random_state=0)
+    forest = RandomForestRegressor(
+        TREES, max_features=TRIED_FEATURES, min_samples_leaf=MIN_LEAF, n_jobs=THREADS, random_state=0
+    )
     model = make_pipeline(coding, forest).fit(training.drop(columns=names), training[names])
     joblib.dump((model, names), FOLDER / "peer.joblib")
 
 
-def predict(rows, features=10, targets=2, mixed=False, suffix=".csv"):
+def our_command(source):
+    out = f"predicted_{source}"
+    return partial(smrf, "predict", "long/models/rows/forest.smrf", source, "--out", out, "--jobs", THREADS)
+
+
+def against_script(rows, features=10, targets=2, mixed=False, source="long.csv"):
     training, new, names = tables(features, targets, mixed)
-    tried = features // 3
-    train_ours(training, mixed, tried)
-    train_peer(training, names, tried)
-    source = f"long_rows{suffix}"
-    out = f"long_predictions{suffix}"
+    train_ours(training, mixed)
+    train_peer(training, names)
     write_long(FOLDER / source, new, rows, keyed=mixed)
-    ours = partial(smrf, "predict", "long/models/rows/forest.smrf", source, "--out", out, "--jobs", THREADS)
-    return Case("pandas and scikit-learn", ours, partial(run, [sys.executable, "-c", SCRIPT, source, out]))
+    peer = partial(run, [sys.executable, "-c", SCRIPT, source, f"predicted_{source}"])
+    return Case("pandas and scikit-learn", our_command(source), peer)
+
+
+def against_a_tenth(rows):
+    """The peaks should be alike, and the ratio 0.1."""
+    training, new, _ = tables(10, 2, mixed=False)
+    train_ours(training, mixed=False)
+    write_long(FOLDER / "long.csv", new, rows, keyed=False)
+    write_long(FOLDER / "tenth.csv", new, rows // 10, keyed=False)
+    return Case("a tenth of the rows", our_command("long.csv"), our_command("tenth.csv"))
 
 
 CASES = {
-    "command: predict 2 million rows": partial(predict, 2_000_000),
-    "command: predict 2 million mixed rows, 34 columns": partial(predict, 2_000_000, 32, 4, mixed=True),
-    "command: predict 2 million rows, Parquet": partial(predict, 2_000_000, suffix=".parquet"),
-    "command: predict 200,000 rows, 100 targets": partial(predict, 200_000, targets=100),
-    "command: predict 20 million rows": partial(predict, 20_000_000),
+    "command: predict 2 million rows": partial(against_script, 2_000_000),
+    "command: predict 2 million mixed rows, 34 columns": partial(against_script, 2_000_000, 32, 4, mixed=True),
+    "command: predict 2 million rows, Parquet": partial(against_script, 2_000_000, source="long.parquet"),
+    "command: predict 400,000 rows, 30 targets": partial(against_script, 400_000, targets=30),
+    "command: predict 20 million rows": partial(against_a_tenth, 20_000_000),
 }

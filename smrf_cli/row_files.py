@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 # Of a Parquet file's row group, in memory. The writer keeps a record of each column of each group until it closes.
 GROUP_BYTES = 2**26
-MOST_GROUP_ROWS = 2**19
+MOST_GROUP_ROWS = 2**17
 SPELT_ROWS = 2**15  # at once, of a whole frame
 # Programs would fail to open CSV under these.
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".arff", ".feather", ".html", ".png", ".pdf", ".svg", ".gz", ".zip")
