@@ -73,7 +73,8 @@ class NewTable:
         targets = self._model.targets
         outputs = len(targets.owners) + (2 * targets.numeric_count if self._options.interval else 0)
         fitting = min(BATCH_FEATURE_CELLS // len(self._model.features.names), BATCH_OUTPUT_CELLS // outputs)
-        return 1 << min(max(fitting, LEAST_BATCH_ROWS), MOST_BATCH_ROWS).bit_length() - 1
+        rows = min(max(fitting, LEAST_BATCH_ROWS), MOST_BATCH_ROWS)
+        return 1 << (rows.bit_length() - 1)
 
     def batches(self) -> Iterator[Batch]:
         size = self.batch_rows
@@ -86,15 +87,17 @@ class NewTable:
                 notes["outside_range"] = self._model.outside_range(block.as_written)
             else:
                 outside.add(block.as_written, block.first + np.arange(len(notes)), block.file)
-            rest = Batch(_by_rows(block.features), block.ids, notes)
-            while len(rest.features) >= room:
-                yield Batch.join([*parts, rest.take(slice(room))])
-                rest = rest.take(slice(room, None))
-                parts = []
-                room = size
-            if len(rest.features):
-                parts.append(rest)
-                room -= len(rest.features)
+            whole = Batch(_by_rows(block.features), block.ids, notes)
+            first = 0
+            while first < len(notes):
+                count = min(room, len(notes) - first)
+                parts.append(whole.take(slice(first, first + count)))
+                first += count
+                room -= count
+                if not room:
+                    yield Batch.join(parts)
+                    parts = []
+                    room = size
         if parts:
             yield Batch.join(parts)
         outside.warn()
