@@ -1,6 +1,7 @@
 """`smrf predict` as a stream: its blocks, batches, folders, outputs and workers."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -38,6 +39,11 @@ def run(*arguments, status=0):
     return result
 
 
+def warnings_of(result):
+    """Without the notice of compiling, which only a first run gives."""
+    return "\n".join(re.findall("Warning: .*", result.stderr))
+
+
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     home = tmp_path_factory.mktemp("models")
@@ -70,7 +76,7 @@ def test_output_and_warnings_do_not_depend_on_blocks_batches_or_threads(kind, op
     def outputs(*more):
         printed = run("predict", models[kind], "new.csv", "--out", "-", *options, *more)
         run("predict", models[kind], "new.csv", "--out", "out.parquet", *options, *more)
-        return printed.stdout, printed.stderr, pd.read_parquet("out.parquet")
+        return printed.stdout, warnings_of(printed), pd.read_parquet("out.parquet")
 
     text, warnings, table = outputs("--jobs", 1)
     assert "2 cells of soil hold categories" in warnings
@@ -85,7 +91,7 @@ def test_output_and_warnings_do_not_depend_on_blocks_batches_or_threads(kind, op
 def test_explanations_do_not_depend_on_blocks(models, rows, monkeypatch):
     def explained():
         result = run("explain", models["forest"], "new.csv", "--rows", "601,2", "--key", "007", "--out", "why.csv")
-        return result.output, Path("why.csv").read_text()
+        return warnings_of(result), Path("why.csv").read_text()
 
     whole = explained()
     assert pd.read_csv("why.csv").row.unique().tolist() == [601, 2, 651]
@@ -171,4 +177,4 @@ def test_a_cluster_gives_the_same_file_even_if_a_worker_is_killed(models, rows, 
         monkeypatch.setattr(prediction_files.NewTable, "batches", with_a_death)
         found = run(*arguments, "-", "--scheduler", started.address)
         assert started.workers[0].wait(10)
-    assert (found.stdout, found.stderr) == (expected.stdout, expected.stderr)
+    assert (found.stdout, warnings_of(found)) == (expected.stdout, warnings_of(expected))
