@@ -18,6 +18,8 @@ from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load
 from smrf_cli.engine.pct.kernels.layout import LEAF
 
+MASK_BITS = 64
+
 
 @inlined
 def _write_out(bins: Bins, place: int, column: np.ndarray) -> None:
@@ -78,6 +80,23 @@ def _move_by_threshold(
 
 
 @subkernel
+def _move_by_category(codes: np.ndarray, goes_right: np.ndarray, leaf_of: np.ndarray, number: int, new: int) -> None:
+    """Few categories fit the bits of one number, which vector instructions can look up."""
+    old = np.uint8(number)
+    moved = np.uint8(new)
+    if len(goes_right) > MASK_BITS:
+        for row in range(unsigned(len(leaf_of))):
+            leaf_of[row] += (new - number) * (goes_right[codes[row]] & (leaf_of[row] == old))
+        return
+    mask = unsigned(0)
+    for code in range(len(goes_right)):
+        mask |= unsigned(goes_right[code]) << unsigned(code)
+    for row in range(unsigned(len(leaf_of))):
+        is_moved = ((mask >> unsigned(codes[row])) & unsigned(1) == 1) & (leaf_of[row] == old)
+        leaf_of[row] = moved if is_moved else leaf_of[row]
+
+
+@subkernel
 def _apply_test(
     bins: Bins, limits: Limits, scratch: Scratch, number: int, new: int, nodes: np.ndarray, subsets: np.ndarray,
     cells: int,
@@ -114,9 +133,7 @@ def _apply_test(
             subsets[cells + listed] = edges[level]
     subsets[cells] = listed
     node["threshold"] = cells
-    leaf_of = scratch.leaf_of
-    for row in range(unsigned(len(leaf_of))):
-        leaf_of[row] += (new - number) * (goes_right[codes[row]] & (leaf_of[row] == number))
+    _move_by_category(codes, goes_right[: feature["slots"] + 1], scratch.leaf_of, number, new)
     return cells + listed + 1
 
 

@@ -12,22 +12,31 @@ from smrf_cli.engine.pct.kernels.lanes import LANES, store, zeros
 from smrf_cli.engine.pct.kernels.routing import FIRST_LEAF, FIRST_NODE, FIRST_SUBSET_CELL
 from smrf_cli.engine.pct.kernels.sampling import uniform
 
-DRAWS = 64  # the base of those digits
+DRAWS = 64  # one random number serves several draws, as its digits in this base
 DRAWS_PER_NUMBER = 8
+LEAST_RUNS = 8192  # to draw from
+LONGEST_RUN = 32
 
 
 @subkernel
 def _draw_sample(weights: np.ndarray, share: float, scratch: Scratch) -> int:
-    """One random number serves several rows, a digit each."""
-    count = 0
+    """A long table is drawn in runs of neighbouring rows, which share their lines of memory."""
+    run = max(min(len(weights) // LEAST_RUNS, LONGEST_RUN), 1)
     bound = math.ceil(share * DRAWS)
-    bits = 0
-    for row in range(len(weights)):
-        if row % DRAWS_PER_NUMBER == 0:
-            bits = int(uniform(scratch.random) * DRAWS**DRAWS_PER_NUMBER)
-        scratch.sample[unsigned(count)] = row
-        count += (bits % DRAWS < bound) & (weights[unsigned(row)] > 0)
-        bits //= DRAWS
+    count = 0
+    digits = 0
+    for draw in range((len(weights) + run - 1) // run):
+        if draw % DRAWS_PER_NUMBER == 0:
+            digits = int(uniform(scratch.random) * DRAWS**DRAWS_PER_NUMBER)
+        is_drawn = digits % DRAWS < bound
+        digits //= DRAWS
+        if run == 1:  # without a branch to guess
+            scratch.sample[unsigned(count)] = draw
+            count += is_drawn & (weights[unsigned(draw)] > 0)
+        elif is_drawn:
+            for row in range(unsigned(draw * run), unsigned(min((draw + 1) * run, len(weights)))):
+                scratch.sample[unsigned(count)] = row
+                count += weights[row] > 0
     return count
 
 
