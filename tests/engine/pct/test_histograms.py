@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
+from smrf_cli import PCTForestClassifier, PCTForestRegressor
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.histograms import grower
 from smrf_cli.engine.pct.histograms.grower import LEAST_ROWS, HistogramGrower, histogram_records
@@ -203,3 +204,20 @@ def test_short_tables_gaps_in_targets_and_categories_with_several_targets_keep_t
         training_of(values, np.where(is_first, np.nan, values[:, 0])),
     ):
         assert histogram_records(other, limits) is None
+
+
+@pytest.mark.parametrize("kind", [PCTForestRegressor, PCTForestClassifier])
+def test_a_long_tables_forest_is_as_accurate_as_the_exact_one_on_any_threads(kind, monkeypatch):
+    random = np.random.default_rng(0)
+    X, test_X = random.normal(size=(2, LEAST_ROWS, 6))
+    y, test_y = (each[:, 0] * each[:, 1] + (each[:, 2] > 1) for each in (X, test_X))
+    if kind is PCTForestClassifier:
+        y = y > 0
+        test_y = test_y > 0
+    forest = kind(20, max_features=3, n_jobs=2, random_state=0)
+    scores = forest.fit(X, y).scores(test_X)
+    accuracy = forest.score(test_X, test_y)
+    assert np.array_equal(forest.set_params(n_jobs=1).fit(X, y).scores(test_X), scores)
+    monkeypatch.setattr(grower, "LEAST_ROWS", LEAST_ROWS + 1)
+    assert not np.array_equal(forest.fit(X, y).scores(test_X), scores)
+    assert accuracy == pytest.approx(forest.score(test_X, test_y), abs=0.02)

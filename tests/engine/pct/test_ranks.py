@@ -31,6 +31,7 @@ def test_ranks_tell_apart_values_that_differ_in_their_last_bit(zeros):
     steps = random.integers(-40, 40, 300)
     extremes = [0.0, -0.0, 5e-324, -5e-324, 1e308, -1e308, np.nan, -np.nan]
     columns = [1 + steps * 2.0**-52, -1.7e18 + 256.0 * steps, random.choice(extremes, 300), random.normal(size=300)]
+    columns.append(np.repeat(random.normal(size=100), 3) * (1 + steps * 2.0**-52))  # few enough to mend by insertion
     values = np.column_stack(columns + [np.zeros(300)] * zeros)
     ranks = rank_features(values, np.zeros(values.shape[1], bool), Threads())
     for feature, column in enumerate(columns):
