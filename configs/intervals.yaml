@@ -22,5 +22,6 @@ models:
   beam: {kind: beam}
   rules: {kind: rules}
   extra trees: {kind: extra_trees}
+  boosting: {kind: boosting}
   auto: {kind: auto_forest}
 evaluation: {folds: 5, metric: rrmse, interval: 0.9}
