@@ -21,7 +21,8 @@ from smrf_cli.engine.pct.training import Training, sparse_part
 from smrf_cli.engine.threads import Threads
 
 # These only bound the cost, and are round figures.
-MOST_ROWS = 5000  # of a fold
+ENOUGH_ROWS = 2500  # of a fold's,
+ENOUGH_SHARE = 0.01  # or this share of all rows, if that is more
 MOST_ROUTES = 2**20  # rows times trees, at once
 LEAST_BLOCK_ROWS = 64  # among which values are permuted
 
@@ -31,7 +32,8 @@ def permutation(learned: Learned, training: Training, seed: int, threads: Thread
     features = training.values.shape[1]
     random = np.random.default_rng(seed)
     pools = pool_groups(training.row_groups, random)
-    held_out = [random.permutation(np.flatnonzero(fold.test))[:MOST_ROWS] for fold in learned.folds]
+    most_rows = max(ENOUGH_ROWS, int(ENOUGH_SHARE * np.count_nonzero(training.weights)))
+    held_out = [random.permutation(np.flatnonzero(fold.test))[:most_rows] for fold in learned.folds]
     all_held = np.concatenate([np.zeros(0, np.int64), *held_out])
     pool_weights = np.bincount(pools[all_held], training.weights[all_held], MOST_POOLS)
     if np.count_nonzero(pool_weights) < 2:
