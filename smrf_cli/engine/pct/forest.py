@@ -110,7 +110,7 @@ class Forest:
                 router, dense_rows(values, rows), voting, None if voters is None else voters[:, rows], out[rows]
             )
 
-        if self.averages and (size := block_rows(values, len(voting), self.width, threads.count)):
+        if self.averages and (size := block_rows(self.structure, voting, values, self.width, threads.count)):
             work = partial(average_block, BulkRouter(self.structure, voting, values.shape[1]))
         else:
             size = _block_rows(values, threads.count)

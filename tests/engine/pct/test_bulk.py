@@ -40,7 +40,7 @@ def test_rows_reach_the_leaves_that_they_reach_one_by_one(levels):
 @pytest.mark.parametrize(("levels", "settings"), [(70, {}), (5, {"min_samples_leaf": 400})], ids=["levels", "roots"])
 def test_many_rows_are_predicted_as_few_are(levels, settings):
     forest, rows = forest_and_rows(levels, **settings)
-    assert block_rows(rows, len(forest), forest.width, 2)
+    assert block_rows(forest.structure, range(len(forest)), rows, forest.width, 2)
     voters = np.random.default_rng(0).random((len(forest), len(rows))) < 0.3
     parts = np.array_split(np.arange(len(rows)), 5)
     for heard in (None, voters):

@@ -15,16 +15,25 @@ MOST_ROWS = 2**15
 MOST_KEYS = 2**21
 MOST_SUMS = 2**18  # every tree passes over them
 LEAST_TREES = 8  # fewer would not repay the keys
+# Each tree reads all of a row's keys, which only its depth repays; the more so where gaps or categories slow the other
+# way. Both are where the two ways tied, on 10 to 400 features and depths from 3 to 30.
+FEATURES_PER_LEVEL = 9
+PLAIN_FEATURES_PER_LEVEL = 3
 TILE_ROWS = 128  # 64 to 256 did alike, on 10 and on 33 features
 
 
-def block_rows(values: Matrix, trees: int, outputs: int, threads: int) -> int:
+def block_rows(structure: Structure, trees: range, values: Matrix, outputs: int, threads: int) -> int:
     """How many rows to send at once; 0 if this way does not pay."""
-    if not isinstance(values, np.ndarray) or trees < LEAST_TREES:
+    if not isinstance(values, np.ndarray) or len(trees) < LEAST_TREES:
         return 0
     rows, features = values.shape
     most = min(MOST_ROWS, MOST_KEYS // features, MOST_SUMS // max(outputs, 1))
     if min(most, rows // threads) < LEAST_ROWS:
+        return 0
+    nodes = structure.starts[trees.stop, FIRST_NODE] - structure.starts[trees.start, FIRST_NODE]
+    levels = math.log2(nodes / len(trees) + 1)
+    is_plain = not (len(structure.subsets) or np.isnan(values[:LEAST_ROWS].min()))
+    if features > levels * (PLAIN_FEATURES_PER_LEVEL if is_plain else FEATURES_PER_LEVEL):
         return 0
     rounds = math.ceil(rows / (most * threads))
     return math.ceil(rows / (rounds * threads))
