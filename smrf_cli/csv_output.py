@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 # Text that already starts with apostrophes gets one more, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*[=@\t\r]|'+[+-]|[+-](?![\d.]*(?:[eE][+-]?\d+)?$)")
 ESCAPED = r"^'('*[=@+-])"  # the group is what stays
+BLOCK_CELLS = 2**19  # that are spelt at once, since their text takes several times their memory
+LEAST_BLOCK_ROWS = 2000  # since each column of a block has a fixed cost
 
 
 def as_cell(value: object) -> object:
@@ -22,7 +24,9 @@ def as_cell(value: object) -> object:
 
 def write_csv(frame: "pd.DataFrame", file: IO[bytes]) -> None:
     file.write(csv_header(frame))
-    file.write(csv_rows(frame))
+    step = max(BLOCK_CELLS // max(frame.shape[1], 1), LEAST_BLOCK_ROWS)
+    for first in range(0, len(frame), step):
+        file.write(csv_rows(frame.iloc[first : first + step]))
 
 
 def csv_header(frame: "pd.DataFrame") -> bytes:

@@ -48,3 +48,12 @@ def test_every_sort_of_cell_is_spelled_as_by_pandas():
         file = io.BytesIO()
         write_csv(frame[names], file)
         assert file.getvalue().decode() == expected[names].to_csv(index=False, lineterminator="\n")
+
+
+def test_blocks_leave_no_trace(monkeypatch):
+    frame = pd.DataFrame({"key": ["a", "=b", None, "c,d", "e"], "y": [1.0, 0.25, None, 1e-9, 3.0], "row": range(5)})
+    write_csv(frame, whole := io.BytesIO())
+    monkeypatch.setattr("smrf_cli.csv_output.BLOCK_CELLS", 1)
+    monkeypatch.setattr("smrf_cli.csv_output.LEAST_BLOCK_ROWS", 2)
+    write_csv(frame, in_blocks := io.BytesIO())
+    assert in_blocks.getvalue() == whole.getvalue()
