@@ -59,7 +59,7 @@ class Mix(NamedTuple):
     boosted_shares: np.ndarray  # for each output
 
 
-class Learned(NamedTuple):
+class LearnedMix(NamedTuple):
     mix: Mix
     choices: list[Choice]
     folds: Sequence[Fold]  # those that were run
@@ -69,7 +69,7 @@ class Learned(NamedTuple):
 class _Verdict(NamedTuple):
     styles: Sequence[Style]
     shares: Shares
-    products: np.ndarray  # as in a `Trial`
+    products: np.ndarray  # as in a `StyleTrial`
     folds: Sequence[Fold]
     fold_mixes: list[Mix]
 
@@ -78,7 +78,7 @@ def fold_count(rows: int) -> int:
     return boosting.fold_count(rows) if rows >= RACED_FROM_ROWS else FOLDS
 
 
-def learn_mix(real: Training, link: Link, trees: int, folds: Sequence[Fold], seed: int, threads: Threads) -> Learned:
+def learn_mix(real: Training, link: Link, trees: int, folds: Sequence[Fold], seed: int, threads: Threads) -> LearnedMix:
     """The blend models winsorised targets, and a plain random forest adds the outliers' excess.
 
     The two parts sum to the real targets, so nothing is biased, and an outlier reaches only the rows that it would
@@ -94,7 +94,7 @@ def learn_mix(real: Training, link: Link, trees: int, folds: Sequence[Fold], see
     if folds and _is_worth_boosting(rows, training.width, is_numeric):
         is_raced = rows >= RACED_FROM_ROWS
         folds = boosting.enough_folds(training, folds) if is_raced else folds
-        boosted = boosting.boost(training, link, folds, boosting.Choices(), seed, threads)
+        boosted = boosting.boost(training, link, folds, boosting.BoostingOptions(), seed, threads)
     if is_raced:
         styles = race(training, link, styles, is_numeric, trees, folds[0], seed, threads)
     trees = affordable(trees, rows)
@@ -122,7 +122,7 @@ def learn_mix(real: Training, link: Link, trees: int, folds: Sequence[Fold], see
         votes.append(Vote(range(first, first + len(forests[-1])), 1.0, Part.EXCESS, np.ones(training.width)))
     blend = final.blend(Forest.join(forests, len(forests)), votes, excess) if forests else None
     mix = _mix(blend, boosted.model if boosted else None, verdict.shares)
-    return Learned(mix, _choices(verdict), verdict.folds, verdict.fold_mixes)
+    return LearnedMix(mix, _choices(verdict), verdict.folds, verdict.fold_mixes)
 
 
 def _is_worth_boosting(rows: int, width: int, is_numeric: bool) -> bool:
@@ -139,7 +139,7 @@ def _enough(folds: Sequence[Fold]) -> Sequence[Fold]:
 
 def _judge(
     training: Training, styles: Sequence[Style], growers: list[StyleGrower], trees: int, folds: Sequence[Fold],
-    boosted: boosting.Learned | None, numeric_count: int, seed: int, threads: Threads,
+    boosted: boosting.BoostedFolds | None, numeric_count: int, seed: int, threads: Threads,
 ) -> _Verdict:  # fmt: skip
     """It takes each fold's grower from the list, to let its memory go. Without folds, the first vote gets all."""
     fold_models = boosted.fold_models if boosted else [None] * len(folds)
@@ -159,7 +159,7 @@ def _judge(
     return _Verdict(styles, shares, products, folds, fold_mixes)
 
 
-def _boosting_alone(boosted: boosting.Learned, width: int) -> _Verdict:
+def _boosting_alone(boosted: boosting.BoostedFolds, width: int) -> _Verdict:
     shares = Shares(np.zeros((0, len(POWERS), width)), np.ones(width))
     fold_mixes = [_mix(None, model, shares) for model in boosted.fold_models]
     return _Verdict([], shares, np.ones((1, 1, 1)), boosted.folds, fold_mixes)

@@ -29,7 +29,7 @@ from smrf_cli.engine.threads import Threads
 # Round figures, which bound the cost.
 FIRST_ROWS = 2000
 GROWTH = 4  # from one sample to the next
-LEAST_GAIN = 0.02  # of boosting's squared error, for which forests are worth their time and size
+LEAST_IMPROVEMENT = 0.02  # of boosting's squared error, for which forests are worth their time and size
 
 
 def race(
@@ -45,7 +45,7 @@ def race(
         rows = np.append(np.sort(shuffled[:size]), tested)
         sample = _take(training, rows, threads)
         heat = Fold.testing(np.arange(len(rows)) >= size)
-        boosted = boosting.boost(sample, link, [heat], boosting.Choices(), seed, threads, is_trial=True).model
+        boosted = boosting.boost(sample, link, [heat], boosting.BoostingOptions(), seed, threads, is_trial=True).model
         grower = StyleGrower(replace(sample, weights=sample.weights * heat.train), is_numeric, seed, styles)
         scored = np.flatnonzero(heat.test)
         trial = try_styles(
@@ -62,7 +62,7 @@ def survivors(styles: Sequence[Style], products: np.ndarray) -> list[Style]:
     blend_errors = np.einsum("tv,tvw,tw->t", shares, products, shares)
     boosting_errors = products[:, -1, -1]
     has_errors = boosting_errors > 0
-    if not has_errors.any() or np.mean(blend_errors[has_errors] / boosting_errors[has_errors]) > 1 - LEAST_GAIN:
+    if not has_errors.any() or np.mean(blend_errors[has_errors] / boosting_errors[has_errors]) > 1 - LEAST_IMPROVEMENT:
         return []
     is_used = shares[:, :-1].reshape(len(shares), len(styles), -1).any(axis=(0, 2))
     return [style for style, used in zip(styles, np.ravel(is_used), strict=True) if used]

@@ -27,7 +27,7 @@ TRIAL_DIVISOR = 8  # a style is tried with the number of trees over this
 SCORED_TOGETHER = 64  # held-out rows; it bounds the memory of their errors
 
 
-class Trial(NamedTuple):
+class StyleTrial(NamedTuple):
     blends: list[Blend]  # for each style, without votes
     products: np.ndarray  # (numeric targets + 1, votes, votes); the last is of all classes
 
@@ -44,7 +44,7 @@ def held_out_rows(fold: Fold, random: np.random.Generator) -> np.ndarray:
 def try_styles(
     grower: StyleGrower, trees: int, boosted: BoostedTrees | None, rows: np.ndarray, row_weights: np.ndarray,
     numeric_count: int, threads: Threads,
-) -> Trial:  # fmt: skip
+) -> StyleTrial:  # fmt: skip
     """All of the grower's, for a blend of so many trees. Neither it nor `boosted` has seen the `rows`."""
     training = grower.training
     trees = max(trees // TRIAL_DIVISOR, 1)
@@ -76,7 +76,7 @@ def try_styles(
         return np.array([part @ part.T for part in parts])
 
     blocks = np.array_split(rows, math.ceil(len(rows) / SCORED_TOGETHER))
-    return Trial(blends, sum(threads.map(products, blocks), np.zeros(1)))
+    return StyleTrial(blends, sum(threads.map(products, blocks), np.zeros(1)))
 
 
 def shares_by_target(products: np.ndarray) -> np.ndarray:

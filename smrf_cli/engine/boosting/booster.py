@@ -7,22 +7,22 @@ from smrf_cli.engine.boosting.bins import slot_count
 from smrf_cli.engine.boosting.kernels import rounds
 from smrf_cli.engine.boosting.kernels.layout import (
     OPEN_LEAF,
-    ORDER,
     SLOTS,
     TERM,
+    TREE_PLAN,
     Bins,
-    Limits,
     NewTrees,
     Residuals,
-    Scratch,
+    TreeLimits,
+    TreeScratch,
 )
-from smrf_cli.engine.boosting.outputs import Outputs
+from smrf_cli.engine.boosting.outputs import ScaledOutputs
 from smrf_cli.engine.boosting.schedule import ROUND_TREES, Plan
 from smrf_cli.engine.boosting.sums import BoostedTrees, as_leaves, take_trees
 from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import copy_records
-from smrf_cli.engine.pct.kernels import layout
 from smrf_cli.engine.pct.kernels.lanes import LANES
+from smrf_cli.engine.pct.kernels.layout import NODE, Outputs
 from smrf_cli.engine.pct.kernels.routing import FIRST_LEAF, Structure
 from smrf_cli.engine.pct.training import sparse_part
 
@@ -30,7 +30,7 @@ from smrf_cli.engine.pct.training import sparse_part
 class Booster:
     """For one thread at a time. Rows without weight are not learned from, but their residuals are kept too."""
 
-    def __init__(self, bins: Bins, outputs: Outputs, weights: np.ndarray, limits: Limits, seed: int) -> None:
+    def __init__(self, bins: Bins, outputs: ScaledOutputs, weights: np.ndarray, limits: TreeLimits, seed: int) -> None:
         self._bins = bins
         self._outputs = outputs
         self._limits = limits
@@ -54,16 +54,17 @@ class Booster:
         """Returns by how much each new tree beats chance on each output."""
         self._residuals.importances[~plan.active] = 0
         new = self._new
-        rounds.boost(
-            self._bins, self._residuals, self._total_weight, plan.terms, plan.orders, self._limits, self._scratch, new
-        )
-        count = len(plan.orders)
+        rounds.grow_round(
+            self._bins, self._residuals, self._total_weight, plan.terms, plan.tree_plans, self._limits, self._scratch,
+            new,
+        )  # fmt: skip
+        count = len(plan.tree_plans)
         node_count, cells, leaf_count = new.starts[count]
         filled = new.leaf_starts[leaf_count]
         structure = Structure(
             copy_records(new.nodes[:node_count]), new.subsets[:cells].copy(), new.starts[: count + 1].copy()
         )
-        leaves = layout.Outputs(
+        leaves = Outputs(
             dense=np.zeros((leaf_count, 0)),
             starts=new.leaf_starts[: leaf_count + 1].copy(),
             columns=new.columns[:filled].copy(),
@@ -74,9 +75,9 @@ class Booster:
 
     def _idle_plan(self) -> Plan:
         """One leaf that adds nothing."""
-        orders = np.zeros(1, ORDER)
-        orders["end_term"] = 1
-        return Plan(np.zeros(1, TERM), orders, np.ones(len(self._base), bool))
+        tree_plans = np.zeros(1, TREE_PLAN)
+        tree_plans["end_term"] = 1
+        return Plan(np.zeros(1, TERM), tree_plans, np.ones(len(self._base), bool))
 
     def errors(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Each output's weighted sum of squared residuals in these rows."""
@@ -105,8 +106,8 @@ def _floats(*shape: int) -> np.ndarray:
     return aligned_zeros(shape, np.float32)
 
 
-def _make_scratch(bins: Bins, leaves: int, rows: int, width: int, seed: int) -> Scratch:
-    return Scratch(
+def _make_scratch(bins: Bins, leaves: int, rows: int, width: int, seed: int) -> TreeScratch:
+    return TreeScratch(
         random=np.array([seed], np.uint64),
         sample=np.zeros(rows + 1, np.uint32),
         spare=np.zeros(rows + 1, np.uint32),
@@ -130,7 +131,7 @@ def _make_room(bins: Bins, leaves: int, width: int) -> NewTrees:
     levels = (bins.features["slots"] * bins.features["nominal"]).max(initial=0)
     all_leaves = ROUND_TREES * leaves
     return NewTrees(
-        nodes=np.zeros(2 * all_leaves, layout.NODE),
+        nodes=np.zeros(2 * all_leaves, NODE),
         subsets=np.zeros(all_leaves * (levels + 1), np.int32),
         starts=np.zeros((ROUND_TREES + 1, 3), np.int64),
         sizes=np.zeros(all_leaves, np.float32),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from smrf_cli.engine.boosting.learning import Learned
+from smrf_cli.engine.boosting.learning import BoostedFolds
 from smrf_cli.engine.boosting.sums import BoostedTrees, value_matrix
 from smrf_cli.engine.pct.forest import dense_rows, tree_seeds
 from smrf_cli.engine.pct.groups import MOST_POOLS, pool_groups
@@ -27,7 +27,7 @@ MOST_ROUTES = 2**20  # rows times trees, at once
 LEAST_BLOCK_ROWS = 64  # among which values are permuted
 
 
-def permutation(learned: Learned, training: Training, seed: int, threads: Threads) -> Permutation | None:
+def permutation(learned: BoostedFolds, training: Training, seed: int, threads: Threads) -> Permutation | None:
     """None unless two groups were held out. The error is the squared one, for a class of its probability."""
     features = training.values.shape[1]
     random = np.random.default_rng(seed)

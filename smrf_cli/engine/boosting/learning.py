@@ -8,8 +8,8 @@ import numpy as np
 
 from smrf_cli.engine.boosting.bins import bin_features
 from smrf_cli.engine.boosting.booster import Booster
-from smrf_cli.engine.boosting.kernels.layout import Limits
-from smrf_cli.engine.boosting.outputs import Outputs
+from smrf_cli.engine.boosting.kernels.layout import TreeLimits
+from smrf_cli.engine.boosting.outputs import ScaledOutputs
 from smrf_cli.engine.boosting.schedule import Pace, Plan, Schedule
 from smrf_cli.engine.boosting.sums import BoostedTrees, Link
 from smrf_cli.engine.fold import Fold
@@ -34,7 +34,7 @@ MOST_TURNS = 500
 MOST_CELLS = 2**29  # rows times outputs; each booster and the truth hold them in single precision
 
 
-class Choices(NamedTuple):
+class BoostingOptions(NamedTuple):
     """None leaves a choice to the learner."""
 
     most_turns: int = MOST_TURNS
@@ -43,7 +43,7 @@ class Choices(NamedTuple):
     min_leaf: float = MIN_LEAF
 
 
-class Learned(NamedTuple):
+class BoostedFolds(NamedTuple):
     model: BoostedTrees
     folds: Sequence[Fold]  # those that were boosted
     fold_models: list[BoostedTrees]
@@ -65,26 +65,26 @@ def enough_folds(training: Training, folds: Sequence[Fold]) -> Sequence[Fold]:
 
 
 def boost(
-    training: Training, link: Link, folds: Sequence[Fold], choices: Choices, seed: int, threads: Threads,
+    training: Training, link: Link, folds: Sequence[Fold], options: BoostingOptions, seed: int, threads: Threads,
     is_trial: bool = False,
-) -> Learned:  # fmt: skip
+) -> BoostedFolds:  # fmt: skip
     """Without folds nothing vouches for any tree, and the model is a constant. A trial needs only its folds' models."""
     rows = np.flatnonzero(training.weights)
     weights = training.weights[rows]
-    limits, pace = _suited(choices, len(rows))
-    bins = bin_features(training.ranks, rows, max(choices.min_leaf / weights.max(), 1), threads)
-    outputs = Outputs(training, link, rows)
+    limits, pace = _suited(options, len(rows))
+    bins = bin_features(training.ranks, rows, max(options.min_leaf / weights.max(), 1), threads)
+    outputs = ScaledOutputs(training, link, rows)
 
     def start(bags: list[np.ndarray]) -> list[Booster]:
-        seeded = zip(bags, tree_seeds(seed, len(bags)), strict=True)
-        return threads.map(lambda pair: Booster(bins, outputs, pair[0], limits, pair[1]), seeded)
+        seeds = tree_seeds(seed, len(bags))
+        return threads.map(lambda place: Booster(bins, outputs, bags[place], limits, seeds[place]), range(len(bags)))
 
     boosters = start([weights * fold.train[rows] for fold in folds])
     held_out = [np.flatnonzero(fold.test[rows]) for fold in folds]
     plans, kept_rounds = _grow_until_stopped(boosters, held_out, weights, outputs, pace, seed, threads)
     fold_models = threads.map(lambda booster: booster.finish(kept_rounds), boosters)
     if folds and (is_trial or _have_seen_enough(folds, rows)):
-        return Learned(BoostedTrees.mean(fold_models), folds, fold_models)
+        return BoostedFolds(BoostedTrees.mean(fold_models), folds, fold_models)
     del boosters
 
     def replay(booster: Booster) -> BoostedTrees:
@@ -92,17 +92,17 @@ def boost(
             booster.grow(plan)
         return booster.finish(kept_rounds)
 
-    return Learned(BoostedTrees.mean(threads.map(replay, start([weights] * LEAST_BOOSTERS))), folds, fold_models)
+    return BoostedFolds(BoostedTrees.mean(threads.map(replay, start([weights] * LEAST_BOOSTERS))), folds, fold_models)
 
 
-def _suited(choices: Choices, rows: int) -> tuple[Limits, Pace]:
+def _suited(options: BoostingOptions, rows: int) -> tuple[TreeLimits, Pace]:
     deeper = int(rows >= DEEPER_FROM_ROWS)
     halvings = math.log10(max(rows / SHARE_FALLS_FROM_ROWS, 1))
-    limits = Limits(LEAVES << deeper, float(choices.min_leaf), MOST_ROW_SHARE / 2**halvings)
+    limits = TreeLimits(LEAVES << deeper, float(options.min_leaf), MOST_ROW_SHARE / 2**halvings)
     depths = (
-        [depth + deeper for depth in DEPTHS] if choices.max_depth is None else [min(choices.max_depth, limits.leaves)]
+        [depth + deeper for depth in DEPTHS] if options.max_depth is None else [min(options.max_depth, limits.leaves)]
     )
-    return limits, Pace(depths, choices.rate, choices.most_turns)
+    return limits, Pace(depths, options.rate, options.most_turns)
 
 
 def _have_seen_enough(folds: Sequence[Fold], rows: np.ndarray) -> bool:
@@ -112,8 +112,8 @@ def _have_seen_enough(folds: Sequence[Fold], rows: np.ndarray) -> bool:
 
 
 def _grow_until_stopped(
-    boosters: list[Booster], held_out: list[np.ndarray], weights: np.ndarray, outputs: Outputs, pace: Pace, seed: int,
-    threads: Threads,
+    boosters: list[Booster], held_out: list[np.ndarray], weights: np.ndarray, outputs: ScaledOutputs, pace: Pace,
+    seed: int, threads: Threads,
 ) -> tuple[list[Plan], np.ndarray]:  # fmt: skip
     """The rounds that were grown, and how many of them each output keeps."""
     if not boosters:

@@ -20,7 +20,7 @@ PRIOR_ROWS = 0.5  # with and without each class, so that its log odds are finite
 IMPORTANCE_RANGE = 1e20  # either side of 1, for single precision; so a target of weight 0 is predicted too
 
 
-class Outputs:
+class ScaledOutputs:
     """Of some rows, by *place* in the blocks of `Residuals`. A place that only pads a block has no importance."""
 
     def __init__(self, training: Training, link: Link, rows: np.ndarray) -> None:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.boosting.kernels.layout import ORDER, TERM, WEIGHT_LANE
+from smrf_cli.engine.boosting.kernels.layout import TERM, TREE_PLAN, WEIGHT_LANE
 from smrf_cli.engine.boosting.kernels.leaves import LEAST_EVIDENCE
-from smrf_cli.engine.boosting.outputs import Outputs
+from smrf_cli.engine.boosting.outputs import ScaledOutputs
 
 ROUND_TREES = 8  # between two looks at the held-out rows
 # docs/boosting.md says how these were chosen.
@@ -42,12 +42,12 @@ class Plan(NamedTuple):
     """A round's trees."""
 
     terms: np.ndarray  # TERM; each tree's lead comes first
-    orders: np.ndarray  # ORDER
+    tree_plans: np.ndarray  # TREE_PLAN
     active: np.ndarray  # by output: whether it still learns
 
 
 class Schedule:
-    def __init__(self, outputs: Outputs, pace: Pace, held_out_rows: int, errors: np.ndarray, seed: int) -> None:
+    def __init__(self, outputs: ScaledOutputs, pace: Pace, held_out_rows: int, errors: np.ndarray, seed: int) -> None:
         """`errors` are each output's on the held-out rows, before any tree."""
         self._importances = outputs.importances
         self._pace = pace
@@ -96,14 +96,14 @@ class Schedule:
         self._leads = np.resize(by_need, int(min(ROUND_TREES, turns_left))).tolist()
         sketches = [self._rare_sketch() if unit == self._rare_unit else self._sketches[unit] for unit in self._leads]
         starts = np.cumsum([0, *map(len, sketches)])
-        orders = np.zeros(len(sketches), ORDER)
-        orders["first_term"] = starts[:-1]
-        orders["end_term"] = starts[1:]
-        orders["depth"] = self._random.choice(self._pace.depths, len(orders))
+        tree_plans = np.zeros(len(sketches), TREE_PLAN)
+        tree_plans["first_term"] = starts[:-1]
+        tree_plans["end_term"] = starts[1:]
+        tree_plans["depth"] = self._random.choice(self._pace.depths, len(tree_plans))
         # Early steps are long, and their edges would stay in the sum. Later ones are short at any rate.
         rising = np.minimum(FIRST_RATE + RATE_PER_TURN * self._turns[self._leads], LAST_RATE)
-        orders["rate"] = self._pace.rate or rising
-        return Plan(np.concatenate(sketches), orders, self._active)
+        tree_plans["rate"] = self._pace.rate or rising
+        return Plan(np.concatenate(sketches), tree_plans, self._active)
 
     def _rare_sketch(self) -> np.ndarray:
         """Drawn by importance, without replacement (Efraimidis and Spirakis, 2006)."""

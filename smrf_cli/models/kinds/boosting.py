@@ -62,10 +62,10 @@ class BoostingModel(OutOfBagModel):
                 f"{learning.MOST_CELLS:,} cells. Use random_forest, or take a sample."
             )
         min_leaf = settings.min_leaf if settings.min_leaf >= 1 else math.ceil(settings.min_leaf * rows)
-        choices = learning.Choices(settings.trees, settings.rate, settings.max_depth, min_leaf)
+        options = learning.BoostingOptions(settings.trees, settings.rate, settings.max_depth, min_leaf)
         folds = learning.enough_folds(training, problem.inner_folds(learning.fold_count(rows)))
         learned = learning.boost(
-            training, link_of(problem.targets.schema), folds, choices, problem.seed, problem.threads
+            training, link_of(problem.targets.schema), folds, options, problem.seed, problem.threads
         )
         member = BoostedMember.model_construct(
             predictor=Boosted.model_construct(boosted=learned.model),
@@ -88,7 +88,7 @@ class BoostingModel(OutOfBagModel):
         return super().findings() | {FindingKind.TREES_BY_TARGET: self.trees_by_target}
 
 
-def _held_out_scores(learned: learning.Learned, problem: Problem) -> np.ndarray:
+def _held_out_scores(learned: learning.BoostedFolds, problem: Problem) -> np.ndarray:
     """NaN for the rows that all trees saw."""
     training = problem.training
     scores = np.full((len(training.weights), training.width), np.nan)

@@ -10,8 +10,8 @@ from smrf_cli.engine.boosting import bins, importance, learning
 from smrf_cli.engine.boosting.booster import Booster
 from smrf_cli.engine.boosting.kernels import leaves
 from smrf_cli.engine.boosting.kernels.histograms import LEAST_GAIN
-from smrf_cli.engine.boosting.kernels.layout import NONE, ORDER, PENALTY, TERM, Limits
-from smrf_cli.engine.boosting.outputs import Outputs
+from smrf_cli.engine.boosting.kernels.layout import NONE, PENALTY, TERM, TREE_PLAN, TreeLimits
+from smrf_cli.engine.boosting.outputs import ScaledOutputs
 from smrf_cli.engine.boosting.schedule import Plan
 from smrf_cli.engine.boosting.sums import Link, take_trees, value_matrix
 from smrf_cli.engine.fold import Fold
@@ -33,12 +33,12 @@ def training_of(X, Y, nominal=(), weights=None):
 def grown(training, numeric_count=1, depth=1, leads=(0,), rate=1.0, row_share=1.0):
     """One tree for each lead, which is a place among the outputs. Rows without weight are held out."""
     rows = np.arange(len(training.weights))
-    outputs = Outputs(training, Link(numeric_count, []), rows)
+    outputs = ScaledOutputs(training, Link(numeric_count, []), rows)
     binned = bins.bin_features(training.ranks, rows, 1, Threads())
-    booster = Booster(binned, outputs, training.weights, Limits(16, MIN_LEAF, row_share), seed=1)
+    booster = Booster(binned, outputs, training.weights, TreeLimits(16, MIN_LEAF, row_share), seed=1)
     for lead in leads:
         terms = np.array([(lead, 0, 1.0)], TERM)
-        booster.grow(Plan(terms, np.array([(0, 1, depth, rate)], ORDER), outputs.importances > 0))
+        booster.grow(Plan(terms, np.array([(0, 1, depth, rate)], TREE_PLAN), outputs.importances > 0))
     return booster.finish(np.full(len(outputs.columns), len(leads))), booster, outputs
 
 
@@ -194,7 +194,7 @@ def test_permutation_importance_equals_predicting_again(monkeypatch):
     training = training_of(X, Y, [3, 4], weights)
     tests = [(np.arange(len(X)) % 4 == fold) & (weights > 0) for fold in range(2)]
     folds = [Fold(~test & (weights > 0), test) for test in tests]
-    learned = learning.boost(training, Link(3, []), folds, learning.Choices(most_turns=10), 0, Threads())
+    learned = learning.boost(training, Link(3, []), folds, learning.BoostingOptions(most_turns=10), 0, Threads())
     seen = []
     moves = importance._moves
 

@@ -13,7 +13,7 @@ from smrf_cli.engine.boosting.kernels.histograms import (
     group_levels,
     subtract,
 )
-from smrf_cli.engine.boosting.kernels.layout import NONE, SLOTS, WEIGHT_LANE, Bins, Limits, Scratch
+from smrf_cli.engine.boosting.kernels.layout import NONE, SLOTS, WEIGHT_LANE, Bins, TreeLimits, TreeScratch
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, load
 from smrf_cli.engine.pct.kernels.layout import LEAF
@@ -32,7 +32,7 @@ def _write_out(bins: Bins, place: int, column: np.ndarray) -> None:
 
 
 @subkernel
-def _last_code_left(bins: Bins, limits: Limits, scratch: Scratch, number: int, codes: np.ndarray) -> int:
+def _last_code_left(bins: Bins, limits: TreeLimits, scratch: TreeScratch, number: int, codes: np.ndarray) -> int:
     """Place the threshold among the codes of the slots either side of the leaf's best cut, mid-way in any gap."""
     leaf = scratch.open_leaves[number]
     feature = bins.features[leaf["feature"]]
@@ -98,7 +98,7 @@ def _move_by_category(codes: np.ndarray, goes_right: np.ndarray, leaf_of: np.nda
 
 @subkernel
 def _apply_test(
-    bins: Bins, limits: Limits, scratch: Scratch, number: int, new: int, nodes: np.ndarray, subsets: np.ndarray,
+    bins: Bins, limits: TreeLimits, scratch: TreeScratch, number: int, new: int, nodes: np.ndarray, subsets: np.ndarray,
     cells: int,
 ) -> int:  # fmt: skip
     """Write the leaf's test to its node, and move the rows that go right to leaf `new`. Returns the subsets' end."""
@@ -123,7 +123,7 @@ def _apply_test(
 
     histogram = scratch.histograms[leaf["histogram"]]
     group_levels(histogram[feature["first_slot"] :], feature["slots"], histogram[len(histogram) - 1], scratch)
-    goes_right = scratch.groups
+    goes_right = scratch.groups  # each level's side overwrites its group
     listed = 0
     for level in range(feature["slots"] + 1):
         is_left = missing_left if scratch.groups[level] == SLOTS else scratch.groups[level] <= leaf["slot"]
@@ -138,7 +138,7 @@ def _apply_test(
 
 
 @inlined
-def _partition(scratch: Scratch, start: int, end: int, new: int) -> int:
+def _partition(scratch: TreeScratch, start: int, end: int, new: int) -> int:
     """Put the sample's rows that went to leaf `new` last, keeping their order. Returns where they start."""
     left = start
     right = 0
@@ -155,7 +155,7 @@ def _partition(scratch: Scratch, start: int, end: int, new: int) -> int:
 
 
 @inlined
-def _search_children(bins: Bins, limits: Limits, scratch: Scratch, number: int, new: int) -> None:
+def _search_children(bins: Bins, limits: TreeLimits, scratch: TreeScratch, number: int, new: int) -> None:
     """Only the smaller child is summed. The other's histogram is what remains of their parent's."""
     left = scratch.open_leaves[number]
     right = scratch.open_leaves[new]
@@ -183,9 +183,10 @@ def _open(leaves: np.ndarray, number: int, node: int, levels_left: int) -> None:
 
 
 @subkernel
-def grow(
-    bins: Bins, limits: Limits, scratch: Scratch, sampled: int, depth: int, nodes: np.ndarray, subsets: np.ndarray
-) -> tuple[int, int]:
+def grow_tree(
+    bins: Bins, limits: TreeLimits, scratch: TreeScratch, sampled: int, depth: int, nodes: np.ndarray,
+    subsets: np.ndarray,
+) -> tuple[int, int]:  # fmt: skip
     """On the first `sampled` rows of the sample. Returns the numbers of leaves and of subset cells."""
     for row in range(unsigned(len(scratch.leaf_of))):
         scratch.leaf_of[row] = 0

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.boosting.kernels.layout import NONE, PENALTY, SLOTS, WEIGHT_LANE, Bins, Limits, Scratch
+from smrf_cli.engine.boosting.kernels.layout import NONE, PENALTY, SLOTS, WEIGHT_LANE, Bins, TreeLimits, TreeScratch
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, Vector, load, prefetch, store, sum_lanes, zeros
 from smrf_cli.engine.pct.kernels.sampling import uniform
 
 AHEAD = 8  # rows, whose cells are asked for early
+UNROLLED = 4  # of a row's slots, that are added between two tests of the loop
 NO_WEIGHT = 0.02  # of a row; less in a slot is what rounding leaves of a subtraction
 # docs/boosting.md says how these were chosen.
 LEAST_GAIN = 0.5  # where a cut that is only noise gains 1 on average
@@ -23,7 +24,7 @@ FEW_FEATURES = 3  # which are all tried
 LEVEL_PRIOR = 10.0  # rows at the node's mean that join each category when they are put in order
 
 
-class Cut(NamedTuple):
+class SlotCut(NamedTuple):
     gain: float
     slot: int  # the last that goes left, or NONE
     missing_left: bool
@@ -56,10 +57,10 @@ def fill(bins: Bins, rows: np.ndarray, sketch: np.ndarray, histogram: np.ndarray
         total += vector
         at = bins.row_starts[row]
         end = bins.row_starts[row + 1]
-        while at + 4 <= end:
-            for step in range(4):
+        while at + UNROLLED <= end:
+            for step in range(UNROLLED):
                 add(histogram, signed(slots[unsigned(at + step)]), vector)
-            at += 4
+            at += UNROLLED
         while at < end:
             add(histogram, signed(slots[unsigned(at)]), vector)
             at += 1
@@ -79,17 +80,17 @@ def subtract(histogram: np.ndarray, part: np.ndarray) -> None:
 
 
 @subkernel
-def best_cut(sums: np.ndarray, count: int, total: np.ndarray, limits: Limits, to_beat: float) -> Cut:
+def best_cut(sums: np.ndarray, count: int, total: np.ndarray, limits: TreeLimits, to_beat: float) -> SlotCut:
     """Among `count` slots in order. The next may go either way, and joins the heavier side if it is empty."""
     whole = load(total, 0)
     weight = total[WEIGHT_LANE]
     mean = whole / weight
-    best = Cut(to_beat, NONE, False)
+    best = SlotCut(to_beat, NONE, False)
     has_gaps = sums[count, WEIGHT_LANE] > NO_WEIGHT
-    for turn in range(1 + has_gaps):
+    for gaps_left in range(1 + has_gaps):
         left = zeros()
         left_weight = np.float32(0)
-        if turn:
+        if gaps_left:
             left = load(sums, count * LANES)
             left_weight = sums[count, WEIGHT_LANE]
         for slot in range(count):
@@ -101,12 +102,12 @@ def best_cut(sums: np.ndarray, count: int, total: np.ndarray, limits: Limits, to
             squares = sum_lanes(excess * excess) * weight
             balance = (left_weight + PENALTY) * (weight - left_weight + PENALTY)
             if squares > best.gain * balance and left_weight >= limits.min_leaf:
-                best = Cut(squares / balance, slot, turn == 1 if has_gaps else 2 * left_weight > weight)
+                best = SlotCut(squares / balance, slot, gaps_left == 1 if has_gaps else 2 * left_weight > weight)
     return best
 
 
 @subkernel
-def group_levels(sums: np.ndarray, count: int, total: np.ndarray, scratch: Scratch) -> int:
+def group_levels(sums: np.ndarray, count: int, total: np.ndarray, scratch: TreeScratch) -> int:
     """Order categories by their mean in the first lane (Fisher, 1958), into the slots of `scratch.fine`.
 
     Those that the node lacks join the missing values. Returns how many it has.
@@ -131,7 +132,7 @@ def group_levels(sums: np.ndarray, count: int, total: np.ndarray, scratch: Scrat
 
 
 @subkernel
-def choose_test(bins: Bins, limits: Limits, scratch: Scratch, number: int) -> None:
+def choose_test(bins: Bins, limits: TreeLimits, scratch: TreeScratch, number: int) -> None:
     """Note an open leaf's best test, if any beats the gain that it has."""
     leaf = scratch.open_leaves[number]
     histogram = scratch.histograms[leaf["histogram"]]

@@ -43,7 +43,7 @@ OPEN_LEAF = np.dtype(
     ]
 )
 # A tree that is to be grown.
-ORDER = np.dtype([("first_term", "<i8"), ("end_term", "<i8"), ("depth", "<i8"), ("rate", "<f8")])
+TREE_PLAN = np.dtype([("first_term", "<i8"), ("end_term", "<i8"), ("depth", "<i8"), ("rate", "<f8")])
 # One output's part in a tree's sketch.
 TERM = np.dtype([("output", "<i8"), ("lane", "<i8"), ("factor", "<f8")])
 
@@ -71,13 +71,13 @@ class Residuals(NamedTuple):
     importances: np.ndarray  # float32 (outputs,): what each counts in a test's recorded gain; 0 once it has stopped
 
 
-class Limits(NamedTuple):
+class TreeLimits(NamedTuple):
     leaves: int  # at most 256, since a row's leaf is a byte
     min_leaf: float
     row_share: float  # of the rows, on which a tree's tests are chosen
 
 
-class Scratch(NamedTuple):
+class TreeScratch(NamedTuple):
     random: np.ndarray  # uint64 (1,)
     sample: np.ndarray  # uint32 (rows + 1,): each open leaf's rows are adjacent
     spare: np.ndarray  # uint32 (rows + 1,)
@@ -92,7 +92,7 @@ class Scratch(NamedTuple):
     curvatures: np.ndarray  # likewise
     is_sketched: np.ndarray  # bool (blocks,)
     sizes: np.ndarray  # float32 (leaves,): the weight of their rows
-    steps: np.ndarray  # likewise
+    steps: np.ndarray  # float32 (nodes, LANES), for one block of outputs
     values: np.ndarray  # float32 (leaves, outputs)
 
 

@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from smrf_cli.engine.boosting.kernels.histograms import add, clear
-from smrf_cli.engine.boosting.kernels.layout import PENALTY, Residuals, Scratch
+from smrf_cli.engine.boosting.kernels.layout import PENALTY, Residuals, TreeScratch
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import (
     LANES,
@@ -45,7 +45,7 @@ MOST_STEP = 8.0  # in log odds, before the rate: where curvature is slight, Newt
 
 
 @subkernel
-def _sum_nodes(residuals: Residuals, block: int, nodes: np.ndarray, scratch: Scratch, total_weight: float) -> None:
+def _sum_nodes(residuals: Residuals, block: int, nodes: np.ndarray, scratch: TreeScratch, total_weight: float) -> None:
     cells = residuals.cells[block]
     gradients = scratch.gradients
     curvatures = scratch.curvatures
@@ -82,7 +82,7 @@ def _sum_nodes(residuals: Residuals, block: int, nodes: np.ndarray, scratch: Scr
 
 
 @inlined
-def _newton_step(scratch: Scratch, node: int, prior: Vector, penalty: float) -> Vector:
+def _newton_step(scratch: TreeScratch, node: int, prior: Vector, penalty: float) -> Vector:
     """From the value `prior`."""
     curvature = load(scratch.curvatures, node * LANES)
     return (load(scratch.gradients, node * LANES) - prior * curvature) / (curvature + penalty)
@@ -90,7 +90,7 @@ def _newton_step(scratch: Scratch, node: int, prior: Vector, penalty: float) -> 
 
 @subkernel
 def _shrink_steps(
-    residuals: Residuals, block: int, nodes: np.ndarray, rate: float, scratch: Scratch, evidence: np.ndarray
+    residuals: Residuals, block: int, nodes: np.ndarray, rate: float, scratch: TreeScratch, evidence: np.ndarray
 ) -> bool:
     """Write a block of the leaves' values. Returns whether any output takes anything.
 
@@ -132,7 +132,7 @@ def _shrink_steps(
 
 
 @subkernel
-def _take_off(residuals: Residuals, block: int, leaf_count: int, scratch: Scratch) -> None:
+def _take_off(residuals: Residuals, block: int, leaf_count: int, scratch: TreeScratch) -> None:
     """A step v multiplies a class's odds by exp(v), so no row needs an exponential of its own."""
     cells = residuals.cells[block]
     steps = scratch.steps
@@ -159,8 +159,9 @@ def _take_off(residuals: Residuals, block: int, leaf_count: int, scratch: Scratc
 
 @subkernel
 def fit_leaves(
-    residuals: Residuals, nodes: np.ndarray, rate: float, scratch: Scratch, total_weight: float, evidence: np.ndarray
-) -> None:
+    residuals: Residuals, nodes: np.ndarray, rate: float, scratch: TreeScratch, total_weight: float,
+    evidence: np.ndarray,
+) -> None:  # fmt: skip
     """Write the leaves' values to `scratch.values`. A block that seldom takes from others' trees is seldom asked."""
     leaf_count = (len(nodes) + 1) // 2
     for index in range(len(nodes)):

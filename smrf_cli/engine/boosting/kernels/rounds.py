@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from smrf_cli.engine.boosting.kernels.growing import grow
-from smrf_cli.engine.boosting.kernels.layout import WEIGHT_LANE, Bins, Limits, NewTrees, Residuals, Scratch
+from smrf_cli.engine.boosting.kernels.growing import grow_tree
+from smrf_cli.engine.boosting.kernels.layout import WEIGHT_LANE, Bins, NewTrees, Residuals, TreeLimits, TreeScratch
 from smrf_cli.engine.boosting.kernels.leaves import TINY, fit_leaves
 from smrf_cli.engine.compiled import kernel_calling, subkernel, unsigned
 from smrf_cli.engine.pct.kernels.lanes import LANES, store, zeros
@@ -19,7 +19,7 @@ LONGEST_RUN = 32
 
 
 @subkernel
-def _draw_sample(weights: np.ndarray, share: float, scratch: Scratch) -> int:
+def _draw_sample(weights: np.ndarray, share: float, scratch: TreeScratch) -> int:
     """A long table is drawn in runs of neighbouring rows, which share their lines of memory."""
     run = max(min(len(weights) // LEAST_RUNS, LONGEST_RUN), 1)
     bound = math.ceil(share * DRAWS)
@@ -71,7 +71,7 @@ def _sketch(
 
 
 @subkernel
-def _record_leaves(leaf_count: int, scratch: Scratch, first: int, trees: NewTrees) -> None:
+def _record_leaves(leaf_count: int, scratch: TreeScratch, first: int, trees: NewTrees) -> None:
     filled = trees.leaf_starts[first]
     for leaf in range(leaf_count):
         trees.sizes[first + leaf] = scratch.sizes[leaf]
@@ -84,26 +84,26 @@ def _record_leaves(leaf_count: int, scratch: Scratch, first: int, trees: NewTree
 
 
 @kernel_calling(uniform)
-def boost(
-    bins: Bins, residuals: Residuals, total_weight: float, terms: np.ndarray, orders: np.ndarray, limits: Limits,
-    scratch: Scratch, trees: NewTrees,
+def grow_round(
+    bins: Bins, residuals: Residuals, total_weight: float, terms: np.ndarray, tree_plans: np.ndarray,
+    limits: TreeLimits, scratch: TreeScratch, trees: NewTrees,
 ) -> None:  # fmt: skip
-    for tree in range(len(orders)):
-        order = orders[tree]
-        own_terms = terms[order["first_term"] : order["end_term"]]
+    for tree in range(len(tree_plans)):
+        plan = tree_plans[tree]
+        own_terms = terms[plan["first_term"] : plan["end_term"]]
         sampled = _draw_sample(residuals.weights, limits.row_share, scratch)
         _sketch(residuals, own_terms, scratch.sample[:sampled], scratch.sketch, scratch.is_sketched)
         starts = trees.starts[tree]
         nodes = trees.nodes[starts[FIRST_NODE] :]
-        leaf_count, cells = grow(
-            bins, limits, scratch, sampled, order["depth"], nodes, trees.subsets[starts[FIRST_SUBSET_CELL] :]
+        leaf_count, cells = grow_tree(
+            bins, limits, scratch, sampled, plan["depth"], nodes, trees.subsets[starts[FIRST_SUBSET_CELL] :]
         )
         node_count = 2 * leaf_count - 1
         evidence = trees.evidence[tree]
         for output in range(len(evidence)):
             evidence[output] = 0
         evidence[own_terms[0]["output"]] = 1
-        fit_leaves(residuals, nodes[:node_count], order["rate"], scratch, total_weight, evidence)
+        fit_leaves(residuals, nodes[:node_count], plan["rate"], scratch, total_weight, evidence)
         _record_leaves(leaf_count, scratch, starts[FIRST_LEAF], trees)
         trees.starts[tree + 1, FIRST_NODE] = starts[FIRST_NODE] + node_count
         trees.starts[tree + 1, FIRST_SUBSET_CELL] = starts[FIRST_SUBSET_CELL] + cells

@@ -29,16 +29,18 @@ def draw_cuts(ranks: Ranks, room: Room, rows: int, widest: int, random: np.ndarr
     thresholds = load(room.thresholds, 0)
     cuts = load(room.lows, 0)
     highs = cuts + converted(load(room.known_spans, 0), np.int32) * load(room.used, 0)
-    for place in range(rows if rows <= FEW_ROWS else 0):
-        tried = smaller(load(room.group, place * LANES), highs)
-        values = gather(ranks.values, starts + converted(tried, np.int64), 0)
-        cuts = where(values > thresholds, cuts, larger(tried, cuts))
-    span = widest if rows > FEW_ROWS else 0
-    while span > 1:
-        tried = smaller(cuts + (span >> 1), highs)
-        values = gather(ranks.values, starts + converted(tried, np.int64), 0)
-        cuts = where(values > thresholds, cuts, tried)
-        span -= span >> 1
+    if rows <= FEW_ROWS:
+        for place in range(rows):
+            tried = smaller(load(room.group, place * LANES), highs)
+            values = gather(ranks.values, starts + converted(tried, np.int64), 0)
+            cuts = where(values > thresholds, cuts, larger(tried, cuts))
+    else:
+        span = widest
+        while span > 1:
+            tried = smaller(cuts + (span >> 1), highs)
+            values = gather(ranks.values, starts + converted(tried, np.int64), 0)
+            cuts = where(values > thresholds, cuts, tried)
+            span -= span >> 1
     store(room.cuts, 0, cuts)
 
 
