@@ -14,8 +14,9 @@ import yaml
 from scripts.generate import files
 from tests.helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = "smrf_cli/spec.schema.json"
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 LIMITS = (
     "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern",
     "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
@@ -139,7 +140,38 @@ def _check_the_tutorials_figures():
     assert Path("map.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_readme_shows_what_its_commands_print(smrf):
+    """The words exactly, and the numbers within what another processor's rounding may move them."""
+    sessions = re.findall(r"```console\n\$ smrf (.*?)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    assert len(sessions) == 2
+    for command, shown in sessions:
+        printed = {_words(line): _numbers(line) for line in smrf(*shlex.split(command)).splitlines()}
+        for line in shown.splitlines():
+            if line != "...":
+                assert printed.get(_words(line)) == pytest.approx(_numbers(line), rel=0.03), line
+
+
+def _words(line):
+    return " ".join(NUMBER.sub("#", line).split())
+
+
+def _numbers(line):
+    return [float(each) for each in NUMBER.findall(line)]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_links(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in _anchors(target), f"{name}#{anchor}"
+
+
+def _anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []
