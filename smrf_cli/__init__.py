@@ -5,7 +5,7 @@ from typing import Any
 
 from smrf_cli.models.registry import estimator_kinds
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Public names load on first use, so that the command line starts without numba or scikit-learn.
 _EXPORTS = {
