@@ -131,7 +131,7 @@ def _check_the_tutorials_figures():
     scores = pd.read_csv("results/trees/scores.csv", dtype={"fold": str}).query("fold == 'all'")
     values = scores.set_index(["model", "metric"])["value"]
     stated = re.findall(r"^\| (\w+) \| ([\d.]+) \|", text, re.MULTILINE)
-    assert len(stated) == 4
+    assert len(stated) == 5
     for model, rrmse in stated:
         assert values[model, "rrmse"] == pytest.approx(float(rrmse), abs=0.03)
         assert values[model, "interval_coverage"] == pytest.approx(0.9, abs=0.06)
