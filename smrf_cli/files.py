@@ -21,18 +21,27 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-        with path.open("wb") as file:
+        with naming_failures(str(path)), path.open("wb") as file:
             yield file
         return
     draft = path.with_name(f".{uuid4().hex}.draft")
     try:
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        with naming_failures(str(path)):
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # a read-only disk refuses even to remove a draft that was never made
+            draft.unlink()
+
+
+@contextmanager
+def naming_failures(name: str) -> Iterator[None]:
+    """A failed write names no file, or only a draft."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, name) from error
 
 
 def _stays_inside(name: str) -> bool:

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from smrf_cli.csv_output import csv_header, csv_rows
 from smrf_cli.data.names import number_repeats
 from smrf_cli.errors import InputError
-from smrf_cli.files import atomic_write
+from smrf_cli.files import atomic_write, naming_failures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +22,12 @@ GROUP_BYTES = 2**26
 MOST_GROUP_ROWS = 2**17
 SPELT_ROWS = 2**15  # at once, of a whole frame
 # Programs would fail to open CSV under these.
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".arff", ".feather", ".html", ".png", ".pdf", ".svg", ".gz", ".zip")
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".arff", ".feather", ".html", ".png", ".pdf", ".svg")
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 def refuse_other_formats(path: Path) -> None:
-    if path.suffix.lower() in OTHER_FORMATS:
+    if path.suffix.lower() in OTHER_FORMATS + COMPRESSED:
         raise InputError(f"--out {path}: predictions are CSV or Parquet. Name a file that ends in .csv or .parquet.")
 
 
@@ -86,8 +87,9 @@ def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
 
 @contextmanager
 def _standard_output() -> Iterator[IO[bytes]]:
-    yield sys.stdout.buffer
-    sys.stdout.buffer.flush()
+    with naming_failures("standard output"):
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
 
 
 def _csv_part(rows: "pd.DataFrame") -> CsvPart:

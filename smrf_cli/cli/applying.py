@@ -193,6 +193,8 @@ def _reading_keys(overrides: tuple[str, ...]) -> Iterator["NewDataOptions"]:
     try:
         yield new_data_options(overrides)
     except Doubt as doubt:
+        if not doubt.keys:
+            raise
         settings = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in doubt.keys.items())
         options = " ".join(f"--set {shlex.quote(setting)}" for setting in settings)
         raise InputError(f"{doubt} Here, such a key is given as in: {options}") from None

@@ -21,7 +21,7 @@ class Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: _show_warning(message)
+                warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
                 return super().invoke(context)
         except InputError as error:
             message = str(error)
@@ -37,14 +37,6 @@ class Commands(click.Group):
             os._exit(130)  # a normal exit would wait for running kernels; files are written whole or not at all
         click.echo(f"Error: {message}", err=True)
         raise SystemExit(2)
-
-
-def _show_warning(message: object) -> None:
-    """On a terminal, above any progress bar."""
-    if sys.stderr.isatty():
-        notify(f"Warning: {message}")
-    else:
-        click.echo(f"Warning: {message}", err=True)
 
 
 def _refuse_clus_settings(arguments: list[str]) -> None:

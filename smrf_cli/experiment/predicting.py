@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -74,7 +73,7 @@ class Prediction:
 
 
 def _bar(title: str, total: int | None = None) -> Any:
-    return progress_bar(total=total, unit=" rows", desc=title, unit_scale=True, disable=not sys.stderr.isatty())
+    return progress_bar(total=total, unit=" rows", desc=title, unit_scale=True)
 
 
 def _predict(

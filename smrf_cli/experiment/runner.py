@@ -1,7 +1,6 @@
 """Carrying out a plan, and writing its results."""
 
 import platform
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -10,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from smrf_cli.data.typing.categories import UnseenCategoryWarning
 from smrf_cli.engine.compiler.ahead import compiling_ahead
@@ -32,7 +30,7 @@ from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
 from smrf_cli.models.storage.model_file import write_model
 from smrf_cli.models.tables.leaf_tables import in_brief
-from smrf_cli.notices import notify, progress_bar
+from smrf_cli.notices import above_progress_bar, notify, progress_bar
 
 MOST_REPORTED_LEAVES = 200  # longer tables only get their files
 
@@ -90,7 +88,7 @@ class Runner:
                     self._fail(trial, result)
                 else:
                     name = self._write_model(trial, result)
-                    with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
+                    with above_progress_bar():
                         yield name, result
                 bar.update()
 

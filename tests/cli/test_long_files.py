@@ -1,5 +1,6 @@
 """`smrf predict` as a stream: its blocks, batches, folders, outputs and workers."""
 
+import errno
 import os
 import re
 import signal
@@ -11,6 +12,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from smrf_cli import notices
 from smrf_cli.cli.main import main
 from smrf_cli.data.formats import opening
 from smrf_cli.experiment import predicting
@@ -147,6 +149,66 @@ def test_a_run_that_fails_or_is_ended_leaves_the_earlier_output(out, models, row
     run("predict", models["tree"], "new.csv", "--out", out, "--jobs", 2, status=130)
     assert Path(out).read_text() == "earlier"
     assert {each.name for each in Path().iterdir()} == {out, "new.csv", "bad.csv"}
+
+
+def test_a_log_gets_the_progress_bar_of_a_long_run_and_each_warning_at_the_start_of_a_line(models, rows, monkeypatch):
+    cut_small(monkeypatch)
+    monkeypatch.setattr(notices, "BAR_DELAY", 1e-9)
+    monkeypatch.setattr(notices, "LOG_INTERVAL", 0)
+    log = run("predict", models["tree"], "new.csv", "--out", "out.csv").stderr
+    assert "Checking: 700 rows" in log
+    assert "Predicting: 100%" in log
+    assert sum(line.startswith("Warning: ") for line in log.splitlines()) == log.count("Warning: ") == 2
+
+
+def test_a_short_run_logs_no_progress_bar_even_after_a_warning(models, rows, monkeypatch):
+    monkeypatch.setattr(notices, "LOG_INTERVAL", np.inf)
+    log = run("predict", models["tree"], "new.csv", "--out", "out.csv").stderr
+    assert "Warning: " in log
+    assert "Predicting" not in log
+    assert "\r" not in log
+
+
+def test_a_read_only_disk_is_reported_under_the_name_of_the_output(models, rows, monkeypatch):
+    def refusing_drafts(method):
+        def refusing(path, *arguments, **options):
+            if path.suffix == ".draft":
+                raise OSError(errno.EROFS, os.strerror(errno.EROFS), str(path))
+            return method(path, *arguments, **options)
+
+        return refusing
+
+    monkeypatch.setattr(Path, "open", refusing_drafts(Path.open))
+    monkeypatch.setattr(Path, "unlink", refusing_drafts(Path.unlink))
+    assert "Error: out.csv: Read-only" in run("predict", models["tree"], "new.csv", "--out", "out.csv", status=2).stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+def test_a_full_device_is_named(models, rows):
+    assert "/dev/full: No space" in run("predict", models["tree"], "new.csv", "--out", "/dev/full", status=2).stderr
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
+def test_plain_text_is_not_written_under_a_compressed_name(ending, models, rows):
+    assert "ends in .csv" in run("predict", models["tree"], "new.csv", "--out", f"out.csv.{ending}", status=2).stderr
+
+
+@pytest.mark.parametrize("in_blocks", [False, True])
+def test_a_repeated_header_is_not_offered_as_missing_values(in_blocks, models, rows, monkeypatch):
+    """Following that advice would add a row that nobody measured."""
+    if in_blocks:
+        cut_small(monkeypatch)
+    Path("joined.csv").write_text(Path("new.csv").read_text() * 2)
+    message = run("predict", models["tree"], "joined.csv", "--out", "out.csv", status=2).stderr
+    assert "line 702, column 'depth': the header is repeated" in message
+    assert "--set" not in message
+
+
+def test_a_column_that_is_unreadable_throughout_gets_a_short_message(models, rows):
+    rows.assign(depth=rows.depth.map("{} m".format)).to_csv("units.csv", index=False)
+    message = run("predict", models["tree"], "units.csv", "--out", "out.csv", status=2).stderr
+    assert "nor 670 more cells" in message
+    assert "--set" not in message
 
 
 def test_reading_waits_for_writing(models, rows, monkeypatch):

@@ -230,6 +230,8 @@ def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str
     def quoted(row: int) -> str:
         return repr(words[vocabulary.codes[row]].as_py()[:40])
 
+    if not guessed and words.take(strays).to_pylist() == [cells.name]:
+        raise cells.doubt(first, "the header is repeated here, as where files were joined. Remove each such line.")
     message = f"{quoted(first)} is not {_EXPECTED[kind]}"
     if others:
         message += f", nor {', '.join(f'{quoted(row)} ({cells.origin.place(row)})' for row in others)}"
@@ -241,6 +243,8 @@ def _without_strays(cells: Cells, words: pa.Array, values: np.ndarray, kind: str
     are_grades = len(words) <= MOST_GRADES and matching(words.take(strays), r"\d.*").all()
     if guessed and (are_grades or len(strays) > MOST_NAMED_STRAYS):
         raise cells.doubt(first, f"{message}.", types={cells.name: "nominal"})
+    if len(strays) > MOST_NAMED_STRAYS:  # so many are no codes for a gap, and their list would fill the screen
+        raise cells.doubt(first, f"{message}.")
     raise cells.doubt(first, f"{message}.", missing=[{cells.name: words.take(strays).to_pylist()}])
 
 
