@@ -22,12 +22,11 @@ from benchmarks import (
 )
 from benchmarks.measure import measure
 
-CASES = forests.CASES | intervals.CASES | reasons.CASES | searches.CASES | graphs.CASES | commands.CASES | growth.CASES
-CASES |= patterns.CASES | features.CASES | feature_commands.CASES
-CASES |= long_tables.CASES
-CASES |= first_run.CASES
-CASES |= streaming.CASES
-CASES |= model_files.CASES
+MODULES = [
+    forests, intervals, reasons, searches, graphs, commands, growth, patterns, features, feature_commands, long_tables,
+    first_run, streaming, model_files,
+]  # fmt: skip
+CASES = {name: case for module in MODULES for name, case in module.CASES.items()}
 
 
 def main():

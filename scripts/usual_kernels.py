@@ -17,13 +17,16 @@ from numba import types
 from numba.core.dispatcher import Dispatcher
 
 from smrf_cli.cli.main import main
+from smrf_cli.engine.auto.learning import NUMBERS_BOOSTED_FROM_ROWS
 from smrf_cli.engine.compiled import on_first_compilation
 from smrf_cli.engine.compiler.usual import FILE
 from smrf_cli.models import registry
 
+FOLDS = 2
+ROWS = FOLDS * NUMBERS_BOOSTED_FROM_ROWS  # so that auto_forest boosts, as it does on most tables
 DATA = {
     "tables": {
-        task: {"generate": {"task": task, "rows": 60, "features": 5, "targets": 3}}
+        task: {"generate": {"task": task, "rows": ROWS, "features": 5, "targets": 3}}
         for task in ("regression", "multilabel")
     },
     "graphs": {"scenes": {"generate": {"concept": "red_above_green", "positives": 20, "negatives": 20}}},
@@ -59,7 +62,7 @@ def settings_of(model):
 
 
 def cross_validate(model):
-    spec = {"data": DATA[settings_of(model).reads], "models": {"model": model}, "evaluation": {"folds": 2}}
+    spec = {"data": DATA[settings_of(model).reads], "models": {"model": model}, "evaluation": {"folds": FOLDS}}
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(StringIO()), redirect_stderr(StringIO()):
         path = Path(folder, "spec.yaml")
         path.write_text(yaml.safe_dump(spec))

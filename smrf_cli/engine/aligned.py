@@ -8,8 +8,9 @@ from numpy.typing import DTypeLike
 CACHE_LINE = 64  # bytes. A vector that straddles two lines costs two loads.
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
-    size = math.prod(shape)
-    room = np.zeros(size + CACHE_LINE, dtype)
-    skipped = -room.ctypes.data % CACHE_LINE // room.itemsize
-    return room[skipped : skipped + size].reshape(shape)
+def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
+    """They start on a cache line."""
+    length = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
+    room = np.zeros(length + CACHE_LINE, np.uint8)
+    skipped = -room.ctypes.data % CACHE_LINE
+    return room[skipped : skipped + length].view(dtype).reshape(shape)

@@ -195,6 +195,10 @@ def test_a_failure_frees_the_lock_and_the_collector(fresh_kernel):
         assert gc.isenabled()
 
 
+def test_auto_forest_has_boosting_compiled_ahead():
+    assert any(".boosting." in call.kernel for call in usual.usual_calls(["auto_forest"]))
+
+
 def test_the_usual_kernels_are_current():
     listed = json.loads(usual.FILE.read_text("utf-8"))["learners"]
     learners = [usual_kernels.settings_of(model).learner_name for model in usual_kernels.MODELS]

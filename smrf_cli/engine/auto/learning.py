@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.auto.contest import Contest
 from smrf_cli.engine.auto.outliers import winsorise
 from smrf_cli.engine.auto.racing import race, survivors
 from smrf_cli.engine.auto.styles import (
@@ -85,35 +86,21 @@ def learn_mix(real: Training, link: Link, trees: int, folds: Sequence[Fold], see
     reach in a plain forest. The channels must be those of the outputs, since some styles make them anew from these.
     """
     training, excess = winsorise(real, link.numeric_count)
+    contest = Contest(training, link, seed, threads)
     rows = int(np.count_nonzero(training.weights))
-    is_numeric = link.numeric_count == training.width <= MOST_DIRECT_OUTPUTS
-    styles: Sequence[Style] = [style for style in STYLES if is_numeric or style.part != Part.RESIDUALS]
+    styles: Sequence[Style] = [style for style in STYLES if contest.is_numeric or style.part != Part.RESIDUALS]
     folds = [fold for fold in folds if fold.train.sum() > 1 and rows >= LEAST_ROWS]
-    boosted = None
-    is_raced = False
-    if folds and _is_worth_boosting(rows, training.width, is_numeric):
-        is_raced = rows >= RACED_FROM_ROWS
-        folds = boosting.enough_folds(training, folds) if is_raced else folds
-        boosted = boosting.boost(training, link, folds, boosting.BoostingOptions(), seed, threads)
-    if is_raced:
-        styles = race(training, link, styles, is_numeric, trees, folds[0], seed, threads)
+    is_boosted = bool(folds) and _is_worth_boosting(rows, training.width, contest.is_numeric)
+    boosted: boosting.BoostedFolds | None
+    if is_boosted and rows >= RACED_FROM_ROWS:
+        boosted = contest.boost(boosting.enough_folds(training, folds))
+        styles = race(contest, styles, trees, folds[0])
+        verdict, final = _judge_survivors(contest, styles, affordable(trees, rows), boosted)
+    else:
+        boosted = contest.boost(folds) if is_boosted else None
+        verdict, final = _judge_all(contest, styles, affordable(trees, rows), _enough(folds), boosted)
+
     trees = affordable(trees, rows)
-
-    folds = _enough(folds) if styles else []
-
-    def grower_of(weights: np.ndarray, own_styles: Sequence[Style] = styles) -> StyleGrower:
-        return StyleGrower(replace(training, weights=weights), is_numeric, seed, own_styles)
-
-    # The projections of all rows are fitted beside the folds', unless a race may yet leave them unused.
-    bags = [training.weights * fold.train for fold in folds]
-    growers = threads.map(grower_of, bags if is_raced else [*bags, training.weights])
-    final = None if is_raced else growers.pop()
-    verdict = _judge(training, styles, growers, trees, folds, boosted, link.numeric_count, seed, threads)
-    if boosted and is_raced and not survivors(styles, verdict.products):
-        verdict = _boosting_alone(boosted, training.width)
-    chosen = [style for style, shares in zip(verdict.styles, verdict.shares.styles, strict=True) if shares.any()]
-    final = final or grower_of(training.weights, chosen)
-
     forests, votes = _grow_chosen(verdict, final, trees, threads)
     if excess.size:
         first = sum(map(len, forests))
@@ -137,21 +124,46 @@ def _enough(folds: Sequence[Fold]) -> Sequence[Fold]:
     return folds[: int(np.searchsorted(held_out, ENOUGH_HELD_OUT)) + 1]
 
 
+def _judge_all(
+    contest: Contest, styles: Sequence[Style], trees: int, folds: Sequence[Fold], boosted: boosting.BoostedFolds | None
+) -> tuple[_Verdict, StyleGrower]:
+    """Also returns the grower of all rows, whose projections are fitted beside the folds'."""
+    weights = contest.training.weights
+    bags = [*(weights * fold.train for fold in folds), weights]
+    growers = contest.threads.map(lambda bag: contest.grower(bag, styles), bags)
+    final = growers.pop()
+    return _judge(contest, styles, growers, trees, folds, boosted), final
+
+
+def _judge_survivors(
+    contest: Contest, styles: Sequence[Style], trees: int, boosted: boosting.BoostedFolds
+) -> tuple[_Verdict, StyleGrower]:
+    """The race's last round. The grower of all rows comes after it, since it may need no projections."""
+    weights = contest.training.weights
+    folds = _enough(boosted.folds) if styles else []
+    growers = contest.threads.map(lambda fold: contest.grower(weights * fold.train, styles), folds)
+    verdict = _judge(contest, styles, growers, trees, folds, boosted)
+    if not survivors(styles, verdict.products):
+        verdict = _boosting_alone(boosted, contest.training.width)
+    chosen = [style for style, shares in zip(verdict.styles, verdict.shares.styles, strict=True) if shares.any()]
+    return verdict, contest.grower(weights, chosen)
+
+
 def _judge(
-    training: Training, styles: Sequence[Style], growers: list[StyleGrower], trees: int, folds: Sequence[Fold],
-    boosted: boosting.BoostedFolds | None, numeric_count: int, seed: int, threads: Threads,
+    contest: Contest, styles: Sequence[Style], growers: list[StyleGrower], trees: int, folds: Sequence[Fold],
+    boosted: boosting.BoostedFolds | None,
 ) -> _Verdict:  # fmt: skip
     """It takes each fold's grower from the list, to let its memory go. Without folds, the first vote gets all."""
     fold_models = boosted.fold_models if boosted else [None] * len(folds)
     votes = len(styles) * len(POWERS) + bool(boosted)
-    products = np.zeros((numeric_count + 1, votes, votes))
-    random = np.random.default_rng(seed)
+    products = np.zeros((contest.link.numeric_count + 1, votes, votes))
+    random = np.random.default_rng(contest.seed)
     trials = []
     for fold, model in zip(folds, fold_models, strict=False):
         scored = held_out_rows(fold, random)
-        trials.append(try_styles(growers.pop(0), trees, model, scored, training.weights, numeric_count, threads))
+        trials.append(try_styles(contest, growers.pop(0), trees, model, scored))
         products += trials[-1].products
-    shares = choose_shares(products, len(styles), training.width)
+    shares = choose_shares(products, len(styles), contest.training.width)
     fold_mixes = [
         _mix(_with_shares(trial.blends, styles, shares.styles), model, shares)
         for trial, model in zip(trials, fold_models, strict=False)

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from smrf_cli.engine.auto.styles import (
-    NO_EXCESS,
-    split_by,
-)
+from smrf_cli.engine.auto.styles import NO_EXCESS, split_by
 from smrf_cli.engine.pct.outliers import Fences
 from smrf_cli.engine.pct.training import Training, weighted_variances
 

@@ -5,22 +5,12 @@ as rows are added, so one that adds nothing on a sample is not tried on more.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from smrf_cli.engine.auto.styles import (
-    Style,
-    StyleGrower,
-    affordable,
-)
-from smrf_cli.engine.auto.trials import (
-    held_out_rows,
-    shares_by_target,
-    try_styles,
-)
-from smrf_cli.engine.boosting import learning as boosting
-from smrf_cli.engine.boosting.sums import Link
+from smrf_cli.engine.auto.contest import Contest
+from smrf_cli.engine.auto.styles import Style, affordable
+from smrf_cli.engine.auto.trials import held_out_rows, shares_by_target, try_styles
 from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.ranks import rank_features
 from smrf_cli.engine.pct.training import Training, make_channels, make_outputs, sparse_part
@@ -32,25 +22,19 @@ GROWTH = 4  # from one sample to the next
 LEAST_IMPROVEMENT = 0.02  # of boosting's squared error, for which forests are worth their time and size
 
 
-def race(
-    training: Training, link: Link, styles: Sequence[Style], is_numeric: bool, trees: int, fold: Fold, seed: int,
-    threads: Threads,
-) -> Sequence[Style]:  # fmt: skip
+def race(contest: Contest, styles: Sequence[Style], trees: int, fold: Fold) -> Sequence[Style]:
     """The styles that remain."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(contest.seed)
     tested = held_out_rows(fold, random)
     shuffled = random.permutation(np.flatnonzero(fold.train))
     size = FIRST_ROWS
     while styles and GROWTH * size <= len(shuffled):
         rows = np.append(np.sort(shuffled[:size]), tested)
-        sample = _take(training, rows, threads)
-        heat = Fold.testing(np.arange(len(rows)) >= size)
-        boosted = boosting.boost(sample, link, [heat], boosting.BoostingOptions(), seed, threads, is_trial=True).model
-        grower = StyleGrower(replace(sample, weights=sample.weights * heat.train), is_numeric, seed, styles)
-        scored = np.flatnonzero(heat.test)
-        trial = try_styles(
-            grower, affordable(trees, size), boosted, scored, sample.weights, link.numeric_count, threads
-        )
+        heat = contest._replace(training=_take(contest.training, rows, contest.threads))
+        split = Fold.testing(np.arange(len(rows)) >= size)
+        boosted = heat.boost([split], is_trial=True).model
+        grower = heat.grower(heat.training.weights * split.train, styles)
+        trial = try_styles(heat, grower, affordable(trees, size), boosted, np.flatnonzero(split.test))
         styles = survivors(styles, trial.products)
         size *= GROWTH
     return styles

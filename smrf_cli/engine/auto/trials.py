@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smrf_cli.engine.auto.styles import (
-    POWERS,
-    StyleGrower,
-)
+from smrf_cli.engine.auto.contest import Contest
+from smrf_cli.engine.auto.styles import POWERS, StyleGrower
 from smrf_cli.engine.boosting.sums import BoostedTrees
 from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.blend import Blend, Vote
@@ -42,11 +40,12 @@ def held_out_rows(fold: Fold, random: np.random.Generator) -> np.ndarray:
 
 
 def try_styles(
-    grower: StyleGrower, trees: int, boosted: BoostedTrees | None, rows: np.ndarray, row_weights: np.ndarray,
-    numeric_count: int, threads: Threads,
-) -> StyleTrial:  # fmt: skip
+    contest: Contest, grower: StyleGrower, trees: int, boosted: BoostedTrees | None, rows: np.ndarray
+) -> StyleTrial:
     """All of the grower's, for a blend of so many trees. Neither it nor `boosted` has seen the `rows`."""
-    training = grower.training
+    training = contest.training
+    numeric_count = contest.link.numeric_count
+    threads = contest.threads
     trees = max(trees // TRIAL_DIVISOR, 1)
     blends = [grower.blend(grower.grow(style, trees, threads), []) for style in grower.styles]
     labels = sparse_part(training.outputs, training.width)
@@ -70,7 +69,7 @@ def try_styles(
         truth = np.hstack([training.outputs.dense[some], labels[some].toarray()])
         errors = scores(some)
         errors -= np.nan_to_num(truth)
-        errors *= np.sqrt(row_weights[some, None] * weights) * ~np.isnan(truth)
+        errors *= np.sqrt(training.weights[some, None] * weights) * ~np.isnan(truth)
         parts = [errors[:, :, column] for column in range(numeric_count)]
         parts.append(errors[:, :, numeric_count:].reshape(len(errors), -1))
         return np.array([part @ part.T for part in parts])

@@ -14,6 +14,8 @@ GAP = 3  # times the range of the values within it
 MOST_SHARE = 0.05  # of the values, at each end
 LEAST_VALUES = 10  # below which wide gaps are common by chance
 DROWNING = 10  # times the other rows' variance; a round figure, not tuned
+# With most of the variance in a tenth of the rows, it is well over this. That spares most targets a sort.
+LEAST_KURTOSIS = 4
 
 
 class Fences(NamedTuple):
@@ -61,8 +63,7 @@ def drowned_columns(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray
     squares = np.square(values - weighted_means(values, weights))
     whole = weighted_means(squares, weights)
     squares /= np.where(whole > 0, whole, 1)
-    # With most of the variance in a tenth of the rows, the kurtosis is well over 4. That spares most targets a sort.
-    heavy = np.flatnonzero(weighted_means(np.square(squares, out=squares), weights) > 4)
+    heavy = np.flatnonzero(weighted_means(np.square(squares, out=squares), weights) > LEAST_KURTOSIS)
     ordinary = values[:, heavy]
     if not len(heavy):
         return heavy, ordinary

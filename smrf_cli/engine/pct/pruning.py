@@ -55,10 +55,12 @@ def grow_pruned(
 def _held_out_errors(training: Training, fold: Fold, nested: list[Grown]) -> np.ndarray:
     """Of trees that are each the top of the next, so that those of one size are the same tree."""
     held = np.flatnonzero(training.weights * fold.test)
+    if not len(held):
+        return np.zeros(len(nested))
     distinct = {tree.leaf_count: tree for tree in nested}
     totals = np.zeros((len(distinct), training.width))
     values = training.values[held]
-    for index, tree in enumerate(distinct.values() if len(held) else ()):
+    for index, tree in enumerate(distinct.values()):
         forest = Forest.of_means(training, tree)
         reached = forest.reach(values, range(1))[0]
         scored = held, np.full(len(held), index), training.weights[held]

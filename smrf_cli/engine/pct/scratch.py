@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import DTypeLike
 
+from smrf_cli.engine.aligned import aligned_zeros
 from smrf_cli.engine.pct.kernels import layout, ordering
 from smrf_cli.engine.pct.kernels.bounds import MOST_BINS
 from smrf_cli.engine.pct.kernels.features import SHRINKAGE
@@ -13,8 +13,6 @@ from smrf_cli.engine.pct.kernels.layout import Channels, Ranks
 from smrf_cli.engine.pct.kernels.pairs import MOST_PAIRED
 from smrf_cli.engine.pct.kernels.statistics import DENSE_SHARE, FEW_COLUMNS
 from smrf_cli.engine.pct.kernels.subsets import FEW_VALUES
-
-CACHE_LINE = 64  # bytes
 
 
 def make_scratch(ranks: Ranks, channels: Channels) -> layout.Scratch:
@@ -119,10 +117,3 @@ def _for_levels(levels: int, columns: int) -> layout.LevelScratch:
         best_left=aligned_zeros(levels, bool),
         best_ranks=aligned_zeros(levels + 1, np.int32),
     )
-
-
-def aligned_zeros(size: int, dtype: DTypeLike = np.float64) -> np.ndarray:
-    """They start on a cache line, since a vector that straddles two is slow to write and read back."""
-    length = size * np.dtype(dtype).itemsize
-    room = np.zeros(length + CACHE_LINE, np.uint8)
-    return room[-room.ctypes.data % CACHE_LINE :][:length].view(dtype)

@@ -93,9 +93,8 @@ class Blended(Predictor):
         return (1 - share) * gains * of_boosting.sum() / (gains.sum() or 1) + share * of_boosting
 
     def node_count(self, trees: int | None = None) -> int:
-        return count_nodes(self.blend.forest, len(self.blend.forest)) + (
-            self.boosted.node_count() if self.boosted else 0
-        )
+        of_boosting = self.boosted.node_count() if self.boosted else 0
+        return count_nodes(self.blend.forest, len(self.blend.forest)) + of_boosting
 
     def check(self, features: int, schema: TargetSchema) -> None:
         blend, width = self.blend, len(schema.owners)

@@ -75,10 +75,12 @@ class _Stack:
         self._weights = weights
         sizes = np.array([len(tree.leaves) for tree in trees], np.uint32)
         firsts = sizes.cumsum(dtype=np.uint32) - sizes
-        self._leaves = np.column_stack([tree.assignment for tree in trees]) + firsts
-        self._owners = np.repeat(np.arange(len(trees)), sizes)
-        self._prototypes = np.concatenate([tree.prototypes for tree in trees])
-        self._overlaps = np.empty(len(self._owners))
+        self._leaves = clusters.StackedLeaves(
+            by_row=np.column_stack([tree.assignment for tree in trees]) + firsts,
+            owners=np.repeat(np.arange(len(trees)), sizes),
+            prototypes=np.concatenate([tree.prototypes for tree in trees]),
+            overlaps=np.empty(sizes.sum()),
+        )
         self._by_cluster: dict[Cluster, np.ndarray] = {}  # refinements of one tree share all but two
 
     def squared_distances(self, tree: BeamTree) -> np.ndarray:
@@ -87,9 +89,8 @@ class _Stack:
         for leaf in tree.leaves:
             if leaf not in self._by_cluster:
                 self._by_cluster[leaf] = np.zeros(len(self.trees))
-                stacked = self._leaves, self._owners, self._prototypes, self._overlaps
                 clusters.add_squared_distances(
-                    leaf.rows, self._weights, leaf.prototype, *stacked, self._by_cluster[leaf]
+                    leaf.rows, self._weights, leaf.prototype, self._leaves, self._by_cluster[leaf]
                 )
             total += self._by_cluster[leaf]
         return total
@@ -112,9 +113,12 @@ class BeamSearcher:
         channels = self.training.channels
         weights = self.training.weights
         self._labels = (label_matrix(channels) * np.sqrt(channels.label_weights)).tocsr()
-        self._channels = channels.dense, channels.label_starts, channels.labels, np.sqrt(channels.label_weights)
+        self._points = clusters.Points(
+            weights, channels.dense, channels.label_starts, channels.labels, np.sqrt(channels.label_weights)
+        )
         width = channels.dense.shape[1] + len(channels.label_weights)
-        self._scratch = np.empty(width), np.empty(width)
+        self._sums = np.empty(width)
+        self._known = np.empty(width)
         self._root = self._cluster(np.flatnonzero(weights).astype(np.uint32), None)
         total = weights @ (np.nansum(channels.dense**2, axis=1) + self._labels.power(2).sum(axis=1))
         self._squares = max(total - self._root.explained, 1e-300)
@@ -155,8 +159,8 @@ class BeamSearcher:
         self._grower = Grower(self.training.ranks, channels, self.limits._replace(max_depth=1))
 
     def _cluster(self, rows: np.ndarray, parent: Cluster | None) -> Cluster:
-        prototype = parent.prototype.copy() if parent else np.zeros_like(self._scratch[0])
-        weight, explained = clusters.average(rows, self.training.weights, *self._channels, *self._scratch, prototype)
+        prototype = parent.prototype.copy() if parent else np.zeros_like(self._sums)
+        weight, explained = clusters.average(rows, self._points, self._sums, self._known, prototype)
         return Cluster(rows, weight, parent.depth + 1 if parent else 0, prototype, explained)
 
     def _refinements(self, tree: BeamTree) -> Iterator[BeamTree]:

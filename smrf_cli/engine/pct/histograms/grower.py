@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from smrf_cli.engine.aligned import aligned_zeros
 from smrf_cli.engine.pct.grower import Grown, SubsetRoom, copy_records, make_buffers, with_slack
 from smrf_cli.engine.pct.histograms.kernels import categories, growing, layout
 from smrf_cli.engine.pct.kernels import ordering
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import Limits, Ranks
-from smrf_cli.engine.pct.scratch import aligned_zeros
 from smrf_cli.engine.pct.training import Training, label_matrix
 
 LEAST_ROWS = 5000  # below this, compiling a second grower would cost more time than it saves
@@ -101,8 +101,9 @@ class HistogramGrower:
 
         def attempt(subsets: np.ndarray) -> tuple[int, int]:
             tree.random[0] = seed
-            scratch = self._room, subsets, shape
-            return growing.grow(self._ranks, self._records, weights, self._limits, usable, tree, *scratch)
+            return growing.grow(
+                self._ranks, self._records, weights, self._limits, usable, tree, self._room, subsets, shape
+            )
 
         count, subsets = self._subsets.fill(attempt)
         return Grown(copy_records(tree.nodes[:count]), subsets, tree.extents[:count], tree.rows, weights)

@@ -17,8 +17,8 @@ def test_a_prototype_is_the_mean_of_the_known_values_or_else_stays():
     labels = sparse.csr_array(random.random((12, 2)) < 0.5)
     scales = np.array([0.5, 3])
     prototype = np.full(5, 7.0)
-    held = labels.indptr.astype(np.int64), labels.indices.astype(np.uint32)
-    weight, explained = clusters.average(ROWS, WEIGHTS, dense, *held, scales, *np.empty((2, 5)), prototype)
+    points = clusters.Points(WEIGHTS, dense, labels.indptr.astype(np.int64), labels.indices.astype(np.uint32), scales)
+    weight, explained = clusters.average(ROWS, points, *np.empty((2, 5)), prototype)
 
     values = np.ma.masked_invalid(np.hstack([dense, labels.toarray() * scales])[ROWS])
     means = np.ma.average(values, axis=0, weights=WEIGHTS[ROWS])
@@ -34,5 +34,6 @@ def test_distances_are_summed_over_the_rows_for_each_tree():
     prototypes = random.normal(size=(5, 3))
     prototype = random.normal(size=3)
     found = np.zeros(2)
-    clusters.add_squared_distances(ROWS, WEIGHTS, prototype, leaves, owners, prototypes, np.ones(5), found)
+    stacked = clusters.StackedLeaves(leaves, owners, prototypes, np.ones(5))
+    clusters.add_squared_distances(ROWS, WEIGHTS, prototype, stacked, found)
     np.testing.assert_allclose(found, WEIGHTS[ROWS] @ ((prototypes[leaves[ROWS]] - prototype) ** 2).sum(axis=2))
