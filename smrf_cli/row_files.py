@@ -1,8 +1,9 @@
 """Writing the rows that a command gives, in the format that the file's name asks for."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
@@ -87,9 +88,16 @@ def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
 
 @contextmanager
 def _standard_output() -> Iterator[IO[bytes]]:
-    with naming_failures("standard output"):
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+    with naming_failures("standard output"), _buffered(sys.stdout.buffer) as file:
+        yield file
+        file.flush()
+
+
+def _buffered(stream: IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    """Under PYTHONUNBUFFERED the stream is raw, and writes what fits on the disk without an error for the rest."""
+    if isinstance(stream, io.RawIOBase):
+        return open(stream.fileno(), "wb", closefd=False)
+    return nullcontext(stream)
 
 
 def _csv_part(rows: "pd.DataFrame") -> CsvPart:

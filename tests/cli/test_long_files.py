@@ -4,6 +4,8 @@ import errno
 import os
 import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -186,6 +188,19 @@ def test_a_read_only_disk_is_reported_under_the_name_of_the_output(models, rows,
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
 def test_a_full_device_is_named(models, rows):
     assert "/dev/full: No space" in run("predict", models["tree"], "new.csv", "--out", "/dev/full", status=2).stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only POSIX limits the size of a file")
+def test_unbuffered_standard_output_is_not_cut_short_in_silence(folder):
+    script = """
+import pathlib, resource
+from smrf_cli.row_files import CsvPart, write_parts
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+write_parts([CsvPart(b"", bytes(100_000), 1)], pathlib.Path("-"))
+"""
+    with Path("out.csv").open("wb") as out:
+        ended = subprocess.run([sys.executable, "-u", "-c", script], stdout=out, stderr=subprocess.PIPE, check=False)
+    assert b"File too large: 'standard output'" in ended.stderr
 
 
 @pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
