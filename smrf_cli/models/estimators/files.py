@@ -20,7 +20,10 @@ from smrf_cli.models.tables.model import TableModel
 
 
 def save_model(model: Estimator | Pipeline, path: str | Path) -> None:
-    """Write a fitted estimator to a `.smrf` file, or a pipeline of a `PatternTransformer` and one for tables."""
+    """Write a fitted estimator to a `.smrf` file, or a pipeline of a `PatternTransformer` and one for tables.
+
+    The file may give training rows away, so share it as you would the data.
+    """
     match [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]:
         case [Estimator() as estimator]:
             fitted = estimator.model_

@@ -28,23 +28,33 @@ class Blob:
     def __init__(self, array: np.ndarray) -> None:
         self.array = array
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.array.shape
+
 
 def write_archive(
     file: IO[bytes],
     document: dict[str, Any],
     arrays: dict[str, np.ndarray],
     pack: Callable[[np.ndarray], Packed] = Packed.plain,
+    derived_bytes: Callable[[Any], int] = lambda _: 0,
 ) -> None:
-    """The named `arrays` get a member each, and the document's blobs are packed."""
+    """The named `arrays` get a member each, and the document's blobs are packed.
+
+    `derived_bytes` gives the size of what a reader will work out from a document. It counts as content.
+    """
     contents: list[Any] = []
     filled = 0
+    unpacked_bytes = 0
 
     def enter(packed: Packed) -> dict[str, Any]:
-        nonlocal filled
+        nonlocal filled, unpacked_bytes
         layout = packed._asdict()
         contents.append(layout.pop("content"))
         layout[_EXTENT] = [filled, filled + len(packed.content)]
         filled += len(packed.content)
+        unpacked_bytes += packed.size
         return layout | {"table": packed.table and enter(packed.table)}
 
     def plain(value: Any) -> Any:
@@ -55,6 +65,8 @@ def write_archive(
         return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
     text = json.dumps(document, default=plain)
+    if padding := _padding(filled, len(text) + unpacked_bytes + derived_bytes(document)):
+        contents.append(bytes(padding))
     # Deflating the arrays would take most of the time. ZipInfo's fixed date keeps the bytes repeatable.
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("content.json"), text, zipfile.ZIP_DEFLATED, compresslevel=1)
@@ -66,19 +78,31 @@ def write_archive(
                 npy.write_array(member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False)
 
 
-def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def _padding(stored_bytes: int, further_bytes: int) -> int:
+    """What keeps an archive that packs very well within the limit that reading sets."""
+    if stored_bytes + further_bytes <= HARMLESS_BYTES:
+        return 0
+    return max(math.ceil(further_bytes / (MOST_INFLATION - 1)) - stored_bytes, 0)
+
+
+def read_archive(
+    path: Path, derived_bytes: Callable[[Any], int] = lambda _: 0
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Raises ValueError for anything but an intact archive."""
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return _read_content(archive, max(MOST_INFLATION * path.stat().st_size, HARMLESS_BYTES))
+                room = max(MOST_INFLATION * path.stat().st_size, HARMLESS_BYTES)
+                return _read_content(archive, room, derived_bytes)
         except MemoryError:
             raise  # the file may well be intact
         except Exception as error:  # zipfile, zlib, json and numpy each have their own
             raise ValueError(str(error)) from error
 
 
-def _read_content(archive: zipfile.ZipFile, room: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def _read_content(
+    archive: zipfile.ZipFile, room: int, derived_bytes: Callable[[Any], int]
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     def take_room(size: int) -> None:
         nonlocal room
         if not 0 <= size <= room:
@@ -98,7 +122,9 @@ def _read_content(archive: zipfile.ZipFile, room: int) -> tuple[dict[str, Any], 
         take_room(packed.size)
         return packed.unpack()
 
-    return dict(json.loads(archive.read("content.json"), object_hook=resolve)), arrays
+    document = dict(json.loads(archive.read("content.json"), object_hook=resolve))
+    take_room(derived_bytes(document))
+    return document, arrays
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -64,6 +64,7 @@ class StoredForest(Stored):
         last_numbers = np.repeat(places.test_counts, places.test_counts + 1)
         require((self.child_step > 0).all() and (children < last_children).all(), "a node's child is out of range")
         require(numbers.min() >= 0 and (numbers <= last_numbers).all(), "a leaf's number is out of range")
+        _require_one_parent_each(places.tests + self.child_step, len(nodes))
         nodes["child"][places.tests] = children
         nodes["child"][places.leaves] = numbers
 
@@ -149,6 +150,14 @@ def _counted_runs(cells: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, n
     require(((offsets >= 0) & (lengths >= 0) & (offsets + lengths < len(cells))).all(), "a subset is out of range")
     starts = np.append(0, np.cumsum(lengths))
     return starts, cells[runs(offsets + 1, lengths)]
+
+
+def _require_one_parent_each(left_children: np.ndarray, node_count: int) -> None:
+    """Tests that shared children could give a small tree more paths than any explanation could follow."""
+    is_child = np.zeros(node_count, bool)
+    is_child[left_children] = True
+    is_child[left_children + 1] = True
+    require(np.count_nonzero(is_child) == 2 * len(left_children), "a node has two parents")
 
 
 def _require_offsets(starts: np.ndarray, total: int) -> None:

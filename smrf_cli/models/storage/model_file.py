@@ -13,6 +13,7 @@ from smrf_cli.models.registry import KINDS, model_type
 from smrf_cli.models.storage.archive import read_archive, write_archive
 from smrf_cli.models.storage.fields import require
 from smrf_cli.models.storage.packing import pack
+from smrf_cli.models.storage.rows import averaged_bytes
 
 FORMAT = 2
 DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -37,13 +38,13 @@ def write_model(model: Model, file: IO[bytes], estimator: SavedEstimator | None 
     header = {"format": FORMAT, "written_by": smrf_cli.__version__, "kind": model.settings.kind}
     header["reads"] = model.form
     document = {**header, "model": model.model_dump(), "estimator": estimator and dict(estimator)}
-    write_archive(file, document, {}, pack)
+    write_archive(file, document, {}, pack, averaged_bytes)
 
 
 def read_model(path: Path) -> ModelFile:
     require_file(path)
     try:
-        document, arrays = read_archive(path)
+        document, arrays = read_archive(path, averaged_bytes)
         if document["format"] < FORMAT:
             from smrf_cli.models.storage.migrations import migrate  # new files have no use for it
 

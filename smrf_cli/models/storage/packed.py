@@ -1,6 +1,7 @@
 """An array as a model file holds it. docs/formats.md describes this, and `packing.py` makes it."""
 
 import math
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +30,8 @@ class Packed(NamedTuple):
 
     @property
     def size(self) -> int:
-        """In bytes, once unpacked."""
-        return math.prod(self.shape) * np.dtype(self.type).itemsize
+        """In bytes, once unpacked. Text or a list in a damaged shape would be repeated, not multiplied."""
+        return math.prod(map(operator.index, self.shape)) * np.dtype(self.type).itemsize
 
     def unpack(self) -> np.ndarray:
         dtype = np.dtype(self.type)

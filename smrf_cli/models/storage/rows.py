@@ -1,6 +1,6 @@
 """Rows of outputs as a model file holds them: outright, or as the training rows that they are the means of."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from smrf_cli.models.storage import fields
 from smrf_cli.models.storage.fields import Stored, require, stored_as
 
 EXCEPTION_BYTES = 10  # roughly: a number and its place
+CELL_BYTES = 8  # in memory: a dense number, or a label's column and share
 
 
 class StoredRows(Stored):
@@ -99,6 +100,19 @@ class StoredMembers(Stored):
             raise ValueError("sizes disagree")
         leaves.dense.ravel()[np.cumsum(self.exception_steps)] = self.exceptions
         return leaves
+
+
+def averaged_bytes(document: Any) -> int:
+    """What the leaves that it holds as members take, once worked out. A small file could ask for any amount."""
+    if isinstance(document, list):
+        return sum(map(averaged_bytes, document))
+    if not isinstance(document, dict):
+        return 0
+    if document.keys() != StoredMembers.model_fields.keys():
+        return sum(map(averaged_bytes, document.values()))
+    (leaf_count,) = document["counts"].shape
+    _, dense_width = document["outputs"]["dense"].shape
+    return CELL_BYTES * (leaf_count * dense_width + max(int(document["label_cells"]), 0))
 
 
 def _among_weighted(members: Members, population: Population) -> tuple[Members, Population]:

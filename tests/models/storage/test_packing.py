@@ -1,6 +1,8 @@
 """Model files are small, and lose no bit."""
 
 import pickle
+import re
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,10 @@ from smrf_cli import AutoForest, InputError, PCTForest, load_model, save_model
 from smrf_cli.engine.distinct.tables import tabulate
 from smrf_cli.models.storage import archive
 from smrf_cli.models.storage.archive import Blob, read_archive, write_archive
+from smrf_cli.models.storage.forests import StoredForest
+from smrf_cli.models.storage.packed import Packed
 from smrf_cli.models.storage.packing import pack
+from smrf_cli.models.storage.rows import averaged_bytes
 from tests.helpers import table
 
 RANDOM = np.random.default_rng(0)
@@ -51,9 +56,20 @@ def test_the_table_agrees_with_pandas(distinct):
 
 
 def test_a_small_file_cannot_ask_for_much_memory(tmp_path, monkeypatch):
+    path = written(np.zeros(10**6, np.int64), tmp_path / "file")
     monkeypatch.setattr(archive, "HARMLESS_BYTES", 10**5)
     with pytest.raises(ValueError, match="size limit"):
-        read_archive(written(np.zeros(10**6, np.int64), tmp_path / "file"))
+        read_archive(path)
+
+
+def test_what_was_written_opens_however_well_it_packs(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "HARMLESS_BYTES", 10**5)
+    assert len(read_archive(written(np.zeros(10**6, np.int64), tmp_path / "file"))[0]["array"]) == 10**6
+
+
+def test_a_shape_holds_only_whole_numbers():
+    with pytest.raises(TypeError):
+        _ = Packed(b"", "<f8", ["x", 3]).size
 
 
 def content(forest):
@@ -114,3 +130,32 @@ def test_a_changed_byte_is_noticed(tmp_path):
     path.write_bytes(content)
     with pytest.raises(InputError, match="damaged"):
         load_model(path)
+
+
+@pytest.mark.parametrize("case", ["regression", "multilabel"])
+def test_leaves_that_are_worked_out_count_towards_the_limit(case, tmp_path, monkeypatch):
+    model, _ = fitted(case)
+    save_model(model, path := tmp_path / "forest.smrf")
+    leaves = model.members_[0].predictor.trees.leaves
+    leaf_bytes = leaves.dense.nbytes + leaves.columns.nbytes + leaves.values.nbytes
+    assert averaged_bytes(read_archive(path)[0]) == leaf_bytes
+
+    with zipfile.ZipFile(path) as whole, zipfile.ZipFile(greedy := tmp_path / "greedy.smrf", "w") as changed:
+        changed.writestr("arrays.bin", whole.read("arrays.bin"))
+        text = re.sub(rb'"label_cells": \d+', b'"label_cells": 1000000000', whole.read("content.json"))
+        changed.writestr("content.json", text)
+    with pytest.raises(InputError, match="size limit"):
+        load_model(greedy)
+
+    monkeypatch.setattr(archive, "MOST_INFLATION", 2)
+    monkeypatch.setattr(archive, "HARMLESS_BYTES", 0)
+    save_model(model, path)
+    assert path.stat().st_size > leaf_bytes
+    load_model(path)
+
+
+def test_tests_may_not_share_their_children():
+    stored = StoredForest.of(fitted("one")[0].members_[0].predictor.trees)
+    stored.child_step[:] = 1
+    with pytest.raises(ValueError, match="two parents"):
+        stored.restore()
