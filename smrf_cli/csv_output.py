@@ -24,6 +24,11 @@ def as_cell(value: object) -> object:
 
 def write_csv(frame: "pd.DataFrame", file: IO[bytes]) -> None:
     file.write(csv_header(frame))
+    frame = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "M":  # pandas drops the time of day where all are at midnight, so it must see all rows
+            moments = frame.iloc[:, position]
+            frame.isetitem(position, moments.astype(str).mask(moments.isna(), ""))
     step = max(BLOCK_CELLS // max(frame.shape[1], 1), LEAST_BLOCK_ROWS)
     for first in range(0, len(frame), step):
         file.write(csv_rows(frame.iloc[first : first + step]))

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from smrf_cli.csv_output import csv_header, csv_rows
+from smrf_cli.csv_output import csv_header, csv_rows, write_csv
 from smrf_cli.data.names import number_repeats
 from smrf_cli.errors import InputError
 from smrf_cli.files import atomic_write, naming_failures
@@ -21,7 +21,6 @@ STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 # Of a Parquet file's row group, in memory. The writer keeps a record of each column of each group until it closes.
 GROUP_BYTES = 2**26
 MOST_GROUP_ROWS = 2**17
-SPELT_ROWS = 2**15  # at once, of a whole frame
 # Programs would fail to open CSV under these.
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".arff", ".feather", ".html", ".png", ".pdf", ".svg")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -57,8 +56,8 @@ def write_rows(rows: "pd.DataFrame", path: Path) -> None:
     if _is_parquet(path):
         write_parts([_arrow_part(rows)], path)
     else:
-        starts = range(0, max(len(rows), 1), SPELT_ROWS)
-        write_parts((_csv_part(rows.iloc[start : start + SPELT_ROWS]) for start in starts), path)
+        with _opened(path) as file:
+            write_csv(_with_times_of_day(rows), file)
 
 
 def write_parts(parts: Iterable[Any], path: Path) -> int:
@@ -101,13 +100,17 @@ def _buffered(stream: IO[bytes]) -> AbstractContextManager[IO[bytes]]:
 
 
 def _csv_part(rows: "pd.DataFrame") -> CsvPart:
+    return CsvPart(csv_header(rows), csv_rows(_with_times_of_day(rows)), len(rows))
+
+
+def _with_times_of_day(rows: "pd.DataFrame") -> "pd.DataFrame":
     """Moments always have their time of day, which pandas would drop from a part in which all are at midnight."""
     spelt = rows.copy(deep=False)
     for position, dtype in enumerate(rows.dtypes):
         if dtype.kind in "mM":
             moments = rows.iloc[:, position]
             spelt.isetitem(position, moments.astype(object).map(str, na_action="ignore").mask(moments.isna(), ""))
-    return CsvPart(csv_header(rows), csv_rows(spelt), len(rows))
+    return spelt
 
 
 def _arrow_part(rows: "pd.DataFrame") -> "pa.Table":

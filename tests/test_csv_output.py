@@ -52,6 +52,7 @@ def test_every_sort_of_cell_is_spelled_as_by_pandas():
 
 def test_blocks_leave_no_trace(monkeypatch):
     frame = pd.DataFrame({"key": ["a", "=b", None, "c,d", "e"], "y": [1.0, 0.25, None, 1e-9, 3.0], "row": range(5)})
+    frame["when"] = pd.to_datetime(["2024-01-01", "2024-01-02", None, "2024-01-03 06:00", None], format="ISO8601")
     write_csv(frame, whole := io.BytesIO())
     monkeypatch.setattr("smrf_cli.csv_output.BLOCK_CELLS", 1)
     monkeypatch.setattr("smrf_cli.csv_output.LEAST_BLOCK_ROWS", 2)

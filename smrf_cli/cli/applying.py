@@ -18,7 +18,7 @@ from smrf_cli.cli.options import (
     model_options,
     thread_count,
 )
-from smrf_cli.cli.reasons import Request, explain_rows, reason_options
+from smrf_cli.cli.reasons import PICTURE_SUFFIXES, Request, explain_rows, reason_options
 from smrf_cli.errors import Doubt, InputError
 from smrf_cli.row_files import encoder_for, is_stream, place_of, refuse_other_formats, write_parts, write_rows
 
@@ -107,16 +107,12 @@ def _map_request(
         return None
     if map_file.resolve() == out.resolve():
         raise InputError(f"{out}: the map would replace the predictions. Give --map another file.")
+    if (suffix := map_file.suffix.lower()) not in PICTURE_SUFFIXES:
+        raise InputError(f"--map {map_file}: name a file that ends in .png, .pdf or .svg.")
 
     from smrf_cli.cli.mapping import MapRequest
 
-    return MapRequest.of(model, given, targets, map_file, _picture_format("--map", map_file))
-
-
-def _picture_format(option: str, path: Path) -> str:
-    if (file_format := path.suffix.lower().lstrip(".")) not in ("png", "pdf", "svg"):
-        raise InputError(f"{option} {path}: name a file that ends in .png, .pdf or .svg.")
-    return file_format
+    return MapRequest.of(model, given, targets, map_file, suffix.lstrip("."))
 
 
 @click.command()

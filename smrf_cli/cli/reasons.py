@@ -148,8 +148,9 @@ def _rows_of_keys(keys: tuple[str, ...], data: Rows) -> list["np.ndarray"]:
             places.append(first + np.flatnonzero(names == key))
         first += len(ids)
     rows = {key: np.concatenate(places) for key, places in found.items()}
-    for key in (key for key in keys if not len(rows[key])):
-        raise InputError(f"--key {key}: no row has this {ids.columns[0]}. {suggest(key, examples)}")
+    for key in keys:
+        if not len(rows[key]):
+            raise InputError(f"--key {key}: no row has this {ids.columns[0]}. {suggest(key, examples)}")
     return list(rows.values())
 
 
@@ -170,7 +171,7 @@ def _write(
     request: Request,
     numbers: "np.ndarray | None",
 ) -> None:
-    from smrf_cli.models.predictions import with_ids
+    from smrf_cli.data.reading.ids import with_ids
     from smrf_cli.models.tables.reasons.contributions import Explainer
     from smrf_cli.models.tables.reasons.lines import Lines
 

@@ -12,7 +12,7 @@ from smrf_cli.data.containers.targets import Targets
 from smrf_cli.data.options import FileOptions
 from smrf_cli.data.reading.attributes import ColumnGroup
 from smrf_cli.data.reading.graph_columns import LeftOut
-from smrf_cli.data.reading.graphs import with_leading
+from smrf_cli.data.reading.ids import with_ids
 from smrf_cli.errors import InputError, abridge
 from smrf_cli.evaluation.classes import Counts
 from smrf_cli.evaluation.precision_recall import average_precision
@@ -141,8 +141,8 @@ class GraphDataset(TargetDataset):
     def _identified(self, frame: pd.DataFrame, rows: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
         identity = self.identity.iloc[rows]
         if self._are_molecules:
-            return with_leading(identity, with_leading(pd.DataFrame(others), frame))
-        return with_leading(pd.DataFrame(others), with_leading(identity, frame))
+            return with_ids(with_ids(frame, pd.DataFrame(others)), identity)
+        return with_ids(with_ids(frame, identity), pd.DataFrame(others))
 
     def _content(self) -> Any:
         graphs = self.data.graphs

@@ -11,13 +11,13 @@ import pandas as pd
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.containers.targets import Targets
+from smrf_cli.data.reading.ids import with_ids
 from smrf_cli.data.reading.tables import LabelledTable
 from smrf_cli.errors import abridge
 from smrf_cli.experiment.dataset import frame_content
 from smrf_cli.experiment.target_dataset import TargetDataset, by_kind, matrix_content, target_content
 from smrf_cli.models.base import Model
 from smrf_cli.models.description import FindingKind
-from smrf_cli.models.predictions import with_ids
 from smrf_cli.models.tables.data import TableData
 from smrf_cli.models.tables.leaf_tables import untransformed_means
 from smrf_cli.models.tables.model import TableModel

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
-from smrf_cli.evaluation.classes import are_labels, class_spans, class_targets, known_classes, likeliest_level
+from smrf_cli.evaluation.classes import are_labels, class_spans, known_classes, likeliest_level
 from smrf_cli.models.storage.fields import Floats, Stored, require
 
 HALF = 0.5
@@ -78,9 +78,7 @@ class Thresholds(Stored):
 
     def table(self, schema: TargetSchema) -> pd.Series:
         """By the name of each label, or `TARGET=LEVEL`."""
-        names = class_targets(schema)
-        for name, span in class_spans(schema).items():
-            names[span] = [f"{name}={level}" for level in schema.levels[name]]
+        names = schema.output_names[schema.numeric_count :]
         return pd.Series(self.values, pd.Index(names, name="class"), name="threshold").dropna()
 
     def check(self, schema: TargetSchema) -> None:

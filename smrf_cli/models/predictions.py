@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from smrf_cli.data.containers.targets import Targets, TargetSchema
-from smrf_cli.data.names import is_unnamed, unused_names
+from smrf_cli.data.names import unused_names
 from smrf_cli.models.decisions import Thresholds
 
 
@@ -33,14 +33,6 @@ def beside(frame: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
     if more.columns.empty:
         return frame
     return pd.concat([frame, more.set_axis(unused_names(more.columns, frame.columns), axis=1)], axis=1)
-
-
-def with_ids(frame: pd.DataFrame, ids: pd.DataFrame | None) -> pd.DataFrame:
-    """With the rows' ids in front. Row names, as R and pandas save them, come without a heading."""
-    if ids is None or ids.columns.empty:
-        return frame
-    headings = unused_names(("key" if is_unnamed(name) else name for name in ids.columns), frame.columns)
-    return pd.concat([ids.set_axis(headings, axis=1).reset_index(drop=True), frame], axis=1)
 
 
 def level_columns(target: str, levels: Iterable[object], probabilities: np.ndarray) -> pd.DataFrame:

@@ -10,13 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import yaml
 from click.testing import CliRunner
+from pyarrow import parquet
 
 from smrf_cli import notices
 from smrf_cli.cli.main import main
 from smrf_cli.data.formats import opening
+from smrf_cli.data.formats.folders import would_be_data
 from smrf_cli.experiment import predicting
 from smrf_cli.models.tables import prediction_files
 from tests.experiment.clusters import local_cluster
@@ -255,3 +258,16 @@ def test_a_cluster_gives_the_same_file_even_if_a_worker_is_killed(models, rows, 
         found = run(*arguments, "-", "--scheduler", started.address)
         assert started.workers[0].wait(10)
     assert (found.stdout, warnings_of(found)) == (expected.stdout, warnings_of(expected))
+
+
+def test_parquet_with_a_repeated_name_is_refused(models, tmp_path):
+    table = pa.Table.from_pandas(plots(5, 1))
+    parquet.write_table(table.append_column("depth", table["depth"]), tmp_path / "new.parquet")
+    result = run("predict", models["tree"], tmp_path / "new.parquet", "--out", tmp_path / "p.csv", status=2)
+    assert "two columns are named 'depth'" in result.stderr
+
+
+def test_predictions_may_stand_beside_a_set_of_graphs(tmp_path):
+    assert would_be_data(tmp_path / "p.csv", tmp_path)
+    (tmp_path / "MUTAG_graph_indicator.txt").touch()
+    assert not would_be_data(tmp_path / "p.csv", tmp_path)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Collection
 from pathlib import Path
 
-from smrf_cli.data.formats import parquet
+from smrf_cli.data.formats import parquet, tu
 from smrf_cli.data.formats.text import format_suffix
 from smrf_cli.errors import InputError, abridge
 
@@ -32,7 +32,7 @@ def data_files(folder: Path, others: Collection[Path] = ()) -> list[Path]:
 
 def would_be_data(path: Path, folder: Path) -> bool:
     """Whether a file there would be read as part of the folder."""
-    if not folder.is_dir() or _is_hidden(path):
+    if not folder.is_dir() or _is_hidden(path) or tu.sets_in(folder):
         return False
     home = path.parent.resolve()
     if holds_separate_files(folder):

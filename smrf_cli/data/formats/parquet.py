@@ -1,5 +1,6 @@
 """Parquet, as one file or a folder of them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -54,6 +55,8 @@ class ParquetBlocks:
         with _reading(path):
             dataset = parquet.ParquetDataset(path)
             self._schema = dataset.schema
+            if repeated := [name for name, count in Counter(self._schema.names).items() if count > 1]:
+                raise InputError(f"{path}: two columns are named '{repeated[0]}'. Rename one.")
             self._files = dataset.fragments
             self._row_count = sum(parquet.read_metadata(file.path).num_rows for file in self._files)
 
@@ -98,6 +101,8 @@ def _reading(path: Path) -> Iterator[None]:
         require_file(path)
     try:
         yield
+    except InputError:
+        raise
     except (pa.ArrowException, ValueError, OSError) as error:
         raise InputError(f"{path}: this is no Parquet file, or it is damaged. Write it again.") from error
 

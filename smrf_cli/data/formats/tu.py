@@ -19,9 +19,13 @@ def is_tu(path: Path) -> bool:
     return path.is_dir() or path.name.endswith(_INDICATOR)
 
 
+def sets_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"*{_INDICATOR}"))
+
+
 def read_tu(path: Path) -> tuple[Sheet, Sheet | None]:
     """The objects, and any edges."""
-    found = sorted(path.glob(f"*{_INDICATOR}")) if path.is_dir() else [path]
+    found = sets_in(path) if path.is_dir() else [path]
     if len(found) != 1:
         remedy = f"Name a CSV file, or a set's *{_INDICATOR}."
         raise InputError(f"{path}: the folder holds {len(found)} TU data sets. {remedy}")

@@ -14,9 +14,10 @@ from smrf_cli.data.containers.graphs import OBJECT, SOURCE, TARGET, TIME, Graphs
 from smrf_cli.data.formats.coco import IMAGE_NAME
 from smrf_cli.data.formats.opening import GraphSheets, open_sheet
 from smrf_cli.data.formats.sheet import Sheet, Wanted, wanted_type
-from smrf_cli.data.names import find_name, match_names, unused_name
+from smrf_cli.data.names import find_name, match_names
 from smrf_cli.data.options import GraphOptions
 from smrf_cli.data.reading.graph_columns import attribute_frame, hours_since_start
+from smrf_cli.data.reading.ids import with_ids
 from smrf_cli.data.typing.cells import Cells, is_nested
 from smrf_cli.data.typing.columns import ColumnType, category_words
 from smrf_cli.data.typing.keys import find_keys, fold_key, one_spelling
@@ -286,16 +287,10 @@ class GraphReader:
 
     def identified(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """From a row for each graph to what `smrf predict` writes."""
-        return with_leading(self.identity(), predictions)
+        return with_ids(predictions, self.identity())
 
 
 def edge_ends(sheet: Sheet) -> list[str]:
     """The columns of sources and of targets, if it has both."""
     pairs = (list(filter(None, map(sheet.find, pair))) for pair in _END_NAMES)
     return next((pair for pair in pairs if len(pair) == 2), [])
-
-
-def with_leading(leading: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Side by side. A target keeps its name, where one of the leading columns has it too."""
-    renamed = leading.rename(columns=lambda name: unused_name(name, others.columns))
-    return pd.concat([renamed.reset_index(drop=True), others.reset_index(drop=True)], axis=1)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.formats.sheet import Sheet
+from smrf_cli.data.names import is_unnamed, unused_names
 from smrf_cli.data.typing.cells import is_nested, is_string, matching
 
 _PLAIN_INTEGER = r"0|-?[1-9]\d{0,17}"  # which fits 64 bits, and is written back as it was read
@@ -56,6 +57,17 @@ def ids_of_kinds(sheets: Sequence[Sheet], kinds: Mapping[str, IdKind]) -> pd.Dat
 
 def with_places(ids: pd.DataFrame, coordinates: Table) -> pd.DataFrame:
     return ids.assign(**{name: coordinates.column(name) for name in coordinates.names})
+
+
+def with_ids(frame: pd.DataFrame, ids: pd.DataFrame | None) -> pd.DataFrame:
+    """With the rows' ids in front. The frame's columns keep their names, where an id has one too.
+
+    Row names, as R and pandas save them, come without a heading.
+    """
+    if ids is None or ids.columns.empty:
+        return frame
+    headings = unused_names(("key" if is_unnamed(name) else name for name in ids.columns), frame.columns)
+    return pd.concat([ids.set_axis(headings, axis=1).reset_index(drop=True), frame.reset_index(drop=True)], axis=1)
 
 
 def _as_text(sheet: Sheet, name: str) -> pa.Array:

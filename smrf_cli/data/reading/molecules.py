@@ -13,7 +13,8 @@ from smrf_cli.data.formats.sdf import STRUCTURE, is_sdf
 from smrf_cli.data.formats.sheet import Sheet, Wanted, wanted_type
 from smrf_cli.data.names import is_unnamed, match_names
 from smrf_cli.data.reading.graph_columns import attribute_frame
-from smrf_cli.data.reading.graphs import GraphReader, with_leading
+from smrf_cli.data.reading.graphs import GraphReader
+from smrf_cli.data.reading.ids import with_ids
 from smrf_cli.errors import InputError, abridge
 
 SMILES = "smiles"  # the column's name, where nothing gives another
@@ -116,7 +117,7 @@ class MoleculeReader(GraphReader):
             exact = predictions.select_dtypes(["integer", "bool"]).convert_dtypes()  # or a gap would make them floats
             predictions = predictions.astype(exact.dtypes.to_dict())
             predictions = predictions.set_axis(self._parsed_rows).reindex(range(len(self.sheets.objects)))
-        return with_leading(self._file_identity(), predictions)
+        return with_ids(predictions, self._file_identity())
 
 
 def _smiles_column(sheet: Sheet, name: str) -> str:

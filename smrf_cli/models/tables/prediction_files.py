@@ -12,10 +12,11 @@ import pandas as pd
 from smrf_cli.data.containers.table import Table
 from smrf_cli.data.names import unused_names
 from smrf_cli.data.options import NewDataOptions
+from smrf_cli.data.reading.ids import with_ids
 from smrf_cli.data.reading.new_files import NewData, NewRows, Progress
 from smrf_cli.engine.pct.ranks import Matrix
 from smrf_cli.errors import InputError
-from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, score_frame, with_ids
+from smrf_cli.models.predictions import PLAIN, PredictionOptions, beside, score_frame
 from smrf_cli.models.tables.data import feature_values
 from smrf_cli.models.tables.training_range import EmptyFeatures, RowsOutside
 
