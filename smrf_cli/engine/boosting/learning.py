@@ -10,7 +10,7 @@ from smrf_cli.engine.boosting.bins import bin_features
 from smrf_cli.engine.boosting.booster import Booster
 from smrf_cli.engine.boosting.kernels.layout import TreeLimits
 from smrf_cli.engine.boosting.outputs import ScaledOutputs
-from smrf_cli.engine.boosting.schedule import Pace, Plan, Schedule
+from smrf_cli.engine.boosting.schedule import HeldOutputs, Pace, Plan, Schedule
 from smrf_cli.engine.boosting.sums import BoostedTrees, Link
 from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.forest import tree_seeds
@@ -79,11 +79,11 @@ def boost(
         seeds = tree_seeds(seed, len(bags))
         return threads.map(lambda place: Booster(bins, outputs, bags[place], limits, seeds[place]), range(len(bags)))
 
-    boosters = start([weights * fold.train[rows] for fold in folds])
-    held_out = [np.flatnonzero(fold.test[rows]) for fold in folds]
-    plans, kept_rounds = _grow_until_stopped(boosters, held_out, weights, outputs, pace, seed, threads)
+    own_folds = [Fold(fold.train[rows], fold.test[rows]) for fold in folds]
+    boosters = start([weights * fold.train for fold in own_folds])
+    plans, kept_rounds = _grow_until_stopped(boosters, own_folds, weights, outputs, pace, seed, threads)
     fold_models = threads.map(lambda booster: booster.finish(kept_rounds), boosters)
-    if folds and (is_trial or _have_seen_enough(folds, rows)):
+    if folds and (is_trial or _have_seen_enough(own_folds, outputs)):
         return BoostedFolds(BoostedTrees.mean(fold_models), folds, fold_models)
     del boosters
 
@@ -105,19 +105,20 @@ def _suited(options: BoostingOptions, rows: int) -> tuple[TreeLimits, Pace]:
     return limits, Pace(depths, options.rate, options.most_turns)
 
 
-def _have_seen_enough(folds: Sequence[Fold], rows: np.ndarray) -> bool:
-    """Folds in time never train on the latest rows, and those of few groups on too few."""
-    seen = np.array([fold.train[rows] for fold in folds])
-    return bool(seen.any(axis=0).all() and seen.mean() >= LEAST_SEEN)
+def _have_seen_enough(folds: Sequence[Fold], outputs: ScaledOutputs) -> bool:
+    """Folds in time never train on the latest rows, and those of few groups on too few. One may lack a whole target."""
+    seen = np.array([fold.train for fold in folds])
+    return bool(seen.any(axis=0).all() and seen.mean() >= LEAST_SEEN and not outputs.untested_by(folds).any())
 
 
 def _grow_until_stopped(
-    boosters: list[Booster], held_out: list[np.ndarray], weights: np.ndarray, outputs: ScaledOutputs, pace: Pace,
+    boosters: list[Booster], folds: Sequence[Fold], weights: np.ndarray, outputs: ScaledOutputs, pace: Pace,
     seed: int, threads: Threads,
 ) -> tuple[list[Plan], np.ndarray]:  # fmt: skip
     """The rounds that were grown, and how many of them each output keeps."""
     if not boosters:
         return [], np.zeros(len(outputs.columns), np.int64)
+    held_out = [np.flatnonzero(fold.test) for fold in folds]
     held_weights = [weights[rows].astype(np.float32) for rows in held_out]
 
     def errors_of(place: int) -> np.ndarray:
@@ -127,7 +128,10 @@ def _grow_until_stopped(
         return boosters[place].grow(plans[-1]), errors_of(place)
 
     places = range(len(boosters))
-    schedule = Schedule(outputs, pace, sum(map(len, held_out)), np.sum(threads.map(errors_of, places), axis=0), seed)
+    first_errors = np.sum(threads.map(errors_of, places), axis=0)
+    schedule = Schedule(
+        outputs, pace, HeldOutputs(sum(map(len, held_out)), first_errors, outputs.untested_by(folds)), seed
+    )
     plans: list[Plan] = []
     while not schedule.is_done:
         plans.append(schedule.plan())

@@ -4,6 +4,7 @@ A number that its outliers drown is the sum of two outputs: its winsorised value
 starts from 0, so only as much of it is predicted as held-out rows bear out.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 from smrf_cli.engine.aligned import aligned_zeros
 from smrf_cli.engine.boosting.kernels.layout import NONE
 from smrf_cli.engine.boosting.sums import Link
+from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.outliers import drowned_columns
 from smrf_cli.engine.pct.training import Training, sparse_part, weighted_means, weighted_variances
@@ -43,7 +45,7 @@ class ScaledOutputs:
         self._centres = np.zeros(len(self.columns))
         self._units = np.ones(len(self.columns))
         self._truth = np.zeros((len(self.columns) // LANES, len(rows), LANES), np.float32)
-        self._is_excess = np.isin(range(len(self.columns)), link.numeric_count + np.arange(len(drowned)))
+        self.is_excess = np.isin(range(len(self.columns)), link.numeric_count + np.arange(len(drowned)))
         self._read(training, rows, labels, dict(zip(drowned.tolist(), ordinary.T, strict=True)))
 
     def _read(
@@ -62,9 +64,9 @@ class ScaledOutputs:
             self.importances[places] = importances * (variances > 0)
             for lane in np.flatnonzero(np.isin(columns, list(winsorised))):
                 ordinary = winsorised[columns[lane]]
-                values[:, lane] = values[:, lane] - ordinary if self._is_excess[places[lane]] else ordinary
+                values[:, lane] = values[:, lane] - ordinary if self.is_excess[places[lane]] else ordinary
                 variances[lane] = weighted_variances(values[:, [lane]], weights)[0]
-            means = weighted_means(values, weights) * ~self._is_excess[places]
+            means = weighted_means(values, weights) * ~self.is_excess[places]
             if block < self.numeric_blocks:
                 self._centres[places] = means
                 self._units[places] = np.sqrt(variances)
@@ -73,12 +75,24 @@ class ScaledOutputs:
                 self.rarer_shares[places] = np.minimum(means, 1 - means)
             self._truth[block, :, : len(columns)] = values
 
+    def untested_by(self, folds: Sequence[Fold]) -> np.ndarray:
+        """Marks those that vary, but have values on both sides of none of these folds of the rows."""
+        is_tested = np.zeros((len(self._truth), LANES), bool)
+        for block, truth in enumerate(self._truth):
+            is_known = ~np.isnan(truth)
+            if is_known.all():
+                is_tested[block] = True
+                continue
+            for fold in folds:
+                is_tested[block] |= is_known[fold.train].any(axis=0) & is_known[fold.test].any(axis=0)
+        return ~is_tested.ravel() & (self.importances > 0)
+
     def start(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best constant on these rows, as a number or as log odds; and the residuals that it leaves."""
         base = np.zeros((len(self._truth), LANES))
         residuals = aligned_zeros(self._truth.shape, np.float32)
         for block, truth in enumerate(self._truth):
-            means = weighted_means(truth, weights) * ~self._is_excess.reshape(-1, LANES)[block]
+            means = weighted_means(truth, weights) * ~self.is_excess.reshape(-1, LANES)[block]
             base[block] = means
             if block >= self.numeric_blocks:
                 known = np.einsum("i,ij->j", weights, ~np.isnan(truth))

@@ -6,6 +6,7 @@ tree serves is credited with that share of a *turn*, and those with the fewest t
 
 A *unit* of outputs stops together, once its held-out error no longer falls. Each number and each common class is a
 unit. The rare classes, whose own errors are mostly chance, are one unit, and its sketches are drawn by lot.
+A unit that no fold can test, such as a target that was measured only at first, stops with the median of the others.
 """
 
 from typing import NamedTuple
@@ -46,14 +47,21 @@ class Plan(NamedTuple):
     active: np.ndarray  # by output: whether it still learns
 
 
+class HeldOutputs(NamedTuple):
+    """What the folds hold out."""
+
+    rows: int
+    errors: np.ndarray  # by output, before any tree
+    is_untested: np.ndarray  # by output
+
+
 class Schedule:
-    def __init__(self, outputs: ScaledOutputs, pace: Pace, held_out_rows: int, errors: np.ndarray, seed: int) -> None:
-        """`errors` are each output's on the held-out rows, before any tree."""
+    def __init__(self, outputs: ScaledOutputs, pace: Pace, held_out: HeldOutputs, seed: int) -> None:
         self._importances = outputs.importances
         self._pace = pace
         self._random = np.random.default_rng(seed)
         is_used = outputs.importances > 0
-        is_rare = outputs.is_class & (outputs.rarer_shares * held_out_rows < COMMON_ROWS)
+        is_rare = outputs.is_class & (outputs.rarer_shares * held_out.rows < COMMON_ROWS)
         self._own = np.flatnonzero(is_used & ~is_rare)  # the output of each unit but the last
         self._rare = np.flatnonzero(is_used & is_rare)
         self._rare_unit = len(self._own)
@@ -63,11 +71,14 @@ class Schedule:
         shares = outputs.rarer_shares[self._rare]
         self._error_weights[self._rare] = outputs.importances[self._rare] / (shares * (1 - shares))
         self._is_running = np.append(np.ones(len(self._own), bool), len(self._rare) > 0)
+        is_ordinary = is_used & ~outputs.is_excess
+        self._is_tested = self._units_with(is_ordinary & ~held_out.is_untested)
+        self._is_following = self._units_with(is_ordinary) & ~self._is_tested & self._is_tested.any()
         self._sketches = [_terms(np.array([output]), np.ones(1)) for output in self._own]
         self._leads: list[int] = []
         self._rounds = 0
         self._turns = np.zeros(len(self._is_running))
-        self._first_errors = self._by_unit(errors)
+        self._first_errors = self._by_unit(held_out.errors)
         self._least_errors = self._first_errors.copy()
         self._best_rounds = np.zeros(len(self._is_running), np.int64)
         self._errors_at_progress = self._least_errors.copy()
@@ -88,6 +99,9 @@ class Schedule:
 
     def _by_unit(self, errors: np.ndarray) -> np.ndarray:
         return np.bincount(self._unit_of, errors * self._error_weights, len(self._is_running))
+
+    def _units_with(self, is_marked: np.ndarray) -> np.ndarray:
+        return np.bincount(self._unit_of[is_marked], minlength=len(self._is_running)) > 0
 
     def plan(self) -> Plan:
         running = np.flatnonzero(self._is_running)
@@ -131,7 +145,10 @@ class Schedule:
         self._errors_at_progress[has_progressed] = self._least_errors[has_progressed]
         self._turns_at_progress[has_progressed] = self._turns[has_progressed]
         is_patient = self._turns - self._turns_at_progress < np.maximum(PATIENCE, PATIENCE_SHARE * self._turns)
-        self._is_running &= is_patient & (self._turns < self._pace.most_turns)
+        self._is_running &= (is_patient | self._is_following) & (self._turns < self._pace.most_turns)
+        if self._is_following.any():
+            self._best_rounds[self._is_following] = np.median(self._best_rounds[self._is_tested])
+            self._is_running[self._is_following] &= np.median(self._is_running[self._is_tested]) > 0
 
     def _credit(self, unit: int, evidence: np.ndarray) -> None:
         lead = self._own[unit]

@@ -52,11 +52,10 @@ def test_features_that_never_vary_are_passed_over(value):
 
 def test_targets_without_signal_get_no_trees():
     y = pd.DataFrame({"real": Y, "constant": 0.1, "lone": np.where(ROWS == 0, 7, np.nan)})
-    y["one_site"] = np.where(ROWS % 5 == 0, Y, np.nan)  # and so missing throughout a fold
     model = boosted(X, y, groups=ROWS % 5)
     assert error(model.predict(NEW)[:, 0]) < 0.05
     np.testing.assert_allclose(model.predict(NEW)[:, 1:3], [[0.1, 7]] * 500)
-    assert model.trees_by_target_.trees.tolist() == [len(model.trees_), 0, 0, 0]
+    assert model.trees_by_target_.trees.tolist() == [len(model.trees_), 0, 0]
     np.testing.assert_allclose(boosted(X, y.constant).predict(NEW), 0.1)
 
 
@@ -119,6 +118,17 @@ def test_infinities_and_too_many_cells_are_refused(monkeypatch):
 @pytest.mark.parametrize("data", [{"order": ROWS}, {"coordinates": X[:, 2:]}, {"groups": ROWS % 2}], ids=list)
 def test_dependent_rows(data):
     assert error(boosted(X, Y, **data).predict(NEW)) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("is_measured", "data"),
+    [(ROWS < 240, {"order": ROWS}), (ROWS >= 450, {"order": ROWS}), (ROWS % 5 == 0, {"groups": ROWS % 5})],
+    ids=["at first", "of late", "at one site"],
+)
+def test_a_target_that_no_fold_can_test_is_still_learned(is_measured, data):
+    other = X[:, 2] + 0.1 * np.random.default_rng(2).normal(size=500)
+    model = boosted(X, np.column_stack([other, np.where(is_measured, Y, np.nan)]), **data)
+    assert r2_score(truth(NEW), model.predict(NEW)[:, 1]) > 0.8
 
 
 def test_sparse_features_and_threads_change_nothing():
