@@ -11,6 +11,7 @@ from smrf_cli.engine.boosting.booster import Booster
 from smrf_cli.engine.boosting.kernels.layout import TreeLimits
 from smrf_cli.engine.boosting.outputs import ScaledOutputs
 from smrf_cli.engine.boosting.schedule import HeldOutputs, Pace, Plan, Schedule
+from smrf_cli.engine.boosting.sharpening import sharpening_factors
 from smrf_cli.engine.boosting.sums import BoostedTrees, Link
 from smrf_cli.engine.fold import Fold
 from smrf_cli.engine.pct.forest import tree_seeds
@@ -25,6 +26,7 @@ ENOUGH_ROWS = 1000  # held out, after which no more folds are boosted,
 ENOUGH_GROUPS = 20  # if they are of this many groups
 LEAST_SEEN = 0.7  # of the rows, by the mean booster; with fewer the trees are grown again on all
 DEPTHS = (3, 4, 5, 8)
+DEEP = 16  # where held-out rows favour it
 LEAVES = 32
 DEEPER_FROM_ROWS = 200_000  # by one level, with twice the leaves
 MOST_ROW_SHARE = 0.75
@@ -83,6 +85,8 @@ def boost(
     boosters = start([weights * fold.train for fold in own_folds])
     plans, kept_rounds = _grow_until_stopped(boosters, own_folds, weights, outputs, pace, seed, threads)
     fold_models = threads.map(lambda booster: booster.finish(kept_rounds), boosters)
+    factors = sharpening_factors(training, link, folds, fold_models, threads)
+    fold_models = [model.scaled(factors) for model in fold_models]
     if folds and (is_trial or _have_seen_enough(own_folds, outputs)):
         return BoostedFolds(BoostedTrees.mean(fold_models), folds, fold_models)
     del boosters
@@ -90,7 +94,7 @@ def boost(
     def replay(booster: Booster) -> BoostedTrees:
         for plan in plans[: kept_rounds.max()]:
             booster.grow(plan)
-        return booster.finish(kept_rounds)
+        return booster.finish(kept_rounds).scaled(factors)
 
     return BoostedFolds(BoostedTrees.mean(threads.map(replay, start([weights] * LEAST_BOOSTERS))), folds, fold_models)
 
@@ -102,7 +106,8 @@ def _suited(options: BoostingOptions, rows: int) -> tuple[TreeLimits, Pace]:
     depths = (
         [depth + deeper for depth in DEPTHS] if options.max_depth is None else [min(options.max_depth, limits.leaves)]
     )
-    return limits, Pace(depths, options.rate, options.most_turns)
+    deep = DEEP if options.max_depth is None else max(depths)
+    return limits, Pace(depths, deep, options.rate, options.most_turns)
 
 
 def _have_seen_enough(folds: Sequence[Fold], outputs: ScaledOutputs) -> bool:

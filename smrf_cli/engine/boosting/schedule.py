@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smrf_cli.engine.boosting.depths import DepthTrials
 from smrf_cli.engine.boosting.kernels.layout import TERM, TREE_PLAN, WEIGHT_LANE
 from smrf_cli.engine.boosting.kernels.leaves import LEAST_EVIDENCE
 from smrf_cli.engine.boosting.outputs import ScaledOutputs
@@ -35,6 +36,7 @@ MOST_RARE_TREES = 4  # to a turn of the rare classes
 
 class Pace(NamedTuple):
     depths: list[int]  # from which each tree's is drawn
+    deep: int  # every tree's, in a deep round
     rate: float | None  # None rises with the turns
     most_turns: int
 
@@ -83,6 +85,7 @@ class Schedule:
         self._best_rounds = np.zeros(len(self._is_running), np.int64)
         self._errors_at_progress = self._least_errors.copy()
         self._turns_at_progress = self._turns.copy()
+        self._depth_trials = DepthTrials(np.append(outputs.is_class[self._own], True), self._first_errors)
 
     @property
     def is_done(self) -> bool:
@@ -114,6 +117,8 @@ class Schedule:
         tree_plans["first_term"] = starts[:-1]
         tree_plans["end_term"] = starts[1:]
         tree_plans["depth"] = self._random.choice(self._pace.depths, len(tree_plans))
+        if self._depth_trials.is_deep:
+            tree_plans["depth"] = self._pace.deep
         # Early steps are long, and their edges would stay in the sum. Later ones are short at any rate.
         rising = np.minimum(FIRST_RATE + RATE_PER_TURN * self._turns[self._leads], LAST_RATE)
         tree_plans["rate"] = self._pace.rate or rising
@@ -136,6 +141,7 @@ class Schedule:
                 self._credit(unit, found)
         self._rounds += 1
         unit_errors = self._by_unit(errors)
+        self._depth_trials.record(unit_errors)
         is_best = self._is_running & (unit_errors < self._least_errors)
         self._least_errors[is_best] = unit_errors[is_best]
         self._best_rounds[is_best] = self._rounds

@@ -55,6 +55,14 @@ class BoostedTrees:
         trees = replace(Forest.join(bare, len(parts)), leaves=leaves)
         return BoostedTrees(trees, np.mean([part.base for part in parts], axis=0), parts[0].link)
 
+    def scaled(self, factors: np.ndarray) -> "BoostedTrees":
+        """With each column's sums so many times as large."""
+        if (factors == 1).all():
+            return self
+        values = value_matrix(self.trees.leaves, self.trees.width)
+        values.data = values.data * factors[values.indices]
+        return BoostedTrees(replace(self.trees, leaves=as_leaves(values)), self.base * factors, self.link)
+
     def sums(self, values: Matrix, threads: Threads) -> np.ndarray:
         sums = self.trees.predict(values, threads)
         sums *= len(self.trees)
