@@ -10,7 +10,7 @@ import numpy as np
 CYCLE = 6  # rounds, which open with a trial of each kind
 TRIALS = 2
 MEMORY = 0.8  # the share of the earlier trials' falls that outlasts a trial
-# How many times a usual round's fall a deep one must reach. It is ahead at first on any table, since it has more leaves.
+# How many times a usual round's fall a deep one must reach. With more leaves, it starts ahead on any table.
 NUMBER_HANDICAP = 2.0
 CLASS_HANDICAP = 1.3
 

@@ -1,7 +1,7 @@
 """Temperature scaling (Guo et al., 2017), for nominal targets of three levels or more.
 
 Each level is boosted against the rest and stops on its own, so none learns from the others' certainty. Where the levels
-are well apart, their probabilities come out too even. One factor on a target's log odds mends that, and keeps their order.
+are well apart, their probabilities come out too even. One factor on the log odds mends that, and keeps their order.
 """
 
 from collections.abc import Sequence

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.metrics import r2_score
+from sklearn.metrics import log_loss, r2_score
 
 from smrf_cli import Boosting, BoostingClassifier, BoostingRegressor, InputError, load_model, save_model
-from smrf_cli.engine.boosting import learning
+from smrf_cli.engine.boosting import learning, sharpening
 
 X, NEW = np.random.default_rng(0).random((2, 500, 4))
 ROWS = np.arange(500)
@@ -65,6 +65,31 @@ def test_a_class_of_one_row():
     model = boosted(X, classes, BoostingClassifier, {"n_estimators": 60})
     assert model.score(NEW, np.where(NEW[:, 0] > 0.5, "high", "low")) > 0.98
     np.testing.assert_allclose(model.predict_proba(NEW).sum(axis=1), 1)
+
+
+def test_a_pattern_on_a_map_gets_deep_trees():
+    random = np.random.default_rng(0)
+    places, new = random.random((2, 4000, 2))
+    waves = 25 * random.normal(size=(2, 30))
+    errors = {}
+    for depth in (None, 5):
+        model = BoostingRegressor(max_depth=depth, n_estimators=100, random_state=0)
+        model.fit(places, np.cos(places @ waves).sum(axis=1))
+        errors[depth] = np.std(model.predict(new) - np.cos(new @ waves).sum(axis=1))
+        deepest = max(len(steps) for tree in model.trees_ for _, steps in tree.paths())
+        assert deepest == 5 if depth else deepest > max(learning.DEPTHS)
+    assert errors[None] < 0.8 * errors[5]
+
+
+@pytest.mark.parametrize("data", [{}, {"order": np.arange(3000)}], ids=list)
+def test_classes_that_are_well_apart_get_sharper_probabilities(data, monkeypatch):
+    features, new = np.random.default_rng(0).random((2, 3000, 4))
+    grades, new_grades = (np.digitize(each.sum(axis=1), [1.5, 1.9, 2.2, 2.6]) for each in (features, new))
+    sharp = boosted(features, grades, BoostingClassifier, {"n_estimators": 60}, **data).predict_proba(new)
+    monkeypatch.setattr(sharpening, "LEAST_GAIN", np.inf)
+    plain = BoostingClassifier(n_estimators=60, random_state=0).fit(features, grades, **data).predict_proba(new)
+    np.testing.assert_array_equal(sharp.argmax(axis=1), plain.argmax(axis=1))
+    assert log_loss(new_grades, sharp) < 0.9 * log_loss(new_grades, plain)
 
 
 def test_thousands_of_categories():
