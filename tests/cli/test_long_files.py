@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,12 @@ import yaml
 from click.testing import CliRunner
 from pyarrow import parquet
 
-from smrf_cli import notices
+from smrf_cli import PCTForestRegressor, notices, save_model
 from smrf_cli.cli.main import main
 from smrf_cli.data.formats import opening
 from smrf_cli.data.formats.folders import would_be_data
 from smrf_cli.experiment import predicting
+from smrf_cli.models.storage.model_file import read_model
 from smrf_cli.models.tables import prediction_files
 from tests.experiment.clusters import local_cluster
 
@@ -271,3 +273,18 @@ def test_predictions_may_stand_beside_a_set_of_graphs(tmp_path):
     assert would_be_data(tmp_path / "p.csv", tmp_path)
     (tmp_path / "MUTAG_graph_indicator.txt").touch()
     assert not would_be_data(tmp_path / "p.csv", tmp_path)
+
+
+def test_opening_a_forest_takes_little_more_memory_than_it_keeps(folder):
+    random = np.random.default_rng(0)
+    forest = PCTForestRegressor(n_estimators=40, random_state=0).fit(random.random((1000, 3)), random.random((1000, 8)))
+    save_model(forest, "forest.smrf")
+    read_model(Path("forest.smrf"))  # its imports and kernels are no part of the model
+    tracemalloc.start()
+    try:
+        opened = read_model(Path("forest.smrf"))
+        kept, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert opened.model
+    assert peak < 1.6 * kept

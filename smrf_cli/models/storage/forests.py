@@ -49,6 +49,10 @@ class StoredForest(Stored):
         )
 
     def restore(self) -> Forest:
+        return Forest(self._structure(), self.leaf_values.leaves(self.width), self.leaf_cover, self.width)
+
+    def _structure(self) -> Structure:
+        """Its scratch arrays are as large as the nodes, and must be gone before the leaves take their room."""
         places = self._checked_places()
         nodes = np.zeros(len(self.feature), NODE)
         nodes["feature"] = self.feature
@@ -76,8 +80,7 @@ class StoredForest(Stored):
         nodes["threshold"][self.category_tests] = offsets[:-1] - subset_starts[trees]
         leaf_starts = np.append(0, np.cumsum(places.test_counts + 1))
         starts = np.column_stack([self.tree_starts, subset_starts, leaf_starts])
-        leaves = self.leaf_values.leaves(self.width)
-        return Forest(Structure(nodes, subsets, starts), leaves, self.leaf_cover, self.width)
+        return Structure(nodes, subsets, starts)
 
     def _checked_places(self) -> "_Places":
         count = len(self.feature)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import pyarrow as pa
 from pydantic import BaseModel
 
 import smrf_cli
@@ -42,6 +43,12 @@ def write_model(model: Model, file: IO[bytes], estimator: SavedEstimator | None 
 
 
 def read_model(path: Path) -> ModelFile:
+    model_file = _read_model(path)
+    pa.system_memory_pool().release_unused()  # malloc would keep the unpacked arrays' room, as much as the model takes
+    return model_file
+
+
+def _read_model(path: Path) -> ModelFile:
     require_file(path)
     try:
         document, arrays = read_archive(path, averaged_bytes)
