@@ -130,6 +130,21 @@ def test_categories_may_outnumber_the_bins():
     assert_consistent(tree, values, targets, 1.0)
 
 
+@pytest.mark.parametrize("effect", [0, 2])
+def test_many_categories_are_tested_only_where_they_beat_chance(effect):
+    random = np.random.default_rng(0)
+    codes = random.integers(0, 200, ROWS)
+    values = np.column_stack([codes, random.normal(size=(ROWS, 7))])
+    targets = values[:, 1] + effect * random.normal(size=200)[codes] + 2 * random.normal(size=ROWS)
+    weights = random.poisson(size=ROWS).astype(float)
+    limits = Limits(3, 1.0, 1, 0.0, False)
+    ranks = rank_features(values, np.arange(8) == 0, Threads())
+    stumps = HistogramGrower(ranks, np.column_stack([np.zeros(ROWS), targets]).astype(np.float32), limits)
+    roots = np.array([stumps.grow(weights, seed).nodes["feature"][0] for seed in range(50)])
+    assert LEAF not in roots
+    assert (roots == 0).mean() > 0.2 if effect else (roots == 0).mean() == 0
+
+
 @pytest.mark.parametrize("step", [-2.9, 0.1234, 3.1])
 def test_a_step_is_found_exactly_and_pure_nodes_are_leaves(step):
     values = np.random.default_rng(0).normal(size=(20_000, 3))

@@ -4,6 +4,8 @@ The best subset is a run of the levels in the order of their means (Fisher, 1958
 places in that order, and searched as any others.
 """
 
+import math
+
 import numpy as np
 
 from smrf_cli.engine.compiled import inlined, signed, subkernel, unsigned
@@ -14,22 +16,43 @@ from smrf_cli.engine.pct.kernels.ordering import sort_entries
 from smrf_cli.engine.pct.kernels.subsets import POSITION_BITS, POSITION_UNIT, TINY
 
 WIDTH = 2  # of a record: a weight and that channel
+FEW_LEVELS = 32  # whose best subset gains too little by chance to crowd out other features
+BAG_EXCESS = 1.3  # a bootstrap's unequal weights raise what chance explains by up to about so much
+STANDARD_ERRORS = 2.0
+
+
+@inlined
+def _beats_chance(explained: float, levels: int, rows: int) -> bool:
+    """Fisher's F test, from the share of the squares that the levels' means explain."""
+    between = levels - 1  # degrees of freedom
+    within = rows - levels
+    if not within:
+        return False
+    margin = BAG_EXCESS + STANDARD_ERRORS * math.sqrt(2 / between + 2 / within)
+    return explained * within > margin * (1 - explained) * between
 
 
 @subkernel
-def order_levels(room: Room, rows: int, lane: int) -> None:
+def order_levels(room: Room, rows: int, lane: int) -> bool:
+    """Returns whether the feature is worth a search."""
     count = 0
+    squares = TINY
     for place in range(rows):
         rank = unsigned(room.group[unsigned(place * LANES + lane)])
         level = room.levels[rank]
         room.entries[unsigned(count)] = rank
         count += level["weight"] == 0
-        level["weight"] += room.residuals[unsigned(place * WIDTH)]
-        level["total"] += room.residuals[unsigned(place * WIDTH + 1)]
+        weight = room.residuals[unsigned(place * WIDTH)]
+        total = room.residuals[unsigned(place * WIDTH + 1)]
+        level["weight"] += weight
+        level["total"] += total
+        squares += total * total / (weight + TINY)
     reach = TINY
+    between = 0.0
     for index in range(count):
         level = room.levels[room.entries[index]]
         reach = max(reach, abs(level["total"] / level["weight"]))
+        between += level["total"] ** 2 / level["weight"]
     for index in range(count):
         level = room.levels[room.entries[index]]
         room.entries[index] |= int((level["total"] / level["weight"] / reach + 1) * POSITION_UNIT) << 32
@@ -47,6 +70,7 @@ def order_levels(room: Room, rows: int, lane: int) -> None:
     room.spans[lane] = count - 1
     room.known_spans[lane] = count - 1
     room.missing[lane] = count
+    return count <= FEW_LEVELS or _beats_chance(between / squares, count, rows)
 
 
 @inlined

@@ -38,18 +38,21 @@ def search(
     best = LEAST_GAIN * units.squares
     best_lane = -1
     overwritten = False
-    while tried < end and tried - varying < limits.features:
+    wanted = limits.features
+    while tried < end and tried - varying < wanted:
         size = min(LANES, end - tried)
         draw_to_front(tree.random, order[tried:end], size)
         read_group(ranks, order[tried : tried + size], rows, room)
         store(room.used, 0, spread(np.int32(0)))
         for lane in range(size):
-            if tried - varying == limits.features:
+            if tried - varying == wanted:
                 break
             if room.spans[lane]:
                 room.used[lane] = 1
-                if ranks.nominal[room.features[lane]]:
-                    order_levels(room, len(rows), lane)
+                is_idle = ranks.nominal[room.features[lane]] and not order_levels(room, len(rows), lane)
+                if is_idle and tried + 1 < end:  # another is drawn in its place
+                    room.used[lane] = 0
+                    wanted += 1
             else:
                 order[unsigned(tried)] = order[unsigned(varying)]
                 order[unsigned(varying)] = room.features[lane]
