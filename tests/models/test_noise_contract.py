@@ -91,7 +91,7 @@ def test_every_score_on_grouped_noise_is_at_chance(smrf, kind):
     rankings = [table for table in stored("*ranking.csv") if "permutation" in table]
     assert bool(rankings) == ("ranking" in settings_type(kind).model_fields)
     for table in rankings:
-        assert (table.permutation < 3 * table.standard_error).all()
+        assert (table.permutation <= 3 * table.standard_error).all()  # both are 0 for a constant
         assert (table.permutation < 0.3).all()
 
     # These errors are relative to a random forest's. On noise that is at most twice the variance, and none is below it.

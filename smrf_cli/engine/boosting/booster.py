@@ -23,7 +23,7 @@ from smrf_cli.engine.pct.forest import Forest
 from smrf_cli.engine.pct.grower import copy_records
 from smrf_cli.engine.pct.kernels.lanes import LANES
 from smrf_cli.engine.pct.kernels.layout import NODE, Outputs
-from smrf_cli.engine.pct.kernels.routing import FIRST_LEAF, Structure
+from smrf_cli.engine.pct.kernels.routing import FIRST_LEAF, FIRST_NODE, Structure
 from smrf_cli.engine.pct.training import sparse_part
 
 
@@ -96,7 +96,9 @@ class Booster:
         values = values @ self._outputs.to_columns
         values.eliminate_zeros()
         is_kept = np.diff(values.indptr[grown.structure.starts[:, FIRST_LEAF]]) > 0
-        is_kept[0] = True  # a forest has a tree
+        if not is_kept[0]:  # a forest has a tree, but one that adds nothing must not count in the ranking
+            grown.structure.nodes["gain"][: grown.structure.starts[1, FIRST_NODE]] = 0
+        is_kept[0] = True
         trees = Forest(grown.structure, as_leaves(values), grown.sizes, values.shape[1])
         base = self._outputs.in_columns(self._base)
         return BoostedTrees(take_trees(trees, np.flatnonzero(is_kept)), base, self._outputs.link)

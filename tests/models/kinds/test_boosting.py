@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss, r2_score
 
 from smrf_cli import Boosting, BoostingClassifier, BoostingRegressor, InputError, load_model, save_model
 from smrf_cli.engine.boosting import learning, sharpening
+from smrf_cli.engine.boosting.schedule import Schedule
 
 X, NEW = np.random.default_rng(0).random((2, 500, 4))
 ROWS = np.arange(500)
@@ -57,6 +58,13 @@ def test_targets_without_signal_get_no_trees():
     np.testing.assert_allclose(model.predict(NEW)[:, 1:3], [[0.1, 7]] * 500)
     assert model.trees_by_target_.trees.tolist() == [len(model.trees_), 0, 0]
     np.testing.assert_allclose(boosted(X, y.constant).predict(NEW), 0.1)
+
+
+def test_a_constant_model_ranks_no_feature(monkeypatch):
+    monkeypatch.setattr(Schedule, "kept_rounds", np.zeros(8, int))  # as when no round helps
+    model = boosted(X, Y)
+    assert np.ptp(model.predict(NEW)) == 0
+    assert not model.ranking_.variance_reduction.any()
 
 
 def test_a_class_of_one_row():
