@@ -247,7 +247,7 @@ def test_field_files(smrf, arguments, summary):
     runs = [[path] for path in paths] + ([[paths[0], "--target-file", paths[1]]] if paths[1:] else [])
     for number, run in enumerate(runs):
         smrf("init", *run, "--out", f"{number}.yaml")
-        printed = smrf("cv", f"{number}.yaml", "--set", "models.forest=")
+        printed = smrf("cv", f"{number}.yaml", "--set", "models.forest=", "--set", "models.auto=")
     assert summary in printed
 
 
