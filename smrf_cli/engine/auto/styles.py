@@ -12,7 +12,7 @@ from scipy import sparse
 from smrf_cli.engine.pct.blend import Blend, Part, Vote
 from smrf_cli.engine.pct.forest import Forest, grow_forest, tree_seeds
 from smrf_cli.engine.pct.grower import Grown
-from smrf_cli.engine.pct.kernels.layout import Limits
+from smrf_cli.engine.pct.kernels.layout import Limits, Outputs
 from smrf_cli.engine.pct.projections import Projection, fit_projection
 from smrf_cli.engine.pct.ranks import rank_features
 from smrf_cli.engine.pct.training import Training, make_channels, make_outputs
@@ -25,6 +25,7 @@ POWERS = (1.0, 1.5, 2.5)
 TRIED_PER_ROOT = 4  # for numeric targets, the most features tried in a node, over the root of their number
 MOST_TREE_ROWS = 20_000_000  # over a blend's trees, whose leaves list their rows: about 1 GB
 LEAST_AFFORDED = 32  # trees
+MOST_LISTED = 256  # rows of a leaf; a bound on the cost, not tuned
 NO_EXCESS = np.zeros((0, 0))
 
 
@@ -127,12 +128,33 @@ def grow_style(training: Training, style: Style, tried: float, trees: int, seed:
     limits = Limits(math.ceil(tried), float(style.min_leaf), 2**30, 0.0, style.random_tests)
     rows = len(training.weights)
     themselves = make_outputs(np.zeros((rows, 0)), sparse.eye_array(rows, format="csr"))
+    usable = training.weights > 0
+    lots = np.zeros(rows)
+    lots[usable] = np.random.default_rng(seed).random(np.count_nonzero(usable))
 
     def finish(tree: Grown) -> Forest:
-        return Forest.of(tree, tree.average(themselves, rows), rows)
+        return Forest.of(tree, _thinned(tree.average(themselves, rows), lots), rows)
 
     seeds = tree_seeds(seed + STYLES.index(style) * 2**32, trees)
     return grow_forest(training, limits, seeds, not style.random_tests, threads, finish)
+
+
+def _thinned(leaves: Outputs, lots: np.ndarray) -> Outputs:
+    """A large leaf lists only its rows with the lowest lots, which are the same in every tree.
+
+    Where a class is rare, most rows share a few pure leaves, and each prediction would visit them all.
+    """
+    counts = np.diff(leaves.starts)
+    if counts.max() <= MOST_LISTED:
+        return leaves
+    is_kept = np.ones(len(leaves.columns), bool)
+    for leaf in np.flatnonzero(counts > MOST_LISTED):
+        cells = slice(leaves.starts[leaf], leaves.starts[leaf + 1])
+        dropped = np.argpartition(lots[leaves.columns[cells]], MOST_LISTED)[MOST_LISTED:]
+        is_kept[cells][dropped] = False
+        leaves.values[cells] /= leaves.values[cells][is_kept[cells]].sum()
+    starts = np.append(0, np.cumsum(np.minimum(counts, MOST_LISTED)))
+    return Outputs(leaves.dense, starts, leaves.columns[is_kept], leaves.values[is_kept])
 
 
 def split_by(training: Training, dense: np.ndarray) -> Training:

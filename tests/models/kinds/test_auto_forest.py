@@ -80,3 +80,15 @@ def test_a_mix_gives_probabilities_whatever_the_threads_and_survives_saving(tmp_
     assert np.array_equal(one.predict_proba(X), two.predict_proba(X))
     save_model(one, tmp_path / "model.smrf")
     assert np.array_equal(load_model(tmp_path / "model.smrf").predict_proba(X), one.predict_proba(X))
+
+
+def test_the_large_leaves_of_a_rare_class_list_a_sample_that_keeps_their_weight(monkeypatch):
+    monkeypatch.setattr(learning, "CLASSES_BOOSTED_FROM_ROWS", 10**6)
+    X, _ = stairs(1500)
+    model = AutoForestClassifier(n_estimators=16, random_state=0).fit(X, X[:, 0] > 0.95)
+    forest = model.members_[0].predictor.blend.forest
+    assert forest.sizes.max() > 2 * styles.MOST_LISTED
+    assert np.diff(forest.leaves.starts).max() == styles.MOST_LISTED
+    assert np.allclose(np.add.reduceat(forest.leaves.values, forest.leaves.starts[:-1]), 1, atol=1e-5)
+    new, _ = stairs(500, seed=1)
+    assert model.score(new, new[:, 0] > 0.95) > 0.99
