@@ -35,8 +35,8 @@ def main():
     rows = []
     try:
         for name in names:
-            print(name, file=sys.stderr, flush=True)
             rows.append({"Case": name, **measure(CASES[name]())})
+            print(*rows[-1].values(), sep=" | ", file=sys.stderr, flush=True)
     finally:  # a run that is stopped still shows what it has measured
         print(tabulate(rows, "keys", "pipe", disable_numparse=True))
 

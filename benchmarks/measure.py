@@ -15,7 +15,7 @@ THREADS = 2
 LEAST_TURNS = 3
 MOST_TURNS = 15
 BUDGET_SECONDS = 4.0  # after which a case takes no more than the least turns
-LONG_SECONDS = 15.0  # a peer that takes this long is timed once
+LONG_SECONDS = 4.0  # a case whose two sides take this long together is timed once
 
 
 class Process(NamedTuple):
@@ -80,11 +80,12 @@ def measure(case: Case) -> dict[str, str]:
     for side in (ours, peer):
         side.take_first_turn(case.quality)
     for turns_taken in range(1, MOST_TURNS):
+        if ours.seconds[0] + peer.seconds[0] > LONG_SECONDS:
+            break
         if turns_taken >= LEAST_TURNS and sum(ours.seconds + peer.seconds) >= BUDGET_SECONDS:
             break
         ours.take_turn()
-        if peer.seconds[0] <= LONG_SECONDS:
-            peer.take_turn()
+        peer.take_turn()
     our_seconds = statistics.median(ours.seconds)
     peer_seconds = statistics.median(peer.seconds)
     ratio = peer_seconds / our_seconds
