@@ -145,12 +145,14 @@ def _relate_tracks(arrays: SceneArrays, function: int, column: int, width: int, 
     other = arrays.samples[int(runs[others, RUN_START]) : int(runs[others, RUN_END])]
     if is_lasting:
         lasting = companionship(track, other, column, width)
-        for index in range(len(lasting) if remembers else 0):
-            arrays.remembered[first_row + index, pair] = lasting[index]
+        if remembers:
+            for index in range(len(lasting)):
+                arrays.remembered[first_row + index, pair] = lasting[index]
         return lasting[place]
     passing = _encounter(track, other, column, width)
-    for index in range(len(passing) if remembers else 0):
-        arrays.remembered[first_row + index, pair] = passing[index]
+    if remembers:
+        for index in range(len(passing)):
+            arrays.remembered[first_row + index, pair] = passing[index]
     return passing[place]
 
 
