@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
@@ -48,7 +49,7 @@ class CsvPart(NamedTuple):
 
 def encoder_for(path: Path) -> Callable[["pd.DataFrame"], Any]:
     """It turns consecutive rows into a part for `write_parts`, on any thread or machine."""
-    return _arrow_part if _is_parquet(path) else _csv_part
+    return _arrow_part if _is_parquet(path) else partial(_csv_part, _separator(path))
 
 
 def write_rows(rows: "pd.DataFrame", path: Path) -> None:
@@ -57,7 +58,7 @@ def write_rows(rows: "pd.DataFrame", path: Path) -> None:
         write_parts([_arrow_part(rows)], path)
     else:
         with _opened(path) as file:
-            write_csv(_with_times_of_day(rows), file)
+            write_csv(_with_times_of_day(rows), file, _separator(path))
 
 
 def write_parts(parts: Iterable[Any], path: Path) -> int:
@@ -81,6 +82,10 @@ def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() in parquet.SUFFIXES
 
 
+def _separator(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
+
+
 def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
     return _standard_output() if str(path) in STANDARD_OUTPUT else atomic_write(path)
 
@@ -99,8 +104,8 @@ def _buffered(stream: IO[bytes]) -> AbstractContextManager[IO[bytes]]:
     return nullcontext(stream)
 
 
-def _csv_part(rows: "pd.DataFrame") -> CsvPart:
-    return CsvPart(csv_header(rows), csv_rows(_with_times_of_day(rows)), len(rows))
+def _csv_part(separator: str, rows: "pd.DataFrame") -> CsvPart:
+    return CsvPart(csv_header(rows, separator), csv_rows(_with_times_of_day(rows), separator), len(rows))
 
 
 def _with_times_of_day(rows: "pd.DataFrame") -> "pd.DataFrame":

@@ -26,12 +26,13 @@ def test_wide_and_narrow_tables_are_spelled_as_by_pandas(floats, named):
     assert file.getvalue().decode() == expected.to_csv(index=False, lineterminator="\n")
 
 
-def test_every_sort_of_cell_is_spelled_as_by_pandas():
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_every_sort_of_cell_is_spelled_as_by_pandas(separator):
     random = np.random.default_rng(0)
     count = 300
     floats = random.normal(size=(count, 2)) * 10.0 ** random.integers(-8, 20, (count, 2))
     floats[:8, 0] = [0, -0.0, 1e-4, 1e16, np.inf, -np.inf, np.nan, 9999999999999998]
-    words = random.choice(np.array(["a", "", "-1.5", "-a", "'=b", "x,y", 'q"', "l\nm", "é", None], object), count)
+    words = random.choice(np.array(["a", "", "-1.5", "-a", "'=b", "x,y", "x\ty", 'q"', "l\nm", "é", None], object), count)
     columns = {
         "text": words,
         "a": floats[:, 0],
@@ -46,8 +47,8 @@ def test_every_sort_of_cell_is_spelled_as_by_pandas():
     assert can_spell(frame)
     for names in (list(frame), ["text"], ["a"]):
         file = io.BytesIO()
-        write_csv(frame[names], file)
-        assert file.getvalue().decode() == expected[names].to_csv(index=False, lineterminator="\n")
+        write_csv(frame[names], file, separator)
+        assert file.getvalue().decode() == expected[names].to_csv(sep=separator, index=False, lineterminator="\n")
 
 
 def test_blocks_leave_no_trace(monkeypatch):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from smrf_cli.models.tables.reasons.lines import Lines
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
-FILE_SUFFIXES = (".csv", ".parquet", ".pq", "")  # a stream such as /dev/stdout has none
+FILE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", "")  # a stream such as /dev/stdout has none
 MOST_LINES = 20_000_000  # about a gigabyte of CSV, and as much memory
 DRAWN_ROWS = 3
 DRAWN_TARGETS = 3

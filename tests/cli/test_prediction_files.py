@@ -96,6 +96,14 @@ def warned(*arguments):
     return CliRunner().invoke(main, [*arguments, "--out", "out.csv"], catch_exceptions=False).stderr
 
 
+@pytest.mark.parametrize("command", ["predict", "explain"])
+def test_a_tsv_file_has_tabs(smrf, command):
+    smrf("train", spec(plots()))
+    for name in ("out.csv", "out.TSV"):
+        smrf(command, MODEL, "t.csv", "--out", name)
+    pd.testing.assert_frame_equal(pd.read_csv("out.TSV", sep="\t"), pd.read_csv("out.csv"))
+
+
 def test_slips_in_applying_a_model_are_named(smrf):
     rows = plots()
     smrf("train", spec(rows))
