@@ -32,7 +32,8 @@ def test_every_sort_of_cell_is_spelled_as_by_pandas(separator):
     count = 300
     floats = random.normal(size=(count, 2)) * 10.0 ** random.integers(-8, 20, (count, 2))
     floats[:8, 0] = [0, -0.0, 1e-4, 1e16, np.inf, -np.inf, np.nan, 9999999999999998]
-    words = random.choice(np.array(["a", "", "-1.5", "-a", "'=b", "x,y", "x\ty", 'q"', "l\nm", "é", None], object), count)
+    texts = np.array(["a", "", "-1.5", "-a", "'=b", "x,y", "x\ty", 'q"', "l\nm", "é", None], object)
+    words = random.choice(texts, count)
     columns = {
         "text": words,
         "a": floats[:, 0],
