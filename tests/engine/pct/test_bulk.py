@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from smrf_cli import PCTForest
-from smrf_cli.engine.pct.bulk.routing import LEAST_ROWS, BulkRouter, block_rows
+from smrf_cli.engine.pct.bulk.routing import LEAST_ROWS, LEAST_TREES, BulkRouter, block_rows
 from smrf_cli.engine.threads import Threads
 
 
@@ -16,7 +16,7 @@ def forest_and_rows(levels, **settings):
     targets = pd.DataFrame({"amount": target, "sign": np.where(target > 0, "up", "down")})
     numbers[random.random(400) < 0.2, 0] = np.nan
     table = pd.DataFrame(numbers, columns=[*"abc"]).assign(kind=pd.Categorical(codes.astype(str)))
-    model = PCTForest(n_estimators=10, random_state=0, **settings).fit(table, targets)
+    model = PCTForest(n_estimators=LEAST_TREES, random_state=0, **settings).fit(table, targets)
     forest = model.model_.members[0].predictor.trees
     cuts = forest.structure.nodes["threshold"]
     pool = np.concatenate(

@@ -14,11 +14,11 @@ LEAST_ROWS = 4096  # in a block
 MOST_ROWS = 2**15
 MOST_KEYS = 2**21
 MOST_SUMS = 2**18  # every tree passes over them
-LEAST_TREES = 8  # fewer would not repay the keys
-# Each tree reads all of a row's keys, which only its depth repays; the more so where gaps or categories slow the other
-# way. Both are where the two ways tied, on 10 to 400 features and depths from 3 to 30.
-FEATURES_PER_LEVEL = 9
-PLAIN_FEATURES_PER_LEVEL = 3
+LEAST_TREES = 16  # fewer would not repay the keys
+# Each tree reads all of a row's keys. Few keys always pay, and more do as the forest outgrows the cache, which slows
+# the other way. Both are where the two ways tied, on 10 to 320 features and 3,000 to 2 million nodes.
+FEW_KEYS = 48
+NODES_PER_KEY = 7000
 TILE_ROWS = 128  # 64 to 256 did alike, on 10 and on 33 features
 
 
@@ -31,9 +31,9 @@ def block_rows(structure: Structure, trees: range, values: Matrix, outputs: int,
     if min(most, rows // threads) < LEAST_ROWS:
         return 0
     nodes = structure.starts[trees.stop, FIRST_NODE] - structure.starts[trees.start, FIRST_NODE]
-    levels = math.log2(nodes / len(trees) + 1)
-    is_plain = not (len(structure.subsets) or np.isnan(values[:LEAST_ROWS].min()))
-    if features > levels * (PLAIN_FEATURES_PER_LEVEL if is_plain else FEATURES_PER_LEVEL):
+    has_gaps = np.isnan(values[:LEAST_ROWS].min(axis=0))
+    keys = features + has_gaps.sum()  # one for each way that a gap may go
+    if keys > max(FEW_KEYS, nodes / NODES_PER_KEY):
         return 0
     rounds = math.ceil(rows / (most * threads))
     return math.ceil(rows / (rounds * threads))
