@@ -64,8 +64,10 @@ def test_a_trend_extends_modestly_and_wild_features_do_not_move_it(wild_in_train
         features[7, 2] = -9999
     model = auto(features, (truth(X) + NOISE)[:, 1])
     assert np.median(np.abs(model.predict(NEW) - truth(NEW)[:, 1])) < 0.03
-    predicted = model.predict([[0.5, 0.5, value, 0.5] for value in (1.5, -9999, 9999)])
-    np.testing.assert_allclose(predicted, [6.5, 0.5, 4.5], atol=0.5)
+    beyond, *wild = model.predict([[0.5, 0.5, value, 0.5] for value in (1.5, -9999, 9999)])
+    # Trees stop at 4.5 and the truth is 6.5. Only the trend's share of the blend, 0.75 to 1 by seed, goes on rising.
+    assert 5.8 < beyond < 6.6
+    np.testing.assert_allclose(wild, [0.5, 4.5], atol=0.3)
 
 
 @pytest.mark.parametrize("shape", [np.positive, np.sin])
